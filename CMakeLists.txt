@@ -1,0 +1,85 @@
+cmake_minimum_required(VERSION 3.22)
+project(firesteel VERSION 0.1.0 LANGUAGES C)
+
+set(FIRESTEEL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+option(FIRESTEEL_TESTS "Build the unit tests" ON)
+option(FIRESTEEL_WERROR "Treat warnings as errors" OFF)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g1 -DNDEBUG")
+set(CMAKE_C_FLAGS_DEBUG "-Og -g1")
+
+# A fused multiply-add rounds differently from the JVM, so contraction stays off.
+add_compile_options(-ffp-contract=off -fno-math-errno -fno-strict-aliasing
+                    -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
+                    -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes
+                    -Wno-missing-field-initializers)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release)
+  add_compile_options(-fvect-cost-model=dynamic) # gcc 12 leaves ordinary loops scalar at -O2
+endif()
+if(FIRESTEEL_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(FIRESTEEL_SANITIZE)
+  add_compile_options(-fsanitize=${FIRESTEEL_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${FIRESTEEL_SANITIZE})
+endif()
+add_compile_definitions(_GNU_SOURCE FIRESTEEL_VERSION="${PROJECT_VERSION}")
+include_directories(src include)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+  expat
+  icu-i18n
+  icu-uc
+  libbrotlidec
+  libbrotlienc
+  libcrypto
+  libdeflate
+  liblz4
+  libnghttp2
+  libpcre2-8
+  libzstd
+  snappy
+  sqlite3
+  zlib)
+pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
+set(ENGINE_LIBRARIES PkgConfig::LIBRARIES Threads::Threads m)
+
+file(GLOB_RECURSE ENGINE_SOURCES CONFIGURE_DEPENDS src/*.c)
+file(GLOB PROGRAM_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
+list(FILTER ENGINE_SOURCES EXCLUDE REGEX "/src/cli/")
+
+add_library(engine OBJECT ${ENGINE_SOURCES})
+target_link_libraries(engine PRIVATE ${ENGINE_LIBRARIES})
+add_library(static STATIC $<TARGET_OBJECTS:engine>)
+add_library(shared SHARED $<TARGET_OBJECTS:engine>)
+target_link_libraries(static PUBLIC ${ENGINE_LIBRARIES})
+target_link_libraries(shared PRIVATE ${ENGINE_LIBRARIES})
+set_target_properties(static shared PROPERTIES OUTPUT_NAME firesteel)
+
+if(PROGRAM_SOURCES)
+  add_executable(firesteel ${PROGRAM_SOURCES})
+  target_link_libraries(firesteel PRIVATE static PkgConfig::EDIT)
+endif()
+
+if(FIRESTEEL_TESTS)
+  enable_testing()
+  file(GLOB UNIT_TESTS CONFIGURE_DEPENDS tests/unit/*_test.c)
+  foreach(source ${UNIT_TESTS})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} EXCLUDE_FROM_ALL ${source})
+    target_link_libraries(${name} PRIVATE static cmocka)
+    add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    list(APPEND UNIT_TEST_TARGETS ${name})
+  endforeach()
+  add_custom_target(unit_tests DEPENDS ${UNIT_TEST_TARGETS})
+endif()

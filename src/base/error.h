@@ -1,0 +1,58 @@
+// Errors, as Spark classifies them: a condition, its SQLSTATE, and an exception class.
+#pragma once
+
+#include "base/core.h"
+
+typedef enum {
+    EXCEPTION_SPARK,
+    EXCEPTION_ANALYSIS,
+    EXCEPTION_PARSE,
+    EXCEPTION_ARITHMETIC,
+    EXCEPTION_ARRAY_INDEX,
+    EXCEPTION_DATE_TIME,
+    EXCEPTION_ILLEGAL_ARGUMENT,
+    EXCEPTION_NO_SUCH_ELEMENT,
+    EXCEPTION_NUMBER_FORMAT,
+    EXCEPTION_PYTHON,
+    EXCEPTION_RUNTIME,
+    EXCEPTION_UNSUPPORTED,
+    EXCEPTION_UPGRADE,
+} Exception;
+
+typedef enum {
+    E_UNNAMED, // for errors that have no condition in Spark either; use raise_as
+#define CONDITION(name, sqlstate, exception) E_##name,
+#include "base/conditions.def"
+#undef CONDITION
+} Condition;
+
+// A stretch of SQL text, in bytes. `text` is NULL when the place is unknown.
+typedef struct {
+    const char *text;
+    uint32_t start, length;
+} Origin;
+
+enum { ERROR_MESSAGE_SIZE = 4096, CONDITION_NAME_SIZE = 160 };
+
+typedef struct {
+    Condition condition;
+    Exception exception;
+    Origin origin;
+    char message[ERROR_MESSAGE_SIZE]; // whole sentences, without the condition or SQLSTATE
+} Error;
+
+// Each of these fills in ctx->error and returns FAILED.
+Status raise_error(Ctx *ctx, Condition condition, const char *format, ...) PRINTF(3, 4);
+Status raise_at(Ctx *ctx, Origin origin, Condition condition, const char *format, ...) PRINTF(4, 5);
+Status raise_as(Ctx *ctx, Exception exception, Condition condition, const char *format, ...)
+    PRINTF(4, 5);
+// For what Spark does and we do not. The text is the subject of "... is not supported yet."
+Status raise_not_built(Ctx *ctx, const char *format, ...) PRINTF(2, 3);
+// Gives the error that was just raised a place, unless it has one.
+Status error_locate(Ctx *ctx, Origin origin);
+
+// The dotted name, written to `name`; NULL for E_UNNAMED.
+const char *condition_name(Condition condition, char name[CONDITION_NAME_SIZE]);
+const char *condition_sqlstate(Condition condition);
+// What a user reads: "[CONDITION] Message. SQLSTATE: 12345", then the SQL with its place marked.
+const char *error_describe(Arena *arena, const Error *error);

@@ -1,0 +1,36 @@
+// A session's settings. Known keys, with their types and defaults, are listed in settings.def.
+#pragma once
+
+#include "base/context.h"
+
+typedef struct {
+    const char *key, *value;
+} Setting;
+
+typedef LIST(Setting) SettingList;
+
+struct Settings {
+    SettingList entries; // the keys that were set
+    // What planning reads all the time, kept in step with the entries.
+    bool ansi;
+    bool case_sensitive;
+    const char *time_zone;
+};
+
+Settings *settings_new(Arena *arena);
+Settings *settings_copy(Arena *arena, const Settings *settings);
+// Checks the value of a known key against its type. Any other key may hold anything.
+Status settings_set(Ctx *ctx, Arena *arena, Settings *settings, const char *key, const char *value);
+void settings_unset(Settings *settings, const char *key);
+const char *settings_explicit(const Settings *settings, const char *key); // NULL if not set
+const char *settings_get(const Settings *settings, const char *key);      // else default, or NULL
+
+// For keys in settings.def. These search, so read them when planning and not for each row.
+const char *setting_text(const Ctx *ctx, const char *key);
+bool setting_flag(const Ctx *ctx, const char *key);
+int64_t setting_integer(const Ctx *ctx, const char *key); // sizes such as 128m are in bytes
+
+bool setting_is_known(const char *key);
+bool setting_is_static(const char *key); // only the server's command line may set it
+// Reads a count of bytes with an optional unit: 512, 64k, 4g, 10MB.
+bool parse_byte_size(const char *text, int64_t *out);

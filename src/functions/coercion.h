@@ -1,0 +1,13 @@
+// Spark's rules for implicit casts. They follow the session's ANSI setting.
+#pragma once
+
+#include "types/type.h"
+
+// The type that all branches of a CASE, or all inputs of a UNION, are cast to; NULL if none.
+const Type *coerce_wider(Ctx *ctx, const Type *const *types, size_t count);
+// Whether an argument of type `from` may be passed where a function wants `to`.
+bool coerce_is_implicit(const Ctx *ctx, const Type *from, const Type *to);
+// Whether the cast loses nothing (Spark's up-cast).
+bool coerce_is_lossless(const Type *from, const Type *to);
+// Whether INSERT may store `from` in a column of type `to`, under the ANSI assignment policy.
+bool coerce_is_assignable(const Type *from, const Type *to);

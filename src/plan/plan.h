@@ -1,0 +1,159 @@
+// The logical plan: a tree in an arena, in which each node and expression has one parent.
+#pragma once
+
+#include "plan/expr.h"
+#include "task/task.h"
+
+typedef LIST(Plan *) PlanList;
+typedef struct TableSource TableSource;
+
+// Each comment says what the node's `exprs` and `output` are. "Same" output is the first input's.
+typedef enum {
+    PLAN_SCAN,    // the conjuncts pushed into the source; any of scan.columns
+    PLAN_VALUES,  // none; one column for each of the batches'
+    PLAN_RANGE,   // none; one BIGINT
+    PLAN_PROJECT, // one for each output column, which may keep the id of a column that it just
+                  // names
+    PLAN_FILTER,  // conjuncts, evaluated in order; same
+    PLAN_JOIN,    // the condition's conjuncts; see JoinKind
+    // The group keys, then EXPR_AGGREGATEs; one column for each, and a key that is a plain column
+    // may keep its id. With no keys there is exactly one row. DISTINCT is keys alone.
+    PLAN_AGGREGATE,
+    PLAN_EXPAND, // several projections of each row, one after another, each as wide as the output
+    // Partition keys, EXPR_SORT_KEYs, range keys (see FrameBound), then EXPR_WINDOWs; the input's
+    // columns and one for each EXPR_WINDOW.
+    PLAN_WINDOW,
+    PLAN_SORT,        // EXPR_SORT_KEYs; same. Ties keep their order.
+    PLAN_LIMIT,       // none; same
+    PLAN_UNION,       // none; new columns, matched by position to those of each input. UNION ALL.
+    PLAN_GENERATE,    // an array of structs; the input's columns, and one for each struct field
+    PLAN_SAMPLE,      // none; same
+    PLAN_REPARTITION, // the keys to hash, or EXPR_SORT_KEYs for ranges; same
+    PLAN_WITH,        // none; the second input's. The first is computed once, for its references.
+    // None; new columns, by position. The rows of the first input, then those of the second, again
+    // and again until it gives none. A reference in the second reads the round before.
+    PLAN_RECURSIVE,
+    PLAN_REFERENCE, // none; new columns, matched by position to those of the definition
+    PLAN_WRITE,     // none; none
+} PlanKind;
+
+typedef struct {
+    TableSource *source;
+    const char *name;   // the table or path, for printing
+    ColumnList columns; // one for each field of the source's schema
+    int64_t limit;      // a hint that this many rows are enough, or -1
+} ScanInfo;
+
+typedef struct {
+    int64_t start, end, step;
+    size_t partitions;
+} RangeInfo;
+
+typedef enum {
+    JOIN_INNER, // the left columns and the right ones; a cross join has no condition
+    JOIN_LEFT,
+    JOIN_RIGHT,
+    JOIN_FULL,
+    JOIN_SEMI,   // the left columns
+    JOIN_ANTI,   // likewise
+    JOIN_MARK,   // the left columns, and a last BOOLEAN that says whether the row has a match
+    JOIN_SINGLE, // as JOIN_LEFT, but a second match is SCALAR_SUBQUERY_TOO_MANY_ROWS
+} JoinKind;
+
+typedef struct {
+    JoinKind kind;
+    // For IN under JOIN_MARK and JOIN_ANTI: the first conjunct is the IN's comparison, and stays
+    // first and whole. Where it is NULL and the others hold, a row with no match is marked NULL, or
+    // dropped by JOIN_ANTI.
+    bool null_aware;
+    bool lateral;    // the right side reads the left's columns; gone after decorrelation
+    bool build_left; // hash the left side and probe with the right; any kind may
+} JoinInfo;
+
+typedef struct {
+    size_t partition_count, order_count, range_key_count;
+} WindowInfo;
+
+typedef struct {
+    bool within_partitions;
+    int64_t limit; // only this many first rows are kept, or -1
+} SortInfo;
+
+typedef struct {
+    int64_t offset;
+    int64_t count; // -1 for all
+    bool from_end; // tail
+} LimitInfo;
+
+typedef struct {
+    double lower, upper; // keeps the rows whose draw falls in [lower, upper)
+    bool with_replacement;
+    int64_t seed;
+} SampleInfo;
+
+typedef enum { SPREAD_HASH, SPREAD_RANGE, SPREAD_ROUND_ROBIN, SPREAD_COALESCE } Spread;
+
+typedef struct {
+    Spread spread;
+    size_t partitions;
+} RepartitionInfo;
+
+typedef struct {
+    uint64_t id; // from column_new_id; a definition and its references share it
+    const char *name;
+    int64_t level_limit; // PLAN_RECURSIVE: more rounds are an error; -1 for no limit
+} SharedInfo;
+
+typedef struct {
+    const char *description;
+    Sink sink; // is given the input's columns
+} WriteInfo;
+
+struct Plan {
+    PlanKind kind;
+    PlanList inputs; // inputs and expressions stay outside the union,
+    ExprList exprs;  // so that no traversal needs a case for each kind
+    ColumnList output;
+    double estimated_rows; // set by the optimizer; zero when unknown
+    union {
+        ScanInfo scan;
+        BatchList values; // of flat vectors, of any length
+        RangeInfo range;
+        JoinInfo join;
+        size_t key_count; // PLAN_AGGREGATE
+        WindowInfo window;
+        SortInfo sort;
+        LimitInfo limit;
+        bool outer; // PLAN_GENERATE: a row that generates nothing is kept, with NULLs
+        SampleInfo sample;
+        RepartitionInfo repartition;
+        SharedInfo shared;
+        WriteInfo write;
+    };
+};
+
+static inline Plan *plan_input(const Plan *plan) { return plan->inputs.items[0]; }
+static inline Plan *plan_left(const Plan *plan) { return plan->inputs.items[0]; }
+static inline Plan *plan_right(const Plan *plan) { return plan->inputs.items[1]; }
+
+// A node over one input, with the same output.
+Plan *plan_unary(Ctx *ctx, PlanKind kind, Plan *input);
+Plan *plan_values(Ctx *ctx, ColumnList output, BatchList batches);
+Plan *plan_empty(Ctx *ctx, ColumnList output);
+Plan *plan_one_row(Ctx *ctx); // and no columns
+Plan *plan_project(Ctx *ctx, Plan *input, ExprList exprs, ColumnList output);
+Plan *plan_keep_columns(Ctx *ctx, Plan *input, ColumnList columns);
+Plan *plan_filter(Ctx *ctx, Plan *input, ExprList conjuncts); // the input itself when there is none
+Plan *plan_join(Ctx *ctx, JoinKind kind, Plan *left, Plan *right, ExprList conjuncts);
+Plan *plan_aggregate(Ctx *ctx, Plan *input, ExprList exprs, size_t key_count, ColumnList output);
+Plan *plan_distinct(Ctx *ctx, Plan *input); // keeps the ids
+Plan *plan_sort(Ctx *ctx, Plan *input, ExprList keys);
+Plan *plan_limit(Ctx *ctx, Plan *input, int64_t offset, int64_t count);
+
+// Works `output` out again after the inputs changed, for the kinds that pass columns through.
+void plan_refresh_output(Ctx *ctx, Plan *plan);
+// A deep copy in which every column and shared definition made inside has a fresh id; the output
+// corresponds by position. Types, literals and sources are shared with the original.
+Status plan_copy(Ctx *ctx, const Plan *plan, Plan **out);
+// The output as a STRUCT.
+const Type *plan_schema(Ctx *ctx, const Plan *plan);

@@ -1,0 +1,26 @@
+// The values of an integer-like column that can still matter to a join or a top-N above a scan.
+// It may let others through, but never drops one of those.
+#pragma once
+
+#include "vector/selection.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    // Inclusive. A top-N narrows them while the scan runs. minimum > maximum keeps no value.
+    _Atomic int64_t minimum, maximum;
+    bool keeps_nulls;
+    bool active; // false when it is not worth testing at all
+    // At most one of these is set: a bit for each value from `minimum`, or a Bloom filter.
+    const uint64_t *bitmap, *bloom;
+    unsigned bloom_shift;
+} KeyFilter;
+
+// Whether some value from `low` to `high` may pass: for skipping row groups and pages.
+bool key_filter_overlaps(const KeyFilter *filter, int64_t low, int64_t high);
+// Keeps the i-th row of `from` where row i of `values`, in any encoding, may pass.
+Selection key_filter_select(Arena *arena, const KeyFilter *filter, Selection from,
+                            const Vector *values);
+
+// Fills a filter in from flat vectors of a join's build keys, in the given memory.
+Status key_filter_build(Ctx *ctx, KeyFilter *filter, VectorList keys, Buffer *memory);

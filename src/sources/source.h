@@ -1,0 +1,73 @@
+// The interface between the engine and anything that can be scanned as a table.
+#pragma once
+
+#include "base/settings.h"
+#include "plan/plan.h"
+#include "sources/key_filter.h"
+
+typedef struct {
+    const Vector *minimum, *maximum; // literals that bound the values, or NULL
+    bool bounds_are_exact;           // some row holds each of them
+    int64_t null_count;              // exact, or -1
+    double distinct_count;           // an estimate, or 0
+    bool ascending;                  // the values appear to rise through the table; only a hint
+} ColumnStatistics;
+
+typedef struct {
+    double row_count;
+    bool row_count_is_exact;
+} TableStatistics;
+
+typedef enum {
+    PUSHDOWN_REFUSED,
+    PUSHDOWN_HINT,  // the source may skip rows by it, and it is checked again above the scan
+    PUSHDOWN_EXACT, // the source gives only rows that pass
+} Pushdown;
+
+// A filter from a join or a top-N, on one of the scan's columns. It is always a hint.
+typedef struct {
+    ColumnId column;
+    const KeyFilter *filter; // a join's is complete by the time that the scan starts
+} RuntimeFilter;
+
+typedef LIST(RuntimeFilter) RuntimeFilterList;
+
+typedef struct {
+    const Plan *plan;  // the PLAN_SCAN: its columns, its limit, and the conjuncts that were taken
+    ColumnList output; // the columns to produce, in order; there may be none
+    RuntimeFilterList runtime_filters;
+} ScanRequest;
+
+typedef struct {
+    const char *format;
+    // These four are optional. A source is shared between queries and threads, so none changes it.
+    Status (*table_statistics)(Ctx *ctx, TableSource *source, TableStatistics *out);
+    Status (*column_statistics)(Ctx *ctx, TableSource *source, size_t field, ColumnStatistics *out);
+    // A few thousand rows of these fields, in ctx->arena, to estimate what a filter keeps.
+    Status (*read_sample)(Ctx *ctx, TableSource *source, IndexList fields, Batch *out);
+    // Conjuncts are offered in order; they are deterministic and hold no subquery.
+    Pushdown (*offer_filter)(TableSource *source, const Plan *scan, const Expr *conjunct);
+    Status (*scan)(Ctx *ctx, TableSource *source, const ScanRequest *request, Source *out);
+} TableSourceOps;
+
+// The first member of each format's own struct. It lives in the arena of the query that opened it.
+struct TableSource {
+    const TableSourceOps *ops;
+    const Type *schema; // a STRUCT
+};
+
+// What the sources of one engine share, such as parsed file footers.
+typedef struct SourceCache SourceCache;
+SourceCache *source_cache_new(MemoryPool *pool);
+void source_cache_free(SourceCache *cache);
+
+typedef struct {
+    const char *format;  // in any letter case
+    NameList paths;      // files, folders or globs
+    SettingList options; // keys in any letter case
+    const Type *schema;  // NULL to take it from the files
+} SourceOptions;
+
+Status source_open(Ctx *ctx, SourceCache *cache, const SourceOptions *options, TableSource **out);
+// A PLAN_SCAN of all its columns.
+Plan *source_plan(Ctx *ctx, TableSource *source, const char *name);
