@@ -1,0 +1,79 @@
+// Turns a spec into a logical plan: resolves names and types, and raises what Spark refuses.
+#pragma once
+
+#include "sources/source.h"
+#include "spec/spec.h"
+
+// A table or a view. All of it must last as long as ctx->arena: see arena_depend_on.
+typedef struct {
+    // What its columns may be qualified with: {v}, {global_temp, v} or {spark_catalog, db, t}. It
+    // is empty when nothing has the name.
+    NameList name;
+    // One of these two. A plan is copied before use. SQL is analysed anew for each use.
+    const Plan *plan;
+    const char *sql;
+    // The rest goes with `sql`, and is optional.
+    const Type *schema;       // a STRUCT: the query's columns are renamed and up-cast to its fields
+    NameList query_columns;   // the query's column for each field; without them, go by position
+    bool compensates;         // use an ANSI cast where an up-cast will not do
+    const Settings *settings; // those that it was created under
+    const char *database;     // the current one when it was created
+    bool is_persistent;       // so temporary objects are hidden from its query
+} Relation;
+
+// A session variable.
+typedef struct {
+    const char *name;
+    const Vector *value; // a literal; NULL when nothing has the name
+} Variable;
+
+// A function defined in SQL.
+typedef struct {
+    NameList name; // in full; empty when nothing has the name
+    FieldList parameters;
+    NameList defaults;  // none, or for each parameter its SQL or NULL
+    const Type *result; // for a table function, a STRUCT; NULL to take the body's
+    const char *body;   // an expression or a query
+    bool body_is_query, returns_table;
+    const Settings *settings; // as in Relation
+    const char *database;
+    bool is_persistent;
+} SqlFunction;
+
+// A name as the user wrote it, and where to look for it.
+typedef struct {
+    NameList parts;
+    const char *database; // completes a name of one part
+    bool skip_temporary;
+} Lookup;
+
+// What the analyzer knows of the session. Any callback may be NULL. A `find` is given a zeroed
+// `out`, and leaves it so when nothing has the name: the analyzer raises that error itself.
+typedef struct Environment Environment;
+
+struct Environment {
+    void *session; // for the callbacks
+    SourceCache *sources;
+    const char *database; // the current one
+
+    Status (*find_relation)(Ctx *ctx, const Environment *environment, Lookup lookup, Relation *out);
+    Status (*find_variable)(Ctx *ctx, const Environment *environment, Lookup lookup, Variable *out);
+    Status (*find_function)(Ctx *ctx, const Environment *environment, Lookup lookup,
+                            SqlFunction *out);
+    // The tables and views that a name of one part can reach, for "did you mean".
+    NameList (*relation_names)(Ctx *ctx, const Environment *environment);
+
+    // Runs a command that stands where a relation does, and gives its rows as a plan.
+    Status (*run_command)(Ctx *ctx, const Environment *environment, const Spec *command,
+                          Plan **out);
+    // Runs a plan whose rows decide a schema, such as the values of a pivot. It may change the
+    // plan. The rows come as one batch of flat vectors in ctx->arena.
+    Status (*collect)(Ctx *ctx, const Environment *environment, Plan *plan, Batch *out);
+};
+
+// The plan is in ctx->arena. The spec is left as it was, so it may be analysed again.
+Status analyze_relation(Ctx *ctx, const Environment *environment, const Spec *spec, Plan **out);
+
+// An expression on its own, such as a default or a constraint, that may read `columns`.
+Status analyze_expression(Ctx *ctx, const Environment *environment, const SpecExpr *spec,
+                          ColumnList columns, Expr **out);
