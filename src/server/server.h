@@ -1,0 +1,22 @@
+// The Spark Connect server.
+#pragma once
+
+#include "session/session.h"
+
+typedef struct Server Server;
+
+typedef struct {
+    const char *host;  // a name or address to listen on; NULL for 127.0.0.1
+    int port;          // 0 for any free one: see server_port
+    const char *token; // when set, every call must carry "authorization: Bearer <token>"
+} ServerOptions;
+
+// Listens, and serves on threads of its own. The engine must outlast the server.
+Status server_start(Engine *engine, const ServerOptions *options, Error *error, Server **out);
+int server_port(const Server *server);
+// Asks the server to stop. Safe from any thread, and from a signal handler.
+void server_stop(Server *server);
+// Returns once server_stop has been called.
+void server_wait(Server *server);
+// Stops it, cancels its queries, waits for them, and releases its sessions.
+void server_free(Server *server);
