@@ -17,6 +17,7 @@ typedef struct {
     const Type *given; // what the caller wrote
     bool nullable;
     bool foldable;     // binding_constant can give its value
+    bool literal;      // written as one, rather than only foldable
     bool defaulted;    // the caller left it out
     const char *label; // as it appears in a generated column name
 } Argument;
@@ -97,6 +98,7 @@ typedef enum {
     GENERATOR = 1 << 9,        // gives an array of structs, each of which becomes a row
     ORDER_SENSITIVE = 1 << 10, // an aggregate that must see its rows in order
     INTERNAL = 1 << 11,        // left out of SHOW FUNCTIONS and the docs
+    NAMED_ARGUMENTS = 1 << 12, // a call may say `name => value`
 } FunctionFlag;
 
 // The functions that the optimizer, the sources and the executor reason about.
@@ -137,7 +139,7 @@ typedef enum {
 //     (left T:integral, right T) -> T
 //     (sep string, values string...) -> string
 //     (expr decimal, scale const int?) -> ?            `bind` works the result out
-//     (array array<T>, func lambda(T, int) -> U) -> array<U>
+//     (array array<T>, func lambda(T, int?) -> U) -> array<U>
 // An entry has one of `kernel`, `aggregate`, `window` and `rewrite`.
 struct Function {
     const char *names; // separated by spaces
