@@ -132,5 +132,6 @@ bool expr_can_fail(const Expr *expr);
 void expr_collect_columns(Arena *arena, const Expr *expr, ColumnList *columns);
 // Whether it reads only these columns.
 bool expr_reads_only(const Expr *expr, ColumnList columns);
+bool expr_reads_any(const Expr *expr, ColumnList columns);
 // Adds the operands of nested ANDs, or the expression itself.
 void expr_split_conjuncts(Arena *arena, Expr *expr, ExprList *conjuncts);

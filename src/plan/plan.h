@@ -136,6 +136,19 @@ static inline Plan *plan_input(const Plan *plan) { return plan->inputs.items[0];
 static inline Plan *plan_left(const Plan *plan) { return plan->inputs.items[0]; }
 static inline Plan *plan_right(const Plan *plan) { return plan->inputs.items[1]; }
 
+// Whether a join fills that side's columns with NULLs for a row of the other that has no match.
+static inline bool join_pads_left(JoinKind kind) { return kind == JOIN_RIGHT || kind == JOIN_FULL; }
+
+static inline bool join_pads_right(JoinKind kind) {
+    return kind == JOIN_LEFT || kind == JOIN_FULL || kind == JOIN_SINGLE;
+}
+
+static inline bool join_outputs_right(JoinKind kind) {
+    return kind != JOIN_SEMI && kind != JOIN_ANTI && kind != JOIN_MARK;
+}
+
+ExprList exprs_of_columns(Ctx *ctx, ColumnList columns);
+
 // A node over one input, with the same output.
 Plan *plan_unary(Ctx *ctx, PlanKind kind, Plan *input);
 Plan *plan_values(Ctx *ctx, ColumnList output, BatchList batches);
@@ -157,3 +170,11 @@ void plan_refresh_output(Ctx *ctx, Plan *plan);
 Status plan_copy(Ctx *ctx, const Plan *plan, Plan **out);
 // The output as a STRUCT.
 const Type *plan_schema(Ctx *ctx, const Plan *plan);
+// The columns that a window, a generator or a mark join puts after those of its input.
+size_t plan_added_count(const Plan *plan);
+ColumnList plan_added_columns(const Plan *plan);
+
+// Adds each column of an enclosing query that it reads, and that is not in `columns` yet.
+void plan_collect_outer_columns(Arena *arena, const Plan *plan, ColumnList *columns);
+bool plan_reads_any(const Plan *plan, ColumnList outer);
+bool plan_has_flag(const Plan *plan, FunctionFlag flag); // some function in it has the flag
