@@ -52,7 +52,7 @@ void arena_reset(Arena *arena);
 
 // `item` points at each item in turn.
 #define FOR_EACH(item, list)                                                                       \
-    for (__typeof__((list).items) item = (list).items;                                             \
+    for (__typeof__(*(list).items) *item = (list).items;                                           \
          (list).count > 0 && item < (list).items + (list).count; item++)
 
 #define list_push(arena, list, ...)                                                                \
