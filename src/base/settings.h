@@ -15,22 +15,26 @@ struct Settings {
     bool ansi;
     bool case_sensitive;
     const char *time_zone;
+    const char *machine_time_zone; // the default
 };
 
 Settings *settings_new(Arena *arena);
 Settings *settings_copy(Arena *arena, const Settings *settings);
-// Checks the value of a known key against its type. Any other key may hold anything.
+// Checks the value of a known key against its type, and refuses one that the engine would not
+// honour. Any other key may hold anything.
 Status settings_set(Ctx *ctx, Arena *arena, Settings *settings, const char *key, const char *value);
 void settings_unset(Settings *settings, const char *key);
 const char *settings_explicit(const Settings *settings, const char *key); // NULL if not set
 const char *settings_get(const Settings *settings, const char *key);      // else default, or NULL
 
 // For keys in settings.def. These search, so read them when planning and not for each row.
-const char *setting_text(const Ctx *ctx, const char *key);
+const char *setting_text(const Ctx *ctx, const char *key); // a choice is spelled as it is listed
 bool setting_flag(const Ctx *ctx, const char *key);
-int64_t setting_integer(const Ctx *ctx, const char *key); // sizes such as 128m are in bytes
+int64_t setting_integer(const Ctx *ctx, const char *key); // sizes in bytes; 0 if it has no value
 
 bool setting_is_known(const char *key);
 bool setting_is_static(const char *key); // only the server's command line may set it
+Status setting_check_modifiable(Ctx *ctx, const char *key); // fails for a static key
+NameList setting_keys(Arena *arena);                        // the known ones
 // Reads a count of bytes with an optional unit: 512, 64k, 4g, 10MB.
 bool parse_byte_size(const char *text, int64_t *out);
