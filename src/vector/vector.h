@@ -100,6 +100,8 @@ void vector_append_integer(Arena *arena, Vector *target, int128_t value);
 void vector_append_double(Arena *arena, Vector *target, double value);
 void vector_append_string(Arena *arena, Vector *target, Str value);
 void vector_append_span(Arena *arena, Vector *target, Span span);
+// Makes room for `count` rows in all, so that appending up to there moves nothing.
+void vector_reserve(Arena *arena, Vector *vector, size_t count);
 // Adds `extra` valid rows, unset, and returns the first. Children are left alone.
 size_t vector_grow(Arena *arena, Vector *vector, size_t extra);
 
@@ -118,6 +120,8 @@ INLINE Str vector_string(const Vector *vector, size_t row) {
 }
 
 void vector_set_null(Arena *arena, Vector *vector, size_t row);
+// Its validity, made with every bit set if it had none.
+uint64_t *vector_writable_validity(Arena *arena, Vector *vector);
 // These switch on the layout, so they are for literals and other cold paths.
 int128_t vector_integer(const Vector *vector, size_t row);
 double vector_double(const Vector *vector, size_t row);
