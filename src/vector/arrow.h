@@ -1,0 +1,24 @@
+// Arrow's IPC stream format, with the mapping of types that Spark uses.
+#pragma once
+
+#include "vector/vector.h"
+
+typedef struct {
+    const char *time_zone; // what TIMESTAMP columns are labelled with
+    bool large_strings;    // 64-bit offsets for strings and binaries
+} ArrowOptions;
+
+// Gathers rows into one record batch at a time, in buffers that it reuses.
+typedef struct ArrowWriter ArrowWriter;
+
+// `schema` is a STRUCT. The writer lives in ctx->arena.
+Status arrow_writer_new(Ctx *ctx, const Type *schema, ArrowOptions options, ArrowWriter **out);
+Status arrow_writer_append(ArrowWriter *writer, const Batch *batch); // of flat vectors
+size_t arrow_writer_rows(const ArrowWriter *writer);
+size_t arrow_writer_size(const ArrowWriter *writer); // at least what flushing would write
+// Appends a whole stream: the schema, and one record batch of the rows gathered, even if none.
+void arrow_writer_flush(ArrowWriter *writer, Text *out);
+
+// Reads a whole stream into ctx->arena, trusting nothing in it. `schema` becomes a STRUCT. The
+// batches, of at most BATCH_ROWS rows, are added to `batches` and borrow from `stream`.
+Status arrow_read_stream(Ctx *ctx, Str stream, const Type **schema, BatchList *batches);
