@@ -5,6 +5,14 @@
 
 // The type that all branches of a CASE, or all inputs of a UNION, are cast to; NULL if none.
 const Type *coerce_wider(Ctx *ctx, const Type *const *types, size_t count);
+// The same, but a string never becomes another type, nor another type a string.
+const Type *coerce_wider_without_strings(Ctx *ctx, const Type *const *types, size_t count);
+// Stricter still: Spark's tightest common type, which widens no decimal.
+const Type *coerce_tightest(Ctx *ctx, const Type *a, const Type *b);
+// The type that both sides of =, < and the like are cast to; NULL if none.
+const Type *coerce_for_comparison(Ctx *ctx, const Type *a, const Type *b);
+// Whether they differ only in the names and nullability of nested fields.
+bool coerce_same_structure(const Type *a, const Type *b);
 // Whether an argument of type `from` may be passed where a function wants `to`.
 bool coerce_is_implicit(const Ctx *ctx, const Type *from, const Type *to);
 // Whether the cast loses nothing (Spark's up-cast).

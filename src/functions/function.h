@@ -16,10 +16,12 @@ typedef struct {
     const Type *type;  // what the kernel gets; `bind` may change it to ask for a cast
     const Type *given; // what the caller wrote
     bool nullable;
-    bool foldable;     // binding_constant can give its value
-    bool literal;      // written as one, rather than only foldable
-    bool defaulted;    // the caller left it out
-    const char *label; // as it appears in a generated column name
+    bool foldable;             // binding_constant can give its value
+    bool literal;              // written as one, rather than only foldable
+    bool defaulted;            // the caller left it out
+    const char *label;         // as it appears in a generated column name
+    const char *name;          // a column's or a struct field's own name; else NULL
+    const Vector *replacement; // `bind` may set it, to pass this literal instead
 } Argument;
 
 typedef struct Binding Binding;
@@ -29,13 +31,15 @@ struct Binding {
     const Function *function; // `bind` may switch to another entry, to pick a kernel
     const char *name;         // the one that was called, in lower case
     Argument *arguments;
-    size_t count;
+    size_t count;       // `bind` may lower it, to drop arguments that the kernel does not need
+    size_t order_count; // the last arguments are this many WITHIN GROUP keys
     // The signature and flags fill these in, and `bind` may change them.
     const Type *result;
     bool nullable;
     EvalMode mode;
-    const char *label; // NULL for the usual one
-    const void *data;  // anything in ctx->arena; it becomes Call.bound
+    const char *label;   // NULL for the usual one
+    const void *data;    // anything in ctx->arena; it becomes Call.bound
+    const Vector *value; // if `bind` sets it, the whole call is this literal
     Status (*fold)(Binding *binding, size_t index, const Vector **out);
 };
 
@@ -99,6 +103,8 @@ typedef enum {
     ORDER_SENSITIVE = 1 << 10, // an aggregate that must see its rows in order
     INTERNAL = 1 << 11,        // left out of SHOW FUNCTIONS and the docs
     NAMED_ARGUMENTS = 1 << 12, // a call may say `name => value`
+    WITHIN_GROUP = 1 << 13,    // an aggregate that takes that clause; its keys follow the arguments
+    KEEPS_LITERALS = 1 << 14,  // literals after the first argument stay ENCODING_CONSTANT
 } FunctionFlag;
 
 // The functions that the optimizer, the sources and the executor reason about.

@@ -19,6 +19,7 @@
 //           text         a string that takes no part in that; as a result, it has no collation
 // Classes   any          everything, NULL's own type too
 //           atomic       not an array, a map or a struct
+//           non_temporal not a date, a time, a timestamp or an interval
 //           orderable    anything that can be compared and sorted
 //           integral [int]   floating [double]   numeric [double]   decimal [decimal(38,18)]
 //           any_timestamp [timestamp]     with or without a time zone
@@ -53,7 +54,8 @@
 //     (array array<T>, func lambda(T, int?) -> U) -> array<U>
 //
 // Parameters' names are those of named arguments. A call may use them only if the entry has the
-// flag NAMED_ARGUMENTS, since Spark allows them for few functions.
+// flag NAMED_ARGUMENTS, since Spark allows them for few functions. WITHIN GROUP keys are not
+// parameters.
 #pragma once
 
 #include "types/type.h"
@@ -61,6 +63,7 @@
 typedef enum {
     CLASS_ANY,
     CLASS_ATOMIC,
+    CLASS_NON_TEMPORAL,
     CLASS_ORDERABLE,
     CLASS_INTEGRAL,
     CLASS_FLOATING,
