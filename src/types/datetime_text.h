@@ -23,6 +23,9 @@ bool datetime_parse_special(Zones *zones, Str text, TypeKind kind, int64_t now, 
 Status datetime_literal_parse(Ctx *ctx, const char *keyword, Str text, const Type **type,
                               int64_t *value);
 
+// What the keyword TIMESTAMP means, by spark.sql.timestampType.
+const Type *timestamp_type_of_session(const Ctx *ctx);
+
 enum { DATETIME_TEXT_SIZE = 40 };
 
 // Each writes to DATETIME_TEXT_SIZE bytes of room, without a terminator, and returns the length.

@@ -30,6 +30,8 @@ Status interval_literal_of_text(Ctx *ctx, Str text, IntervalLiteral *out);
 
 // The text of casts. Each raises INVALID_INTERVAL_FORMAT.
 Status interval_parse(Ctx *ctx, Str text, Interval *out); // [interval] 1 day 2 hours
+// The same, with a bit in `units` for each IntervalUnit that the text names.
+Status interval_parse_units(Ctx *ctx, Str text, Interval *out, unsigned *units);
 Status year_month_parse(Ctx *ctx, Str text, const Type *type, int32_t *months);
 Status day_time_parse(Ctx *ctx, Str text, const Type *type, int64_t *micros);
 

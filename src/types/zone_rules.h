@@ -1,0 +1,11 @@
+// The history of a region's offsets, from a TZif file (RFC 8536). time_zone.h declares the look-ups.
+#pragma once
+
+#include "types/time_zone.h"
+
+// NULL if the bytes are not a sound file of version 2 or later.
+struct ZoneRules *zone_rules_parse(Arena *arena, Str file);
+ZonePeriod zone_rules_period(const struct ZoneRules *rules, int64_t seconds);
+bool zone_rules_are_fixed(const struct ZoneRules *rules);
+// The instant at which the period that holds `seconds` began. There must be an earlier one.
+int64_t zone_rules_period_start(const struct ZoneRules *rules, int64_t seconds);
