@@ -1,0 +1,111 @@
+// firesteel server
+#include "server/server.h"
+#include "cli/options.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+enum { DEFAULT_PORT = 15002, SECONDS_TO_STOP = 20 };
+
+static const char usage[] =
+    "Usage: firesteel server [OPTIONS]\n"
+    "\n"
+    "Serves Spark Connect. If SPARK_CONNECT_AUTHENTICATE_TOKEN is set, clients must present it.\n"
+    "\n"
+    "  --host HOST            the address to listen on (default: 127.0.0.1)\n"
+    "  --port PORT            0 for any free one (default: 15002)\n"
+    "  --attached             read the token, then any KEY=VALUE settings, then an empty string\n"
+    "                         from standard input, each ended by a NUL; stop when it "
+    "closes\n" COMMON_USAGE;
+
+static const char *read_string(Arena *arena) {
+    Text text = {arena};
+    for (int c; (c = getchar()) != '\0';) {
+        if (c == EOF)
+            exit_with(EXIT_USAGE, "--attached: standard input ended early");
+        text_push(&text, (char)c);
+    }
+    return text_finish(&text);
+}
+
+// Secrets come through a pipe, since other users can see a command line.
+static void read_from_parent(Arena *arena, ServerOptions *server, EngineOptions *engine) {
+    server->token = read_string(arena);
+    if (!*server->token)
+        exit_with(EXIT_USAGE, "--attached: the token is empty");
+    for (const char *setting; *(setting = read_string(arena));)
+        add_setting(arena, engine, setting);
+}
+
+// Threads inherit the mask, so this comes before any is started.
+static int open_stop_signals(void) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    int descriptor = signalfd(-1, &signals, SFD_CLOEXEC);
+    if (descriptor < 0)
+        exit_with(EXIT_FAILURE, "cannot listen for signals");
+    return descriptor;
+}
+
+// The kernel closes the parent's end of the pipe however the parent ends.
+static void wait_for_stop(int signals, bool attached) {
+    struct pollfd events[] = {{signals, POLLIN}, {attached ? STDIN_FILENO : -1, POLLIN}};
+    while (poll(events, COUNT_OF(events), -1) <= 0)
+        continue;
+}
+
+static void announce(const ServerOptions *options, int port) {
+    const char *host = options->host;
+    bool is_ipv6 = strchr(host, ':');
+    printf("Firesteel is listening at sc://%s%s%s:%d\n", is_ipv6 ? "[" : "", host,
+           is_ipv6 ? "]" : "", port);
+    fflush(stdout);
+    bool is_local = str_starts_with(str_of(host), STR("127.")) || strcmp(host, "::1") == 0 ||
+                    strcmp(host, "localhost") == 0;
+    if (!is_local && !options->token)
+        fputs("firesteel: there is no token, so whoever can reach this port can use the files of "
+              "this account\n",
+              stderr);
+}
+
+int run_server(Arguments *arguments) {
+    Arena *arena = arguments->arena;
+    const char *token = getenv("SPARK_CONNECT_AUTHENTICATE_TOKEN");
+    ServerOptions options = {"127.0.0.1", DEFAULT_PORT, token && *token ? token : NULL};
+    EngineOptions engine_options = {0};
+    bool attached = false;
+    arguments->usage = usage;
+    for (long port; *arguments->next;) {
+        if (take_number(arguments, "--port", 0, UINT16_MAX, &port))
+            options.port = (int)port;
+        else if (take_flag(arguments, "--attached"))
+            attached = true;
+        else if (!take_value(arguments, "--host", &options.host))
+            take_common_flag(arguments, &engine_options);
+    }
+    if (attached)
+        read_from_parent(arena, &options, &engine_options);
+
+    int signals = open_stop_signals();
+    Engine *engine = engine_or_exit(arena, &engine_options);
+    Error error = {0};
+    Server *server;
+    if (server_start(engine, &options, &error, &server) != OK)
+        exit_with(EXIT_FAILURE, "%s", error.message);
+    announce(&options, server_port(server));
+    wait_for_stop(signals, attached);
+
+    alarm(SECONDS_TO_STOP); // a query that does not notice its cancellation must not keep us alive
+    server_free(server);
+    engine_free(engine);
+    close(signals);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,118 @@
+// SET, RESET and SET TIME ZONE.
+#include "session/commands/command.h"
+#include "types/time_zone.h"
+
+#include <stdlib.h>
+
+static const char time_zone_key[] = "spark.sql.session.timeZone";
+
+static bool looks_secret(Arena *arena, const char *text) {
+    static const char *const words[] = {"secret",    "password",   "token",
+                                        "accesskey", "access.key", "url"};
+    const char *lower = name_lower(arena, text);
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strstr(lower, words[i]))
+            return true;
+    return false;
+}
+
+static const char *shown_value(Ctx *ctx, const char *key) {
+    const char *value = settings_get(ctx->settings, key);
+    if (!value)
+        return "<undefined>";
+    bool hidden = looks_secret(ctx->arena, key) || looks_secret(ctx->arena, value);
+    return hidden ? "*********(redacted)" : value;
+}
+
+static void add_key_and_value(Command *command) {
+    command_add_column(command, "key", &type_string, false);
+    command_add_column(command, "value", &type_string, false);
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static NameList keys_that_are_set(Ctx *ctx) {
+    NameList keys = LIST_OF(ctx->arena, NameList, time_zone_key);
+    FOR_EACH (entry, ctx->settings->entries)
+        if (strcmp(entry->key, time_zone_key) != 0)
+            list_push(ctx->arena, &keys, entry->key);
+    qsort(keys.items, keys.count, sizeof *keys.items, compare_names);
+    return keys;
+}
+
+static Status set_and_show(Command *command, const char *key, const char *value) {
+    TRY(query_set_setting(command->query, key, value));
+    add_key_and_value(command);
+    command_add_row(command, (const char *[]){key, value});
+    return OK;
+}
+
+Status command_set(Command *command) {
+    Ctx *ctx = command->ctx;
+    Setting setting = command->asked->setting;
+    if (setting.value)
+        return set_and_show(command, setting.key, setting.value);
+    NameList keys =
+        setting.key ? LIST_OF(ctx->arena, NameList, setting.key) : keys_that_are_set(ctx);
+    add_key_and_value(command);
+    FOR_EACH (key, keys)
+        command_add_row(command, (const char *[]){*key, shown_value(ctx, *key)});
+    return OK;
+}
+
+Status command_show_settings(Command *command) {
+    NameList keys = setting_keys(command->ctx->arena);
+    add_key_and_value(command);
+    command_add_column(command, "meaning", &type_string, false);
+    command_add_column(command, "Since version", &type_string, false);
+    FOR_EACH (key, keys)
+        command_add_row(command, (const char *[]){*key, shown_value(command->ctx, *key), "", ""});
+    return OK;
+}
+
+Status command_reset(Command *command) {
+    Query *query = command->query;
+    const char *key = command->asked->setting.key;
+    if (!key) {
+        session_reset_settings(query->session);
+        return OK;
+    }
+    TRY(query_unset_setting(query, key));
+    const char *initial = settings_explicit(query->session->engine->settings, key);
+    return initial ? query_set_setting(query, key, initial) : OK;
+}
+
+static Status zone_of_interval(Ctx *ctx, const Vector *interval, Origin origin, const char **out) {
+    enum { MOST_SECONDS = 18 * 3600 };
+    int64_t micros = INT64_MAX;
+    if (interval->type->kind == TYPE_DAY_TIME) {
+        micros = (int64_t)vector_integer(interval, 0);
+    } else if (interval->type->kind == TYPE_INTERVAL) {
+        const Interval *parts = interval->data;
+        micros = parts->months == 0 && parts->days == 0 ? parts->microseconds : micros;
+    }
+    int64_t seconds = micros / MICROS_PER_SECOND;
+    if (micros % MICROS_PER_SECOND != 0 || seconds < -MOST_SECONDS || seconds > MOST_SECONDS)
+        return raise_at(ctx, origin, E_INVALID_INTERVAL_FORMAT__TIMEZONE_INTERVAL_OUT_OF_RANGE,
+                        "A time zone's offset must be whole seconds, from -18 to +18 hours.");
+    Text zone = {ctx->arena};
+    text_add_zone_offset(&zone, (int32_t)seconds);
+    *out = seconds == 0 ? "Z" : text_finish(&zone);
+    return OK;
+}
+
+Status command_set_time_zone(Command *command) {
+    Ctx *ctx = command->ctx;
+    const char *zone = ctx->settings->machine_time_zone;
+    FOR_EACH (expr, command->spec->exprs) {
+        const Vector *value;
+        TRY(command_evaluate(command, *expr, &value));
+        if (value->type->kind == TYPE_STRING && vector_is_valid(value, 0))
+            zone = str_copy(ctx->arena, vector_string(value, 0));
+        else
+            TRY(zone_of_interval(ctx, value, (*expr)->origin, &zone));
+    }
+    return set_and_show(command, time_zone_key, zone);
+}

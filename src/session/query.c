@@ -1,0 +1,123 @@
+// Queries, and the funnel that every statement goes through.
+#include "base/log.h"
+#include "base/thread.h"
+#include "optimizer/optimizer.h"
+#include "session/commands/command.h"
+#include "sql/parser.h"
+
+#include <stdlib.h>
+
+Status statement_advance(Query *query, Statement *statement, Stage goal) {
+    Ctx *ctx = &query->ctx;
+    const Spec *spec = statement->spec;
+    for (; statement->stage < goal; statement->stage++) {
+        switch (statement->stage) {
+        case STAGE_WRITTEN:
+            if (spec->kind == SPEC_SQL) {
+                Spec *parsed;
+                log_message(ctx->settings, LOG_DEBUG, "%s", spec->text);
+                query->has_parameters |= spec->exprs.count > 0;
+                TRY(sql_parse_statement(ctx, spec->text, spec->exprs, &parsed));
+                statement->spec = spec = parsed;
+            }
+            break;
+        case STAGE_PARSED:
+            if (spec->kind == SPEC_COMMAND)
+                TRY(command_run(query, spec, &statement->plan));
+            else
+                TRY(analyze_relation(ctx, &query->environment, spec, &statement->plan));
+            break;
+        case STAGE_ANALYZED: TRY(optimize(ctx, &statement->plan, statement->trace)); break;
+        case STAGE_OPTIMIZED:
+            TRY(plan_physically(ctx, statement->plan, statement->trace, &statement->physical));
+            break;
+        case STAGE_PLANNED:
+            TRY(execution_start(ctx, query->session->engine->threads, statement->physical,
+                                statement->measured, &statement->execution));
+            break;
+        case STAGE_RUNNING: break;
+        }
+    }
+    return OK;
+}
+
+void Statement_cleanup(Statement *statement) {
+    if (statement->execution)
+        execution_free(statement->execution);
+}
+
+Query *query_new(Session *session) {
+    Engine *engine = session->engine;
+    session_retain(session);
+    janitor_work_began(engine->janitor);
+    // The query itself stays out of its arena, which a view may keep for much longer.
+    Query *query = heap_allocate(sizeof *query);
+    query->session = session;
+    query->ctx.arena = arena_create(engine->pool);
+    query->ctx.pool = engine->pool;
+    query->ctx.settings = session_settings(session, query->ctx.arena);
+    query->ctx.functions = engine->functions;
+    query->ctx.canceled = &query->canceled;
+    query->ctx.started_at = clock_epoch_microseconds();
+    query->environment = environment_of(query);
+    return query;
+}
+
+void query_free(Query *query) {
+    Statement_cleanup(&query->statement);
+    arena_release(query->ctx.arena);
+    janitor_work_ended(query->session->engine->janitor);
+    session_release(query->session);
+    free(query);
+}
+
+Ctx *query_context(Query *query) { return &query->ctx; }
+
+void query_cancel(Query *query) { atomic_store(&query->canceled, true); }
+
+Status query_prepare(Query *query, const Spec *spec) {
+    Statement_cleanup(&query->statement);
+    query->statement = (Statement){.spec = spec};
+    TRY(statement_advance(query, &query->statement, STAGE_ANALYZED));
+    query->schema = plan_schema(&query->ctx, query->statement.plan);
+    return OK;
+}
+
+bool query_was_command(const Query *query) { return query->statement.spec->kind == SPEC_COMMAND; }
+
+const Type *query_schema(const Query *query) { return query->schema; }
+
+Status query_explain(Query *query, ExplainMode mode, const char **out) {
+    Text text = {query->ctx.arena};
+    TRY(explain_plan(query, query->statement.plan, mode, &text));
+    *out = text_finish(&text);
+    return OK;
+}
+
+Status query_next(Query *query, Batch *out) {
+    TRY(statement_advance(query, &query->statement, STAGE_RUNNING));
+    return execution_next(query->statement.execution, out);
+}
+
+Status query_collect(Query *query, Plan *plan, Batch *out) {
+    Arena *arena = query->ctx.arena;
+    Batch all = batch_new(arena, plan->output.count, 0, NULL);
+    Vector **columns = RAW_ARRAY(arena, Vector *, all.width);
+    for (size_t i = 0; i < all.width; i++)
+        all.columns[i] = columns[i] = vector_new(arena, plan->output.items[i].type, 0);
+
+    AUTO(Statement) statement = {.stage = STAGE_ANALYZED, .plan = plan};
+    TRY(statement_advance(query, &statement, STAGE_RUNNING));
+    for (;;) {
+        Batch batch;
+        TRY(check_limits(&query->ctx));
+        TRY(execution_next(statement.execution, &batch));
+        if (batch.count == 0)
+            break;
+        for (size_t i = 0; i < all.width; i++)
+            vector_append_range(arena, columns[i], batch.columns[i], 0, batch.count);
+        all.count += batch.count;
+    }
+    *out = all;
+    return OK;
+}

@@ -1,0 +1,95 @@
+// Sessions, and their settings.
+#include "base/thread.h"
+#include "session/state.h"
+#include "types/time_zone.h"
+
+#include <stdlib.h>
+
+static Session *session_of(Engine *engine, ViewSet *views, const Settings *settings, Arena *arena) {
+    Session *session = heap_allocate(sizeof *session);
+    *session = (Session){.engine = engine,
+                         .references = 1,
+                         .views = views,
+                         .mutex = PTHREAD_MUTEX_INITIALIZER,
+                         .settings = settings,
+                         .settings_arena = arena_retain(arena)};
+    return session;
+}
+
+Session *session_new(Engine *engine) {
+    return session_of(engine, view_set_new(engine->pool), engine->settings, engine->arena);
+}
+
+Session *session_clone(Session *session) {
+    ViewSet *views = view_set_copy(session->engine->pool, session->views);
+    LOCKED(&session->mutex);
+    return session_of(session->engine, views, session->settings, session->settings_arena);
+}
+
+void session_retain(Session *session) { atomic_fetch_add(&session->references, 1); }
+
+void session_release(Session *session) {
+    if (atomic_fetch_sub(&session->references, 1) > 1)
+        return;
+    view_set_free(session->views);
+    arena_release(session->settings_arena);
+    pthread_mutex_destroy(&session->mutex);
+    free(session);
+}
+
+const Settings *session_settings(Session *session, Arena *arena) {
+    LOCKED(&session->mutex);
+    arena_depend_on(arena, session->settings_arena);
+    return session->settings;
+}
+
+// The caller holds the mutex, and hands over a reference to the arena.
+static void session_adopt_settings(Session *session, const Settings *settings, Arena *arena) {
+    arena_release(session->settings_arena);
+    session->settings = settings;
+    session->settings_arena = arena;
+}
+
+void session_reset_settings(Session *session) {
+    LOCKED(&session->mutex);
+    Engine *engine = session->engine;
+    session_adopt_settings(session, engine->settings, arena_retain(engine->arena));
+}
+
+Status settings_set_checked(Ctx *ctx, Arena *arena, Settings *settings, Setting setting) {
+    if (strcmp(setting.key, "spark.sql.session.timeZone") == 0 &&
+        !time_zone_find(ctx->arena, str_of(setting.value)))
+        return raise_error(ctx, E_INVALID_CONF_VALUE__TIME_ZONE,
+                           "The setting \"%s\" must be a time zone such as Europe/Paris or "
+                           "+01:00, not '%s'.",
+                           setting.key, setting.value);
+    return settings_set(ctx, arena, settings, setting.key, setting.value);
+}
+
+// A setting without a value is unset.
+static Status session_change_setting(Ctx *ctx, Session *session, Setting setting) {
+    LOCKED(&session->mutex);
+    Arena *arena = arena_create(ctx->pool);
+    Settings *settings = settings_copy(arena, session->settings);
+    if (!setting.value) {
+        settings_unset(settings, setting.key);
+    } else if (settings_set_checked(ctx, arena, settings, setting) != OK) {
+        arena_release(arena);
+        return FAILED;
+    }
+    session_adopt_settings(session, settings, arena);
+    return OK;
+}
+
+Status query_set_setting(Query *query, const char *key, const char *value) {
+    // A client's builder repeats what the engine was started with, static keys included.
+    const char *current = settings_explicit(query->ctx.settings, key);
+    if (!current || strcmp(current, value) != 0)
+        TRY(setting_check_modifiable(&query->ctx, key));
+    return session_change_setting(&query->ctx, query->session, (Setting){key, value});
+}
+
+Status query_unset_setting(Query *query, const char *key) {
+    TRY(setting_check_modifiable(&query->ctx, key));
+    return session_change_setting(&query->ctx, query->session, (Setting){key, NULL});
+}

@@ -1,0 +1,80 @@
+// What is inside engines, sessions and queries. Only this folder sees it.
+#pragma once
+
+#include "analyzer/analyzer.h"
+#include "base/thread.h"
+#include "catalog/views.h"
+#include "exec/execution.h"
+#include "session/janitor.h"
+#include "session/session.h"
+
+struct Engine {
+    Arena *arena; // not allocated from once the engine has started
+    MemoryPool *pool;
+    ThreadPool *threads;
+    Janitor *janitor;
+    SourceCache *sources;
+    const Registry *functions;
+    const Settings *settings; // what each session starts from, and RESET goes back to
+    ViewSet *global_views;
+};
+
+struct Session {
+    Engine *engine;
+    atomic_size_t references;
+    ViewSet *views;
+    pthread_mutex_t mutex; // guards what follows
+    // Replaced and never changed, so that a query's snapshot is only a reference to the arena.
+    const Settings *settings;
+    Arena *settings_arena;
+};
+
+typedef enum {
+    STAGE_WRITTEN,
+    STAGE_PARSED,
+    STAGE_ANALYZED,
+    STAGE_OPTIMIZED,
+    STAGE_PLANNED,
+    STAGE_RUNNING,
+} Stage;
+
+// A relation on its way from text to rows. It may begin at any stage.
+typedef struct {
+    Stage stage;
+    const Spec *spec;
+    Plan *plan;
+    Operator *physical;
+    Execution *execution;
+    Text *trace;   // if set, gets the plan after each rule
+    bool measured; // whether operators count their rows, time and bytes
+} Statement;
+
+struct Query {
+    Ctx ctx;
+    Session *session;
+    Environment environment;
+    atomic_bool canceled;
+    Statement statement;
+    const Type *schema;
+    bool has_parameters;
+    TempViewList views_read; // by analysis so far, at any depth
+};
+
+// Takes the statement through the stages up to `goal`. Analysing a command runs it.
+Status statement_advance(Query *query, Statement *statement, Stage goal);
+void Statement_cleanup(Statement *statement);
+// Runs an analysed plan, which it may change, and gives its rows as one batch in the query's arena.
+Status query_collect(Query *query, Plan *plan, Batch *out);
+// Leaves the analysed plan as it was.
+Status explain_plan(Query *query, const Plan *plan, ExplainMode mode, Text *out);
+
+void session_retain(Session *session);
+// The settings as they are now. They last as long as `arena`.
+const Settings *session_settings(Session *session, Arena *arena);
+void session_reset_settings(Session *session);
+// settings_set, with the checks that need more of the engine than src/base can see.
+Status settings_set_checked(Ctx *ctx, Arena *arena, Settings *settings, Setting setting);
+
+Environment environment_of(Query *query);
+// The set in which a temporary view of this name would be; NULL if there cannot be one.
+ViewSet *query_view_set(Query *query, NameList name);
