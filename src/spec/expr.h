@@ -66,13 +66,14 @@ typedef enum {
 //   in                       the value, then the list
 //   between                  the value, the lower bound, the upper bound
 //   like ilike rlike         the value, the pattern, and any ESCAPE character
-//   likeany likeall          the value, then the patterns, which are string literals;
+//   likeany likeall          the value, then the patterns, which are constant strings;
 //   notlikeany notlikeall    with other patterns, the parser spells out the ORs or ANDs
 //   concat                   a || b
 //   collate                  the value, and the collation's name as a string literal
 //   extract                  the field as a string literal, and the value
 //   timestampadd, timestampdiff    the unit as a string literal, and the two others
-//   position substring overlay     in the order of the functions of those names
+//   locate substring overlay       POSITION(a IN b) and so on, in the order of those functions
+//   struct                         the fields, which may be aliased
 //   trim ltrim rtrim               the characters to remove, if any, and then the string
 typedef struct {
     SpecName name;
@@ -143,6 +144,9 @@ struct SpecExpr {
         SpecCast cast;
         NameList parameters; // LAMBDA
         const SpecWindow *window;
+        // GROUPING_SETS: the a and b of GROUP BY a, b GROUPING SETS (...). If there are any, they
+        // are the keys, in this order, and the sets choose among them.
+        SpecExprList listed_keys;
         SortOrder order;
         SpecSubquery subquery; // SUBQUERY and TABLE_ARGUMENT
         // NAMED_ARGUMENT: the name. VARIANT_PATH: such as $.a.b[0]. UPDATE_FIELD: the dotted name
@@ -153,6 +157,10 @@ struct SpecExpr {
 
 static inline SpecExpr *spec_expr_input(const SpecExpr *expr, size_t index) {
     return expr->inputs.items[index];
+}
+
+static inline bool spec_is_grouping_analytics(const SpecExpr *expr) {
+    return expr->kind >= SPEC_EXPR_ROLLUP && expr->kind <= SPEC_EXPR_GROUPING_SETS;
 }
 
 // How many inputs of a call are its arguments.
