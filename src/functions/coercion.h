@@ -5,7 +5,9 @@
 
 // The type that all branches of a CASE, or all inputs of a UNION, are cast to; NULL if none.
 const Type *coerce_wider(Ctx *ctx, const Type *const *types, size_t count);
-// The same, but a string never becomes another type, nor another type a string.
+// Raises DATATYPE_MISMATCH about the function or clause `what`.
+Status coerce_raise_different(Ctx *ctx, const char *what, TypeList types);
+// The same as coerce_wider, but a string never becomes another type, nor another type a string.
 const Type *coerce_wider_without_strings(Ctx *ctx, const Type *const *types, size_t count);
 // Stricter still: Spark's tightest common type, which widens no decimal.
 const Type *coerce_tightest(Ctx *ctx, const Type *a, const Type *b);

@@ -160,7 +160,7 @@ struct Function {
     const char *rewrite; // a SQL expression over the parameters' names, which the analyzer expands
     const void *variant; // tells apart entries that share a kernel
     // The generated column name, where it is not name(arguments): $0 is the name that was called,
-    // $1 the first argument, and $* all of them, as in "($1 + $2)".
+    // $1 the first argument, $+ the others, and $* all of them, as in "($1 + $2)".
     const char *label;
     const char *doc; // on the first overload
     struct {

@@ -71,11 +71,13 @@ size_t decimal_print_scientific(char text[DECIMAL_TEXT_SIZE], int128_t value, in
 
 // ---- Floating point
 
-// The nearest one.
+// The nearest one. The scale may be any number.
 double decimal_to_double(int128_t value, int scale);
 float decimal_to_float(int128_t value, int scale);
 // From the shortest digits that name `value`, rounded half up. False for NaN and infinities too.
 bool decimal_from_double(double value, int scale, int128_t *out);
+// The nearest decimal, found quickly. False when `value` is large or close to a tie.
+bool decimal_near_double(double value, int scale, int64_t *out);
 
 // ---- Types
 

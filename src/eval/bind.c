@@ -1,0 +1,353 @@
+#include "eval/bind.h"
+
+#include "base/settings.h"
+#include "eval/collation_precedence.h"
+#include "eval/evaluator.h"
+#include "eval/overload.h"
+#include "functions/cast.h"
+#include "functions/coercion.h"
+#include "functions/operators/structs.h"
+
+static EvalMode session_mode(const Ctx *ctx) {
+    return ctx->settings->ansi ? MODE_ANSI : MODE_LEGACY;
+}
+
+static const char *label_of(const Expr *expr) { return expr->label ? expr->label : ""; }
+
+// ---- Casts and fields
+
+static Expr *cast_new(Ctx *ctx, Expr *value, const Type *to, EvalMode mode) {
+    const Type *from = value->type;
+    return NEW(ctx->arena, Expr, .kind = EXPR_CALL, .type = to,
+               .nullable = value->nullable || cast_may_give_null(from, to, mode),
+               .inputs = LIST_OF(ctx->arena, ExprList, value), .label = value->label,
+               .origin = value->origin,
+               .call = {.function = cast_function(from, to, mode), .name = "cast", .mode = mode});
+}
+
+Status bind_cast(Ctx *ctx, Expr *value, const Type *to, EvalMode mode, Expr **out) {
+    const char *target = type_sql(ctx->arena, to);
+    if (!cast_is_allowed(value->type, to, mode)) {
+        bool legacy_allows = mode == MODE_ANSI && cast_is_allowed(value->type, to, MODE_LEGACY);
+        return raise_error(ctx,
+                           legacy_allows ? E_DATATYPE_MISMATCH__CAST_WITH_CONF_SUGGESTION
+                                         : E_DATATYPE_MISMATCH__CAST_WITHOUT_SUGGESTION,
+                           "\"%s\" cannot be cast to \"%s\"%s.", type_sql(ctx->arena, value->type),
+                           target, legacy_allows ? " while spark.sql.ansi.enabled is true" : "");
+    }
+    *out = cast_new(ctx, value, mode == MODE_TRY ? type_as_nullable(ctx->arena, to) : to, mode);
+    (*out)->label = arena_printf(ctx->arena, "%s(%s AS %s)", mode == MODE_TRY ? "TRY_CAST" : "CAST",
+                                 label_of(value), target);
+    return OK;
+}
+
+Expr *bind_implicit_cast(Ctx *ctx, Expr *value, const Type *to) {
+    if (type_equal(value->type, to))
+        return value;
+    if (value->kind != EXPR_LITERAL || value->type->kind != TYPE_VOID)
+        return cast_new(ctx, value, to, session_mode(ctx));
+    Expr *null = expr_null(ctx, to);
+    null->label = value->label;
+    return null;
+}
+
+Status bind_common_type(Ctx *ctx, const char *what, ExprList values) {
+    bool collated = false;
+    FOR_EACH (value, values)
+        collated |= type_has_collation((*value)->type);
+    const char *collation = NULL;
+    if (collated)
+        TRY(collation_of_values(ctx, what, values, &collation));
+    TypeList types = {0};
+    FOR_EACH (value, values)
+        list_push(ctx->arena, &types,
+                  collated ? type_with_collation(ctx->arena, (*value)->type, collation)
+                           : (*value)->type);
+    const Type *common = coerce_wider(ctx, types.items, types.count);
+    if (!common)
+        return coerce_raise_different(ctx, what, types);
+    FOR_EACH (value, values)
+        *value = bind_implicit_cast(ctx, *value, common);
+    return OK;
+}
+
+Expr *bind_get_field(Ctx *ctx, Expr *value, size_t index) {
+    const Field *field = &value->type->fields.items[index];
+    Expr *position = expr_integer(ctx, &type_int, (int64_t)index);
+    return NEW(ctx->arena, Expr, .kind = EXPR_CALL, .type = field->type,
+               .nullable = value->nullable || field->nullable,
+               .inputs = LIST_OF(ctx->arena, ExprList, value, position),
+               .label = arena_printf(ctx->arena, "%s.%s", label_of(value), field->name),
+               .origin = value->origin,
+               .call = {.function = &get_field_function, .name = "get_field"});
+}
+
+// ---- Labels
+
+static void add_labels(Text *text, const Binding *binding, size_t first, size_t end) {
+    for (size_t i = first; i < end; i++) {
+        if (i > first)
+            text_add(text, ", ");
+        text_add(text, binding->arguments[i].label);
+    }
+}
+
+// Fills a template in with the first `count` arguments: see Function.label.
+static void add_template(Text *text, const char *template, const Binding *binding, size_t count,
+                         bool distinct) {
+    for (const char *at = template; *at; at++) {
+        if (*at != '$' || at[1] == '\0') {
+            text_push(text, *at);
+        } else if (*++at == '0') {
+            text_add(text, binding->name);
+        } else if (*at == '*') {
+            text_add(text, distinct ? "DISTINCT " : "");
+            add_labels(text, binding, 0, count);
+        } else if (*at == '+') {
+            add_labels(text, binding, 1, count);
+        } else {
+            size_t position = (size_t)(*at - '0');
+            add_labels(text, binding, position - 1, MIN(position, count));
+        }
+    }
+}
+
+static const char *call_label(Ctx *ctx, const CallRequest *request, const Overload *overload,
+                              const Binding *binding) {
+    Text text = {ctx->arena};
+    if (binding->label) {
+        text_add(&text, binding->label);
+    } else {
+        const char *template =
+            binding->function->label ? binding->function->label : overload->function->label;
+        add_template(&text, template ? template : "$0($*)", binding, overload->slots.count,
+                     request->distinct);
+        FOR_EACH (key, request->within_group)
+            text_printf(&text, "%s%s%s",
+                        key == request->within_group.items ? " WITHIN GROUP (ORDER BY " : ", ",
+                        label_of(expr_input(*key, 0)), (*key)->order.descending ? " DESC" : "");
+        text_add(&text, request->within_group.count > 0 ? ")" : "");
+    }
+    if (request->filter)
+        text_printf(&text, " FILTER (WHERE %s)", label_of(request->filter));
+    return text_finish(&text);
+}
+
+// ---- Calls
+
+static Status check_clauses(Ctx *ctx, const CallRequest *request, const char *name,
+                            const Function *function) {
+    bool aggregates = function->aggregate != NULL;
+    const char *clause = request->distinct && !aggregates ? "DISTINCT"
+                         : request->filter && !aggregates ? "FILTER"
+                         : request->within_group.count > 0 && !(function->flags & WITHIN_GROUP)
+                             ? "WITHIN GROUP"
+                             : NULL;
+    return clause ? raise_as(ctx, EXCEPTION_ANALYSIS,
+                             E_INVALID_SQL_SYNTAX__FUNCTION_WITH_UNSUPPORTED_SYNTAX,
+                             "`%s` does not take %s.", name, clause)
+                  : OK;
+}
+
+// Where a lambda is expected, any other expression is the body of one that ignores its parameters.
+static Expr *lambda_around(Ctx *ctx, Expr *body, FieldList offered, size_t required) {
+    Expr *lambda = NEW(ctx->arena, Expr, .kind = EXPR_LAMBDA, .origin = body->origin,
+                       .inputs = LIST_OF(ctx->arena, ExprList, body));
+    Text label = {ctx->arena};
+    text_printf(&label, "lambdafunction(%s", label_of(body));
+    for (size_t i = 0; i < required; i++) {
+        const Field *field = &offered.items[i];
+        list_push(ctx->arena, &lambda->parameters,
+                  column_new(field->name, field->type, field->nullable));
+        text_add(&label, ", namedlambdavariable()");
+    }
+    text_push(&label, ')');
+    lambda->label = text_finish(&label);
+    return lambda;
+}
+
+static Status bind_lambda(Ctx *ctx, const CallRequest *request, Overload *overload, size_t index) {
+    MatchedArgument *argument = &overload->match.arguments[index];
+    Slot *slot = &overload->slots.items[index];
+    const Pattern *pattern = argument->parameter->pattern;
+    FieldList offered = match_lambda_parameters(&overload->match, pattern);
+    size_t required = 1;
+    while (required < offered.count && !pattern->parts.items[required]->optional)
+        required++;
+    if (slot->value)
+        slot->value = lambda_around(ctx, slot->value, offered, required);
+    else
+        TRY(request->resolve_lambda(request, slot->position, offered, required, &slot->value));
+    const Expr *body = expr_input(slot->value, 0);
+    slot->value->type = body->type;
+    slot->value->nullable = body->nullable;
+    argument->type = match_lambda_body(&overload->match, argument->parameter, body->type);
+    if (!argument->type)
+        return raise_error(ctx, E_DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE,
+                           "The lambda function `%s` of `%s` cannot give \"%s\".",
+                           argument->parameter->name, request->name,
+                           type_sql(ctx->arena, body->type));
+    return OK;
+}
+
+typedef struct {
+    Binding binding; // first, so that `fold` can find the rest
+    ExprList values; // one for each argument, before any cast
+} OpenBinding;
+
+static Status fold_argument(Binding *binding, size_t index, const Vector **out) {
+    Ctx *ctx = binding->ctx;
+    const Expr *value = bind_implicit_cast(ctx, ((OpenBinding *)binding)->values.items[index],
+                                           binding->arguments[index].type);
+    if (value->kind != EXPR_LITERAL)
+        return evaluate_constant(ctx, value, out);
+    *out = value->literal;
+    return OK;
+}
+
+static const char *own_name(const Expr *value) {
+    if (value->kind == EXPR_COLUMN)
+        return value->label;
+    if (expr_role(value) != ROLE_GET_FIELD)
+        return NULL;
+    size_t index = (size_t)vector_integer(expr_input(value, 1)->literal, 0);
+    return expr_input(value, 0)->type->fields.items[index].name;
+}
+
+static Argument *add_argument(OpenBinding *open, Expr *value, const Type *type) {
+    Argument *argument = &open->binding.arguments[open->binding.count++];
+    *argument = (Argument){.type = type,
+                           .given = value->type,
+                           .nullable = value->nullable,
+                           .foldable = value->kind != EXPR_LAMBDA && expr_is_foldable(value),
+                           .literal = value->kind == EXPR_LITERAL,
+                           .label = label_of(value),
+                           .name = own_name(value)};
+    if (!type_equal(value->type, type))
+        argument->nullable |=
+            cast_may_give_null(value->type, type, session_mode(open->binding.ctx));
+    list_push(open->binding.ctx->arena, &open->values, value);
+    return argument;
+}
+
+static Status add_arguments(Ctx *ctx, const CallRequest *request, Overload *overload,
+                            OpenBinding *open) {
+    for (size_t i = 0; i < overload->slots.count; i++) {
+        const MatchedArgument *matched = &overload->match.arguments[i];
+        const Slot *slot = &overload->slots.items[i];
+        if (!matched->given)
+            TRY(bind_lambda(ctx, request, overload, i));
+        Argument *argument = add_argument(open, slot->value, matched->type);
+        argument->defaulted = slot->defaulted;
+        if (slot->name) {
+            argument->name = slot->name;
+            argument->label = arena_printf(ctx->arena, "%s AS %s", argument->label, slot->name);
+        }
+        if (matched->parameter->constant && !argument->foldable)
+            return raise_error(ctx, E_DATATYPE_MISMATCH__NON_FOLDABLE_INPUT,
+                               "The argument `%s` of `%s` must be a constant.",
+                               matched->parameter->name, open->binding.name);
+    }
+    FOR_EACH (key, request->within_group) {
+        Expr *value = expr_input(*key, 0);
+        Argument *argument = add_argument(open, value, value->type);
+        argument->label = arena_printf(ctx->arena, "%s %s NULLS %s", argument->label,
+                                       (*key)->order.descending ? "DESC" : "ASC",
+                                       (*key)->order.nulls_last ? "LAST" : "FIRST");
+    }
+    return OK;
+}
+
+static bool result_is_nullable(const Binding *binding) {
+    unsigned flags = binding->function->flags;
+    if (flags & (NEVER_NULL | ALWAYS_NULLABLE | TRY_MODE))
+        return !(flags & NEVER_NULL);
+    for (size_t i = 0; i < binding->count; i++)
+        if (binding->arguments[i].nullable)
+            return true;
+    return false;
+}
+
+static Expr *finished_input(const OpenBinding *open, size_t index) {
+    Ctx *ctx = open->binding.ctx;
+    const Argument *argument = &open->binding.arguments[index];
+    Expr *value = open->values.items[index];
+    if (argument->replacement)
+        return expr_literal(ctx, argument->replacement);
+    // The try_ operators forgive a string that is not a number too.
+    if (open->binding.mode == MODE_TRY && open->binding.function->flags & TAKES_NARROW &&
+        value->type->kind == TYPE_STRING && type_is_numeric(argument->type))
+        return cast_new(ctx, value, argument->type, MODE_TRY);
+    if (value->kind != EXPR_LAMBDA)
+        return bind_implicit_cast(ctx, value, argument->type);
+    Expr *body = bind_implicit_cast(ctx, expr_input(value, 0), argument->type);
+    value->inputs.items[0] = body;
+    value->type = body->type;
+    value->nullable = body->nullable;
+    return value;
+}
+
+static Expr *finished_call(Ctx *ctx, const CallRequest *request, const OpenBinding *open) {
+    const Binding *binding = &open->binding;
+    const Function *function = binding->function;
+    if (binding->value)
+        return expr_literal(ctx, binding->value);
+    Expr *call = NEW(ctx->arena, Expr,
+                     .kind = function->aggregate ? EXPR_AGGREGATE
+                             : function->window  ? EXPR_WINDOW
+                                                 : EXPR_CALL,
+                     .type = binding->result, .nullable = binding->nullable,
+                     .call = {function, binding->name, binding->data, binding->mode,
+                              .distinct = request->distinct, .has_filter = request->filter != NULL,
+                              .order_count = binding->order_count});
+    size_t first_key = binding->count - binding->order_count;
+    for (size_t i = 0; i < binding->count; i++) {
+        Expr *input = finished_input(open, i);
+        // A cast that `bind` asked for may bring NULLs in.
+        if (input->nullable && !(function->flags & (HANDLES_NULLS | NEVER_NULL)) &&
+            function->kernel && input->kind != EXPR_LAMBDA)
+            call->nullable = true;
+        if (i >= first_key)
+            input = expr_sort_key(ctx, input, request->within_group.items[i - first_key]->order);
+        list_push(ctx->arena, &call->inputs, input);
+    }
+    if (request->filter)
+        list_push(ctx->arena, &call->inputs, request->filter);
+    return call;
+}
+
+static Status bind_unlocated(Ctx *ctx, const CallRequest *request, Expr **out) {
+    const char *name = name_lower(ctx->arena, request->name);
+    Overload overload;
+    TRY(overload_resolve(ctx, request, name, &overload));
+    const Function *function = overload.function;
+    TRY(check_clauses(ctx, request, name, function));
+    size_t order_count = request->within_group.count;
+    OpenBinding open = {
+        {.ctx = ctx,
+         .function = function,
+         .name = name,
+         .arguments = RAW_ARRAY(ctx->arena, Argument, overload.slots.count + order_count),
+         .order_count = order_count,
+         .mode = function->flags & TRY_MODE ? MODE_TRY : session_mode(ctx),
+         .fold = fold_argument}};
+    Binding *binding = &open.binding;
+    TRY(add_arguments(ctx, request, &overload, &open));
+    const Pattern *result = overload.signature.result;
+    binding->result = result ? match_result(&overload.match, result) : &type_void;
+    binding->nullable = result_is_nullable(binding);
+    if (function->bind)
+        TRY(function->bind(binding));
+    *out = finished_call(ctx, request, &open);
+    (*out)->label = call_label(ctx, request, &overload, binding);
+    (*out)->origin = request->origin;
+    return OK;
+}
+
+Status bind_request(Ctx *ctx, const CallRequest *request, Expr **out) {
+    return bind_unlocated(ctx, request, out) == OK ? OK : error_locate(ctx, request->origin);
+}
+
+Status bind_call(Ctx *ctx, const char *name, ExprList arguments, Expr **out) {
+    return bind_request(ctx, &(CallRequest){name, arguments}, out);
+}

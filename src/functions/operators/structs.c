@@ -1,0 +1,98 @@
+// Making structs, and reading their fields.
+#include "functions/operators/structs.h"
+
+static Status get_field(Call *call) {
+    const Vector *parent = call->arguments[0];
+    const Vector *child = parent->children[(size_t)vector_integer(call->constants[1], 0)];
+    Vector *result = call->result = arena_copy(call->scratch, child, sizeof *child);
+    result->count = call->count;
+    if (!parent->validity)
+        return OK;
+    size_t words = bitmap_words(call->count);
+    result->validity = arena_copy(call->scratch, parent->validity, words * sizeof(uint64_t));
+    for (size_t i = 0; child->validity && i < words; i++)
+        result->validity[i] &= child->validity[i];
+    return OK;
+}
+
+const Function get_field_function = {
+    .names = "get_field",
+    .signature = "(expr struct, position const int) -> ?",
+    .flags = NEVER_FAILS | KEEPS_LITERALS | INTERNAL,
+    .role = ROLE_GET_FIELD,
+    .kernel = get_field,
+};
+
+// The fields' values are every argument of struct, and every second one of named_struct.
+static Status make_struct(Call *call) {
+    size_t width = call->type->fields.count;
+    for (size_t i = 0; i < width; i++) {
+        const Vector *value = call->arguments[call->argument_count == width ? i : 2 * i + 1];
+        call->result->children[i] = (Vector *)vector_flatten(call->scratch, value);
+    }
+    return OK;
+}
+
+static Status bind_struct(Binding *binding) {
+    Arena *arena = binding->ctx->arena;
+    FieldList fields = {0};
+    for (size_t i = 0; i < binding->count; i++) {
+        const Argument *value = &binding->arguments[i];
+        const char *name = value->name ? value->name : arena_printf(arena, "col%zu", i + 1);
+        list_push(arena, &fields, (Field){name, value->type, value->nullable});
+    }
+    binding->result = type_struct(arena, fields);
+    return OK;
+}
+
+static Status field_name(Binding *binding, size_t index, const char **out) {
+    Ctx *ctx = binding->ctx;
+    const Argument *argument = &binding->arguments[index];
+    if (!argument->foldable || argument->given->kind != TYPE_STRING)
+        return raise_error(ctx, E_DATATYPE_MISMATCH__CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING,
+                           "A field's name must be a constant string, and %s is not.",
+                           argument->label);
+    const Vector *name;
+    TRY(binding_constant(binding, index, &name));
+    if (!vector_is_valid(name, 0))
+        return raise_error(ctx, E_DATATYPE_MISMATCH__UNEXPECTED_NULL,
+                           "A field's name cannot be NULL.");
+    *out = str_copy(ctx->arena, vector_string(name, 0));
+    return OK;
+}
+
+static Status bind_named_struct(Binding *binding) {
+    Ctx *ctx = binding->ctx;
+    if (binding->count % 2 != 0)
+        return raise_error(
+            ctx, E_WRONG_NUM_ARGS__WITHOUT_SUGGESTION,
+            "`named_struct` takes names and values in pairs, but was given %zu arguments.",
+            binding->count);
+    FieldList fields = {0};
+    for (size_t i = 0; i < binding->count; i += 2) {
+        const Argument *value = &binding->arguments[i + 1];
+        Field field = {.type = value->type, .nullable = value->nullable};
+        TRY(field_name(binding, i, &field.name));
+        list_push(ctx->arena, &fields, field);
+    }
+    binding->result = type_struct(ctx->arena, fields);
+    return OK;
+}
+
+const Function struct_functions[] = {
+    {.names = "struct",
+     .signature = "(fields any...) -> ?",
+     .flags = HANDLES_NULLS | NEVER_NULL | NEVER_FAILS | NAMED_ARGUMENTS,
+     .bind = bind_struct,
+     .kernel = make_struct,
+     .doc = "A struct of the values. A field is named after its column or alias, or else `colN`.",
+     .example = {"struct(7, 'flint' AS kind).kind", "flint"}},
+    {.names = "named_struct",
+     .signature = "(names_and_values any...) -> ?",
+     .flags = HANDLES_NULLS | NEVER_NULL | NEVER_FAILS | KEEPS_LITERALS,
+     .bind = bind_named_struct,
+     .kernel = make_struct,
+     .doc = "A struct from a name and a value for each field.",
+     .example = {"named_struct('kind', 'flint', 'sparks', 7)", "{flint, 7}"}},
+    {0},
+};
