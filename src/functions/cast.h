@@ -5,6 +5,8 @@
 
 // Whether CAST (or TRY_CAST, in MODE_TRY) is allowed at all.
 bool cast_is_allowed(const Type *from, const Type *to, EvalMode mode);
+// The error for a cast that is not, with any advice that Spark gives.
+Status raise_cast_not_allowed(Ctx *ctx, const Type *from, const Type *to, EvalMode mode);
 // Whether a value that is not NULL can become NULL, or raise.
 bool cast_may_give_null(const Type *from, const Type *to, EvalMode mode);
 bool cast_may_fail(const Type *from, const Type *to, EvalMode mode);

@@ -205,7 +205,7 @@ static bool parse_literal(Zones *zones, Str text, TypeKind kind, int64_t now, in
 Status datetime_literal_parse(Ctx *ctx, const char *keyword, Str text, const Type **type,
                               int64_t *value) {
     Zones zones;
-    TRY(zones_open(ctx, &zones));
+    TRY(zones_open(ctx, ctx->arena, &zones));
     *type = literal_type(ctx, keyword, text);
     if (!parse_literal(&zones, text, (*type)->kind, ctx->started_at, value))
         return raise_error(ctx, E_INVALID_TYPED_LITERAL, "'%.*s' is not a valid %s.",

@@ -202,8 +202,7 @@ static IntervalUnit total_fields(const Fields *fields, const Type *type, int128_
 Status year_month_parse(Ctx *ctx, Str text, const Type *type, int32_t *months) {
     Fields fields;
     if (!split_fields(text, type, &fields))
-        return raise_malformed(ctx, UNMATCHED_FORMAT_STRING, text, "it does not fit the units of %s",
-                               type_sql(ctx->arena, type));
+        return raise_malformed(ctx, UNMATCHED_FORMAT_STRING, text, "expected units from %s to %s", interval_unit_name(type->first_unit), interval_unit_name(type->last_unit));
     int128_t total;
     if (total_fields(&fields, type, &total) <= type->last_unit || total != (int32_t)total)
         return raise_malformed(ctx, INTERVAL_PARSING, text, "a number is out of range");
@@ -215,7 +214,7 @@ Status day_time_parse(Ctx *ctx, Str text, const Type *type, int64_t *micros) {
     Fields fields;
     if (!split_fields(text, type, &fields))
         return raise_malformed(ctx, UNMATCHED_FORMAT_STRING_WITH_NOTICE, text,
-                               "it does not fit the units of %s", type_sql(ctx->arena, type));
+                               "expected units from %s to %s", interval_unit_name(type->first_unit), interval_unit_name(type->last_unit));
     int128_t total;
     IntervalUnit wrong = total_fields(&fields, type, &total);
     *micros = (int64_t)total;

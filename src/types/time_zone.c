@@ -144,9 +144,10 @@ Status time_zone_of_session(Ctx *ctx, const TimeZone **out) {
     return time_zone_resolve(ctx, str_of(ctx->settings->time_zone), out);
 }
 
-Status zones_open(Ctx *ctx, Zones *out) {
-    *out = (Zones){.named = {ctx->arena}};
-    return time_zone_of_session(ctx, &out->session);
+Status zones_open(Ctx *ctx, Arena *arena, Zones *out) {
+    Str id = str_of(ctx->settings->time_zone);
+    *out = (Zones){time_zone_find(arena, id), {arena}};
+    return out->session ? OK : raise_invalid_time_zone(ctx, id);
 }
 
 const TimeZone *zones_find(Zones *zones, Str id) {

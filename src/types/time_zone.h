@@ -29,7 +29,7 @@ typedef struct {
     Map named;
 } Zones;
 
-Status zones_open(Ctx *ctx, Zones *out);
+Status zones_open(Ctx *ctx, Arena *arena, Zones *out);
 const TimeZone *zones_find(Zones *zones, Str id); // NULL if unknown
 
 // What holds in a zone at an instant, in seconds since 1970.
