@@ -8,6 +8,11 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_C_COMPILER_LAUNCHER)
+  set(CMAKE_C_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -36,7 +41,7 @@ include_directories(src include)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+pkg_check_modules(LIBRARIES IMPORTED_TARGET
   expat
   icu-i18n
   icu-uc
@@ -51,7 +56,12 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   snappy
   sqlite3
   zlib)
-pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
+pkg_check_modules(EDIT IMPORTED_TARGET libedit)
+if(NOT LIBRARIES_FOUND OR NOT EDIT_FOUND)
+  file(STRINGS tools/packages.txt PACKAGES REGEX "^[a-z]")
+  list(JOIN PACKAGES " " PACKAGES)
+  message(FATAL_ERROR "A library is missing. On Debian or Ubuntu: apt-get install ${PACKAGES}")
+endif()
 set(ENGINE_LIBRARIES PkgConfig::LIBRARIES Threads::Threads m)
 
 file(GLOB_RECURSE ENGINE_SOURCES CONFIGURE_DEPENDS src/*.c)
@@ -66,10 +76,10 @@ target_link_libraries(static PUBLIC ${ENGINE_LIBRARIES})
 target_link_libraries(shared PRIVATE ${ENGINE_LIBRARIES})
 set_target_properties(static shared PROPERTIES OUTPUT_NAME firesteel)
 
-if(PROGRAM_SOURCES)
-  add_executable(firesteel ${PROGRAM_SOURCES})
-  target_link_libraries(firesteel PRIVATE static PkgConfig::EDIT)
-endif()
+add_executable(firesteel ${PROGRAM_SOURCES})
+target_link_libraries(firesteel PRIVATE static PkgConfig::EDIT)
+target_link_options(firesteel PRIVATE LINKER:--as-needed) # each library loaded slows start-up
+install(TARGETS firesteel DESTINATION bin)
 
 if(FIRESTEEL_TESTS)
   enable_testing()

@@ -92,10 +92,12 @@ class Tally:
         print(f"{len(self.seen - self.failed)} passed, {len(self.failed)} failed")
 
 
-def run_file(target: str | Path, name: str, path: Path, tally: Tally) -> None:
+def run_file(
+    target: str | Path, name: str, path: Path, records: list[Record], tally: Tally
+) -> None:
     """Each file gets a server of its own, so that a crash or a leak is blamed on the right one."""
     variant = VARIANTS[name]
-    records = [r for r in runnable(read_records(path)) if r.kind != "plan" or name == "default"]
+    records = [r for r in records if r.kind != "plan" or name == "default"]
     server = Server(target, variant.environment)
     done = 0
     try:
@@ -117,6 +119,7 @@ def parse_arguments() -> argparse.Namespace:
     target.add_argument("--binary", type=Path, help="the firesteel program to start")
     target.add_argument("--remote", metavar="URL", help="a running server: sc://HOST:PORT")
     parser.add_argument("--record", action="store_true", help="write Spark's answers to the files")
+    parser.add_argument("--skip-own", action="store_true", help="run only what Spark can answer")
     parser.add_argument("--variant", action="append", choices=VARIANTS, help="default: all")
     parser.add_argument("--failures", type=int, default=20, metavar="N", help="how many to show")
     arguments = parser.parse_args()
@@ -139,7 +142,9 @@ def main() -> int:
     tally = Tally(arguments.failures)
     for name in arguments.variant or (VARIANTS if arguments.binary else ["default"]):
         for path in files:
-            run_file(arguments.binary or arguments.remote, name, path, tally)
+            records = runnable(read_records(path))
+            records = [r for r in records if not (r.is_own and arguments.skip_own)]
+            run_file(arguments.binary or arguments.remote, name, path, records, tally)
     tally.report()
     return 1 if tally.failed or not tally.seen else 0
 

@@ -1,0 +1,119 @@
+# Each target does its own set-up, and says what it installs.
+#
+#   make            build/firesteel and build/libfiresteel.{so,a}
+#   make demo       runs a plain PySpark script on generated data
+#   make test       the unit, SQL and Python tests
+#   make bench      races DuckDB: SUITE=tpch|tpcds|weblog SCALE=1 RACE='--threads 2'
+#   make latency    races Apache Spark from start-up, and on a tiny query
+#   make wheel      a wheel in dist/
+#   make lint, make sanitize, make scoreboards    the rest of what CI runs
+#   make check-all  all that, and what is too slow for CI
+
+SUITE ?= tpch
+SCALE ?= 1
+SHARED ?= ../shared
+JOBS ?= $(shell nproc)
+PYTHON := .venv/bin/python
+QUERIES := $(firstword $(wildcard bench/$(SUITE) $(SHARED)/bench/$(SUITE)) data/$(SUITE)-queries)
+
+# $(call build,FOLDER,CMAKE OPTIONS,TARGETS)
+define build
+@test -f $1/compile_commands.json || \
+	cmake -S . -B $1 $(if $(shell command -v ninja),-G Ninja) $2 $(CMAKE_FLAGS)
+cmake --build $1 -j $(JOBS) --target $3
+endef
+
+# $(call test,FOLDER,SQL TEST OPTIONS)
+define test
+ctest --test-dir $1 --output-on-failure --no-tests=error
+$(PYTHON) tests/sqllogic --binary $1/firesteel $2
+FIRESTEEL_BINARY=$1/firesteel $(PYTHON) -m pytest -q
+endef
+
+# $(call environment,FOLDER,REQUIREMENTS)
+define environment
+@python3 -c 'import ensurepip' 2>/dev/null || tools/install-packages python3-venv
+@echo "Installing into $1:" $$(grep -v '^#' $2)
+@python3 -m venv $1
+@$1/bin/pip install --quiet --disable-pip-version-check -r $2
+endef
+
+.PHONY: all packages java demo test bench latency wheel lint sanitize scoreboards check-all clean
+.NOTPARALLEL:
+
+all: packages
+	$(call build,build,-DCMAKE_BUILD_TYPE=Release,all)
+
+demo: all .venv/ready data/tpch-1
+	.venv/bin/firesteel submit examples/sales_report.py data/tpch-1
+
+test: all .venv/ready
+	$(call build,build,,unit_tests)
+	$(call test,build)
+
+bench: all .venv/ready data/$(SUITE)-$(SCALE) $(QUERIES)
+	$(PYTHON) bench/race.py data/$(SUITE)-$(SCALE) $(QUERIES) $(RACE)
+
+latency: all .venv/ready java
+	$(PYTHON) bench/latency.py
+
+wheel: packages .venv/ready
+	.venv/bin/pip wheel --no-deps --wheel-dir dist .
+
+lint: all .venv/ready
+	@tools/install-packages clang-format clang-tidy
+	git ls-files '*.c' '*.h' | xargs clang-format --dry-run --Werror
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	$(PYTHON) tools/check_source.py
+	tools/tidy
+
+sanitize: packages .venv/ready
+	$(call build,build-address,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=address$(,)undefined,firesteel unit_tests)
+	$(call test,build-address,--variant default --variant tiny-batches)
+
+scoreboards: all .venv/ready data/tpch-0.01
+	$(PYTHON) tools/scoreboards.py $(SHARED) $(BOARDS)
+
+check-all: test lint sanitize data/tpch-0.01 java
+	$(PYTHON) tools/scoreboards.py $(SHARED) --whole
+	tools/tidy --checks='clang-analyzer-*,-clang-analyzer-security.insecureAPI.*'
+	$(call build,build-thread,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=thread,firesteel unit_tests)
+	$(call test,build-thread,--variant tiny-batches)
+	$(PYTHON) bench/servers.py $(PYTHON) tests/sqllogic --skip-own --remote {url}
+	tools/check-install
+
+clean:
+	rm -rf build build-* dist
+
+, := ,
+
+packages:
+	@tools/install-packages $$(grep -v '^#' tools/packages.txt)
+
+java:
+	@command -v java >/dev/null || tools/install-packages default-jre-headless
+
+# The package is installed in place, and finds the program in build/.
+.venv/ready: tools/requirements.txt pyproject.toml
+	$(call environment,.venv,$<)
+	@.venv/bin/pip install --quiet --disable-pip-version-check --config-settings wheel.cmake=false -e .
+	@touch $@
+
+.venv-tpc/ready: bench/requirements-tpc.txt
+	$(call environment,.venv-tpc,$<)
+	@touch $@
+
+# Data gets its name only when it is whole.
+data/tpch-queries data/tpcds-queries: data/%-queries: | .venv-tpc/ready
+	.venv-tpc/bin/python bench/tpc.py queries $* $@.part && mv $@.part $@
+
+data/tpch-%: | .venv/ready
+	rm -rf $@.part && .venv/bin/tpchgen-cli parquet --scale-factor $* --output-dir $@.part && mv $@.part $@
+
+data/tpcds-%: | .venv-tpc/ready
+	.venv-tpc/bin/python bench/tpc.py tpcds-data $* $@.part && mv $@.part $@
+
+data/weblog-%: | .venv/ready
+	$(PYTHON) bench/make_weblog.py $@.part $* && mv $@.part $@

@@ -1,0 +1,163 @@
+"""Races Firesteel and other SQL engines over the same files, and checks their answers.
+
+    python bench/race.py DATA QUERIES [--peer duckdb --peer datafusion]
+
+Every NAME.parquet, NAME.csv or NAME.json (file or folder) in DATA is a table, and every *.sql in
+QUERIES is a query in Spark SQL. A time is the best of --runs runs, from SQL text to the last Arrow
+row in the client, with the files in the page cache. A speed-up is a peer's time over ours.
+
+Answers, and their order under ORDER BY, are compared with DuckDB's. Where DuckDB differs or
+refuses, Apache Spark's answer decides. Rows that tie under a LIMIT may differ.
+"""
+
+import argparse
+import contextlib
+import functools
+import json
+import os
+import statistics
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow as pa
+import servers
+from answers import agrees
+from engines import PEERS, Racer, Track, connect, duckdb
+
+Times = dict[str, float | None]  # by query; None where the engine failed or was wrong
+
+
+class Judge:
+    """Its engines are not the racers, so that judging adds nothing to their peak memory."""
+
+    def __init__(self, stack: contextlib.ExitStack, track: Track, spark_url: str | None) -> None:
+        self.stack, self.track, self.spark_url = stack, track, spark_url
+
+    @functools.cached_property
+    def duckdb(self) -> Racer:
+        return self.stack.enter_context(Racer(duckdb, self.track))
+
+    @functools.cached_property
+    def spark(self) -> Racer:
+        url = self.spark_url or self.stack.enter_context(servers.spark(self.track.threads)).url
+        return self.stack.enter_context(Racer(connect, replace(self.track, url=url)))
+
+    def wrong_answers(self, sql: str, answers: dict[str, pa.Table]) -> list[str]:
+        with contextlib.suppress(RuntimeError):
+            expected = answers["duckdb"] if "duckdb" in answers else self.duckdb.answer(sql)
+            if all(agrees(sql, t, expected, self.ask_duckdb) for t in answers.values()):
+                return []
+        try:
+            expected = self.spark.answer(sql)
+            return [
+                n for n, t in answers.items() if not agrees(sql, t, expected, self.spark.answer)
+            ]
+        except (RuntimeError, OSError) as error:
+            print(f"Apache Spark could not decide: {str(error)[:160]!r}", file=sys.stderr)
+            return list(answers)
+
+    def ask_duckdb(self, sql: str) -> pa.Table:
+        return self.duckdb.answer(sql)
+
+
+def race_query(racers: dict[str, Racer], judge: Judge, path: Path, runs: int) -> Times:
+    sql = path.read_text(encoding="utf-8").strip().rstrip(";")
+    times: Times = dict.fromkeys(racers)
+    answers = {}
+    for name, racer in racers.items():
+        try:
+            times[name], answers[name] = racer.race(sql, runs)
+        except RuntimeError as error:
+            print(f"{name} {path.stem}: {str(error)[:160]!r}", file=sys.stderr)
+    for name in judge.wrong_answers(sql, answers) if answers else []:
+        times[name] = None
+        print(f"{name} {path.stem}: its answer is not Apache Spark's", file=sys.stderr)
+    return times
+
+
+def speed_up(ours: Times, theirs: Times) -> tuple[float, float, int]:
+    """Geometric mean and ratio of totals, over the queries that both answered."""
+    pairs = [(a, b) for query in ours if (a := ours[query]) and (b := theirs[query])]
+    if not pairs:
+        return 0.0, 0.0, 0
+    total = sum(b for _, b in pairs) / sum(a for a, _ in pairs)
+    return statistics.geometric_mean(b / a for a, b in pairs), total, len(pairs)
+
+
+def report(times: dict[str, Times], memory: dict[str, dict[str, float]], goal: float) -> bool:
+    (judged, ours), *others = times.items()
+    for name, mine in times.items():
+        done = [seconds for seconds in mine.values() if seconds]
+        peaks = " + ".join(f"{size:.0f} MB {role}" for role, size in memory[name].items())
+        print(f"{name}: {len(done)} of {len(mine)} right, {sum(done):.2f} s, peak memory {peaks}")
+    for name, theirs in others:
+        mean, total, count = speed_up(ours, theirs)
+        print(f"{judged} vs {name}: {mean:.2f}x geomean, {total:.2f}x total, {count} queries")
+    fastest = {q: min((t for _, peer in others if (t := peer[q])), default=None) for q in ours}
+    return all(ours.values()) and speed_up(ours, fastest)[0] >= goal
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("data", type=Path)
+    add("queries", type=Path)
+    add("--binary", type=Path, default=servers.DEFAULT_BINARY)
+    add("--peer", action="append", choices=PEERS, help="repeatable; default: duckdb")
+    add("--connect", action="append", default=[], metavar="NAME=URL", help="another racer")
+    add(
+        "--spark", metavar="URL", help="the Apache Spark that decides; default: start one if needed"
+    )
+    add("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    add("--runs", type=int, default=3)
+    add("--only", default="*", metavar="GLOB")
+    add("--goal", type=float, default=0.0, help="exit 1 below this geomean speed-up")
+    add("--json", type=Path, help="write the times and peak memory here")
+    arguments = parser.parse_args()
+    arguments.files = sorted(arguments.queries.glob(f"{arguments.only}.sql"))
+    if not arguments.files or not arguments.data.is_dir():
+        parser.error("there is no data, or no query")
+    return arguments
+
+
+def line_up(
+    stack: contextlib.ExitStack, track: Track, arguments: argparse.Namespace
+) -> dict[str, Racer]:
+    server = stack.enter_context(servers.firesteel(arguments.binary, track.threads))
+    ours = Racer(connect, replace(track, url=server.url), server.pid)
+    racers = {"firesteel": stack.enter_context(ours)}
+    for name, url in (each.split("=", 1) for each in arguments.connect):
+        racers[name] = stack.enter_context(Racer(connect, replace(track, url=url)))
+    for name in arguments.peer or ["duckdb"]:
+        racers[name] = stack.enter_context(Racer(PEERS[name], track))
+    return racers
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    paths = sorted(arguments.data.resolve().iterdir())
+    track = Track(
+        [p for p in paths if p.suffix in (".parquet", ".csv", ".json")], arguments.threads
+    )
+    with contextlib.ExitStack() as stack:
+        racers = line_up(stack, track, arguments)
+        judge = Judge(stack, track, arguments.spark)
+        times: dict[str, Times] = {name: {} for name in racers}
+        print(f"{'':24}" + "".join(f"{name:>12}" for name in racers))
+        for path in arguments.files:
+            row = race_query(racers, judge, path, arguments.runs)
+            for name, seconds in row.items():
+                times[name][path.stem] = seconds
+            cells = (f"{seconds:12.3f}" if seconds else f"{'-':>12}" for seconds in row.values())
+            print(f"{path.stem:24}" + "".join(cells), flush=True)
+        memory = {name: racer.memory() for name, racer in racers.items()}
+    if arguments.json:
+        arguments.json.write_text(json.dumps({"seconds": times, "megabytes": memory}, indent=1))
+    return 0 if report(times, memory, arguments.goal) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,93 @@
+"""Starts Firesteel or Apache Spark as a Spark Connect server on loopback.
+
+As a script, it runs a command while Apache Spark is up at the address that replaces {url}.
+"""
+
+import contextlib
+import importlib.util
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+DEFAULT_BINARY = Path(__file__).resolve().parent.parent / "build" / "firesteel"
+SECONDS_TO_START = 180
+
+
+@dataclass
+class Server:
+    url: str
+    pid: int
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+def wait_for_port(process: subprocess.Popen[bytes], port: int) -> None:
+    start = time.monotonic()
+    while process.poll() is None and (waited := time.monotonic() - start) < SECONDS_TO_START:
+        with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return
+        time.sleep(max(0.0002, waited / 200))  # so that waiting adds half a percent at most
+    raise RuntimeError(f"the server did not start: {process.args!r}")
+
+
+@contextlib.contextmanager
+def serve(command: list[str], port: int, environment: dict[str, str]) -> Iterator[Server]:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen(
+            command,
+            cwd=folder,
+            env=os.environ | {"TZ": "UTC", "PYSPARK_PYTHON": sys.executable} | environment,
+            stdout=subprocess.DEVNULL,
+            start_new_session=True,
+        ) as process,
+    ):
+        try:
+            wait_for_port(process, port)
+            yield Server(f"sc://127.0.0.1:{port}", process.pid)
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def firesteel(binary: Path, threads: int) -> contextlib.AbstractContextManager[Server]:
+    port = free_port()
+    return serve(
+        [str(binary.resolve()), "server", f"--port={port}", f"--threads={threads}"], port, {}
+    )
+
+
+def spark(threads: int) -> contextlib.AbstractContextManager[Server]:
+    """It needs Java, and the whole pyspark package."""
+    package = importlib.util.find_spec("pyspark")
+    assert package and package.origin
+    home, port = Path(package.origin).parent, free_port()
+    settings = {
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": port,
+        "spark.driver.memory": "4g",
+        "spark.log.level": "ERROR",
+        "spark.sql.shuffle.partitions": 2 * threads,
+        "spark.ui.enabled": "false",
+    }
+    command = [str(home / "bin" / "spark-submit"), "--master", f"local[{threads}]"]
+    command += ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer"]
+    command += [word for key, value in settings.items() for word in ("--conf", f"{key}={value}")]
+    environment = {"SPARK_HOME": str(home), "SPARK_LOCAL_IP": "127.0.0.1"}
+    return serve([*command, "spark-internal"], port, environment)
+
+
+if __name__ == "__main__":
+    with spark(threads=2) as server:
+        status = subprocess.call([word.replace("{url}", server.url) for word in sys.argv[1:]])
+    sys.exit(status)

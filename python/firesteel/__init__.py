@@ -1,0 +1,35 @@
+"""Apache Spark's API without the JVM."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from firesteel.engine import EngineError
+
+if TYPE_CHECKING:
+    from pyspark.sql.connect.session import SparkSession
+
+__all__ = ["EngineError", "session"]
+
+
+def session(
+    conf: Mapping[str, object] | None = None,
+    *,
+    threads: int | None = None,
+    memory_limit: str | None = None,
+) -> SparkSession:
+    """Starts an engine, and returns a PySpark session on it that becomes the active one.
+
+    Only this process can connect to the engine. It ends with the process, or at `stop()`.
+
+    `conf` holds settings. `threads` is one for each core unless given, and `memory_limit`, such
+    as "4g", is four fifths of the machine's memory.
+    """
+    from firesteel.client import Launcher, require_pyspark
+
+    require_pyspark()
+    launcher = Launcher(threads=threads, memory_limit=memory_limit)
+    spark = launcher.start(conf or {})
+    launcher.serve_builders()
+    return spark

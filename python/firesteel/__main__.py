@@ -1,0 +1,26 @@
+"""The `firesteel` command. All but `submit` is the native program's."""
+
+import os
+import signal
+import sys
+
+from firesteel.engine import EngineError, find_program
+
+
+def main() -> None:
+    try:
+        if sys.argv[1:2] == ["submit"]:
+            from firesteel.submit import submit
+
+            submit(sys.argv[2:])
+        else:
+            program = str(find_program())
+            os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+            signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and exec keeps that
+            os.execv(program, [program, *sys.argv[1:]])
+    except EngineError as error:
+        sys.exit(f"firesteel: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""An engine in a child process, which admits only this process and does not outlive it."""
+
+import atexit
+import contextlib
+import os
+import secrets
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+SECONDS_TO_STOP = 5
+
+
+class EngineError(RuntimeError):
+    """The engine could not be found or started."""
+
+
+def find_program() -> Path:
+    """The native program: the one that FIRESTEEL_BINARY names, the wheel's, or the checkout's."""
+    package = Path(__file__).resolve().parent
+    named = os.environ.get("FIRESTEEL_BINARY")
+    built = package.parent.parent / "build" / "firesteel"
+    places = [Path(named).resolve()] if named else [package / "bin" / "firesteel", built]
+    for place in places:
+        if place.is_file() and os.access(place, os.X_OK):
+            return place
+    tried = " or ".join(map(str, places))
+    raise EngineError(f"there is no program at {tried}; in a checkout, run `make`")
+
+
+class Engine:
+    def __init__(self, flags: Sequence[str], settings: Mapping[str, str]) -> None:
+        self.token = secrets.token_hex(32)
+        entries = [self.token, *(f"{key}={value}" for key, value in settings.items()), ""]
+        if any("\0" in entry for entry in entries) or any("=" in key for key in settings):
+            raise EngineError("a setting cannot hold a NUL, nor its key an equals sign")
+        # The token and the settings go through a pipe, where no other process can see them. The
+        # engine stops when the pipe closes, which the kernel sees to even if we are killed.
+        self.process = subprocess.Popen(
+            [find_program(), "server", "--port", "0", "--attached", *flags],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={"PYSPARK_PYTHON": sys.executable} | os.environ,
+            start_new_session=True,  # Ctrl-C is for the client, which interrupts the query
+        )
+        assert self.process.stdin and self.process.stdout
+        self.pipe = self.process.stdin
+        atexit.register(self.stop)
+        os.register_at_fork(after_in_child=self.disown)
+        with contextlib.suppress(BrokenPipeError):
+            self.pipe.write("".join(f"{entry}\0" for entry in entries).encode())
+            self.pipe.flush()
+        _, listening, self.address = (
+            self.process.stdout.readline().decode().strip().partition("://")
+        )
+        if not listening:
+            self.stop()
+            raise EngineError("the engine did not start; it wrote why to standard error")
+
+    def disown(self) -> None:
+        atexit.unregister(self.stop)
+        with contextlib.suppress(BrokenPipeError):
+            self.pipe.close()
+
+    def stop(self) -> None:
+        self.disown()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(SECONDS_TO_STOP)
+        self.process.kill()
+        with self.process:  # closes its pipes, and waits
+            pass

@@ -1,0 +1,117 @@
+"""`firesteel submit`: runs a PySpark script, unchanged, on an engine of its own."""
+
+import argparse
+import os
+import re
+import runpy
+import sys
+from pathlib import Path
+
+from firesteel import stand_ins
+from firesteel.client import Launcher, require_pyspark
+
+CLUSTER_FLAGS = (
+    "--deploy-mode --driver-cores --driver-java-options --driver-memory --executor-cores "
+    "--executor-memory --num-executors --queue --total-executor-cores"
+)
+JVM_FLAGS = "--driver-class-path --jars --packages --repositories"
+
+
+def assignment(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"a setting is KEY=VALUE, not '{text}'")
+    return key, value
+
+
+def existing_path(text: str) -> str:
+    if not Path(text.removeprefix("file://")).exists():
+        raise argparse.ArgumentTypeError(f"{text} does not exist")
+    return text
+
+
+def existing_paths(text: str) -> list[str]:
+    return [existing_path(path) for path in text.split(",") if path]
+
+
+def read_properties(path: str) -> dict[str, str]:
+    text = Path(path).read_text(encoding="utf-8")
+    return dict(re.findall(r"(?m)^[ \t]*([^#!\s=:][^\s=:]*)[ \t=:]*(.*?)[ \t]*$", text))
+
+
+def parse_arguments(words: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="firesteel submit",
+        description="Runs a PySpark script. spark-submit's flags for sizing a cluster are accepted "
+        "and have no effect.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("--threads", type=int, metavar="N", help="default: one for each core")
+    add("--memory-limit", metavar="SIZE", help="such as 4g; default: four fifths of the machine's")
+    add("-c", "--conf", type=assignment, action="append", default=[], metavar="KEY=VALUE")
+    add("--properties-file", type=existing_path, metavar="FILE", help="settings, one to a line")
+    add("--name", help="the application's name")
+    add("--master", help="local[N] asks for N threads; the job always runs on this machine")
+    add("--py-files", type=existing_paths, default=[], metavar="A,B", help="modules and archives")
+    add("--files", type=existing_paths, default=[], metavar="A,B", help="files for SparkFiles.get")
+    add("-v", "--verbose", action="store_true", help="log each statement")
+    add(*CLUSTER_FLAGS.split(), dest="cluster", help=argparse.SUPPRESS)
+    add(*JVM_FLAGS.split(), dest="jvm", action="append", default=[], help=argparse.SUPPRESS)
+    # The script and all that follows it, whatever that looks like.
+    add("command", nargs=argparse.REMAINDER, metavar="SCRIPT [ARGUMENTS]")
+    arguments = parser.parse_args(words)
+    if not arguments.command:
+        parser.error("name a script to run")
+    script = Path(arguments.command[0])
+    if not script.is_file():
+        parser.error(f"{script} does not exist")
+    if script.suffix in (".jar", ".R"):
+        parser.error(f"{script} is not a Python script")
+    return arguments
+
+
+def default_settings(arguments: argparse.Namespace) -> dict[str, str]:
+    """What the script's own builder may override."""
+    settings = {"spark.app.name": Path(arguments.command[0]).name}
+    if arguments.properties_file:
+        settings |= read_properties(arguments.properties_file)
+    settings |= dict(arguments.conf)
+    flags = {
+        "spark.app.name": arguments.name,
+        "spark.master": arguments.master,
+        "firesteel.log.level": arguments.verbose and "debug",
+    }
+    return settings | {key: value for key, value in flags.items() if value}
+
+
+def share_files(arguments: argparse.Namespace, script: Path) -> None:
+    """The engine's Python workers import from the same places as the script."""
+    sys.path[0] = str(script.resolve().parent)
+    entries = [sys.path[0], *map(stand_ins.make_importable, arguments.py_files)]
+    inherited = os.environ.get("PYTHONPATH")
+    os.environ["PYTHONPATH"] = os.pathsep.join([*entries, inherited] if inherited else entries)
+    for path in arguments.files:
+        stand_ins.SparkFiles.add(path)
+
+
+def submit(words: list[str]) -> None:
+    arguments = parse_arguments(words)
+    for value in arguments.jvm:
+        print(f"firesteel: ignoring {value}, as there is no JVM to load it", file=sys.stderr)
+    try:
+        require_pyspark()
+    except ImportError as error:
+        sys.exit(f"firesteel: {error} (this is {sys.executable})")
+    os.environ.pop("SPARK_REMOTE", None)
+    stand_ins.install()
+    # The engine starts with the script's first session, whose builder may give static settings.
+    Launcher(
+        arguments.threads,
+        arguments.memory_limit,
+        default_settings(arguments),
+        on_start=stand_ins.SparkContext.attach,
+    ).serve_builders()
+    share_files(arguments, Path(arguments.command[0]))
+    sys.argv = arguments.command
+    runpy.run_path(sys.argv[0], run_name="__main__")

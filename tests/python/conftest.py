@@ -1,0 +1,52 @@
+"""Fixtures. The program under test is the one that FIRESTEEL_BINARY names, or build/firesteel."""
+
+import contextlib
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from firesteel.engine import find_program
+from pyspark.sql.connect.session import SparkSession
+
+os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
+os.environ["TZ"] = "UTC"
+os.environ["FIRESTEEL_BINARY"] = str(find_program())  # absolute, for tests that change folder
+os.environ["PYTHONPATH"] = str(Path(__file__).resolve().parents[2] / "python")
+
+
+@pytest.fixture(scope="session")
+def program():
+    return str(find_program())
+
+
+@pytest.fixture(scope="session")
+def start_server(program):
+    """`with start_server("--threads", "1") as url:` runs a server, and checks how it ends."""
+
+    @contextlib.contextmanager
+    def start(*flags, **options):
+        command = [program, "server", "--port", "0", *flags]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
+            try:
+                yield process.stdout.readline().split()[-1]
+            finally:
+                process.terminate()
+        assert process.returncode == 0
+
+    return start
+
+
+@pytest.fixture(scope="module")
+def server_url(start_server):
+    with start_server() as url:
+        yield url
+
+
+@pytest.fixture
+def spark(server_url):
+    """A new session for each test, whose time zone is UTC."""
+    session = SparkSession.builder.remote(server_url).create()
+    session.client.set_retry_policies([])  # or a crash would look like a hang
+    yield session
+    session.stop()
