@@ -1,4 +1,4 @@
-"""firesteel.session() and firesteel submit. They change PySpark, so each test has its own Python."""
+"""firesteel.session() and firesteel submit. They patch PySpark, so they run in subprocesses."""
 
 import os
 import select
