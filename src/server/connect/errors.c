@@ -1,0 +1,179 @@
+// Errors as PySpark expects them: a google.rpc.Status in the trailers, which names the JVM classes
+// that Spark would have thrown, and FetchErrorDetails for what does not fit there.
+#include "server/connect/service.h"
+
+#include <unicode/utf8.h>
+
+// Clients drop trailers over 8 KiB. The message is in them twice, once with three bytes to a byte.
+enum { SHORT_MESSAGE_SIZE = 1200 };
+
+// The most derived class first. The client takes the first one that it knows.
+static const char *const exception_classes[][3] = {
+    [EXCEPTION_SPARK] = {"org.apache.spark.SparkException"},
+    [EXCEPTION_ANALYSIS] = {"org.apache.spark.sql.AnalysisException"},
+    [EXCEPTION_PARSE] = {"org.apache.spark.sql.catalyst.parser.ParseException",
+                         "org.apache.spark.sql.AnalysisException"},
+    [EXCEPTION_ARITHMETIC] = {"org.apache.spark.SparkArithmeticException",
+                              "java.lang.ArithmeticException"},
+    [EXCEPTION_ARRAY_INDEX] = {"org.apache.spark.SparkArrayIndexOutOfBoundsException",
+                               "java.lang.ArrayIndexOutOfBoundsException"},
+    [EXCEPTION_DATE_TIME] = {"org.apache.spark.SparkDateTimeException",
+                             "java.time.DateTimeException"},
+    [EXCEPTION_ILLEGAL_ARGUMENT] = {"org.apache.spark.SparkIllegalArgumentException",
+                                    "java.lang.IllegalArgumentException"},
+    [EXCEPTION_NO_SUCH_ELEMENT] = {"org.apache.spark.SparkNoSuchElementException",
+                                   "java.util.NoSuchElementException"},
+    [EXCEPTION_NUMBER_FORMAT] = {"org.apache.spark.SparkNumberFormatException",
+                                 "java.lang.NumberFormatException",
+                                 "java.lang.IllegalArgumentException"},
+    [EXCEPTION_PYTHON] = {"org.apache.spark.api.python.PythonException"},
+    [EXCEPTION_RUNTIME] = {"org.apache.spark.SparkRuntimeException", "java.lang.RuntimeException"},
+    [EXCEPTION_UNSUPPORTED] = {"org.apache.spark.SparkUnsupportedOperationException",
+                               "java.lang.UnsupportedOperationException"},
+    [EXCEPTION_UPGRADE] = {"org.apache.spark.SparkUpgradeException", "java.lang.RuntimeException"},
+};
+
+typedef struct {
+    NameList classes;
+    const char *condition, *sqlstate; // or NULL
+    Str message;
+    Origin origin;
+} Report;
+
+// A message may quote any bytes, but the client cannot decode a string that is not UTF-8.
+static Str as_valid_utf8(Arena *arena, Str text) {
+    Text out = {arena};
+    for (size_t end = 0; end < text.length;) {
+        size_t start = end;
+        UChar32 character;
+        U8_NEXT(text.data, end, text.length, character);
+        text_append(&out, character < 0 ? STR("\uFFFD") : str_slice(text, start, end));
+    }
+    return text_str(&out);
+}
+
+static Str shortened(Arena *arena, Str message) {
+    if (message.length <= SHORT_MESSAGE_SIZE)
+        return message;
+    int length = SHORT_MESSAGE_SIZE;
+    while (U8_IS_TRAIL(message.data[length]))
+        length--;
+    return str_of(arena_printf(arena, "%.*s...", length, message.data));
+}
+
+static Report report_of(Arena *arena, const Error *error) {
+    Report report = {
+        .condition = condition_name(error->condition, arena_bytes(arena, CONDITION_NAME_SIZE)),
+        .sqlstate = condition_sqlstate(error->condition),
+        .message = as_valid_utf8(arena, str_of(error_describe(arena, error))),
+        .origin = error->origin,
+    };
+    const char *const *classes = exception_classes[error->exception];
+    for (size_t i = 0; i < COUNT_OF(exception_classes[0]) && classes[i]; i++)
+        list_push(arena, &report.classes, classes[i]);
+    list_push(arena, &report.classes, "java.lang.Exception");
+    return report;
+}
+
+// ---- Details
+
+static int32_t count_characters(Str text) {
+    int32_t count = 0;
+    for (size_t i = 0; i < text.length; i++)
+        count += !U8_IS_TRAIL(text.data[i]);
+    return count;
+}
+
+static void put_query_context(Text *out, Origin origin) {
+    Str before = {origin.text, strnlen(origin.text, origin.start)};
+    const char *place = origin.text + before.length;
+    Str fragment = as_valid_utf8(out->arena, (Str){place, strnlen(place, origin.length)});
+    int32_t start = count_characters(before);
+    PROTO_NESTED (out, SparkThrowable_query_contexts) {
+        put_QueryContext_start_index(out, start);
+        put_QueryContext_stop_index(out, start + count_characters(fragment) - 1);
+        put_QueryContext_fragment(out, fragment);
+    }
+}
+
+static Str encode_details(Arena *arena, const Report *report) {
+    Text details = {arena}, *out = &details;
+    put_FetchErrorDetailsResponse_root_error_idx(out, 0);
+    PROTO_NESTED (out, FetchErrorDetailsResponse_errors) {
+        FOR_EACH (name, report->classes)
+            put_ErrorDetails_error_type_hierarchy(out, *name);
+        put_ErrorDetails_message(out, report->message);
+        PROTO_NESTED (out, ErrorDetails_spark_throwable) {
+            if (report->condition) {
+                put_SparkThrowable_error_class(out, report->condition);
+                put_SparkThrowable_sql_state(out, report->sqlstate);
+            }
+            if (report->origin.text)
+                put_query_context(out, report->origin);
+        }
+    }
+    return text_str(out);
+}
+
+static void keep_details(Client *client, const char *id, const Report *report) {
+    Arena *arena = arena_create(client->service->pool);
+    Blob details = {arena, name_copy(arena, id), encode_details(arena, report)};
+    LOCKED(&client->service->lock);
+    Blob *slot = &client->errors[client->error_count++ % KEPT_ERRORS];
+    arena_release(slot->arena);
+    *slot = details;
+}
+
+Status handle_fetch_error_details(Request *request) {
+    const char *id = get_FetchErrorDetailsRequest_error_id(request->message);
+    LOCKED(&request->service->lock);
+    for (size_t i = 0; request->client && i < KEPT_ERRORS; i++) {
+        const Blob *details = &request->client->errors[i];
+        if (details->name && strcmp(details->name, id) == 0)
+            text_append(&request->reply, details->bytes);
+    }
+    return OK;
+}
+
+// ---- The status
+
+static void put_metadata(Text *out, const char *key, const char *value) {
+    if (!value)
+        return;
+    PROTO_NESTED (out, ErrorInfo_metadata) {
+        put_TextEntry_key(out, key);
+        put_TextEntry_value(out, value);
+    }
+}
+
+static void put_error_info(Text *out, const Report *report, const char *id) {
+    Text classes = {out->arena};
+    FOR_EACH (name, report->classes)
+        text_printf(&classes, "%c\"%s\"", classes.length == 0 ? '[' : ',', *name);
+    text_push(&classes, ']');
+    put_ErrorInfo_reason(out, report->classes.items[0]);
+    put_ErrorInfo_domain(out, "org.apache.spark");
+    put_metadata(out, "classes", text_finish(&classes));
+    put_metadata(out, "errorClass", report->condition);
+    put_metadata(out, "sqlState", report->sqlstate);
+    put_metadata(out, "errorId", id);
+}
+
+void request_fail(Request *request) {
+    Report report = report_of(request->arena, &request->ctx->error);
+    Str message = shortened(request->arena, report.message);
+    // An id makes the client call again, so there is one only when that would tell it more.
+    const char *id = NULL;
+    if (request->client && (report.origin.text || message.data != report.message.data))
+        keep_details(request->client, id = uuid_new(request->arena), &report);
+
+    Text status = {request->arena}, *out = &status;
+    put_RpcStatus_code(out, GRPC_INTERNAL);
+    put_RpcStatus_message(out, message);
+    PROTO_NESTED (out, RpcStatus_details) {
+        put_Any_type_url(out, "type.googleapis.com/google.rpc.ErrorInfo");
+        PROTO_NESTED (out, Any_value)
+            put_error_info(out, &report, id);
+    }
+    grpc_finish(request->call, GRPC_INTERNAL, message, text_str(out));
+}

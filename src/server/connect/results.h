@@ -1,0 +1,21 @@
+// What executing a plan answers, one ExecutePlanResponse at a time.
+//
+// Each response costs a PySpark client a further call to release it, so there are as few as can
+// be: the schema travels with the first rows, and small batches are gathered.
+#pragma once
+
+#include "server/connect/service.h"
+
+typedef struct Results Results;
+
+typedef struct {
+    bool marks_end; // with result_complete
+    bool may_chunk; // a batch that is too large for one message
+} ResultOptions;
+
+// It lives in the query's arena, which `plan` must outlast. Nothing runs yet.
+Results *results_new(Query *query, Client *client, Str plan, ResultOptions options);
+// Appends the fields of the next response. An error is in the query's context.
+Status results_next(Results *results, Text *response);
+bool results_are_complete(const Results *results);
+bool results_are_at_hand(const Results *results); // the next response takes no time to make

@@ -1,0 +1,50 @@
+// From Spark Connect's plans to specs. Nothing is looked up here.
+#pragma once
+
+#include "server/connect/service.h"
+
+typedef struct {
+    Ctx *ctx;
+    Arena *arena; // ctx->arena; the plan's bytes must last as long
+    Client *client;
+    ProtoReader *reader;
+} Translator;
+
+Translator translator_new(Ctx *ctx, Client *client);
+// Unpacks a Plan message. One of the two results is NULL.
+Status open_plan(Translator *translator, Str plan, Proto **relation, Proto **command);
+// Refuses the plan if any part of it was not translated, and prepares the query otherwise.
+Status prepare_translated(Translator *translator, Query *query, const Spec *spec);
+// For a plan that breaks the protocol's own rules.
+Status raise_invalid_plan(Translator *translator, const char *problem);
+
+// A message that is required may be NULL in all of these, which is an error.
+
+// ---- relations.c, and sources.c for those that have no input
+
+Status translate_relation(Translator *translator, Proto *relation, Spec **out);
+Status translate_sql(Translator *translator, Proto *sql, Spec **out);
+Status translate_read(Translator *translator, Proto *read, Spec **out);
+Status translate_local(Translator *translator, Proto *local, Spec **out);
+Status translate_cached(Translator *translator, Proto *cached, Spec **out);
+Status translate_chunked(Translator *translator, Proto *chunked, Spec **out);
+Status translate_range(Translator *translator, Proto *range, Spec **out);
+Status translate_table_function(Translator *translator, Proto *function, Spec **out);
+
+// ---- expressions.c and literals.c
+
+typedef Status ExprTranslation(Translator *translator, Proto *message, SpecExpr **out);
+
+ExprTranslation translate_expression, translate_alias, translate_sort_order, translate_literal;
+// Adds the translation of each message to `list`.
+Status translate_each(Translator *translator, ExprTranslation *translate, ProtoList messages,
+                      SpecExprList *list);
+Status translate_onto(Translator *translator, Proto *expression, SpecExprList *list);
+PlanId plan_id_in(Proto *message, uint32_t field);
+
+// ---- types.c
+
+Status translate_type(Translator *translator, Proto *type, const Type **out);
+// DDL or JSON. Empty text gives no type.
+Status translate_schema_text(Translator *translator, Str text, SpecType *out);
+Status put_type(Ctx *ctx, Text *out, const Type *type); // the fields of a DataType
