@@ -66,7 +66,16 @@ typedef struct {
     NameList paths;      // files, folders or globs
     SettingList options; // keys in any letter case
     const Type *schema;  // NULL to take it from the files
+    // For a table in a catalog, which has a schema. Its one folder need not exist, is no glob, and
+    // is partitioned by exactly these of its columns, which are its last.
+    bool is_table;
+    NameList partition_columns;
 } SourceOptions;
+
+// The last value of a key, in any letter case, or NULL.
+const char *options_get(SettingList options, const char *key);
+// Reads `true` or `false`, and leaves `out` alone if the key is absent.
+Status options_get_flag(Ctx *ctx, SettingList options, const char *key, bool *out);
 
 Status source_open(Ctx *ctx, SourceCache *cache, const SourceOptions *options, TableSource **out);
 // A PLAN_SCAN of all its columns.

@@ -1,0 +1,109 @@
+// Opens a file table, and settles its schema.
+#include "sources/file_table.h"
+
+#include "base/hash.h"
+
+ptrdiff_t fields_find(const Ctx *ctx, FieldList fields, const char *name) {
+    FOR_EACH (field, fields)
+        if (ctx->settings->case_sensitive ? strcmp(field->name, name) == 0
+                                          : name_equal_ignoring_case(field->name, name))
+            return field - fields.items;
+    return -1;
+}
+
+Status fields_check_unique(Ctx *ctx, FieldList fields) {
+    Map seen = {ctx->arena};
+    FOR_EACH (field, fields) {
+        const char *name =
+            ctx->settings->case_sensitive ? field->name : name_lower(ctx->arena, field->name);
+        void **slot = map_slot(&seen, str_of(name));
+        if (*slot)
+            return raise_error(ctx, E_COLUMN_ALREADY_EXISTS, "Two columns are named `%s`.", name);
+        *slot = field;
+    }
+    return OK;
+}
+
+Status file_open_listed(Ctx *ctx, const FileInfo *listed, File *out) {
+    TRY(file_open(ctx, listed->path, out));
+    if (out->info.size == listed->size && out->info.modified == listed->modified)
+        return OK;
+    file_close(out);
+    return raise_unreadable(ctx, listed->path,
+                            "it has changed since it was listed, so make the DataFrame or view "
+                            "again");
+}
+
+bool file_table_ignores_error(const Ctx *ctx, const FileTable *table) {
+    switch (ctx->error.condition) {
+    case E_FAILED_READ_FILE__FILE_NOT_EXIST: return table->ignores_missing_files;
+    case E_FAILED_READ_FILE__CANNOT_READ_FILE_FOOTER:
+    case E_FAILED_READ_FILE__NO_HINT: return table->ignores_corrupt_files;
+    default: return false;
+    }
+}
+
+static Status read_options(Ctx *ctx, FileTable *table, SettingList options) {
+    FOR_EACH (option, options)
+        list_push(
+            ctx->arena, &table->options,
+            (Setting){name_copy(ctx->arena, option->key), name_copy(ctx->arena, option->value)});
+    table->ignores_corrupt_files = setting_flag(ctx, "spark.sql.files.ignoreCorruptFiles");
+    table->ignores_missing_files = setting_flag(ctx, "spark.sql.files.ignoreMissingFiles");
+    TRY(options_get_flag(ctx, options, "ignoreCorruptFiles", &table->ignores_corrupt_files));
+    return options_get_flag(ctx, options, "ignoreMissingFiles", &table->ignores_missing_files);
+}
+
+// Partition columns come last, unless the files have a column of the same name for one to replace.
+static void place_fields(Ctx *ctx, FileTable *table, FieldList stated, bool is_inferred) {
+    FieldList fields = {0};
+    LIST(FieldPlace) places = {0};
+    FOR_EACH (field, stated) {
+        ptrdiff_t partition = fields_find(ctx, table->partition_fields, field->name);
+        if (partition < 0) {
+            list_push(ctx->arena, &places, (FieldPlace){false, table->data_fields.count});
+            list_push(ctx->arena, &table->data_fields, *field);
+            list_push(ctx->arena, &fields, *field);
+        } else if (is_inferred) {
+            list_push(ctx->arena, &places, (FieldPlace){true, (size_t)partition});
+            list_push(ctx->arena, &fields, table->partition_fields.items[partition]);
+        }
+    }
+    for (size_t i = 0; i < table->partition_fields.count; i++) {
+        if (fields_find(ctx, fields, table->partition_fields.items[i].name) < 0) {
+            list_push(ctx->arena, &places, (FieldPlace){true, i});
+            list_push(ctx->arena, &fields, table->partition_fields.items[i]);
+        }
+    }
+    table->places = places.items;
+    table->source.schema = type_struct(ctx->arena, fields);
+}
+
+Status file_table_open(Ctx *ctx, SourceCache *cache, const FileFormat *format,
+                       const SourceOptions *options, TableSource **out) {
+    FileTable *table = NEW(ctx->arena, FileTable, .format = format, .cache = cache);
+    table->ops = (TableSourceOps){
+        .format = format->name,
+        .table_statistics = file_table_statistics,
+        .column_statistics = file_table_column_statistics,
+        .read_sample = format->read_sample ? file_table_read_sample : NULL,
+        .offer_filter = file_table_offer_filter,
+        .scan = file_table_scan,
+    };
+    table->source.ops = &table->ops;
+    TRY(read_options(ctx, table, options->options));
+    TRY(file_table_discover(ctx, table, options));
+    if (format->prepare)
+        TRY(format->prepare(ctx, table));
+    const Type *schema = options->schema;
+    if (!schema)
+        TRY(format->infer_schema(ctx, table, &schema));
+    if (!schema)
+        return raise_error(ctx, E_UNABLE_TO_INFER_SCHEMA,
+                           "There is no %s file to take a schema from, so one must be given.",
+                           format->name);
+    TRY(fields_check_unique(ctx, schema->fields));
+    place_fields(ctx, table, type_as_nullable(ctx->arena, schema)->fields, !options->schema);
+    *out = &table->source;
+    return OK;
+}

@@ -1,0 +1,108 @@
+// A table made of files, whatever their format. This layer lists the files, discovers and prunes
+// Hive partitions, adds the partition columns, and deals the files out to Spark's partitions. A
+// FileFormat sees only the data columns of one file at a time.
+#pragma once
+
+#include "sources/source.h"
+#include "storage/storage.h"
+
+typedef struct FileFormat FileFormat;
+
+typedef struct {
+    FileInfo info;
+    size_t partition; // its row of the table's partition values
+} TableFile;
+
+typedef LIST(TableFile) TableFileList;
+
+// Where a field of the table's schema comes from.
+typedef struct {
+    bool is_partition;
+    size_t index; // among the partition fields, or the data fields
+} FieldPlace;
+
+typedef struct {
+    TableSource source;
+    TableSourceOps ops;
+    const FileFormat *format;
+    SourceCache *cache;
+    SettingList options;
+    bool ignores_corrupt_files, ignores_missing_files;
+    TableFileList files;
+    FieldList data_fields, partition_fields;
+    Batch partitions; // flat; one row of no columns if the table is not partitioned
+    const FieldPlace *places;
+    const void *prepared; // whatever the format's `prepare` put here
+} FileTable;
+
+// A morsel: part of a file.
+typedef struct {
+    const TableFile *file;
+    int64_t start, end; // the bytes of Spark's split
+    const void *detail; // these two are the format's own
+    size_t index;
+    uint32_t partition; // Spark's
+} FilePiece;
+
+typedef LIST(FilePiece) FilePieceList;
+
+// What a format is asked to read.
+typedef struct {
+    const FileTable *table;
+    ColumnList columns; // one for each data field
+    IndexList output;   // the data fields to produce; there may be none
+    ExprList conjuncts;
+    RuntimeFilterList runtime_filters;
+} FileScan;
+
+struct FileFormat {
+    const char *name;
+    bool takes_filters; // it evaluates the conjuncts exactly; otherwise it is given none
+    // Optional: reads the options, once the files are listed.
+    Status (*prepare)(Ctx *ctx, FileTable *table);
+    // A STRUCT, or NULL if the files do not say.
+    Status (*infer_schema)(Ctx *ctx, const FileTable *table, const Type **out);
+
+    // These three are optional, and as in TableSourceOps but for one file and its data fields.
+    Status (*count_rows)(Ctx *ctx, const FileTable *table, const FileInfo *file,
+                         TableStatistics *out);
+    Status (*column_statistics)(Ctx *ctx, const FileTable *table, const FileInfo *file,
+                                size_t field, ColumnStatistics *out);
+    Status (*read_sample)(Ctx *ctx, const FileTable *table, const FileInfo *file, IndexList fields,
+                          size_t about_rows, Batch *out);
+
+    // Optional: false if the file can only be read from its start.
+    bool (*is_splittable)(const FileTable *table, const FileInfo *file);
+    // Optional: adds the morsels that a split is made of, as changed copies of it.
+    Status (*cut)(Ctx *ctx, const FileTable *table, FilePiece split, FilePieceList *out);
+
+    // As in SourceOps, for one worker. `close` runs if `open` set `reader`.
+    Status (*open)(Task *task, const FileScan *scan, void **reader);
+    Status (*begin)(void *reader, const FilePiece *piece);
+    Status (*next)(void *reader, Task *task, Batch *out);
+    void (*close)(void *reader);
+};
+
+Status file_table_open(Ctx *ctx, SourceCache *cache, const FileFormat *format,
+                       const SourceOptions *options, TableSource **out);
+// Opens a file, which must still be as it was when it was listed.
+Status file_open_listed(Ctx *ctx, const FileInfo *listed, File *out);
+// Whether the options say to pass over the file whose reading just failed.
+bool file_table_ignores_error(const Ctx *ctx, const FileTable *table);
+
+// ---- The parts of a file table
+
+// Fills in the files, the partition fields and their values.
+Status file_table_discover(Ctx *ctx, FileTable *table, const SourceOptions *options);
+
+Status file_table_statistics(Ctx *ctx, TableSource *source, TableStatistics *out);
+Status file_table_column_statistics(Ctx *ctx, TableSource *source, size_t field,
+                                    ColumnStatistics *out);
+Status file_table_read_sample(Ctx *ctx, TableSource *source, IndexList fields, Batch *out);
+Pushdown file_table_offer_filter(TableSource *source, const Plan *scan, const Expr *conjunct);
+Status file_table_scan(Ctx *ctx, TableSource *source, const ScanRequest *request, Source *out);
+
+// The position of a field, by the session's rule for letter case, or -1.
+ptrdiff_t fields_find(const Ctx *ctx, FieldList fields, const char *name);
+// Raises COLUMN_ALREADY_EXISTS if two have one name.
+Status fields_check_unique(Ctx *ctx, FieldList fields);

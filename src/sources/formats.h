@@ -1,0 +1,9 @@
+// The built-in file formats. A new one gets a line here and a place in source.c's list.
+#pragma once
+
+#include "sources/file_table.h"
+
+extern const FileFormat parquet_format;
+
+// By its name, in any letter case.
+Status file_format_find(Ctx *ctx, const char *name, const FileFormat **out);

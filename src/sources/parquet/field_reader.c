@@ -1,0 +1,254 @@
+#include "sources/parquet/field_reader.h"
+
+#include "functions/cast.h"
+#include "sources/parquet/column.h"
+#include "sources/parquet/shredding.h"
+
+struct FieldReader {
+    PageSource *source;
+    const ParquetField *field;
+    const Type *type;
+    LIST(FieldReader *) children; // one for each of the type's fields, and perhaps a witness
+    // A leaf beneath it, or itself, whose levels say where its own values are NULL or begin.
+    const FieldReader *witness;
+    // Leaves only.
+    ColumnReader *column;
+    bool needs_cast;
+    Entries entries; // of the latest read
+};
+
+// ---- Matching the file's fields with the table's
+
+static bool is_bytes(const Type *type) { return type->layout == LAYOUT_STRING; }
+
+bool leaf_is_stored_as(const ParquetField *leaf, const Type *type) {
+    const Type *own = leaf->type;
+    if (leaf->shape != SHAPE_LEAF || !own || own->layout != type->layout)
+        return false;
+    if (own->kind == TYPE_DECIMAL)
+        return type->kind == TYPE_DECIMAL && type->scale == own->scale &&
+               type->precision >= own->precision;
+    return own->kind == type->kind || is_bytes(own) ||
+           (type_is_timestamp(own) && type_is_timestamp(type)) ||
+           (own->kind == TYPE_DATE && type->kind == TYPE_INT) ||
+           (own->kind == TYPE_INT && (type->kind == TYPE_DATE || type->kind == TYPE_YEAR_MONTH)) ||
+           (own->kind == TYPE_BIGINT && type->kind == TYPE_DAY_TIME);
+}
+
+// The widenings that Spark's vectorized reader allows.
+static bool leaf_casts_to(const ParquetField *leaf, const Type *type) {
+    const Type *own = leaf->type;
+    bool is_int32 = leaf->element->physical == PHYSICAL_INT32;
+    if (type->kind == TYPE_DECIMAL && own->kind == TYPE_DECIMAL)
+        return type->scale >= own->scale &&
+               type->precision - type->scale >= own->precision - own->scale;
+    if (type->kind == TYPE_DECIMAL)
+        return type_is_integral(own) && type->precision - type->scale >= (is_int32 ? 10 : 20);
+    if (type_is_integral(own))
+        return is_int32 && (type_is_integral(type) || type->kind == TYPE_DOUBLE);
+    return (own->kind == TYPE_FLOAT && type->kind == TYPE_DOUBLE) ||
+           (own->kind == TYPE_DATE && type->kind == TYPE_TIMESTAMP_NTZ);
+}
+
+static Status raise_mismatch(const FieldReader *reader) {
+    Ctx *ctx = reader->source->ctx;
+    const Type *own;
+    TRY(parquet_infer_type(ctx, reader->field, &own));
+    return raise_error(ctx, E_FAILED_READ_FILE__PARQUET_COLUMN_DATA_TYPE_MISMATCH,
+                       "Cannot read the file %s: its column `%s` is %s, but %s is wanted.",
+                       reader->source->footer->file.path, reader->field->element->name,
+                       type_sql(ctx->arena, own), type_sql(ctx->arena, reader->type));
+}
+
+static Status open_leaf(Arena *arena, FieldReader *reader) {
+    ParquetField leaf = *reader->field;
+    if (leaf_is_stored_as(&leaf, reader->type)) {
+        leaf.type = reader->type;
+    } else if (leaf.element->physical == PHYSICAL_INT64 && reader->type->kind == TYPE_BIGINT) {
+        leaf.type = reader->type; // the stored number, whatever it stands for
+        leaf.conversion = CONVERT_NOTHING;
+    } else if (leaf_casts_to(&leaf, reader->type)) {
+        reader->needs_cast = true;
+    } else {
+        return raise_mismatch(reader);
+    }
+    reader->column = column_reader_new(arena, reader->source, &leaf);
+    reader->witness = reader;
+    return OK;
+}
+
+static Status add_child(Arena *arena, FieldReader *reader, const ParquetField *field,
+                        const Type *type) {
+    FieldReader *child;
+    TRY(field_reader_new(arena, reader->source, field, type, &child));
+    list_push(arena, &reader->children, child);
+    if (!reader->witness)
+        reader->witness = child->witness;
+    return OK;
+}
+
+static Status open_children(Arena *arena, FieldReader *reader, const Type *type) {
+    Ctx *ctx = reader->source->ctx;
+    const ParquetField *group = reader->field;
+    for (size_t i = 0; i < type->fields.count; i++) {
+        const Field *wanted = &type->fields.items[i];
+        TRY(add_child(arena, reader,
+                      type->kind == TYPE_STRUCT ? parquet_find_child(ctx, group, wanted->name, i)
+                                                : &group->children.items[i],
+                      wanted->type));
+    }
+    if (reader->witness)
+        return OK;
+    // No wanted field is in the file, but only a field can tell whether the struct is NULL.
+    const Type *own;
+    TRY(parquet_infer_type(ctx, group->children.items, &own));
+    return add_child(arena, reader, group->children.items, own);
+}
+
+// A variant's one child reads the same group as a struct.
+static Status open_variant(Arena *arena, FieldReader *reader) {
+    ParquetField *group = arena_copy(arena, reader->field, sizeof *group);
+    const Type *own;
+    group->shape = SHAPE_STRUCT;
+    TRY(parquet_infer_type(reader->source->ctx, group, &own));
+    return add_child(arena, reader, group, own);
+}
+
+Status field_reader_new(Arena *arena, PageSource *source, const ParquetField *field,
+                        const Type *type, FieldReader **out) {
+    FieldReader *reader = *out = NEW(arena, FieldReader, .source = source, .type = type);
+    if (!field || type->kind == TYPE_VOID)
+        return OK;
+    if (field->problem)
+        return raise_illegal_field(source->ctx, field);
+    reader->field = field;
+    bool is_group = field->shape == SHAPE_STRUCT || field->shape == SHAPE_VARIANT;
+    if (field->shape == SHAPE_LEAF)
+        return open_leaf(arena, reader);
+    if (is_group && type->kind == TYPE_VARIANT)
+        return open_variant(arena, reader);
+    if (type->kind == (is_group ? TYPE_STRUCT : field->shape == SHAPE_LIST ? TYPE_ARRAY : TYPE_MAP))
+        return open_children(arena, reader, type);
+    return raise_mismatch(reader);
+}
+
+void field_reader_start(FieldReader *reader, const RowGroup *group) {
+    if (reader->column)
+        column_start(reader->column, group);
+    FOR_EACH (child, reader->children)
+        field_reader_start(*child, group);
+}
+
+// ---- Assembling nested values
+
+static Status read_leaves(FieldReader *reader, Arena *arena, int64_t first, size_t count) {
+    if (reader->column)
+        return column_read_entries(reader->column, arena, first, count, &reader->entries);
+    FOR_EACH (child, reader->children)
+        TRY(read_leaves(*child, arena, first, count));
+    return OK;
+}
+
+// The rows of a nested vector are the elements of the nearest list around it, or the table's rows.
+// An entry begins one if it repeats at no deeper level, and is defined at least this far.
+typedef struct {
+    uint8_t repetition, definition;
+    size_t count;
+} Slots;
+
+INLINE bool begins_slot(const Entries *entries, size_t entry, Slots slots) {
+    return ((uint8_t)entries->repetitions.data[entry] <= slots.repetition) &
+           ((uint8_t)entries->definitions.data[entry] >= slots.definition);
+}
+
+// The entry that begins each slot.
+static Status find_slots(const FieldReader *reader, Arena *arena, Slots slots, Selection *out) {
+    const Entries *entries = &reader->witness->entries;
+    size_t count = entries->definitions.length;
+    uint8_t *restrict flags = RAW_ARRAY(arena, uint8_t, count);
+    for (size_t i = 0; i < count; i++)
+        flags[i] = begins_slot(entries, i, slots);
+    *out = selection_of_flags(arena, (Selection){NULL, count}, flags);
+    if (out->count != slots.count)
+        return raise_damaged(reader->source, "the columns of a nested field disagree");
+    return OK;
+}
+
+static Slots measure_lists(const FieldReader *reader, Selection starts, Span *spans) {
+    const Entries *entries = &reader->witness->entries;
+    Slots elements = {reader->field->repetition, reader->field->definition + 1};
+    for (size_t i = 0; i < starts.count; i++) {
+        size_t end =
+            i + 1 < starts.count ? selection_row(starts, i + 1) : entries->definitions.length;
+        uint32_t length = 0;
+        for (size_t entry = selection_row(starts, i); entry < end; entry++)
+            length += begins_slot(entries, entry, elements);
+        spans[i] = (Span){(uint32_t)elements.count, length};
+        elements.count += length;
+    }
+    return elements;
+}
+
+static Status finish_leaf(const FieldReader *reader, Arena *arena, const Vector *values,
+                          const Vector **out) {
+    *out = values;
+    if (!reader->needs_cast)
+        return OK;
+    return cast_vector(reader->source->ctx, arena, values, reader->type, MODE_LEGACY, out);
+}
+
+static Status assemble(const FieldReader *reader, Arena *arena, Slots slots, const Vector **out) {
+    if (!reader->field || slots.count == 0) {
+        *out = vector_nulls(arena, reader->type, slots.count);
+        return OK;
+    }
+    if (reader->type->kind == TYPE_VARIANT) {
+        TRY(assemble(reader->children.items[0], arena, slots, out));
+        return variant_unshred(reader->source, arena, reader->field, *out, out);
+    }
+    Selection starts;
+    TRY(find_slots(reader, arena, slots, &starts));
+    const Entries *entries = &reader->witness->entries;
+    if (reader->column)
+        return finish_leaf(reader, arena, vector_select(arena, entries->values, starts), out);
+
+    bool is_list = reader->type->layout == LAYOUT_LIST;
+    Span *spans = RAW_ARRAY(arena, Span, is_list ? slots.count : 0);
+    Vector *vector = vector_wrap(arena, reader->type, spans, slots.count);
+    for (size_t i = 0; i < slots.count; i++)
+        if ((uint8_t)entries->definitions.data[selection_row(starts, i)] <
+            reader->field->definition)
+            vector_set_null(arena, vector, i);
+    Slots inner = is_list ? measure_lists(reader, starts, spans) : slots;
+    vector->children = RAW_ARRAY(arena, Vector *, reader->type->fields.count);
+    for (size_t i = 0; i < reader->type->fields.count; i++) {
+        const Vector *child;
+        TRY(assemble(reader->children.items[i], arena, inner, &child));
+        vector->children[i] = (Vector *)vector_flatten(arena, child);
+    }
+    *out = vector;
+    return OK;
+}
+
+Status field_read(FieldReader *reader, Arena *arena, int64_t first, Selection rows,
+                  const Vector **out) {
+    if (!reader->field) {
+        *out = vector_repeat(arena, literal_null(arena, reader->type), 0, rows.count);
+        return OK;
+    }
+    if (reader->column) {
+        TRY(column_read(reader->column, arena, first, rows, out));
+        return finish_leaf(reader, arena, *out, out);
+    }
+    uint32_t start = selection_row(rows, 0);
+    size_t span = selection_row(rows, rows.count - 1) - start + 1;
+    TRY(read_leaves(reader, arena, first + start, span));
+    TRY(assemble(reader, arena, (Slots){.count = span}, out));
+    if (span > rows.count) {
+        uint32_t *wanted = selection_buffer(arena, rows.count);
+        for (size_t i = 0; i < rows.count; i++)
+            wanted[i] = selection_row(rows, i) - start;
+        *out = vector_take(arena, *out, wanted, rows.count);
+    }
+    return OK;
+}

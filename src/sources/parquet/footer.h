@@ -1,0 +1,44 @@
+// A Parquet file's footer, parsed, checked and cached.
+#pragma once
+
+#include "sources/parquet/schema.h"
+#include "sources/source.h"
+#include "storage/storage.h"
+
+#include <pthread.h>
+
+typedef struct {
+    int64_t start; // of its first page
+    int64_t value_count;
+    int codec;              // as the file numbers it
+    Str minimum, maximum;   // as PLAIN values without a length; `data` is NULL if unknown
+    bool bounds_are_signed; // from the older fields, which order every type as signed
+    int64_t null_count;     // or -1
+    int64_t distinct_count; // or 0
+} ColumnChunk;
+
+typedef struct {
+    int64_t row_count;
+    int64_t middle; // the byte that decides which split of the file it belongs to
+    const ColumnChunk *chunks;
+} RowGroup;
+
+typedef struct {
+    FileInfo file;
+    int64_t data_end; // where the footer begins
+    int64_t row_count;
+    ParquetField root;
+    size_t column_count;
+    LIST(RowGroup) groups;
+    Str spark_schema; // JSON, or empty
+    // Spark 2 wrote dates and times in the hybrid Julian calendar, as later versions can.
+    bool has_julian_dates, has_julian_int96;
+
+    // Only these change once it is shared: each column's statistics, made when first asked for.
+    pthread_mutex_t mutex;
+    Arena *arena;
+    const ColumnStatistics **statistics;
+} Footer;
+
+// The footer lasts as long as ctx->arena.
+Status footer_get(Ctx *ctx, SourceCache *cache, const FileInfo *file, Footer **out);

@@ -1,0 +1,56 @@
+#include "sources/source.h"
+
+#include "sources/formats.h"
+
+static const FileFormat *const formats[] = {&parquet_format};
+
+const char *options_get(SettingList options, const char *key) {
+    const char *value = NULL;
+    FOR_EACH (option, options)
+        if (name_equal_ignoring_case(option->key, key))
+            value = option->value;
+    return value;
+}
+
+Status options_get_flag(Ctx *ctx, SettingList options, const char *key, bool *out) {
+    const char *value = options_get(options, key);
+    if (!value)
+        return OK;
+    *out = name_equal_ignoring_case(value, "true");
+    if (!*out && !name_equal_ignoring_case(value, "false"))
+        return raise_as(ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED,
+                        "The option `%s` must be true or false, not '%s'.", key, value);
+    return OK;
+}
+
+Status file_format_find(Ctx *ctx, const char *name, const FileFormat **out) {
+    static const char *const known_to_spark[] = {"avro", "binaryFile", "csv",  "jdbc",
+                                                 "json", "orc",        "text", "xml"};
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        *out = formats[i];
+        if (name_equal_ignoring_case(name, formats[i]->name))
+            return OK;
+    }
+    for (size_t i = 0; i < COUNT_OF(known_to_spark); i++)
+        if (name_equal_ignoring_case(name, known_to_spark[i]))
+            return raise_not_built(ctx, "The %s format", known_to_spark[i]);
+    return raise_as(ctx, EXCEPTION_SPARK, E_DATA_SOURCE_NOT_FOUND,
+                    "There is no data source named `%s`.", name);
+}
+
+Status source_open(Ctx *ctx, SourceCache *cache, const SourceOptions *options, TableSource **out) {
+    const FileFormat *format;
+    TRY(file_format_find(ctx, options->format, &format));
+    return file_table_open(ctx, cache, format, options, out);
+}
+
+Plan *source_plan(Ctx *ctx, TableSource *source, const char *name) {
+    ColumnList columns = {0};
+    FOR_EACH (field, source->schema->fields) {
+        Column column = column_new(field->name, field->type, field->nullable);
+        column.metadata = field->metadata;
+        list_push(ctx->arena, &columns, column);
+    }
+    return NEW(ctx->arena, Plan, .kind = PLAN_SCAN, .output = list_clone(ctx->arena, columns),
+               .scan = {.source = source, .name = name, .columns = columns, .limit = -1});
+}

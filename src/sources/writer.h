@@ -1,0 +1,37 @@
+// Writes the rows of a query to a folder of files, laid out and named as Spark does it.
+//
+// Files are written to a hidden folder, synced, and moved into place only once the whole query has
+// succeeded. So a failed write leaves the old data, and a query may overwrite what it reads.
+#pragma once
+
+#include "sources/source.h"
+
+typedef enum {
+    WRITE_ERROR_IF_EXISTS, // PATH_ALREADY_EXISTS
+    WRITE_IGNORE,          // does nothing if the path exists
+    WRITE_APPEND,
+    WRITE_OVERWRITE,         // replaces everything, or whatever matches `static_partition`
+    WRITE_OVERWRITE_DYNAMIC, // replaces only the partitions that get rows
+} WriteMode;
+
+typedef struct {
+    const char *format; // in any letter case
+    const char *path;
+    SettingList options; // keys in any letter case
+    WriteMode mode;
+    NameList partition_columns; // among the input's columns, outermost first
+    // For WRITE_OVERWRITE: the partitions to replace. Each key is a partition column, and each
+    // value is its text as cast to STRING, or NULL. The input still has these columns.
+    SettingList static_partition;
+} WriteOptions;
+
+// Gives WRITE_OVERWRITE or WRITE_OVERWRITE_DYNAMIC, as the `partitionOverwriteMode` option or
+// setting says.
+WriteMode write_overwrite_mode(const Ctx *ctx, SettingList options);
+
+// Makes a PLAN_WRITE over `input`, whose columns' names, types and metadata become the files'
+// schema. Running the plan once does the write. `out` is NULL when WRITE_IGNORE finds the path.
+Status write_plan(Ctx *ctx, const WriteOptions *options, Plan *input, Plan **out);
+
+// The folder of a partition beneath its table's, such as year=2024/city=Oslo.
+const char *partition_folder(Ctx *ctx, SettingList partition);

@@ -1,0 +1,22 @@
+// What a kind of storage implements. Each member has the contract of its namesake in storage.h.
+#pragma once
+
+#include "storage/storage.h"
+
+struct FileSystem {
+    Status (*inspect)(Ctx *ctx, const char *path, FileInfo *out);
+    Status (*list)(Ctx *ctx, const char *folder, FileInfoList *out); // in any order
+    Status (*make_folder)(Ctx *ctx, const char *path);
+    Status (*rename)(Ctx *ctx, const char *from, const char *to);
+    Status (*exchange)(Ctx *ctx, const char *from, const char *to);
+    Status (*remove)(Ctx *ctx, const char *path);
+    Status (*sync_folder)(Ctx *ctx, const char *folder);
+    Status (*open)(Ctx *ctx, const char *path, File *out);
+    Status (*read)(Ctx *ctx, const File *file, int64_t offset, size_t size, void *into);
+    Status (*create)(Ctx *ctx, const char *path, File *out);
+    Status (*append)(Ctx *ctx, File *file, Str bytes);
+    Status (*sync)(Ctx *ctx, File *file);
+    void (*close)(File *file);
+};
+
+extern const FileSystem local_file_system;

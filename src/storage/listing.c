@@ -1,0 +1,103 @@
+#include "storage/listing.h"
+
+#include <fnmatch.h>
+
+enum { MAX_ALTERNATIVES = 1 << 16 };
+
+bool glob_is_pattern(const char *path) { return strpbrk(path, "*?[]{}\\") != NULL; }
+
+// The first of `wanted` that is neither escaped nor inside braces, or NULL.
+static const char *find_outer(const char *text, const char *wanted) {
+    for (size_t depth = 0; *text; text++) {
+        if (*text == '\\' && text[1])
+            text++;
+        else if (depth == 0 && strchr(wanted, *text))
+            return text;
+        else if (*text == '{')
+            depth++;
+        else if (*text == '}' && depth > 0)
+            depth--;
+    }
+    return NULL;
+}
+
+// Spells out each choice in braces, which leaves patterns that fnmatch understands.
+static Status expand_braces(Ctx *ctx, const char *pattern, NameList *out) {
+    TRY(check_limits(ctx));
+    const char *open = find_outer(pattern, "{");
+    if (!open) {
+        list_push(ctx->arena, out, pattern);
+        return OK;
+    }
+    const char *close = find_outer(open + 1, "}");
+    if (!close || out->count > MAX_ALTERNATIVES)
+        return raise_as(ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED, "The pattern %s has %s.",
+                        pattern, close ? "too many choices" : "an unclosed brace");
+    for (const char *start = open + 1; start <= close;) {
+        const char *end = find_outer(start, ",}");
+        const char *choice = arena_printf(ctx->arena, "%.*s%.*s%s", (int)(open - pattern), pattern,
+                                          (int)(end - start), start, close + 1);
+        TRY(expand_braces(ctx, choice, out));
+        start = end + 1;
+    }
+    return OK;
+}
+
+Status glob_match(Ctx *ctx, const char *pattern, const char *name, bool *out) {
+    NameList choices = {0};
+    TRY(expand_braces(ctx, pattern, &choices));
+    *out = false;
+    FOR_EACH (choice, choices)
+        *out |= fnmatch(*choice, name, 0) == 0;
+    return OK;
+}
+
+// Matches the parts of `rest` beneath `place`.
+static Status expand_parts(Ctx *ctx, FileInfo place, const char *rest, FileInfoList *out) {
+    TRY(check_limits(ctx));
+    rest += strspn(rest, "/");
+    if (!*rest && place.kind != ENTRY_MISSING)
+        list_push(ctx->arena, out, place);
+    if (!*rest || place.kind != ENTRY_FOLDER)
+        return OK;
+    size_t length = strcspn(rest, "/");
+    const char *part = str_copy(ctx->arena, (Str){rest, length});
+    if (!glob_is_pattern(part)) {
+        TRY(storage_inspect(ctx, path_join(ctx, place.path, part), &place));
+        return expand_parts(ctx, place, rest + length, out);
+    }
+    FileInfoList entries = {0};
+    TRY(storage_list(ctx, place.path, &entries));
+    FOR_EACH (entry, entries)
+        if (fnmatch(part, path_name(entry->path), 0) == 0)
+            TRY(expand_parts(ctx, *entry, rest + length, out));
+    return OK;
+}
+
+Status glob_expand(Ctx *ctx, const char *pattern, FileInfoList *out) {
+    NameList choices = {0};
+    TRY(expand_braces(ctx, pattern, &choices));
+    FOR_EACH (choice, choices)
+        TRY(expand_parts(ctx, (FileInfo){.path = "/", .kind = ENTRY_FOLDER}, *choice, out));
+    return OK;
+}
+
+bool name_is_hidden(const char *name) {
+    return (name[0] == '_' && !strchr(name, '=')) || name[0] == '.' ||
+           str_ends_with(str_of(name), STR("._COPYING_"));
+}
+
+Status storage_list_data(Ctx *ctx, const char *folder, bool descend, FileInfoList *out) {
+    TRY(check_limits(ctx));
+    FileInfoList entries = {0};
+    TRY(storage_list(ctx, folder, &entries));
+    FOR_EACH (entry, entries) {
+        if (name_is_hidden(path_name(entry->path)))
+            continue;
+        if (entry->kind == ENTRY_FILE)
+            list_push(ctx->arena, out, *entry);
+        else if (descend)
+            TRY(storage_list_data(ctx, entry->path, true, out));
+    }
+    return OK;
+}
