@@ -27,14 +27,8 @@ static Expr *cast_new(Ctx *ctx, Expr *value, const Type *to, EvalMode mode) {
 
 Status bind_cast(Ctx *ctx, Expr *value, const Type *to, EvalMode mode, Expr **out) {
     const char *target = type_sql(ctx->arena, to);
-    if (!cast_is_allowed(value->type, to, mode)) {
-        bool legacy_allows = mode == MODE_ANSI && cast_is_allowed(value->type, to, MODE_LEGACY);
-        return raise_error(ctx,
-                           legacy_allows ? E_DATATYPE_MISMATCH__CAST_WITH_CONF_SUGGESTION
-                                         : E_DATATYPE_MISMATCH__CAST_WITHOUT_SUGGESTION,
-                           "\"%s\" cannot be cast to \"%s\"%s.", type_sql(ctx->arena, value->type),
-                           target, legacy_allows ? " while spark.sql.ansi.enabled is true" : "");
-    }
+    if (!cast_is_allowed(value->type, to, mode))
+        return raise_cast_not_allowed(ctx, value->type, to, mode);
     *out = cast_new(ctx, value, mode == MODE_TRY ? type_as_nullable(ctx->arena, to) : to, mode);
     (*out)->label = arena_printf(ctx->arena, "%s(%s AS %s)", mode == MODE_TRY ? "TRY_CAST" : "CAST",
                                  label_of(value), target);

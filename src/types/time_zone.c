@@ -17,16 +17,34 @@ const TimeZone time_zone_utc = {.id = "UTC"};
 static const struct {
     const char *short_id, *id;
 } short_ids[] = {
-    {"ACT", "Australia/Darwin"}, {"AET", "Australia/Sydney"},
-    {"AGT", "America/Argentina/Buenos_Aires"}, {"ART", "Africa/Cairo"},
-    {"AST", "America/Anchorage"}, {"BET", "America/Sao_Paulo"}, {"BST", "Asia/Dhaka"},
-    {"CAT", "Africa/Harare"}, {"CNT", "America/St_Johns"}, {"CST", "America/Chicago"},
-    {"CTT", "Asia/Shanghai"}, {"EAT", "Africa/Addis_Ababa"}, {"ECT", "Europe/Paris"},
-    {"EST", "-05:00"}, {"HST", "-10:00"}, {"IET", "America/Indiana/Indianapolis"},
-    {"IST", "Asia/Kolkata"}, {"JST", "Asia/Tokyo"}, {"MIT", "Pacific/Apia"}, {"MST", "-07:00"},
-    {"NET", "Asia/Yerevan"}, {"NST", "Pacific/Auckland"}, {"PLT", "Asia/Karachi"},
-    {"PNT", "America/Phoenix"}, {"PRT", "America/Puerto_Rico"}, {"PST", "America/Los_Angeles"},
-    {"SST", "Pacific/Guadalcanal"}, {"VST", "Asia/Ho_Chi_Minh"},
+    {"ACT", "Australia/Darwin"},
+    {"AET", "Australia/Sydney"},
+    {"AGT", "America/Argentina/Buenos_Aires"},
+    {"ART", "Africa/Cairo"},
+    {"AST", "America/Anchorage"},
+    {"BET", "America/Sao_Paulo"},
+    {"BST", "Asia/Dhaka"},
+    {"CAT", "Africa/Harare"},
+    {"CNT", "America/St_Johns"},
+    {"CST", "America/Chicago"},
+    {"CTT", "Asia/Shanghai"},
+    {"EAT", "Africa/Addis_Ababa"},
+    {"ECT", "Europe/Paris"},
+    {"EST", "-05:00"},
+    {"HST", "-10:00"},
+    {"IET", "America/Indiana/Indianapolis"},
+    {"IST", "Asia/Kolkata"},
+    {"JST", "Asia/Tokyo"},
+    {"MIT", "Pacific/Apia"},
+    {"MST", "-07:00"},
+    {"NET", "Asia/Yerevan"},
+    {"NST", "Pacific/Auckland"},
+    {"PLT", "Asia/Karachi"},
+    {"PNT", "America/Phoenix"},
+    {"PRT", "America/Puerto_Rico"},
+    {"PST", "America/Los_Angeles"},
+    {"SST", "Pacific/Guadalcanal"},
+    {"VST", "Asia/Ho_Chi_Minh"},
 };
 
 // ---- Offsets
@@ -169,4 +187,21 @@ bool timestamp_from_date(const TimeZone *zone, int64_t days, int64_t *out) {
     if (zone->rules && unlikely(timestamp_to_local(zone, *out).micros != 0))
         *out = zone_rules_period_start(zone->rules, *out / MICROS_PER_SECOND) * MICROS_PER_SECOND;
     return true;
+}
+
+static bool add_on_wall_clock(const TimeZone *zone, int64_t *micros, int64_t months, int64_t days) {
+    int32_t offset = time_zone_offset(zone, *micros);
+    LocalTime local = local_at_offset(*micros, offset);
+    local.days = months != 0 ? days_add_months(local.days, months) : local.days + days;
+    return timestamp_from_local_near(zone, local, offset, micros);
+}
+
+bool timestamp_add(const TimeZone *zone, int64_t micros, int64_t months, int64_t days,
+                   int64_t elapsed, int64_t *out) {
+    if (months != 0 && !add_on_wall_clock(zone, &micros, months, 0))
+        return false;
+    if (zone->rules && days != 0)
+        return add_on_wall_clock(zone, &micros, 0, days) &&
+               !__builtin_add_overflow(micros, elapsed, out);
+    return !__builtin_add_overflow((int128_t)days * MICROS_PER_DAY + elapsed, micros, out);
 }

@@ -81,3 +81,7 @@ INLINE bool timestamp_from_local(const TimeZone *zone, LocalTime local, int64_t 
 
 // The first instant of a day, which is not midnight when a gap covers that.
 bool timestamp_from_date(const TimeZone *zone, int64_t days, int64_t *out);
+
+// Adds months and then days on the wall clock, and then time that really elapses.
+bool timestamp_add(const TimeZone *zone, int64_t micros, int64_t months, int64_t days,
+                   int64_t elapsed, int64_t *out);

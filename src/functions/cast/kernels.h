@@ -2,7 +2,7 @@
 #pragma once
 
 #include "functions/cast.h"
-#include "functions/row.h"
+#include "functions/integer_results.h"
 #include "types/time_zone.h"
 
 // The Call.state of every cast, which a cast of a nested value shares with those of its parts.
@@ -58,19 +58,4 @@ INLINE bool cast_fails(Row row, CastError *raise) {
 
 INLINE bool cast_wraps(Row row) {
     return (!row.trial && row.call->mode == MODE_LEGACY) || cast_fails(row, raise_cast_overflow);
-}
-
-// map_rows, with the shape of the result's layout.
-INLINE Status map_to_ints(Call *call, RowFunction *function) {
-    switch (call->type->layout) {
-    case LAYOUT_INT8: return map_shaped(call, function, SHAPE_INT8);
-    case LAYOUT_INT16: return map_shaped(call, function, SHAPE_INT16);
-    case LAYOUT_INT32: return map_shaped(call, function, SHAPE_INT32);
-    default: return map_shaped(call, function, SHAPE_INT64);
-    }
-}
-
-// Java's (long) conversion, which saturates and takes NaN to 0.
-INLINE int64_t double_to_long(double value) {
-    return value >= 0x1p63 ? INT64_MAX : value <= -0x1p63 ? INT64_MIN : value == value ? (int64_t)value : 0;
 }

@@ -1,0 +1,80 @@
+#include "functions/datetime/common.h"
+
+Status clock_prepare(Call *call) {
+    call->state = NEW_ARRAY(call->ctx->arena, Clock, 1);
+    return zones_open(call->ctx, call->ctx->arena, call_zones(call));
+}
+
+const TimeZone *call_find_zone(Call *call, size_t at, Str id) {
+    const TimeZone *zone = zones_find(call_zones(call), id);
+    if (!zone && raise_invalid_time_zone(call->ctx, id) != OK)
+        return NULL;
+    if (call->constants[at])
+        ((Clock *)call->state)->constant_zones[at] = zone;
+    return zone;
+}
+
+Status raise_out_of_range(Call *call) {
+    return raise_as(call->ctx, EXCEPTION_ARITHMETIC, E_UNNAMED,
+                    "The result overflows the range of \"%s\".",
+                    type_sql(call->scratch, call->type));
+}
+
+Status call_run_instead(const Call *call, Kernel *kernel, const Vector *first, const Vector *second,
+                        const Type *type, Vector **out) {
+    const Vector *arguments[] = {first, second};
+    Call inner = *call;
+    inner.argument_count = second ? 2 : 1;
+    inner.arguments = arguments;
+    inner.types = (const Type *[]){first->type, second ? second->type : NULL};
+    inner.constants = (const Vector *[]){NULL, NULL};
+    inner.type = type;
+    inner.text = (Text){call->scratch};
+    inner.result = vector_new(call->scratch, type, call->count);
+    const Vector *masks[] = {call->result, first, second};
+    for (size_t i = 0; i <= inner.argument_count; i++) {
+        if (!masks[i]->validity)
+            continue;
+        uint64_t *validity = vector_writable_validity(call->scratch, inner.result);
+        for (size_t word = 0; word < bitmap_words(call->count); word++)
+            validity[word] &= masks[i]->validity[word];
+    }
+    TRY(kernel(&inner));
+    *out = inner.result;
+    return OK;
+}
+
+static const struct {
+    const char *name;
+    int64_t size;
+} units[] = {
+    {"microsecond", 1},
+    {"millisecond", MICROS_PER_MILLI},
+    {"second", MICROS_PER_SECOND},
+    {"minute", MICROS_PER_MINUTE},
+    {"hour", MICROS_PER_HOUR},
+    {"day", MICROS_PER_DAY},
+    {"week", 7 * MICROS_PER_DAY},
+    {"month", 1},
+    {"quarter", 3},
+    {"year", 12},
+};
+
+TimeUnit time_unit_named(Str name) {
+    TimeUnit unit = 0;
+    while (unit < TIME_UNIT_UNKNOWN && !str_equal_ignoring_case(name, str_of(units[unit].name)))
+        unit++;
+    return unit;
+}
+
+int64_t time_unit_size(TimeUnit unit) { return units[unit].size; }
+
+bool names_include(const char *names, Str name) {
+    while (*names) {
+        size_t length = strcspn(names, " ");
+        if (str_equal_ignoring_case((Str){names, length}, name))
+            return true;
+        names += length + (names[length] == ' ');
+    }
+    return false;
+}
