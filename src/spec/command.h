@@ -207,7 +207,7 @@ struct SpecCommand {
     struct {
         SpecNameList targets;
         const Type *type;
-        const char *default_text;
+        const char *default_text; // NULL also when a parameter is part of the default
     } variables;
     struct {
         bool no_scan, all_columns;

@@ -149,7 +149,20 @@ void parser_expect(Parser *parser, const char *const *phrases) {
     syntax_error(parser, text_finish(&expected));
 }
 
+const char *take_rest(Parser *parser) {
+    Str rest = str_of(parser->token->text.data);
+    while (rest.length > 0 && strchr("; \t\r\n", rest.data[rest.length - 1]))
+        rest.length--;
+    parser->token = parser->end;
+    parser->unclosed_comment = NULL;
+    return str_copy(parser->arena, rest);
+}
+
 // ---- Looking ahead. Tokens end with TOKEN_END, so any other has one after it.
+
+bool ends_statement(const Token *token) {
+    return token->kind == TOKEN_END || token_is_symbol(token, ';');
+}
 
 const Token *after_parentheses(const Token *open) {
     const Token *close = open + open->span;

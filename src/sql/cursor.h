@@ -28,6 +28,7 @@ typedef struct {
     const char *text;
     Token *token; // the next to be taken
     Token *end;
+    const Token *statement; // its first token
     const char *unclosed_comment;
     size_t depth;
     ParserState state;
@@ -76,8 +77,12 @@ static inline Token *advance(Parser *parser) {
     return token;
 }
 
+// Takes all that is left as plain text, without the blanks and semicolons at its end.
+const char *take_rest(Parser *parser);
+
 // ---- Looking ahead
 
+bool ends_statement(const Token *token);
 // What follows the parentheses that `open` starts.
 const Token *after_parentheses(const Token *open);
 // How often a phrase stands directly inside them.
@@ -99,6 +104,10 @@ Origin token_origin(const Parser *parser, const Token *token);
 // From `start` to the last token that was taken.
 Origin origin_since(const Parser *parser, const Token *start);
 const char *text_since(const Parser *parser, const Token *start);
+
+static inline bool has_marker_since(const Parser *parser, const Token *start) {
+    return parser->last_marker && parser->last_marker >= start;
+}
 
 static inline SpecExpr *expr_since(const Parser *parser, const Token *start, SpecExpr *expr) {
     expr->origin = origin_since(parser, start);

@@ -11,6 +11,7 @@ typedef SpecExpr *ExprRule(Parser *parser);
 
 // ---- name.c. Wherever a name may stand, so may IDENTIFIER('its text').
 
+const char *unquote_name(Arena *arena, Str quoted);
 bool is_identifier(const Parser *parser, const Token *token);
 const char *parse_plain_identifier(Parser *parser); // never IDENTIFIER(...)
 const char *parse_identifier(Parser *parser);       // explains that a-b needs quotes
@@ -123,6 +124,8 @@ Spec *parse_optional_set_operator(Parser *parser, Spec *left);
 Spec *parse_ordering(Parser *parser, Spec *input); // ORDER, CLUSTER, DISTRIBUTE and SORT BY
 // Those, then WINDOW, LIMIT and OFFSET.
 Spec *parse_result_clauses(Parser *parser, Spec *input, size_t first_window_use);
+// One of the SELECTs after FROM t, up to its OFFSET.
+Spec *parse_select_over(Parser *parser, Spec *from);
 
 // ---- pipe.c
 

@@ -28,7 +28,7 @@ bool is_identifier(const Parser *parser, const Token *token) {
            (token->kind == TOKEN_DOUBLE_QUOTED && parser->double_quotes_are_names);
 }
 
-static const char *unquote(Arena *arena, Str quoted) {
+const char *unquote_name(Arena *arena, Str quoted) {
     Text name = {arena};
     for (size_t i = 1; i + 1 < quoted.length; i++) {
         text_push(&name, quoted.data[i]);
@@ -49,7 +49,7 @@ const char *parse_plain_identifier(Parser *parser) {
     }
     const Token *token = advance(parser);
     if (token->kind != TOKEN_WORD)
-        return unquote(parser->arena, token->text);
+        return unquote_name(parser->arena, token->text);
     const char *name = str_copy(parser->arena, token->text), *end = name;
     while (is_word_character(*end))
         end++;

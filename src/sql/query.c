@@ -107,16 +107,18 @@ Spec *parse_result_clauses(Parser *parser, Spec *input, size_t first_window_use)
                : input;
 }
 
+Spec *parse_select_over(Parser *parser, Spec *from) {
+    size_t first_window_use = parser->window_uses.count;
+    return parse_result_clauses(parser, parse_select(parser, from), first_window_use);
+}
+
 // ---- Set operations
 
 // FROM t alone, or with any number of SELECTs after it, whose rows are put together.
 static Spec *parse_from_first(Parser *parser, Spec *from) {
     SpecList bodies = {0};
-    while (at(parser, "SELECT")) {
-        size_t first_window_use = parser->window_uses.count;
-        Spec *select = parse_select(parser, from);
-        list_push(parser->arena, &bodies, parse_result_clauses(parser, select, first_window_use));
-    }
+    while (at(parser, "SELECT"))
+        list_push(parser->arena, &bodies, parse_select_over(parser, from));
     if (bodies.count <= 1)
         return bodies.count == 0 ? from : bodies.items[0];
     Spec *all = spec_unary(parser->arena, SPEC_UNION, from, NO_EXPRS);
