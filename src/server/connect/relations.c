@@ -224,7 +224,7 @@ static SpecExprList each_in_a_row(Arena *arena, SpecExprList exprs) {
     return rows;
 }
 
-static Status add_grouping_sets(Translator *translator, Proto *aggregate, SpecExprList *keys) {
+static Status add_grouping_sets(Translator *translator, Proto *aggregate, SpecExprList keys, SpecExprList *list) {
     Arena *arena = translator->arena;
     ProtoList sets = get_Aggregate_grouping_sets(aggregate);
     SpecExprList rows = {0};
@@ -234,7 +234,9 @@ static Status add_grouping_sets(Translator *translator, Proto *aggregate, SpecEx
         list_push(arena, &rows,
                   spec_expr_new(arena, SPEC_EXPR_ROW, without_aliases(arena, members)));
     }
-    list_push(arena, keys, spec_expr_new(arena, SPEC_EXPR_GROUPING_SETS, rows));
+    SpecExpr *choice = spec_expr_new(arena, SPEC_EXPR_GROUPING_SETS, rows);
+    choice->listed_keys = keys;
+    list_push(arena, list, choice);
     return OK;
 }
 
@@ -244,7 +246,7 @@ static Status add_keys(Translator *translator, Proto *aggregate, SpecExprList ke
     GroupType type = get_Aggregate_group_type(aggregate);
     switch (type) {
     case GROUP_PLAIN: list_extend(arena, list, keys); return OK;
-    case GROUP_SETS: return add_grouping_sets(translator, aggregate, list);
+    case GROUP_SETS: return add_grouping_sets(translator, aggregate, keys, list);
     case GROUP_ROLLUP:
     case GROUP_CUBE:
         list_push(arena, list,
