@@ -2,7 +2,10 @@
 
 typedef enum { WIRE_VARINT = 0, WIRE_64_BITS = 1, WIRE_BYTES = 2, WIRE_32_BITS = 5 } Wire;
 
-enum { MAX_FIELD_NUMBER = (1 << 29) - 1 };
+enum {
+    MAX_FIELD_NUMBER = (1 << 29) - 1,
+    MAX_ENTRIES = 1 << 22, // in one message: an entry takes up to 16 times its size on the wire
+};
 
 typedef struct {
     uint32_t number;
@@ -69,7 +72,7 @@ Proto *proto_open(ProtoReader *reader, const char *name, Str bytes) {
     Entry entry;
     size_t count = 0;
     for (Str rest = bytes; rest.length > 0; count++) {
-        if (!take_entry(&rest, &entry)) {
+        if (count == MAX_ENTRIES || !take_entry(&rest, &entry)) {
             mark_malformed(message);
             return message;
         }

@@ -1,6 +1,7 @@
 #include "vector/arrow.h"
 
 #include "encoding/flatbuffer.h"
+#include "types/decimal.h"
 #include "vector/arrow_format.h"
 
 typedef struct Column Column;
@@ -202,14 +203,11 @@ static Status read_decimals(Reader *reader, Vector *vector) {
     Str values;
     TRY(take_buffer(reader, vector->count * sizeof(int128_t), &values));
     TRY(allocate_values(reader, vector));
-    int128_t bound = 1;
-    for (int i = 0; i < vector->type->precision; i++)
-        bound *= 10;
     bool is_wide = vector->type->layout == LAYOUT_INT128;
     for (size_t row = 0; row < vector->count; row++) {
         int128_t value;
         memcpy(&value, values.data + row * sizeof value, sizeof value);
-        if ((value >= bound || value <= -bound) && vector_is_valid(vector, row))
+        if (!decimal_fits(value, vector->type->precision) && vector_is_valid(vector, row))
             return raise_damaged(reader, "a decimal has more digits than its type");
         if (is_wide)
             ((int128_t *)vector->data)[row] = value;

@@ -285,7 +285,7 @@ def test_a_plan_that_is_nested_too_deeply(client):
     fields = [3, 1, *[8, 1] * 1_500_000]  # plan, root, and then limit and input by turns
     plan = b"".join(header(n, 6 * (len(fields) - i - 1)) for i, n in enumerate(fields))
     request = proto.ExecutePlanRequest(session_id=client.id).SerializeToString() + plan
-    with fails_with("deep|a relation is missing"):
+    with fails_with("deep"):
         client.call_raw("ExecutePlan", request)
 
 
@@ -297,7 +297,7 @@ def test_a_request_that_is_cut_short(client):
 
 
 def test_damaged_arrow_data_is_an_error_or_other_data(client):
-    table = pa.table({"a": [["x", None, "a string that is not short"], None], "b": [{"c": 1}, None]})
+    table = pa.table({"a": [["x", None, "longer than a view"], None], "b": [{"c": 1}, None]})
     whole = stream_of(table)
     assert table_of(client.execute(local_plan(whole))).to_pylist() == table.to_pylist()
     with fails_with("damaged"):

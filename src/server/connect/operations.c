@@ -107,7 +107,8 @@ static Operation *operation_add(Request *request, const char *id, Str plan) {
                                get_ExecutePlanRequest_tags(request->message), hash_bytes(plan),
                                .query = query_new(client->session), .alone_since = INT64_MAX,
                                .next = client->operations);
-    ResultOptions options = {0};
+    Str client_type = str_of(get_ExecutePlanRequest_client_type(request->message));
+    ResultOptions options = {.remembers_sql = str_starts_with(client_type, STR("_SPARK_CONNECT_PYTHON"))};
     ProtoList choices = get_ExecutePlanRequest_request_options(request->message);
     FOR_EACH (choice, choices) {
         options.marks_end |=

@@ -217,6 +217,9 @@ static Status answer_sql(Results *results, Translator *translator, Proto *comman
             PROTO_NESTED (&rows, LocalRelation_data)
                 arrow_writer_flush(results->writer, &rows);
         relation = text_str(&rows);
+    } else if (results->options.remembers_sql) {
+        put_end_mark(results, out);
+        return OK;
     }
     PROTO_NESTED (out, ExecutePlanResponse_sql_command_result)
         proto_put_bytes(out, SqlCommandResult_relation, relation);

@@ -11,6 +11,9 @@ typedef struct Results Results;
 typedef struct {
     bool marks_end; // with result_complete
     bool may_chunk; // a batch that is too large for one message
+    // Given no result for a SQL query, PySpark sends the text with each action, just as it would
+    // have sent that result. Other clients insist on one.
+    bool remembers_sql;
 } ResultOptions;
 
 // It lives in the query's arena, which `plan` must outlast. Nothing runs yet.
