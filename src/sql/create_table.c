@@ -223,7 +223,7 @@ void move_path_to_location(Parser *parser, SpecCommand *command) {
 static bool take_layout_clause(Parser *parser, NameList *seen, SpecCommand *command) {
     SpecTableDefinition *table = &command->table;
     if (take_clause(parser, seen, "OPTIONS"))
-        list_extend(parser->arena, &table->options, parse_properties(parser));
+        list_extend(parser->arena, &table->options, parse_table_options(parser));
     else if (take_clause(parser, seen, "PARTITIONED BY"))
         parse_partitioning(parser, table);
     else if (take_clause(parser, seen, "CLUSTER BY"))

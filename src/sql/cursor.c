@@ -188,8 +188,7 @@ static bool is_unmistakable_clause(const Token *token) {
                     "UNPIVOT EXCLUDE NULLS", "WITH ROLLUP", "WITH CUBE", "GROUPING SETS");
 }
 
-// Whether this word goes on with an expression, as in `from IS NULL`.
-static bool is_infix_word(const Token *token) {
+bool is_infix_word(const Token *token) {
     if (token_is(token, "NOT"))
         token++;
     return token_is(token, "AND", "OR", "IS", "IN", "BETWEEN", "LIKE", "ILIKE", "RLIKE", "REGEXP",

@@ -89,6 +89,8 @@ const Token *after_parentheses(const Token *open);
 size_t count_in_parentheses(const Token *open, const char *phrase);
 // Whether an expression could start here.
 bool starts_operand(const Token *token);
+// Whether this word goes on with an expression, as in `from IS NULL`.
+bool is_infix_word(const Token *token);
 // Whether an item of a list could end before this token. A keyword before it is then a name.
 bool ends_item(const Token *token);
 // Whether this is a keyword that opens a clause, and not an alias of the same spelling.

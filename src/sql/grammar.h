@@ -139,4 +139,5 @@ Spec *parse_statement(Parser *parser);
 
 const char *parse_property_key(Parser *parser);
 SettingList parse_properties(Parser *parser); // (key = value, ...), in which each key has a value
-NameList parse_property_keys(Parser *parser); // (key, ...)
+SettingList parse_table_options(Parser *parser); // likewise, but a key may repeat
+NameList parse_property_keys(Parser *parser);    // (key, ...)

@@ -15,6 +15,14 @@ SpecExpr *parse_subquery(Parser *parser, SubqueryKind kind) {
     return expr_since(parser, start, subquery);
 }
 
+// The word may be a column too.
+static bool at_case(const Parser *parser) {
+    const Token *next = peek(parser, 1);
+    if (!at(parser, "CASE") || !starts_operand(next))
+        return false;
+    return token_is(next + 1, "WHEN") || !(is_infix_word(next) || token_is(next, "ELSE", "END"));
+}
+
 // CASE x WHEN a compares each time anew, as in Spark.
 static SpecExpr *parse_case(Parser *parser) {
     const Token *start = advance(parser);
@@ -137,7 +145,7 @@ static bool at_reserved_function(const Parser *parser) {
 
 static SpecExpr *parse_operand(Parser *parser) {
     const Token *start = parser->token;
-    if (at(parser, "CASE") && starts_operand(start + 1))
+    if (at_case(parser))
         return parse_case(parser);
     SpecExpr *expr = parse_optional_constant(parser);
     if (expr)
