@@ -45,6 +45,7 @@ typedef struct {
     NameList parts;
     const char *database; // completes a name of one part
     bool skip_temporary;
+    bool only_temporary; // a built-in function has the name, and hides any persistent one
 } Lookup;
 
 // What the analyzer knows of the session. Any callback may be NULL. A `find` is given a zeroed

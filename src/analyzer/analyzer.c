@@ -1,0 +1,144 @@
+#include "analyzer/relations.h"
+#include "sql/parser.h"
+
+static Status analyze_sql(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
+    Spec *parsed;
+    TRY(sql_parse_statement(analyzer->ctx, spec->text, spec->exprs, &parsed));
+    return analyze(analyzer, parsed, out);
+}
+
+static Status analyze_one_row(const Analyzer *analyzer, const Spec *spec UNUSED, Resolved **out) {
+    *out = resolved_new(analyzer->ctx, plan_one_row(analyzer->ctx));
+    return OK;
+}
+
+static Status analyze_alias(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
+    Ctx *ctx = analyzer->ctx;
+    Resolved *input;
+    TRY(analyze(analyzer, spec_input(spec), &input));
+    NameList qualifier = list_clone(ctx->arena, spec->named.qualifier);
+    list_push(ctx->arena, &qualifier, spec->named.name);
+    *out = resolved_over(ctx, input, input->plan);
+    resolved_qualify(ctx, *out, qualifier);
+    return OK;
+}
+
+static Status analyze_pipe(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
+    Resolved *input;
+    TRY(analyze(analyzer, spec_input(spec), &input));
+    *out = resolved_over(analyzer->ctx, input, input->plan);
+    (*out)->below = NULL;
+    return OK;
+}
+
+static Status analyze_with_relations(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
+    Arena *arena = analyzer->ctx->arena;
+    Analyzer inner = *analyzer;
+    inner.references = list_clone(arena, analyzer->references);
+    for (size_t i = 1; i < spec->inputs.count; i++)
+        list_push(arena, &inner.references, spec->inputs.items[i]);
+    Resolved *root;
+    TRY(analyze(&inner, spec_input(spec), &root));
+    *out = resolved_over(analyzer->ctx, root, root->plan);
+    (*out)->aggregation = root->aggregation;
+    return OK;
+}
+
+static Status analyze_command(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
+    const Environment *environment = analyzer->environment;
+    if (!environment->run_command)
+        return raise_not_built(analyzer->ctx, "A command in this place");
+    Plan *plan;
+    TRY(environment->run_command(analyzer->ctx, environment, spec, &plan));
+    *out = resolved_new(analyzer->ctx, plan);
+    return OK;
+}
+
+static Analysis *const analyses[] = {
+    [SPEC_SQL] = analyze_sql,
+    [SPEC_ONE_ROW] = analyze_one_row,
+    [SPEC_TABLE] = analyze_table,
+    [SPEC_READ] = analyze_read,
+    [SPEC_LOCAL] = analyze_local,
+    [SPEC_RANGE] = analyze_range,
+    [SPEC_VALUES] = analyze_values,
+    [SPEC_TABLE_FUNCTION] = analyze_table_function,
+    [SPEC_PROJECT] = analyze_project,
+    [SPEC_FILTER] = analyze_filter,
+    [SPEC_AGGREGATE] = analyze_aggregate,
+    [SPEC_HAVING] = analyze_having,
+    [SPEC_DISTINCT] = analyze_distinct,
+    [SPEC_SORT] = analyze_sort,
+    [SPEC_LIMIT] = analyze_limit,
+    [SPEC_OFFSET] = analyze_limit,
+    [SPEC_TAIL] = analyze_limit,
+    [SPEC_JOIN] = analyze_join,
+    [SPEC_UNION] = analyze_union,
+    [SPEC_INTERSECT] = analyze_intersect_except,
+    [SPEC_EXCEPT] = analyze_intersect_except,
+    [SPEC_ALIAS] = analyze_alias,
+    [SPEC_TO_DF] = analyze_to_df,
+    [SPEC_WITH] = analyze_with,
+    [SPEC_GENERATE] = analyze_lateral_view,
+    [SPEC_PIVOT] = analyze_pivot,
+    [SPEC_UNPIVOT] = analyze_unpivot,
+    [SPEC_SAMPLE] = analyze_sample,
+    [SPEC_REPARTITION] = analyze_repartition,
+    [SPEC_HINT] = analyze_hint,
+    [SPEC_PIPE] = analyze_pipe,
+    [SPEC_WITH_COLUMNS] = analyze_with_columns,
+    [SPEC_RENAME] = analyze_rename,
+    [SPEC_DROP] = analyze_drop,
+    [SPEC_TO_SCHEMA] = analyze_to_schema,
+    [SPEC_DEDUPLICATE] = analyze_deduplicate,
+    [SPEC_WITH_RELATIONS] = analyze_with_relations,
+    [SPEC_COMMAND] = analyze_command,
+};
+
+static size_t outer_reads(const Analyzer *analyzer) {
+    return analyzer->correlation ? analyzer->correlation->references.count : 0;
+}
+
+Status analyze(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
+    TRY(check_limits(analyzer->ctx));
+    size_t outer_reads_before = outer_reads(analyzer);
+    size_t recursive_reads_before = analyzer->statement->recursive_reads;
+    if (analyses[spec->kind](analyzer, spec, out) != OK)
+        return error_locate(analyzer->ctx, spec->origin);
+    (*out)->plan_id = spec->plan_id;
+    (*out)->is_correlated = outer_reads(analyzer) > outer_reads_before;
+    (*out)->is_recursive = analyzer->statement->recursive_reads > recursive_reads_before;
+    return OK;
+}
+
+static Analyzer analyzer_new(Ctx *ctx, const Environment *environment) {
+    return (Analyzer){.ctx = ctx,
+                      .environment = environment,
+                      .statement = NEW(ctx->arena, Statement),
+                      .database = environment->database};
+}
+
+Status analyze_relation(Ctx *ctx, const Environment *environment, const Spec *spec, Plan **out) {
+    Analyzer analyzer = analyzer_new(ctx, environment);
+    Resolved *resolved;
+    TRY(analyze(&analyzer, spec, &resolved));
+    *out = resolved_plan(ctx, resolved);
+    return attach_definitions(ctx, analyzer.statement, out);
+}
+
+// Each subquery must stand on its own, since there is no plan above to hold the definitions.
+static Status attach_in_subqueries(Ctx *ctx, const Statement *statement, Expr *expr) {
+    FOR_EACH (input, expr->inputs)
+        TRY(attach_in_subqueries(ctx, statement, *input));
+    if (expr->kind == EXPR_SUBQUERY)
+        TRY(attach_definitions(ctx, statement, &expr->subquery.plan));
+    return OK;
+}
+
+Status analyze_expression(Ctx *ctx, const Environment *environment, const SpecExpr *spec,
+                          ColumnList columns, Expr **out) {
+    Analyzer analyzer = analyzer_new(ctx, environment);
+    Scope scope = scope_of(&analyzer, CLAUSE_SELECT, resolved_new(ctx, plan_empty(ctx, columns)));
+    TRY(resolve_expr(&scope, spec, out));
+    return attach_in_subqueries(ctx, analyzer.statement, *out);
+}

@@ -1,0 +1,71 @@
+// The analysis of each kind of relation. Each function analyses its own inputs.
+#pragma once
+
+#include "analyzer/scope.h"
+
+typedef Status Analysis(const Analyzer *analyzer, const Spec *spec, Resolved **out);
+
+Analysis analyze; // any kind
+
+Analysis analyze_table, analyze_read, analyze_local, analyze_range;      // table.c
+Analysis analyze_values;                                                 // values.c
+Analysis analyze_table_function, analyze_lateral_view;                   // generate.c
+Analysis analyze_project, analyze_with_columns;                          // select.c
+Analysis analyze_aggregate, analyze_having;                              // group_by.c
+Analysis analyze_filter, analyze_sort;                                   // filter_sort.c
+Analysis analyze_limit, analyze_sample;                                  // limit.c
+Analysis analyze_repartition, analyze_hint;                              // repartition.c
+Analysis analyze_join;                                                   // join.c
+Analysis analyze_union, analyze_intersect_except;                        // set_operation.c
+Analysis analyze_distinct, analyze_deduplicate;                          // distinct.c
+Analysis analyze_with;                                                   // cte.c
+Analysis analyze_pivot, analyze_unpivot;                                 // pivot.c, unpivot.c
+Analysis analyze_to_df, analyze_rename, analyze_drop, analyze_to_schema; // columns.c
+
+// ---- table.c
+
+// The context for stored SQL, which sees nothing of the query that uses it.
+Analyzer analyzer_for_stored(const Analyzer *analyzer, const Expansion *expansion,
+                             const char *database, bool is_persistent);
+bool expansion_includes(const Expansion *expansion, const char *name);
+Plan *build_range(Ctx *ctx, RangeInfo range);
+
+// ---- values.c
+
+// The wider common type, or NULL; unlike in CASE or UNION, no string meets another type.
+const Type *wider_without_strings(Ctx *ctx, TypeList types);
+
+// ---- filter_sort.c
+
+// Resolves a condition or sort key over scope->input, which it makes output what that reads.
+Status resolve_above(const Scope *scope, const SpecExpr *spec, Expr **out);
+Status build_filter(Ctx *ctx, Plan *input, Expr *condition, Plan **out);
+// Whether `spec` is an integer literal that `setting` makes a position in the select list.
+bool spec_is_ordinal(const Ctx *ctx, const SpecExpr *spec, const char *setting, int64_t *position);
+
+// ---- distinct.c
+
+// Fails if rows of these columns cannot be compared whole.
+Status check_set_columns(Ctx *ctx, ColumnList columns);
+
+// ---- columns.c
+
+// The value with the fields of its structs in the order of `shape`'s. Those it lacks are NULL.
+Status arrange_fields(Ctx *ctx, Expr *value, const Type *shape, Expr **out);
+ptrdiff_t field_position(const Ctx *ctx, const Type *type, const char *name); // or -1
+Resolved *rename_columns(Ctx *ctx, const Resolved *input, NameList names);
+
+// ---- cte.c
+
+// Leaves `out` NULL when no CTE in view has the name.
+Status reference_cte(const Analyzer *analyzer, const char *name, Resolved **out);
+// The recursive CTE whose anchor and step this union holds, or NULL.
+Cte *find_recursion(const Analyzer *analyzer, const Spec *union_spec);
+// Analyses the last input of that union. If it reads the CTE, `out` is the recursion and `step` is
+// NULL; otherwise the union is an ordinary one, and `step` is its last input.
+Status analyze_recursion(const Analyzer *analyzer, Cte *cte, const Resolved *anchor,
+                         Resolved **step, Resolved **out);
+// Fails if the relation reads the CTE that it is part of, which `what` may not.
+Status refuse_recursive(Ctx *ctx, const Resolved *resolved, const char *what);
+// Puts the statement's CTEs in the finished plan: in place if used once, and otherwise on top.
+Status attach_definitions(Ctx *ctx, const Statement *statement, Plan **plan);

@@ -1,0 +1,408 @@
+// Select lists, and withColumn.
+#include "analyzer/select.h"
+#include "analyzer/relations.h"
+#include "base/hash.h"
+
+Select *select_new(const Analyzer *analyzer, const Resolved *input) {
+    Select *select = NEW(analyzer->ctx->arena, Select, .aggregation = {input},
+                         .scope = scope_of(analyzer, CLAUSE_SELECT, input));
+    select->scope.aggregation = &select->aggregation;
+    select->scope.select = select;
+    return select;
+}
+
+// ---- Items
+
+static const Attribute *computed_attribute(Ctx *ctx, const char *name, const Expr *value,
+                                           const char *metadata) {
+    Column column = column_new(name, value->type, value->nullable);
+    column.metadata = metadata;
+    return attribute_new(ctx, column, (NameList){0});
+}
+
+void select_add_named(Select *select, Named named) {
+    Ctx *ctx = select->scope.ctx;
+    list_push(ctx->arena, &select->items,
+              (Item){named.value, named.attribute
+                                      ? named.attribute
+                                      : computed_attribute(ctx, named.name, named.value, NULL)});
+}
+
+static Status add_generator(Select *select, const SpecExpr *spec, const char *name,
+                            NameList aliases) {
+    Ctx *ctx = select->scope.ctx;
+    GeneratorCall generator;
+    TRY(resolve_generator(&select->scope, spec, name, aliases, E_UDTF_ALIAS_NUMBER_MISMATCH,
+                          &generator));
+    if (select_item_is_read_by(select, generator.call))
+        return raise_at(ctx, spec->origin, E_UNSUPPORTED_FEATURE__LATERAL_COLUMN_ALIAS_IN_GENERATOR,
+                        "\"%s\" cannot read an alias of its own select list.",
+                        generator.call->label);
+    list_push(ctx->arena, &select->generators, generator);
+    FOR_EACH (column, generator.columns)
+        list_push(ctx->arena, &select->items,
+                  (Item){expr_column(ctx, *column), attribute_new(ctx, *column, (NameList){0}),
+                         .is_generated = true});
+    return OK;
+}
+
+static Status add_expression(Select *select, const SpecExpr *spec, const SpecAlias *alias) {
+    Ctx *ctx = select->scope.ctx;
+    Named named;
+    TRY(resolve_named(&select->scope, spec, &named));
+    if (alias && alias->names.count != 1)
+        return raise_at(ctx, spec->origin, E_MULTI_ALIAS_WITHOUT_GENERATOR,
+                        "\"%s\" is not a generator, so it takes only one name.",
+                        named.value->label);
+    if (alias) {
+        const char *inherited = named.attribute ? named.attribute->column.metadata : NULL;
+        named.attribute = computed_attribute(ctx, alias->names.items[0], named.value,
+                                             alias->metadata ? alias->metadata : inherited);
+    }
+    select_add_named(select, named);
+    Item *item = &select->items.items[select->items.count - 1];
+    item->spec = spec;
+    // A field such as s.f is an alias too, of its own name.
+    item->is_alias = alias || (spec->kind == SPEC_EXPR_COLUMN && named.value->kind != EXPR_COLUMN);
+    return OK;
+}
+
+Status select_add(Select *select, const SpecExpr *spec) {
+    Ctx *ctx = select->scope.ctx;
+    const SpecAlias *alias = NULL;
+    TRY(spec_unwrap_text(ctx, spec, &spec));
+    while (spec->kind == SPEC_EXPR_ALIAS) {
+        alias = alias ? alias : &spec->alias;
+        TRY(spec_unwrap_text(ctx, spec_expr_input(spec, 0), &spec));
+    }
+    if (spec_is_star(spec) && !alias) {
+        NamedList columns = {0};
+        TRY(expand_star(&select->scope, spec, &columns));
+        FOR_EACH (column, columns)
+            select_add_named(select, *column);
+        select->has_star = true;
+        return OK;
+    }
+    const char *generator;
+    TRY(find_generator(select->scope.analyzer, spec, &generator));
+    return generator ? add_generator(select, spec, generator, alias ? alias->names : (NameList){0})
+                     : add_expression(select, spec, alias);
+}
+
+// ---- Aliases
+
+static Status find_lateral_alias(const Scope *scope, const char *name, Expr **out) {
+    Ctx *ctx = scope->ctx;
+    FOR_EACH (item, scope->select->items) {
+        Column column = item->attribute->column;
+        if (!(item->is_alias || item->is_generated) || !names_match(ctx, column.name, name))
+            continue;
+        if (*out)
+            return raise_error(ctx, E_AMBIGUOUS_LATERAL_COLUMN_ALIAS,
+                               "Several earlier items of the select list are named `%s`.", name);
+        *out = expr_column(ctx, column);
+        item->is_read = item->is_alias;
+        if (item->is_alias)
+            (*out)->label = arena_printf(ctx->arena, "lateralAliasReference(%s)", name);
+    }
+    return OK;
+}
+
+Status select_find_alias(const Scope *scope, const char *name, Expr **out) {
+    Ctx *ctx = scope->ctx;
+    *out = NULL;
+    if (scope->clause != CLAUSE_GROUP_BY)
+        return setting_flag(ctx, "spark.sql.lateralColumnAlias.enableImplicitResolution")
+                   ? find_lateral_alias(scope, name, out)
+                   : OK;
+    FOR_EACH (item, scope->select->items)
+        if (!*out && names_match(ctx, item->attribute->column.name, name))
+            *out = expr_copy(ctx, item->value);
+    return OK;
+}
+
+static bool item_is_read_by(const Item *item, const Expr *expr) {
+    Column column = item->attribute->column;
+    return expr_reads_any(expr, (ColumnList){&column, 1, 1});
+}
+
+bool select_item_is_read_by(const Select *select, const Expr *expr) {
+    FOR_EACH (item, select->items)
+        if (item->is_read && item_is_read_by(item, expr))
+            return true;
+    return false;
+}
+
+// ---- Above the aggregate
+
+static Status raise_ungrouped(Ctx *ctx, const Aggregation *aggregation, const Expr *part) {
+    if (part->kind == EXPR_SUBQUERY && part->subquery.kind == SUBQUERY_SCALAR)
+        return raise_at(
+            ctx, part->origin, E_SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION,
+            "A correlated scalar subquery must be a group key, or inside an aggregate.");
+    if (aggregation->plan->key_count == 0)
+        return raise_at(ctx, part->origin, E_MISSING_GROUP_BY,
+                        "\"%s\" is outside every aggregate, and there is no GROUP BY.",
+                        part->label);
+    return raise_at(ctx, part->origin, E_MISSING_AGGREGATION,
+                    "\"%s\" is neither a group key nor inside an aggregate. Add it to GROUP BY, or "
+                    "use any_value(%s).",
+                    part->label, part->label);
+}
+
+// Spark refuses these even where they read only keys.
+static const Expr *find_correlated_scalar(const Aggregation *aggregation, const Expr *expr) {
+    if (expr->kind == EXPR_SUBQUERY && expr->subquery.kind == SUBQUERY_SCALAR &&
+        expr_reads_any(expr, aggregation->input_columns) &&
+        str_starts_with(str_of(expr->label), STR("scalarsubquery(")))
+        return expr;
+    const Expr *found = NULL;
+    FOR_EACH (input, expr->inputs)
+        found = found ? found : find_correlated_scalar(aggregation, *input);
+    return found;
+}
+
+static Status rewrite_grouped(Select *select, Expr **expr) {
+    Ctx *ctx = select->scope.ctx;
+    const Expr *ungrouped;
+    TRY(aggregation_rewrite(ctx, &select->aggregation, expr, &ungrouped));
+    ungrouped = ungrouped ? ungrouped : find_correlated_scalar(&select->aggregation, *expr);
+    return ungrouped ? raise_ungrouped(ctx, &select->aggregation, ungrouped) : OK;
+}
+
+static bool item_is_plain(const Item *item) {
+    return item->value->kind == EXPR_COLUMN && item->value->column == item->attribute->column.id;
+}
+
+static Status rewrite_item(Select *select, Item *item) {
+    Ctx *ctx = select->scope.ctx;
+    bool was_plain = item_is_plain(item);
+    TRY(rewrite_grouped(select, &item->value));
+    Column column = item->attribute->column;
+    column.id = was_plain ? item->value->column : column.id;
+    column.nullable = item->value->nullable;
+    item->attribute = attribute_with_column(ctx, item->attribute, column);
+    return OK;
+}
+
+static Status rewrite_all(Select *select) {
+    FOR_EACH (item, select->items)
+        TRY(rewrite_item(select, item));
+    FOR_EACH (generator, select->generators)
+        TRY(rewrite_grouped(select, &generator->call));
+    FOR_EACH (window, select->windows) {
+        TRY(rewrite_grouped(select, &window->call));
+        FOR_EACH (key, window->keys)
+            TRY(rewrite_grouped(select, key));
+    }
+    return OK;
+}
+
+// ---- The plan
+
+// Computes an item ahead of the final projection, after any that it reads.
+static Status compute_item(Select *select, Item *item, Plan **plan) {
+    Ctx *ctx = select->scope.ctx;
+    if (item->is_computed || item_is_plain(item))
+        return OK;
+    TRY(check_limits(ctx));
+    for (Item *earlier = select->items.items; earlier < item; earlier++)
+        if (earlier->is_read && !earlier->is_computed && item_is_read_by(earlier, item->value))
+            TRY(compute_item(select, earlier, plan));
+    TRY(plan_expose_for(ctx, *plan, item->value));
+    TRY(plan_add_column(ctx, plan, item->value, item->attribute->column));
+    item->value = expr_column(ctx, item->attribute->column);
+    item->is_computed = true;
+    return OK;
+}
+
+static bool item_needs_window(const Select *select, const Item *item) {
+    FOR_EACH (window, select->windows)
+        if (expr_reads_any(item->value, (ColumnList){&window->column, 1, 1}))
+            return true;
+    return item->is_generated;
+}
+
+static Status apply_having(Select *select, const SpecExpr *spec, Plan **plan) {
+    Ctx *ctx = select->scope.ctx;
+    Resolved *aliases = NEW(ctx->arena, Resolved, .plan = *plan);
+    FOR_EACH (item, select->items) {
+        if (item->is_read && select->windows.count > 0)
+            return raise_error(
+                ctx,
+                E_UNSUPPORTED_FEATURE__LATERAL_COLUMN_ALIAS_IN_AGGREGATE_WITH_WINDOW_AND_HAVING,
+                "With both HAVING and a window function, the select list cannot read its own "
+                "alias `%s`.",
+                item->attribute->column.name);
+        if (!item_needs_window(select, item))
+            list_push(ctx->arena, &aliases->attributes, item->attribute);
+    }
+    Scope scope = scope_of(select->scope.analyzer, CLAUSE_HAVING, aliases);
+    scope.aggregation = &select->aggregation;
+    Expr *condition;
+    TRY(resolve_above(&scope, spec, &condition));
+    TRY(build_cast(ctx, condition, &type_boolean, ctx->settings->ansi ? MODE_ANSI : MODE_LEGACY,
+                   &condition));
+    FOR_EACH (item, select->items)
+        if (item_is_read_by(item, condition))
+            TRY(compute_item(select, item, plan));
+    return build_filter(ctx, *plan, condition, plan);
+}
+
+static Status build_generators_and_windows(Select *select, Plan **plan) {
+    Ctx *ctx = select->scope.ctx;
+    FOR_EACH (generator, select->generators)
+        *plan = build_generate(ctx, *plan, generator);
+    if (select->windows.count > 0)
+        TRY(refuse_recursive(ctx, select->scope.input, "a window function"));
+    build_windows(ctx, select->windows, plan);
+    return OK;
+}
+
+static Resolved *project_items(const Select *select, Plan *input) {
+    Ctx *ctx = select->scope.ctx;
+    Plan *project = plan_project(ctx, input, (ExprList){0}, (ColumnList){0});
+    Resolved *result = resolved_over(ctx, select->scope.input, project);
+    result->attributes = (AttributeList){0};
+    Map seen = {ctx->arena};
+    FOR_EACH (item, select->items) {
+        list_push(ctx->arena, &result->attributes, item->attribute);
+        void **slot = map_slot_id(&seen, item->attribute->column.id);
+        if (!*slot) {
+            list_push(ctx->arena, &project->exprs, item->value);
+            list_push(ctx->arena, &project->output, item->attribute->column);
+        }
+        *slot = project;
+    }
+    return result;
+}
+
+Status select_finish(Select *select, const SpecExpr *having, Resolved **out) {
+    Ctx *ctx = select->scope.ctx;
+    Aggregation *aggregation = &select->aggregation;
+    Plan *plan = select->scope.input->plan;
+    if (aggregation->plan) {
+        TRY(refuse_recursive(ctx, select->scope.input, "an aggregate"));
+        TRY(rewrite_all(select));
+        plan = aggregation->plan;
+    }
+    if (having)
+        TRY(apply_having(select, having, &plan));
+    TRY(build_generators_and_windows(select, &plan));
+    FOR_EACH (item, select->items)
+        if (item->is_read)
+            TRY(compute_item(select, item, &plan));
+
+    *out = project_items(select, plan);
+    (*out)->below = select->scope.input;
+    if (aggregation->plan) {
+        resolved_seal(*out);
+        (*out)->below = aggregation_visible_keys(ctx, aggregation);
+        if (select->windows.count == 0 && select->generators.count == 0)
+            (*out)->aggregation = aggregation;
+    }
+    return OK;
+}
+
+static bool select_aggregates(const Select *select) {
+    return select->aggregation.calls.count > 0 || select->aggregation.grouping_calls.count > 0;
+}
+
+// With an aggregate in it, a select list is an aggregate without keys.
+static Status finish_projection(Select *select, const Spec *spec, Resolved **out) {
+    Ctx *ctx = select->scope.ctx;
+    if (select->aggregation.calls.count > 0 && spec->pipe != SPEC_PIPE_NONE)
+        return raise_error(ctx, E_PIPE_OPERATOR_CONTAINS_AGGREGATE_FUNCTION,
+                           "After |>, the aggregate \"%s\" needs the AGGREGATE operator.",
+                           select->aggregation.calls.items[0].call->label);
+    if (select_aggregates(select))
+        TRY(aggregation_build(ctx, &select->aggregation, (ExprList){0}, NULL));
+    return select_finish(select, NULL, out);
+}
+
+Status analyze_project(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
+    Resolved *input;
+    TRY(analyze(analyzer, spec_input(spec), &input));
+    Select *select = select_new(analyzer, input);
+    FOR_EACH (item, spec->exprs)
+        TRY(select_add(select, *item));
+    return finish_projection(select, spec, out);
+}
+
+// ---- withColumn
+
+// Puts each new column in the place of those of its name, or else last.
+static Status place_new_columns(const Select *select, bool must_replace, AttributeList *out) {
+    Ctx *ctx = select->scope.ctx;
+    const Resolved *input = select->scope.input;
+    *out = input->attributes; // pushing leaves the input's part of the list as it is
+    bool is_copy = false;
+    FOR_EACH (item, select->items) {
+        const Attribute *added = item->attribute;
+        bool replaced = false;
+        for (size_t i = 0; i < out->count; i++) {
+            const Attribute *old = out->items[i];
+            if (old->name_hash != added->name_hash ||
+                !names_match(ctx, old->column.name, added->column.name))
+                continue;
+            if (i >= input->attributes.count || old != input->attributes.items[i])
+                return raise_error(ctx, E_COLUMN_ALREADY_EXISTS, "The column `%s` is given twice.",
+                                   added->column.name);
+            *out = is_copy ? *out : list_clone(ctx->arena, *out);
+            out->items[i] = added;
+            is_copy = replaced = true;
+        }
+        if (!replaced && must_replace)
+            return raise_unresolved_column(ctx, LIST_OF(ctx->arena, NameList, added->column.name),
+                                           input->attributes);
+        if (!replaced)
+            list_push(ctx->arena, out, added);
+    }
+    return OK;
+}
+
+// The general way, which restates every column.
+static Status project_with_columns(Select *select, const Spec *spec, AttributeList attributes,
+                                   Resolved **out) {
+    Ctx *ctx = select->scope.ctx;
+    ItemList added = select->items;
+    select->items = (ItemList){0};
+    FOR_EACH (attribute, attributes) {
+        Item item = {expr_column(ctx, (*attribute)->column), *attribute};
+        FOR_EACH (candidate, added)
+            item = candidate->attribute == *attribute ? *candidate : item;
+        list_push(ctx->arena, &select->items, item);
+    }
+    return finish_projection(select, spec, out);
+}
+
+Status analyze_with_columns(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
+    Ctx *ctx = analyzer->ctx;
+    Resolved *input;
+    TRY(analyze(analyzer, spec_input(spec), &input));
+    Select *select = select_new(analyzer, input);
+    FOR_EACH (item, spec->exprs)
+        TRY(select_add(select, *item));
+    AttributeList attributes;
+    TRY(place_new_columns(select, spec->pipe == SPEC_PIPE_SET, &attributes));
+    if (select_aggregates(select))
+        return project_with_columns(select, spec, attributes, out);
+
+    Plan *plan = input->plan;
+    TRY(build_generators_and_windows(select, &plan));
+    Item *only = select->items.count == 1 && plan == input->plan ? select->items.items : NULL;
+    if (only && !plan_can_absorb(ctx, plan, only->value)) {
+        // Start from the visible columns, so that replaced ones do not pile up along a chain.
+        plan = plan_keep_columns(ctx, plan, resolved_columns(ctx, input));
+        list_push(ctx->arena, &plan->exprs, only->value);
+        list_push(ctx->arena, &plan->output, only->attribute->column);
+    } else {
+        FOR_EACH (item, select->items)
+            if (!item_is_plain(item))
+                TRY(plan_add_column(ctx, &plan, item->value, item->attribute->column));
+    }
+    *out = resolved_over(ctx, input, plan);
+    (*out)->attributes = attributes;
+    (*out)->below = input;
+    return OK;
+}

@@ -1,0 +1,260 @@
+// The relations that a query starts from: tables, views, files, local rows and ranges.
+#include "analyzer/relations.h"
+#include "functions/cast.h"
+#include "functions/coercion.h"
+#include "sql/parser.h"
+
+Analyzer analyzer_for_stored(const Analyzer *analyzer, const Expansion *expansion,
+                             const char *database, bool is_persistent) {
+    return (Analyzer){.ctx = analyzer->ctx,
+                      .environment = analyzer->environment,
+                      .statement = analyzer->statement,
+                      .expansion = expansion,
+                      .database = database ? database : analyzer->database,
+                      .skip_temporary = is_persistent};
+}
+
+bool expansion_includes(const Expansion *expansion, const char *name) {
+    for (; expansion; expansion = expansion->outer)
+        if (name_equal_ignoring_case(expansion->name, name))
+            return true;
+    return false;
+}
+
+// ---- Views
+
+// The column of the view's query for a field: of several with its name, the next one in turn.
+static Status find_view_column(Ctx *ctx, const Relation *view, ColumnList columns, size_t field,
+                               Expr **out) {
+    if (view->query_columns.count == 0 && field < columns.count) {
+        *out = expr_column(ctx, columns.items[field]);
+        return OK;
+    }
+    const char *name = view->query_columns.count > 0 ? view->query_columns.items[field]
+                                                     : view->schema->fields.items[field].name;
+    size_t turn = 0, expected = 0, found = 0;
+    for (size_t i = 0; i < view->query_columns.count; i++) {
+        turn += i < field && names_match(ctx, view->query_columns.items[i], name);
+        expected += names_match(ctx, view->query_columns.items[i], name);
+    }
+    FOR_EACH (column, columns)
+        if (names_match(ctx, column->name, name) && found++ == turn)
+            *out = expr_column(ctx, *column);
+    if (found != expected || found == 0)
+        return raise_error(ctx, E_INCOMPATIBLE_VIEW_SCHEMA_CHANGE,
+                           "The query of the view %s now has %zu columns named `%s`. Create the "
+                           "view again.",
+                           name_quoted(ctx, view->name), found, name);
+    return OK;
+}
+
+static Status fit_view_schema(Ctx *ctx, const Relation *view, Plan **plan) {
+    ExprList values = {0};
+    ColumnList output = {0};
+    for (size_t i = 0; i < view->schema->fields.count; i++) {
+        const Field *field = &view->schema->fields.items[i];
+        Expr *value = NULL;
+        TRY(find_view_column(ctx, view, (*plan)->output, i, &value));
+        if (!view->compensates && !type_same(value->type, field->type) &&
+            !coerce_is_lossless(value->type, field->type))
+            return raise_error(ctx, E_CANNOT_UP_CAST_DATATYPE,
+                               "The column `%s` of the view %s is %s, but its query now gives %s.",
+                               field->name, name_quoted(ctx, view->name),
+                               type_sql(ctx->arena, field->type),
+                               type_sql(ctx->arena, value->type));
+        if (!type_same(value->type, field->type))
+            TRY(build_cast(ctx, value, field->type, MODE_ANSI, &value));
+        Column column = column_new(field->name, value->type, value->nullable);
+        column.metadata = field->metadata;
+        list_push(ctx->arena, &values, value);
+        list_push(ctx->arena, &output, column);
+    }
+    *plan = plan_project(ctx, *plan, values, output);
+    return OK;
+}
+
+static Status analyze_view_query(const Analyzer *analyzer, const Relation *view, Plan **out) {
+    Ctx *ctx = analyzer->ctx;
+    Spec *query;
+    Resolved *resolved;
+    TRY(sql_parse_statement(ctx, view->sql, (SpecExprList){0}, &query));
+    TRY(analyze(analyzer, query, &resolved));
+    *out = resolved_plan(ctx, resolved);
+    return view->schema ? fit_view_schema(ctx, view, out) : OK;
+}
+
+static Status expand_view(const Analyzer *analyzer, const Relation *view, Plan **out) {
+    Ctx *ctx = analyzer->ctx;
+    Expansion expansion = {name_quoted(ctx, view->name), analyzer->expansion};
+    if (expansion_includes(expansion.outer, expansion.name))
+        return raise_error(ctx, E_RECURSIVE_VIEW, "The view %s reads itself.", expansion.name);
+    int64_t depth = 0, deepest = setting_integer(ctx, "spark.sql.view.maxNestedViewDepth");
+    for (const Expansion *level = &expansion; level; level = level->outer)
+        if (++depth > deepest)
+            return raise_error(ctx, E_VIEW_EXCEED_MAX_NESTED_DEPTH,
+                               "The view %s is nested more than %lld views deep.", expansion.name,
+                               (long long)deepest);
+    Analyzer inner = analyzer_for_stored(analyzer, &expansion, view->database, view->is_persistent);
+    const Settings *settings = ctx->settings;
+    ctx->settings = view->settings ? view->settings : settings;
+    Status status = analyze_view_query(&inner, view, out);
+    ctx->settings = settings;
+    return status;
+}
+
+// ---- Tables
+
+static Status read_files(const Analyzer *analyzer, const SourceOptions *options, Resolved **out) {
+    Ctx *ctx = analyzer->ctx;
+    TableSource *source;
+    TRY(source_open(ctx, analyzer->environment->sources, options, &source));
+    const char *name = options->paths.count > 0 ? options->paths.items[0] : options->format;
+    *out = resolved_new(ctx, source_plan(ctx, source, name));
+    return OK;
+}
+
+static bool is_file_format(const char *name) {
+    static const char *const formats[] = {"parquet", "csv", "json",  "text",      "orc",
+                                          "avro",    "xml", "delta", "binaryFile"};
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (name_equal_ignoring_case(name, formats[i]))
+            return true;
+    return false;
+}
+
+static Status raise_unknown_table(const Analyzer *analyzer, NameList name) {
+    Ctx *ctx = analyzer->ctx;
+    const Environment *environment = analyzer->environment;
+    NameList nearest = {0};
+    if (environment->relation_names)
+        nearest = names_nearest(ctx->arena, name.items[name.count - 1],
+                                environment->relation_names(ctx, environment), 1);
+    return raise_error(
+        ctx, E_TABLE_OR_VIEW_NOT_FOUND, "There is no table or view named %s.%s",
+        name_quoted(ctx, name),
+        nearest.count > 0 ? arena_printf(ctx->arena, " Did you mean `%s`?", nearest.items[0]) : "");
+}
+
+// A DataFrame passed to spark.sql, or else a CTE.
+static Status find_local_relation(const Analyzer *analyzer, const char *name, Resolved **out) {
+    TRY(reference_cte(analyzer, name, out));
+    FOR_EACH (reference, analyzer->references) {
+        if (*out || (*reference)->kind != SPEC_ALIAS ||
+            !names_match(analyzer->ctx, (*reference)->named.name, name))
+            continue;
+        Analyzer inner = *analyzer;
+        inner.references = (SpecList){0};
+        return analyze(&inner, *reference, out);
+    }
+    return OK;
+}
+
+Status analyze_table(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
+    Ctx *ctx = analyzer->ctx;
+    const Environment *environment = analyzer->environment;
+    NameList name;
+    TRY(resolve_name(analyzer, spec->table.name, &name));
+    *out = NULL;
+    if (name.count == 1)
+        TRY(find_local_relation(analyzer, name.items[0], out));
+    Relation relation = {0};
+    if (!*out && environment->find_relation)
+        TRY(environment->find_relation(ctx, environment,
+                                       (Lookup){name, analyzer->database, analyzer->skip_temporary},
+                                       &relation));
+    if ((*out || relation.name.count > 0) && (spec->table.version || spec->table.timestamp))
+        return raise_error(ctx, E_UNSUPPORTED_FEATURE__TIME_TRAVEL,
+                           "%s has no history to travel in.", name_quoted(ctx, name));
+    if (*out)
+        return OK;
+    if (relation.name.count > 0) {
+        Plan *plan;
+        TRY(relation.sql ? expand_view(analyzer, &relation, &plan)
+                         : plan_copy(ctx, relation.plan, &plan));
+        *out = resolved_new(ctx, plan);
+        resolved_qualify(ctx, *out, relation.name);
+        return OK;
+    }
+    if (name.count != 2 || !is_file_format(name.items[0]) ||
+        !setting_flag(ctx, "spark.sql.runSQLOnFiles"))
+        return raise_unknown_table(analyzer, name);
+    if (spec->table.version || spec->table.timestamp)
+        return raise_not_built(ctx, "Time travel");
+    SourceOptions files = {name.items[0], {name.items + 1, 1, 1}, spec->table.options};
+    return read_files(analyzer, &files, out);
+}
+
+Status analyze_read(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
+    Ctx *ctx = analyzer->ctx;
+    const SpecRead *read = &spec->read;
+    SourceOptions options = {read->format ? read->format
+                                          : setting_text(ctx, "spark.sql.sources.default"),
+                             read->paths, read->options};
+    TRY(resolve_type(ctx, read->schema, &options.schema));
+    if (options.schema && options.schema->kind != TYPE_STRUCT)
+        return raise_error(ctx, E_INVALID_SCHEMA__NON_STRUCT_TYPE,
+                           "The schema to read with must be a struct, not %s.",
+                           type_sql(ctx->arena, options.schema));
+    return read_files(analyzer, &options, out);
+}
+
+// ---- Local rows and ranges
+
+static Status convert_batches(Ctx *ctx, BatchList batches, const Type *schema, BatchList *out) {
+    FOR_EACH (batch, batches) {
+        Batch converted = batch_new(ctx->arena, batch->width, batch->count, batch);
+        for (size_t i = 0; i < batch->width; i++) {
+            const Vector *column = batch->columns[i];
+            const Type *type = type_child(schema, i);
+            if (!type_equal(column->type, type)) {
+                if (!cast_is_allowed(column->type, type_as_nullable(ctx->arena, type), MODE_LEGACY))
+                    return raise_error(ctx, E_INVALID_COLUMN_OR_FIELD_DATA_TYPE,
+                                       "The column `%s` holds %s, but the schema says %s.",
+                                       schema->fields.items[i].name,
+                                       type_sql(ctx->arena, column->type),
+                                       type_sql(ctx->arena, type));
+                TRY(cast_vector(ctx, ctx->arena, column, type, MODE_ANSI, &column));
+            }
+            converted.columns[i] = vector_flatten(ctx->arena, column);
+        }
+        list_push(ctx->arena, out, converted);
+    }
+    return OK;
+}
+
+Status analyze_local(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
+    Ctx *ctx = analyzer->ctx;
+    const SpecLocal *local = &spec->local;
+    const Type *schema;
+    TRY(resolve_type(ctx, local->schema, &schema));
+    schema = schema ? schema : local->type;
+    if (schema->kind != TYPE_STRUCT)
+        schema = type_struct(ctx->arena, LIST_OF(ctx->arena, FieldList, {"value", schema, true}));
+    if (local->type && local->type->fields.count != schema->fields.count)
+        return raise_error(ctx, E_ASSIGNMENT_ARITY_MISMATCH,
+                           "The rows have %zu columns, but the schema has %zu.",
+                           local->type->fields.count, schema->fields.count);
+    BatchList batches = {0};
+    TRY(convert_batches(ctx, local->batches, schema, &batches));
+    ColumnList output = {0};
+    FOR_EACH (field, schema->fields)
+        list_push(
+            ctx->arena, &output,
+            (Column){column_new_id(), field->name, field->type, field->nullable, field->metadata});
+    *out = resolved_new(ctx, plan_values(ctx, output, batches));
+    return OK;
+}
+
+Plan *build_range(Ctx *ctx, RangeInfo range) {
+    return NEW(ctx->arena, Plan, .kind = PLAN_RANGE, .range = range,
+               .output = LIST_OF(ctx->arena, ColumnList, column_new("id", &type_bigint, false)));
+}
+
+Status analyze_range(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
+    Ctx *ctx = analyzer->ctx;
+    if (spec->range.step == 0)
+        return raise_as(ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED,
+                        "The step of a range cannot be 0.");
+    *out = resolved_new(ctx, build_range(ctx, spec->range));
+    return OK;
+}
