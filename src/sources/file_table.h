@@ -3,6 +3,7 @@
 // FileFormat sees only the data columns of one file at a time.
 #pragma once
 
+#include "sources/file_encoder.h"
 #include "sources/source.h"
 #include "storage/storage.h"
 
@@ -57,7 +58,8 @@ typedef struct {
 
 struct FileFormat {
     const char *name;
-    bool takes_filters; // it evaluates the conjuncts exactly; otherwise it is given none
+    bool takes_filters;         // it evaluates the conjuncts exactly; otherwise it is given none
+    const FileEncoder *encoder; // NULL if it cannot be written
     // Optional: reads the options, once the files are listed.
     Status (*prepare)(Ctx *ctx, FileTable *table);
     // A STRUCT, or NULL if the files do not say.

@@ -3,33 +3,10 @@
 
 #include "base/hash.h"
 
-#include <sys/random.h>
-
 static const int64_t minute = INT64_C(60000000000);
 enum { OPERATION_IDLE_MINUTES = 5, CLIENT_IDLE_MINUTES = 60 }; // as in Spark
 
 // ---- Ids
-
-static const char uuid_pattern[] = "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx";
-
-const char *uuid_new(Arena *arena) {
-    uint8_t random[sizeof uuid_pattern] = {0};
-    if (getrandom(random, sizeof random, 0) < 0) // ids need only differ, not be secret
-        memcpy(random, &(int64_t){clock_nanoseconds()}, sizeof(int64_t));
-    char *uuid = name_copy(arena, uuid_pattern);
-    for (size_t i = 0; uuid[i]; i++)
-        if (uuid[i] == 'x')
-            uuid[i] = "0123456789abcdef"[random[i] % 16];
-    return uuid;
-}
-
-bool uuid_is_valid(const char *text) {
-    size_t i = 0;
-    for (; uuid_pattern[i] && text[i]; i++)
-        if (!strchr(uuid_pattern[i] == '-' ? "-" : "0123456789abcdefABCDEF", text[i]))
-            return false;
-    return !uuid_pattern[i] && !text[i];
-}
 
 void retired_add(RetiredIds *retired, const char *id) {
     retired->hashes[retired->added++ % COUNT_OF(retired->hashes)] = hash_bytes(str_of(id));
@@ -65,8 +42,9 @@ static void client_cleanup(void *argument) {
 
 static Client *client_add(Service *service, const char *key, const char *id, Session *session) {
     Arena *arena = arena_create(service->pool);
-    service->clients = NEW(arena, Client, service, arena, name_copy(arena, key), name_copy(arena, id),
-                           uuid_new(arena), session, service->clients, clock_nanoseconds());
+    service->clients =
+        NEW(arena, Client, service, arena, name_copy(arena, key), name_copy(arena, id),
+            uuid_new(arena), session, service->clients, clock_nanoseconds());
     arena_defer(arena, client_cleanup, service->clients);
     return service->clients;
 }
@@ -85,7 +63,8 @@ Status client_find(Request *request, ClientNeed need, const char *observed_id) {
         return raise_error(ctx, E_INVALID_HANDLE__SESSION_CLOSED, "The session %s was closed.", id);
     if (*observed_id && (!client || strcmp(observed_id, client->server_side_id) != 0))
         return raise_error(ctx, E_INVALID_HANDLE__SESSION_CHANGED,
-                           "The session %s was lost, most likely because the server restarted.", id);
+                           "The session %s was lost, most likely because the server restarted.",
+                           id);
     if (!client && need == CLIENT_REQUIRED)
         return raise_error(ctx, E_INVALID_HANDLE__SESSION_NOT_FOUND, "There is no session %s.", id);
     if (!client)

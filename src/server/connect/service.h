@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/thread.h"
+#include "base/uuid.h"
 #include "server/connect/protocol.h"
 #include "server/grpc/grpc.h"
 #include "session/session.h"
@@ -17,9 +18,6 @@ typedef struct {
 
 void retired_add(RetiredIds *retired, const char *id);
 bool retired_has(const RetiredIds *retired, const char *id);
-
-const char *uuid_new(Arena *arena);
-bool uuid_is_valid(const char *text);
 
 typedef struct {
     Engine *engine;

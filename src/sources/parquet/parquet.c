@@ -1,6 +1,7 @@
 // Parquet as a file format: its schema and statistics, and the table of all its operations.
 #include "sources/formats.h"
 #include "sources/parquet/chunk_statistics.h"
+#include "sources/parquet/encoder.h"
 #include "sources/parquet/scan.h"
 #include "types/type_json.h"
 
@@ -80,6 +81,7 @@ static Status column_statistics(Ctx *ctx, const FileTable *table, const FileInfo
 const FileFormat parquet_format = {
     .name = "parquet",
     .takes_filters = true,
+    .encoder = &parquet_encoder,
     .infer_schema = infer_schema,
     .count_rows = count_rows,
     .column_statistics = column_statistics,
