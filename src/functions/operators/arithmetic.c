@@ -98,18 +98,6 @@ static Status bind_decimals(Binding *binding, const Type *common) {
 
 // ---- Binding
 
-// Without ANSI, a string is always read as a DOUBLE.
-static Status arithmetic_type(Binding *binding, const Type **out) {
-    const Type *a = binding->arguments[0].given, *b = binding->arguments[1].given;
-    if (binding->ctx->settings->ansi || (a->kind != TYPE_STRING && b->kind != TYPE_STRING))
-        return operands_common_type(binding, out);
-    const Type *other = a->kind == TYPE_STRING ? b : a;
-    *out = &type_double;
-    return type_is_numeric(other) || other->kind == TYPE_STRING || other->kind == TYPE_VOID
-               ? OK
-               : raise_operands_differ(binding);
-}
-
 static Status has_positive_divisor(Binding *binding, bool *out) {
     const Vector *divisor;
     *out = binding->arguments[1].literal && type_is_numeric(binding->arguments[1].given);
@@ -125,7 +113,7 @@ static Status has_positive_divisor(Binding *binding, bool *out) {
 static Status bind_binary(Binding *binding) {
     Operation operation = operation_of(binding);
     const Type *type;
-    TRY(arithmetic_type(binding, &type));
+    TRY(operands_arithmetic_type(binding, &type));
     if (type->kind == TYPE_VOID)
         type = operation == QUOTIENT ? &type_bigint : &type_double;
     if (!type_is_numeric(type))

@@ -1,5 +1,6 @@
 #include "functions/operators/operands.h"
 
+#include "base/settings.h"
 #include "functions/coercion.h"
 #include "types/decimal.h"
 
@@ -24,6 +25,17 @@ Status operands_common_type(Binding *binding, const Type **out) {
             TRY(operand_decimal_type(binding, i, &types[i]));
     *out = coerce_for_comparison(binding->ctx, types[0], types[1]);
     return *out ? OK : raise_operands_differ(binding);
+}
+
+Status operands_arithmetic_type(Binding *binding, const Type **out) {
+    const Type *a = binding->arguments[0].given, *b = binding->arguments[1].given;
+    if (binding->ctx->settings->ansi || (a->kind != TYPE_STRING && b->kind != TYPE_STRING))
+        return operands_common_type(binding, out);
+    const Type *other = a->kind == TYPE_STRING ? b : a;
+    *out = &type_double;
+    return type_is_numeric(other) || other->kind == TYPE_STRING || other->kind == TYPE_VOID
+               ? OK
+               : raise_operands_differ(binding);
 }
 
 Status raise_operands_differ(const Binding *binding) {

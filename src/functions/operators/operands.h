@@ -7,6 +7,8 @@
 Status operand_decimal_type(Binding *binding, size_t index, const Type **out);
 // The type that Spark brings the two operands of an operator to, or DATATYPE_MISMATCH.
 Status operands_common_type(Binding *binding, const Type **out);
+// The same, except that without ANSI a string is always read as a DOUBLE.
+Status operands_arithmetic_type(Binding *binding, const Type **out);
 Status raise_operands_differ(const Binding *binding);
 // `wanted` ends "The operator takes ...".
 Status raise_operand_type(const Binding *binding, const Type *type, const char *wanted);

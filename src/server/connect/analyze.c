@@ -1,10 +1,9 @@
 // AnalyzePlan: questions about a plan or a type that run nothing.
 #include "server/connect/translate.h"
 
+#include "base/version.h"
 #include "sql/parser.h"
 #include "types/type_json.h"
-
-static const char spark_version[] = "4.1.2";
 
 // Every question about a plan has it as its first field.
 static Status prepare_plan(Request *request, Proto *question, Spec **out) {
@@ -71,7 +70,8 @@ static Status answer_tree_string(Request *request, Proto *question, Text *out) {
 static Status answer_is_local(Request *request, Proto *question, Text *out) {
     Spec *spec;
     TRY(prepare_plan(request, question, &spec));
-    put_IsLocalResponse_is_local(out, spec->kind == SPEC_LOCAL || query_was_command(request->query));
+    put_IsLocalResponse_is_local(out,
+                                 spec->kind == SPEC_LOCAL || query_was_command(request->query));
     return OK;
 }
 
@@ -82,7 +82,7 @@ static Status answer_is_streaming(Request *request, Proto *question, Text *out) 
 }
 
 static Status answer_version(UNUSED Request *request, UNUSED Proto *question, Text *out) {
-    put_SparkVersionResponse_version(out, spark_version);
+    put_SparkVersionResponse_version(out, SPARK_VERSION);
     return OK;
 }
 

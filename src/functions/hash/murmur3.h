@@ -1,0 +1,26 @@
+// MurmurHash3 of 32 bits, as Spark has it: each byte after the last whole word is mixed in as a
+// word of its own, with its sign. For whole words it is the standard function.
+#pragma once
+
+#include "base/text.h"
+
+INLINE uint32_t rotate_left_32(uint32_t word, int bits) {
+    return word << bits | word >> (32 - bits);
+}
+
+INLINE uint32_t murmur3_mix(uint32_t state, uint32_t word) {
+    state ^= rotate_left_32(word * 0xcc9e2d51, 15) * 0x1b873593;
+    return rotate_left_32(state, 13) * 5 + 0xe6546b64;
+}
+
+INLINE uint32_t murmur3(Str bytes, uint32_t state) {
+    size_t at = 0;
+    for (; at + 4 <= bytes.length; at += 4)
+        state = murmur3_mix(state, load_32(bytes.data + at));
+    for (; at < bytes.length; at++)
+        state = murmur3_mix(state, (uint32_t)(int8_t)bytes.data[at]);
+    state ^= (uint32_t)bytes.length;
+    state = (state ^ state >> 16) * 0x85ebca6b;
+    state = (state ^ state >> 13) * 0xc2b2ae35;
+    return state ^ state >> 16;
+}

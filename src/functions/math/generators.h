@@ -1,0 +1,43 @@
+// The random number generators behind Spark's seeded functions and sampling, bit for bit.
+#pragma once
+
+#include "base/core.h"
+
+// Spark's XORShiftRandom, with the methods that it inherits from java.util.Random.
+typedef struct {
+    uint64_t state;
+    double spare_gaussian;
+    bool has_spare;
+} XorShift;
+
+XorShift xorshift_new(int64_t seed);
+
+INLINE uint32_t xorshift_bits(XorShift *random, int bits) {
+    uint64_t state = random->state;
+    state ^= state << 21;
+    state ^= state >> 35;
+    random->state = state ^ state << 4;
+    return (uint32_t)(random->state & (BIT(bits) - 1));
+}
+
+// From 0 up to, but not including, 1.
+INLINE double xorshift_double(XorShift *random) {
+    int64_t high = xorshift_bits(random, 26);
+    return (double)((high << 27) + xorshift_bits(random, 27)) * 0x1p-53;
+}
+
+double xorshift_gaussian(XorShift *random);
+
+enum { TWISTER_WORDS = 624 };
+
+// The Mersenne Twister MT19937, seeded as Apache Commons Math does it.
+typedef struct {
+    uint32_t words[TWISTER_WORDS];
+    size_t next;
+} Twister;
+
+void twister_seed(Twister *twister, int64_t seed);
+uint64_t twister_next(Twister *twister);
+
+// For callers who gave no seed: a different one each time.
+int64_t random_seed(void);
