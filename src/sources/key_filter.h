@@ -22,5 +22,8 @@ bool key_filter_overlaps(const KeyFilter *filter, int64_t low, int64_t high);
 Selection key_filter_select(Arena *arena, const KeyFilter *filter, Selection from,
                             const Vector *values);
 
-// Fills a filter in from flat vectors of a join's build keys, in the given memory.
-Status key_filter_build(Ctx *ctx, KeyFilter *filter, VectorList keys, Buffer *memory);
+// Fills a filter in from the flat vector of a join's build keys, in the given memory. The bitmap
+// has a clear bit after its last value's.
+Status key_filter_build(Ctx *ctx, KeyFilter *filter, const Vector *keys, Buffer *memory);
+// Whether key_filter_build would give that many keys, so far apart, a bitmap.
+bool key_filter_suits_bitmap(size_t count, uint64_t span);

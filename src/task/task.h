@@ -12,7 +12,7 @@ typedef enum {
     FLOW_MORE,    // go on
     FLOW_AGAIN,   // a transform has more output for the same input
     FLOW_DONE,    // no further morsel is wanted, nor the rest of this one
-    FLOW_BLOCKED, // a sink took the batch, but wants no other until job_wake
+    FLOW_BLOCKED, // a sink took the batch; after job_wake it is asked again, with an empty one
 } Flow;
 
 // One worker's view of one operator.

@@ -162,6 +162,11 @@ const Vector *vector_concatenate(Arena *arena, const Type *type, VectorList part
     return whole;
 }
 
+bool vectors_share_codes(const Vector *a, const Vector *b) {
+    return a->encoding == ENCODING_DICTIONARY && b->encoding == ENCODING_DICTIONARY &&
+           a->data == b->data;
+}
+
 Batch batch_new(Arena *arena, size_t width, size_t count, const Batch *from) {
     return (Batch){.count = count,
                    .width = width,
@@ -172,8 +177,15 @@ Batch batch_new(Arena *arena, size_t width, size_t count, const Batch *from) {
 
 Batch batch_take(Arena *arena, const Batch *batch, const uint32_t *rows, size_t count) {
     Batch taken = batch_new(arena, batch->width, count, batch);
-    for (size_t i = 0; i < batch->width; i++)
-        taken.columns[i] = vector_take(arena, batch->columns[i], rows, count);
+    for (size_t i = 0; i < batch->width; i++) {
+        const Vector *column = batch->columns[i];
+        // The columns that one join added share their codes, and can go on sharing them.
+        if (i > 0 && vectors_share_codes(column, batch->columns[i - 1]))
+            taken.columns[i] =
+                vector_dictionary(arena, column->dictionary, taken.columns[i - 1]->data, count);
+        else
+            taken.columns[i] = vector_take(arena, column, rows, count);
+    }
     return taken;
 }
 

@@ -1,0 +1,36 @@
+// A running join: what building leaves for probing.
+#pragma once
+
+#include "exec/join/index.h"
+#include "exec/store.h"
+
+// Where a column comes from.
+typedef struct {
+    enum { FROM_PROBE, FROM_BUILD, FROM_MARK } side;
+    size_t position;
+} JoinColumn;
+
+typedef LIST(JoinColumn) JoinColumnList;
+
+// What is known of a row. MATCH_UNKNOWN is SQL's: an IN that compared NULL.
+typedef enum { MATCH_NONE, MATCH_FOUND, MATCH_UNKNOWN } Match;
+
+typedef struct {
+    Operator *self;
+    JoinPlan *plan;
+    Table table; // the build side; where it is padded, row `table.count` is NULL
+    JoinIndex index;
+    bool has_null_key;
+    JoinColumnList output;
+    ColumnList paired; // what the residual and the IN comparison read
+    JoinColumnList paired_from;
+    _Atomic uint8_t *matches; // of each build row, if they are emitted after probing
+    Buffer match_memory;
+} Join;
+
+extern const TransformOps join_probe_ops;
+
+// The BOOLEAN column of a JOIN_MARK, from one Match for each row.
+const Vector *join_marks(Arena *arena, const uint8_t *matches, size_t count);
+// The left rows that a semi, anti or mark join gives, or the unmatched rows of an outer one.
+Selection join_select_rows(Arena *arena, JoinKind kind, const uint8_t *matches, size_t count);

@@ -1,0 +1,60 @@
+// Subplans that are computed once and read again: common table expressions, recursive ones too.
+#include "exec/operators/shared.h"
+
+#include "exec/store.h"
+
+#include <inttypes.h>
+
+static void describe_name(UNUSED Ctx *ctx, Text *out, const Operator *self) {
+    text_add(out, self->plan->shared.name ? self->plan->shared.name : "subplan");
+}
+
+static Status with_run(Job *job, Operator *self, Stage *into) {
+    AUTO(Store) store = store_new(job);
+    TRY(store_fill(job, self, self->inputs.items[0], (ExprList){0}, &store));
+    ((SharedRows *)self->details)->batches = store.batches;
+    return operator_run(job, self->inputs.items[1], into);
+}
+
+static void with_derive(Operator *self) { self->properties = self->inputs.items[1]->properties; }
+
+const OperatorKind operator_with = {"With", with_run, with_derive, describe_name};
+
+static Status reference_run(Job *job, Operator *self, Stage *into) {
+    return batches_run(job, ((const SharedRows *)self->details)->batches, &self->metrics, into);
+}
+
+const OperatorKind operator_reference = {"Reference", reference_run, .describe = describe_name};
+
+// Replaces the rows of one round with those of the next.
+static Status run_round(Job *job, Operator *self, Store *round) {
+    AUTO(Store) before = *round;
+    *round = store_new(job);
+    ((SharedRows *)self->details)->batches = before.batches;
+    return store_fill(job, self, self->inputs.items[1], (ExprList){0}, round);
+}
+
+static Status recursive_run(Job *job, Operator *self, Stage *into) {
+    Ctx *ctx = job_context(job);
+    int64_t level_limit = self->plan->shared.level_limit;
+    AUTO(Store) round = store_new(job);
+    TRY(store_fill(job, self, self->inputs.items[0], (ExprList){0}, &round));
+    for (int64_t level = 1; round.row_count > 0; level++) {
+        TRY(batches_run(job, round.batches, &self->metrics, into));
+        if (stage_sink(into)->satisfied)
+            break;
+        if (level_limit >= 0 && level > level_limit)
+            return raise_error(ctx, E_RECURSION_LEVEL_LIMIT_EXCEEDED,
+                               "The recursion has not ended after %" PRId64
+                               " levels. Raise the limit "
+                               "with MAX RECURSION LEVEL or spark.sql.cteRecursionLevelLimit.",
+                               level_limit);
+        TRY(run_round(job, self, &round));
+    }
+    return OK;
+}
+
+static void recursive_derive(Operator *self) { self->properties = (Properties){0}; }
+
+const OperatorKind operator_recursive = {"Recursive", recursive_run, recursive_derive,
+                                         describe_name};
