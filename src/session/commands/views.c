@@ -83,6 +83,12 @@ static Status view_define(Command *command, ViewSet *views, TempView *view) {
     return OK;
 }
 
+static ViewSet *temporary_views(const Command *command) {
+    Session *session = command->query->session;
+    bool is_global = command->asked->persistence == GLOBAL_TEMPORARY;
+    return is_global ? session->engine->global_views : session->views;
+}
+
 Status command_create_view(Command *command) {
     Ctx *ctx = command->ctx;
     const SpecCommand *asked = command->asked;
@@ -100,17 +106,18 @@ Status command_create_view(Command *command) {
         NEW(ctx->arena, TempView, .arena = ctx->arena, .name = name.items[0],
             .is_global = asked->persistence == GLOBAL_TEMPORARY, .comment = asked->comment,
             .settings = ctx->settings, .database = query->environment.database);
-    ViewSet *views = view->is_global ? query->session->engine->global_views : query->session->views;
+    ViewSet *views = temporary_views(command);
     TRY(view_define(command, views, view));
     return view_set_add(ctx, views, view, asked->or_replace);
 }
 
-// DROP TABLE drops a temporary view too.
+// DROP TABLE drops a temporary view too. Only dropTempView and its kin say which kind they mean.
 Status command_drop_relation(Command *command) {
     Ctx *ctx = command->ctx;
     NameList name;
     TRY(command_resolve_name(command, command->asked->name, &name));
-    ViewSet *views = query_view_set(command->query, name);
+    bool by_name = command->asked->persistence == PERSISTENT || name.count > 1;
+    ViewSet *views = by_name ? query_view_set(command->query, name) : temporary_views(command);
     bool dropped = views && view_set_drop(ctx, views, name.items[name.count - 1]);
     if (dropped || command->asked->if_exists)
         return OK;
