@@ -99,6 +99,16 @@ static void forget_origins(SpecExpr *spec) {
         forget_origins(*input);
 }
 
+// `rand() BETWEEN a AND b` must draw one number, though its rewrite names it twice.
+static const char *rewrite_text(Ctx *ctx, const Expr *call, const Signature *signature) {
+    const Function *function = call->call.function;
+    if (call->inputs.count == 0 || expr_is_deterministic(expr_input(call, 0)) ||
+        function->flags & GENERATOR || function_aggregates(ctx, function))
+        return function->rewrite;
+    const char *name = signature->parameters.items[0].name;
+    return arena_printf(ctx->arena, "with_value(`%s`, `%s` -> %s)", name, name, function->rewrite);
+}
+
 static Status expand_rewrite(const Scope *outer, const Expr *call, Modifiers modifiers,
                              Expr **out) {
     Ctx *ctx = outer->ctx;
@@ -106,7 +116,7 @@ static Status expand_rewrite(const Scope *outer, const Expr *call, Modifiers mod
     Signature signature;
     SpecExpr *body;
     TRY(signature_parse(ctx, function->signature, &signature));
-    TRY(sql_parse_expression(ctx, function->rewrite, &body));
+    TRY(sql_parse_expression(ctx, rewrite_text(ctx, call, &signature), &body));
     forget_origins(body);
 
     Parameters parameters = {.values = call->inputs};

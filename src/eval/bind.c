@@ -233,10 +233,6 @@ static Status add_arguments(Ctx *ctx, const CallRequest *request, Overload *over
             TRY(bind_lambda(ctx, request, overload, i));
         Argument *argument = add_argument(open, slot->value, matched->type);
         argument->defaulted = slot->defaulted;
-        if (slot->name) {
-            argument->name = slot->name;
-            argument->label = arena_printf(ctx->arena, "%s AS %s", argument->label, slot->name);
-        }
         if (matched->parameter->constant && !argument->foldable)
             return raise_error(ctx, E_DATATYPE_MISMATCH__NON_FOLDABLE_INPUT,
                                "The argument `%s` of `%s` must be a constant.",

@@ -115,13 +115,11 @@ static Status place_arguments(Ctx *ctx, const CallRequest *request, const char *
     if (named && !(overload->function->flags & NAMED_ARGUMENTS))
         return raise_error(ctx, E_NAMED_PARAMETERS_NOT_SUPPORTED,
                            "`%s` takes its arguments by position, not by name.", name);
-    bool by_name = named && !signature->variadic;
     for (size_t i = 0; i < given || i < signature->parameters.count; i++)
         list_push(ctx->arena, &overload->slots,
-                  i < given && !by_name
-                      ? (Slot){request->arguments.items[i], i, argument_name(request, i)}
-                      : (Slot){.defaulted = true});
-    if (by_name)
+                  i < given && !named ? (Slot){request->arguments.items[i], i}
+                                      : (Slot){.defaulted = true});
+    if (named)
         TRY(place_named(ctx, request, name, overload));
     return fill_defaults(ctx, name, overload);
 }

@@ -5,9 +5,8 @@
 #include "functions/match.h"
 
 typedef struct {
-    Expr *value;      // NULL for a lambda that is not resolved yet
-    size_t position;  // in the request
-    const char *name; // as written with one of a variadic parameter's arguments
+    Expr *value;     // NULL for a lambda that is not resolved yet
+    size_t position; // in the request
     bool defaulted;
 } Slot;
 

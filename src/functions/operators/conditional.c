@@ -13,6 +13,16 @@ INLINE bool isnan_row(Row row) {
 }
 KERNEL(is_nan, map_reals, isnan_row)
 
+// ---- Naming a value
+
+static Status with_value(Call *call) {
+    const Vector *result;
+    TRY(call->run_lambda(call, 1, call->arguments, selection_range(call->scratch, 0, call->count),
+                         call->count, &result));
+    call->result = (Vector *)result;
+    return OK;
+}
+
 // ---- greatest and least
 
 static bool wants_greatest(const Call *call) {
@@ -165,6 +175,10 @@ const Function conditional_functions[] = {
      .rewrite = "coalesce(expr, 0)",
      .doc = "`expr`, or zero where it is NULL.",
      .example = {"zeroifnull(NULL) + 3", "3"}},
+    {.names = "with_value",
+     .signature = "(value T, body lambda(T) -> U) -> U",
+     .flags = HANDLES_NULLS | NEVER_FAILS | INTERNAL,
+     .kernel = with_value},
     {.names = "isnan",
      .signature = "(expr floating) -> boolean",
      .flags = HANDLES_NULLS | NEVER_NULL | NEVER_FAILS,

@@ -23,25 +23,10 @@ const Function get_field_function = {
     .kernel = get_field,
 };
 
-// The fields' values are every argument of struct, and every second one of named_struct.
 static Status make_struct(Call *call) {
-    size_t width = call->type->fields.count;
-    for (size_t i = 0; i < width; i++) {
-        const Vector *value = call->arguments[call->argument_count == width ? i : 2 * i + 1];
-        call->result->children[i] = (Vector *)vector_flatten(call->scratch, value);
-    }
-    return OK;
-}
-
-static Status bind_struct(Binding *binding) {
-    Arena *arena = binding->ctx->arena;
-    FieldList fields = {0};
-    for (size_t i = 0; i < binding->count; i++) {
-        const Argument *value = &binding->arguments[i];
-        const char *name = value->name ? value->name : arena_printf(arena, "col%zu", i + 1);
-        list_push(arena, &fields, (Field){name, value->type, value->nullable});
-    }
-    binding->result = type_struct(arena, fields);
+    for (size_t i = 0; i < call->type->fields.count; i++)
+        call->result->children[i] =
+            (Vector *)vector_flatten(call->scratch, call->arguments[2 * i + 1]);
     return OK;
 }
 
@@ -82,9 +67,7 @@ static Status bind_named_struct(Binding *binding) {
 const Function struct_functions[] = {
     {.names = "struct",
      .signature = "(fields any...) -> ?",
-     .flags = HANDLES_NULLS | NEVER_NULL | NEVER_FAILS | NAMED_ARGUMENTS,
-     .bind = bind_struct,
-     .kernel = make_struct,
+     .rewrite = "struct(fields)", // the analyzer names the fields, and calls named_struct
      .doc = "A struct of the values. A field is named after its column or alias, or else `colN`.",
      .example = {"struct(7, 'flint' AS kind).kind", "flint"}},
     {.names = "named_struct",
