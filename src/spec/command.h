@@ -66,6 +66,7 @@ typedef enum {
     COMMAND_ANALYZE_TABLES,      // analyze.no_scan; the name is that of the database, if given
     COMMAND_INSERT,              // insert, partition, if_not_exists; an input
     COMMAND_INSERT_DIRECTORY,    // location, table.format, table.options; an input
+    COMMAND_SAVE,                // save, location, table.format, table.options; an input
     COMMAND_MULTI_INSERT,        // its inputs are the inserts
     COMMAND_DESCRIBE_TABLE,      // extended, as_json, partition; other_name for one column
     COMMAND_DESCRIBE_QUERY,      // an input
@@ -163,6 +164,14 @@ typedef struct {
     SpecExpr *replace_where;
 } SpecInsert;
 
+typedef enum { SAVE_ERROR_IF_EXISTS, SAVE_IGNORE, SAVE_APPEND, SAVE_OVERWRITE } SaveMode;
+
+// What a DataFrameWriter was told.
+typedef struct {
+    SaveMode mode;
+    NameList partition_columns;
+} SpecSave;
+
 typedef enum { FUNCTIONS_ALL, FUNCTIONS_USER, FUNCTIONS_SYSTEM } FunctionScope;
 
 typedef struct {
@@ -203,6 +212,7 @@ struct SpecCommand {
     SpecTableDefinition table;
     SpecView view;
     SpecInsert insert;
+    SpecSave save;
     SpecFunction function;
     struct {
         SpecNameList targets;

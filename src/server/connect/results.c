@@ -137,8 +137,9 @@ static Status answer_show(Results *results, Translator *translator, Proto *input
     Spec *spec;
     TRY(translate_relation(translator, input, &spec));
     SpecExpr *count = spec_int(arena, (int32_t)options.rows + 1); // to learn if there are more
-    TRY(prepare_translated(translator, results->query,
-                           spec_unary(arena, SPEC_LIMIT, spec, LIST_OF(arena, SpecExprList, count))));
+    TRY(prepare_translated(
+        translator, results->query,
+        spec_unary(arena, SPEC_LIMIT, spec, LIST_OF(arena, SpecExprList, count))));
     Text table = {arena};
     TRY(show_query(results->query, &options, &table));
     return answer_with_value(results, options.html ? "html_string" : "show_string",
@@ -242,12 +243,21 @@ static Status create_view(Results *results, Translator *translator, Proto *view)
     return prepare_translated(translator, results->query, spec);
 }
 
+static Status write_rows(Results *results, Translator *translator, Proto *write) {
+    Spec *spec;
+    TRY(translate_write(translator, write, &spec));
+    return prepare_translated(translator, results->query, spec);
+}
+
 static Status answer_command(Results *results, Translator *translator, Proto *command, Text *out) {
     if (proto_has(command, Command_sql_command))
         return answer_sql(results, translator, get_Command_sql_command(command), out);
-    if (!proto_has(command, Command_create_dataframe_view))
+    if (proto_has(command, Command_create_dataframe_view))
+        TRY(create_view(results, translator, get_Command_create_dataframe_view(command)));
+    else if (proto_has(command, Command_write_operation))
+        TRY(write_rows(results, translator, get_Command_write_operation(command)));
+    else
         return proto_refuse(results->ctx, command);
-    TRY(create_view(results, translator, get_Command_create_dataframe_view(command)));
     put_end_mark(results, out);
     return OK;
 }

@@ -27,10 +27,11 @@ Status translate_sql(Translator *translator, Proto *sql, Spec **out) {
                                   get_LiteralEntry_value, values);
 }
 
-static SettingList options_of(Arena *arena, ProtoList entries) {
+SettingList translate_options(Translator *translator, ProtoList entries) {
     SettingList options = {0};
     FOR_EACH (entry, entries)
-        list_push(arena, &options, {get_TextEntry_key(*entry), get_TextEntry_value(*entry)});
+        list_push(translator->arena, &options,
+                  {get_TextEntry_key(*entry), get_TextEntry_value(*entry)});
     return options;
 }
 
@@ -40,7 +41,7 @@ Status translate_read(Translator *translator, Proto *read, Spec **out) {
     if (table) {
         *out = spec_leaf(arena, SPEC_TABLE);
         (*out)->table.name.text = get_NamedTable_unparsed_identifier(table);
-        (*out)->table.options = options_of(arena, get_NamedTable_options(table));
+        (*out)->table.options = translate_options(translator, get_NamedTable_options(table));
         return OK;
     }
     Proto *source = get_Read_data_source(read);
@@ -49,7 +50,7 @@ Status translate_read(Translator *translator, Proto *read, Spec **out) {
     const char *format = get_DataSource_format(source);
     *out = spec_leaf(arena, SPEC_READ);
     (*out)->read = (SpecRead){*format ? format : NULL, get_DataSource_paths(source),
-                              options_of(arena, get_DataSource_options(source))};
+                              translate_options(translator, get_DataSource_options(source))};
     return translate_schema_text(translator, str_of(get_DataSource_schema(source)),
                                  &(*out)->read.schema);
 }

@@ -30,6 +30,11 @@ Status translate_cached(Translator *translator, Proto *cached, Spec **out);
 Status translate_chunked(Translator *translator, Proto *chunked, Spec **out);
 Status translate_range(Translator *translator, Proto *range, Spec **out);
 Status translate_table_function(Translator *translator, Proto *function, Spec **out);
+SettingList translate_options(Translator *translator, ProtoList entries);
+
+// ---- writes.c
+
+Status translate_write(Translator *translator, Proto *write, Spec **out);
 
 // ---- expressions.c and literals.c
 

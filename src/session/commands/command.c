@@ -11,6 +11,7 @@ static Status (*const handlers[])(Command *command) = {
     [COMMAND_CREATE_VIEW] = command_create_view,
     [COMMAND_DROP_TABLE] = command_drop_relation,
     [COMMAND_DROP_VIEW] = command_drop_relation,
+    [COMMAND_SAVE] = command_save,
 };
 
 // Names the command by its first two words.

@@ -31,6 +31,8 @@ Status command_evaluate(Command *command, SpecExpr *expr, const Vector **out);
 
 Status command_explain(Command *command);
 
+Status command_save(Command *command);
+
 Status command_set(Command *command);
 Status command_show_settings(Command *command);
 Status command_reset(Command *command);
