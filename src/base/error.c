@@ -26,43 +26,33 @@ static void set_error(Ctx *ctx, Exception exception, Condition condition, const 
     ctx->error.origin = (Origin){0};
 }
 
-Status raise_error(Ctx *ctx, Condition condition, const char *format, ...) {
+void error_set(Ctx *ctx, Origin origin, Condition condition, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     set_error(ctx, conditions[condition].exception, condition, format, arguments);
     va_end(arguments);
-    return FAILED;
+    ctx->error.origin = origin;
 }
 
-Status raise_at(Ctx *ctx, Origin origin, Condition condition, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    set_error(ctx, conditions[condition].exception, condition, format, arguments);
-    va_end(arguments);
-    return error_locate(ctx, origin);
-}
-
-Status raise_as(Ctx *ctx, Exception exception, Condition condition, const char *format, ...) {
+void error_set_as(Ctx *ctx, Exception exception, Condition condition, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     set_error(ctx, exception, condition, format, arguments);
     va_end(arguments);
-    return FAILED;
 }
 
-Status raise_not_built(Ctx *ctx, const char *format, ...) {
+void error_set_not_built(Ctx *ctx, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     set_error(ctx, EXCEPTION_UNSUPPORTED, E_NOT_IMPLEMENTED, format, arguments);
     va_end(arguments);
-    return raise_as(ctx, EXCEPTION_UNSUPPORTED, E_NOT_IMPLEMENTED, "%s is not supported yet.",
-                    ctx->error.message);
+    error_set_as(ctx, EXCEPTION_UNSUPPORTED, E_NOT_IMPLEMENTED, "%s is not supported yet.",
+                 ctx->error.message);
 }
 
-Status error_locate(Ctx *ctx, Origin origin) {
+void error_set_origin(Ctx *ctx, Origin origin) {
     if (!ctx->error.origin.text)
         ctx->error.origin = origin;
-    return FAILED;
 }
 
 const char *condition_name(Condition condition, char name[CONDITION_NAME_SIZE]) {

@@ -41,15 +41,22 @@ typedef struct {
     char message[ERROR_MESSAGE_SIZE]; // whole sentences, without the condition or SQLSTATE
 } Error;
 
-// Each of these fills in ctx->error and returns FAILED.
-Status raise_error(Ctx *ctx, Condition condition, const char *format, ...) PRINTF(3, 4);
-Status raise_at(Ctx *ctx, Origin origin, Condition condition, const char *format, ...) PRINTF(4, 5);
-Status raise_as(Ctx *ctx, Exception exception, Condition condition, const char *format, ...)
+void error_set(Ctx *ctx, Origin origin, Condition condition, const char *format, ...) PRINTF(4, 5);
+void error_set_as(Ctx *ctx, Exception exception, Condition condition, const char *format, ...)
     PRINTF(4, 5);
+void error_set_not_built(Ctx *ctx, const char *format, ...) PRINTF(2, 3);
+void error_set_origin(Ctx *ctx, Origin origin);
+static inline Status status_failed(void) { return FAILED; }
+
+// Each of these fills in ctx->error and gives FAILED. They are macros so that the compiler and the
+// static analyzer know that too.
+#define raise_error(ctx, ...) raise_at(ctx, (Origin){0}, __VA_ARGS__)
+#define raise_at(...) (error_set(__VA_ARGS__), status_failed())
+#define raise_as(...) (error_set_as(__VA_ARGS__), status_failed())
 // For what Spark does and we do not. The text is the subject of "... is not supported yet."
-Status raise_not_built(Ctx *ctx, const char *format, ...) PRINTF(2, 3);
+#define raise_not_built(...) (error_set_not_built(__VA_ARGS__), status_failed())
 // Gives the error that was just raised a place, unless it has one.
-Status error_locate(Ctx *ctx, Origin origin);
+#define error_locate(...) (error_set_origin(__VA_ARGS__), status_failed())
 
 // The dotted name, written to `name`; NULL for E_UNNAMED.
 const char *condition_name(Condition condition, char name[CONDITION_NAME_SIZE]);

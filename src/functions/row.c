@@ -5,8 +5,7 @@ char *call_reserve_bytes(Call *call, size_t size) {
         return arena_bytes(call->scratch, size);
     if (size <= VIEW_MAX_LENGTH)
         return arena_reserve(call->ctx, call->scratch, size);
-    Status raised UNUSED =
-        raise_as(call->ctx, EXCEPTION_RUNTIME, E_EXCEED_LIMIT_LENGTH,
+    error_set_as(call->ctx, EXCEPTION_RUNTIME, E_EXCEED_LIMIT_LENGTH,
                  "A result of %zu bytes is over the limit of 2 GiB for one value.", size);
     return NULL;
 }
