@@ -303,7 +303,12 @@ static bool node_can_fail(const Expr *expr) {
         return true;
     if (!is_call(expr) || expr->call.function->flags & NEVER_FAILS)
         return false;
-    if (expr_role(expr) == ROLE_CAST)
+    Role role = expr_role(expr);
+    // The result's type has room for any operands, unless it had to be cut to the widest decimal.
+    if (role == ROLE_ADD || role == ROLE_SUBTRACT || role == ROLE_MULTIPLY)
+        return !type_is_floating(expr->type) &&
+               (expr->type->kind != TYPE_DECIMAL || expr->type->precision == DECIMAL_MAX_PRECISION);
+    if (role == ROLE_CAST)
         return cast_may_fail(expr_input(expr, 0)->type, expr->type, expr->call.mode);
     return true;
 }

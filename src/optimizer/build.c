@@ -1,0 +1,139 @@
+#include "optimizer/build.h"
+
+#include "eval/bind.h"
+
+Column column_for(const Expr *expr) {
+    if (expr->kind == EXPR_COLUMN)
+        return (Column){expr->column, expr->label, expr->type, expr->nullable, NULL};
+    return column_new(expr->label, expr->type, expr->nullable);
+}
+
+Column column_renewed(Column column) {
+    column.id = column_new_id();
+    return column;
+}
+
+ColumnList columns_renewed(Ctx *ctx, ColumnList columns) {
+    ColumnList renewed = list_clone(ctx->arena, columns);
+    FOR_EACH(column, renewed)
+        column->id = column_new_id();
+    return renewed;
+}
+
+void columns_add(Ctx *ctx, ColumnList *columns, ColumnList more) {
+    columns->capacity = columns->count; // its items may be shared with another list
+    FOR_EACH(column, more)
+        if (!columns_have(*columns, column->id))
+            list_push(ctx->arena, columns, *column);
+}
+
+bool columns_identical(ColumnList a, ColumnList b) {
+    for (size_t i = 0; i < a.count && i < b.count; i++)
+        if (a.items[i].id != b.items[i].id)
+            return false;
+    return a.count == b.count;
+}
+
+Status build_test(Ctx *ctx, Role role, Expr *left, Expr *right, Expr **out) {
+    static const char *const names[] = {
+        [ROLE_EQUAL] = "=",          [ROLE_NOT_EQUAL] = "!=", [ROLE_LESS] = "<",
+        [ROLE_LESS_EQUAL] = "<=",    [ROLE_GREATER] = ">",    [ROLE_GREATER_EQUAL] = ">=",
+        [ROLE_NULL_SAFE_EQUAL] = "<=>", [ROLE_NOT] = "not",   [ROLE_IS_NULL] = "isnull",
+        [ROLE_IS_NOT_NULL] = "isnotnull"};
+    ExprList arguments = LIST_OF(ctx->arena, ExprList, left, right);
+    arguments.count = right ? 2 : 1;
+    return bind_call(ctx, names[role], arguments, out);
+}
+
+Status build_matches(Ctx *ctx, ColumnList left, ColumnList right, ExprList *conjuncts) {
+    for (size_t i = 0; i < left.count; i++) {
+        Expr *match;
+        TRY(build_test(ctx, ROLE_NULL_SAFE_EQUAL, expr_column(ctx, left.items[i]),
+                       expr_column(ctx, right.items[i]), &match));
+        list_push(ctx->arena, conjuncts, match);
+    }
+    return OK;
+}
+
+ptrdiff_t exprs_find(ExprList exprs, const Expr *expr) {
+    for (size_t i = 0; i < exprs.count; i++)
+        if (expr_equal(exprs.items[i], expr))
+            return (ptrdiff_t)i;
+    return -1;
+}
+
+ExprList exprs_copy(Ctx *ctx, ExprList exprs) {
+    ExprList copies = list_clone(ctx->arena, exprs);
+    FOR_EACH(expr, copies)
+        *expr = expr_copy(ctx, *expr);
+    return copies;
+}
+
+bool exprs_are_deterministic(ExprList exprs) {
+    FOR_EACH(expr, exprs)
+        if (!expr_is_deterministic(*expr))
+            return false;
+    return true;
+}
+
+size_t expr_size(const Expr *expr) {
+    size_t size = 1;
+    FOR_EACH(input, expr->inputs)
+        size += expr_size(*input);
+    return size;
+}
+
+bool exprs_share_column(Ctx *ctx, const Expr *a, const Expr *b) {
+    ColumnList columns = {0};
+    expr_collect_columns(ctx->arena, a, &columns);
+    return expr_reads_any(b, columns);
+}
+
+Plan *plan_append(Ctx *ctx, Plan *input, ExprList exprs, ColumnList columns) {
+    Plan *project = plan_keep_columns(ctx, input, input->output);
+    list_extend(ctx->arena, &project->exprs, exprs);
+    list_extend(ctx->arena, &project->output, columns);
+    return project;
+}
+
+Plan *plan_with_output(Ctx *ctx, Plan *input, ColumnList columns) {
+    return columns_identical(input->output, columns) ? input
+                                                     : plan_keep_columns(ctx, input, columns);
+}
+
+Column plan_add_output(Ctx *ctx, Plan *plan, Expr *expr) {
+    Column column = column_for(expr);
+    if (!columns_have(plan->output, column.id)) {
+        plan->output.capacity = plan->output.count;
+        list_push(ctx->arena, &plan->exprs, expr);
+        list_push(ctx->arena, &plan->output, column);
+    }
+    return column;
+}
+
+void plan_add_keys(Ctx *ctx, Plan *aggregate, ColumnList keys) {
+    ColumnList output = {0};
+    FOR_EACH(key, keys)
+        if (!columns_have(aggregate->output, key->id) && !columns_have(output, key->id))
+            list_push(ctx->arena, &output, *key);
+    ExprList exprs = exprs_of_columns(ctx, output);
+    aggregate->key_count += exprs.count;
+    list_extend(ctx->arena, &exprs, aggregate->exprs);
+    list_extend(ctx->arena, &output, aggregate->output);
+    aggregate->exprs = exprs;
+    aggregate->output = output;
+}
+
+bool project_only_picks(const Plan *project) {
+    for (size_t i = 0; i < project->exprs.count; i++)
+        if (!expr_is_column(project->exprs.items[i], project->output.items[i].id))
+            return false;
+    return true;
+}
+
+void join_make_left(Ctx *ctx, Plan *join) {
+    join->inputs = LIST_OF(ctx->arena, PlanList, plan_right(join), plan_left(join));
+    join->join.kind = JOIN_LEFT;
+    join->join.build_left = !join->join.build_left;
+    plan_refresh_output(ctx, join);
+}

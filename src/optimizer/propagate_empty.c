@@ -1,0 +1,58 @@
+// Removes the operators that an input with no rows makes pointless.
+#include "optimizer/build.h"
+#include "optimizer/properties.h"
+#include "optimizer/rule.h"
+
+// The join's rows when `kept` is the only side that has any.
+static Plan *pad(Ctx *ctx, const Plan *join, Plan *kept) {
+    ExprList exprs = {0};
+    FOR_EACH(column, join->output)
+        list_push(ctx->arena, &exprs,
+                  columns_have(kept->output, column->id) ? expr_column(ctx, *column)
+                  : join->join.kind == JOIN_MARK         ? expr_boolean(ctx, false)
+                                                         : expr_null(ctx, column->type));
+    return plan_project(ctx, kept, exprs, join->output);
+}
+
+static Plan *without_empty_side(Ctx *ctx, Plan *join) {
+    JoinKind kind = join->join.kind;
+    if (plan_is_empty(plan_left(join)))
+        return join_pads_left(kind) && !plan_is_empty(plan_right(join))
+                   ? pad(ctx, join, plan_right(join))
+                   : plan_empty(ctx, join->output);
+    if (!plan_is_empty(plan_right(join)))
+        return join;
+    return kind == JOIN_INNER || kind == JOIN_SEMI || kind == JOIN_RIGHT
+               ? plan_empty(ctx, join->output)
+               : pad(ctx, join, plan_left(join));
+}
+
+static Plan *without_empty_branches(Ctx *ctx, Plan *plan) {
+    PlanList branches = {0};
+    FOR_EACH(input, plan->inputs)
+        if (!plan_is_empty(*input))
+            list_push(ctx->arena, &branches, *input);
+    if (branches.count == 0)
+        return plan_empty(ctx, plan->output);
+    if (branches.count == 1)
+        return plan_project(ctx, branches.items[0], exprs_of_columns(ctx, branches.items[0]->output),
+                            plan->output);
+    plan->inputs = branches;
+    return plan;
+}
+
+static Status propagate_empty(Rewriter *rewriter, Plan **slot) {
+    Ctx *ctx = rewriter->ctx;
+    Plan *plan = *slot;
+    bool gives_row_anyway = plan->kind == PLAN_AGGREGATE && plan->key_count == 0;
+    if (plan->kind == PLAN_JOIN)
+        *slot = without_empty_side(ctx, plan);
+    else if (plan->kind == PLAN_UNION)
+        *slot = without_empty_branches(ctx, plan);
+    else if (plan->inputs.count > 0 && plan->kind != PLAN_WRITE && !gives_row_anyway &&
+             plan_is_empty(plan->kind == PLAN_WITH ? plan_right(plan) : plan_input(plan)))
+        *slot = plan_empty(ctx, plan->output);
+    return OK;
+}
+
+const Rule rule_propagate_empty = {"propagate_empty", .on_plan = propagate_empty};

@@ -1,0 +1,222 @@
+// Moves each conjunct as near to the scans as it can go.
+#include "optimizer/build.h"
+#include "optimizer/properties.h"
+#include "optimizer/rule.h"
+
+// A conjunct grows as it goes through projects, and could double in each.
+enum { LARGEST_GROWTH = 400 };
+
+// Deals a list of conjuncts out, in order, between those that go down and those that stay.
+typedef struct {
+    Ctx *ctx;
+    ExprList staying;
+    bool blocked; // by a conjunct that is not deterministic, whose input must stay as it is
+} Dealer;
+
+static bool is_guarded(const Dealer *dealer, const Expr *conjunct) {
+    if (expr_can_fail(conjunct))
+        FOR_EACH(earlier, dealer->staying)
+            if (expr_role(*earlier) != ROLE_EQUAL &&
+                exprs_share_column(dealer->ctx, *earlier, conjunct))
+                return true;
+    return false;
+}
+
+static bool may_move(const Dealer *dealer, const Expr *conjunct, ColumnList available) {
+    return !dealer->blocked && expr_is_deterministic(conjunct) &&
+           !expr_contains(conjunct, EXPR_SUBQUERY) && expr_reads_only(conjunct, available) &&
+           !is_guarded(dealer, conjunct);
+}
+
+static void keep(Dealer *dealer, Expr *conjunct) {
+    dealer->blocked |= !expr_is_deterministic(conjunct);
+    list_push(dealer->ctx->arena, &dealer->staying, conjunct);
+}
+
+// Takes out of `conjuncts` those that may be applied where only these columns are.
+static ExprList take_movable(Ctx *ctx, ExprList *conjuncts, ColumnList available) {
+    Dealer dealer = {ctx};
+    ExprList moving = {0};
+    FOR_EACH(conjunct, *conjuncts)
+        if (may_move(&dealer, *conjunct, available))
+            list_push(ctx->arena, &moving, *conjunct);
+        else
+            keep(&dealer, *conjunct);
+    *conjuncts = dealer.staying;
+    return moving;
+}
+
+static void add_filter(Ctx *ctx, Plan *plan, size_t input, ExprList conjuncts) {
+    plan->inputs.items[input] = plan_filter(ctx, plan->inputs.items[input], conjuncts);
+}
+
+static bool stays_small(const Expr *expr, const Substitution *values, size_t *growth) {
+    const Expr *value = expr->kind == EXPR_COLUMN ? map_get_id(values, expr->column) : NULL;
+    if (value && expr_contains(value, EXPR_SUBQUERY))
+        return false;
+    *growth += value ? expr_size(value) - 1 : 0;
+    FOR_EACH(input, expr->inputs)
+        if (!stays_small(*input, values, growth))
+            return false;
+    return *growth == 0 || *growth + expr_size(expr) <= LARGEST_GROWTH;
+}
+
+// Moves conjuncts below a node that computes `columns` as `values` from its input.
+static Status push_through(Ctx *ctx, Plan *plan, ColumnList columns, ExprList values,
+                           ExprList *conjuncts) {
+    if (!exprs_are_deterministic(plan->exprs))
+        return OK;
+    Substitution substitution = substitution_new(ctx, columns, values);
+    Dealer dealer = {ctx};
+    ExprList moving = {0};
+    FOR_EACH(conjunct, *conjuncts)
+        if (may_move(&dealer, *conjunct, columns) && stays_small(*conjunct, &substitution, &(size_t){0}))
+            list_push(ctx->arena, &moving, *conjunct);
+        else
+            keep(&dealer, *conjunct);
+    *conjuncts = dealer.staying;
+    TRY(substitute_in_list(ctx, &substitution, moving));
+    add_filter(ctx, plan, 0, moving);
+    return OK;
+}
+
+// A test on a key takes or leaves whole groups, unless it can tell equal values apart.
+static Status push_through_keys(Ctx *ctx, Plan *plan, size_t key_count, ExprList *conjuncts) {
+    ColumnList columns = {0};
+    ExprList values = {0};
+    for (size_t i = 0; i < key_count; i++) {
+        Expr *key = plan->exprs.items[i];
+        if (!type_has_exact_equality(key->type) ||
+            (plan->kind == PLAN_WINDOW && key->kind != EXPR_COLUMN))
+            continue;
+        list_push(ctx->arena, &values, key);
+        list_push(ctx->arena, &columns,
+                  plan->kind == PLAN_WINDOW ? column_for(key) : plan->output.items[i]);
+    }
+    return key_count > 0 ? push_through(ctx, plan, columns, values, conjuncts) : OK;
+}
+
+static Status push_through_expand(Ctx *ctx, Plan *expand, ExprList *conjuncts) {
+    ColumnList columns = {0};
+    ExprList values = {0};
+    size_t width = expand->output.count;
+    for (size_t i = 0; i < width; i++) {
+        bool same_in_all = true;
+        for (size_t j = i + width; j < expand->exprs.count; j += width)
+            same_in_all &= expr_equal(expand->exprs.items[i], expand->exprs.items[j]);
+        if (same_in_all) {
+            list_push(ctx->arena, &columns, expand->output.items[i]);
+            list_push(ctx->arena, &values, expand->exprs.items[i]);
+        }
+    }
+    return push_through(ctx, expand, columns, values, conjuncts);
+}
+
+static Status push_into_union(Ctx *ctx, Plan *plan, ExprList *conjuncts) {
+    ExprList moving = take_movable(ctx, conjuncts, plan->output);
+    for (size_t i = 0; i < plan->inputs.count && moving.count > 0; i++) {
+        ExprList copies = exprs_copy(ctx, moving);
+        Substitution substitution = substitution_new(
+            ctx, plan->output, exprs_of_columns(ctx, plan->inputs.items[i]->output));
+        TRY(substitute_in_list(ctx, &substitution, copies));
+        add_filter(ctx, plan, i, copies);
+    }
+    return OK;
+}
+
+static void push_into_join(Ctx *ctx, Plan *join, ExprList *conjuncts) {
+    JoinKind kind = join->join.kind;
+    if (!exprs_are_deterministic(join->exprs))
+        return;
+    if (kind == JOIN_INNER && !join->join.lateral) { // push_conditions takes them further
+        list_extend(ctx->arena, &join->exprs, take_movable(ctx, conjuncts, join->output));
+        return;
+    }
+    if (!join_pads_left(kind))
+        add_filter(ctx, join, 0, take_movable(ctx, conjuncts, plan_left(join)->output));
+    if (kind == JOIN_RIGHT)
+        add_filter(ctx, join, 1, take_movable(ctx, conjuncts, plan_right(join)->output));
+}
+
+// A join's own condition may filter each side whose unmatched rows are of no interest.
+static void push_conditions(Ctx *ctx, Plan *join) {
+    bool into_left = join_may_filter(join, 0), into_right = join_may_filter(join, 1);
+    Dealer dealer = {ctx};
+    ExprList left = {0}, right = {0};
+    FOR_EACH(conjunct, join->exprs) {
+        bool is_pinned = join->join.null_aware && conjunct == join->exprs.items;
+        if (!is_pinned && into_left && may_move(&dealer, *conjunct, plan_left(join)->output))
+            list_push(ctx->arena, &left, *conjunct);
+        else if (!is_pinned && into_right && may_move(&dealer, *conjunct, plan_right(join)->output))
+            list_push(ctx->arena, &right, *conjunct);
+        else if (exprs_find(dealer.staying, *conjunct) < 0)
+            keep(&dealer, *conjunct);
+    }
+    join->exprs = dealer.staying;
+    add_filter(ctx, join, 0, left);
+    add_filter(ctx, join, 1, right);
+}
+
+// Leaves in `conjuncts` those that must stay above the plan.
+static Status push_into(Ctx *ctx, Plan *plan, ExprList *conjuncts) {
+    switch (plan->kind) {
+    case PLAN_PROJECT:
+        return push_through(ctx, plan, plan->output, plan->exprs, conjuncts);
+    case PLAN_AGGREGATE:
+        return push_through_keys(ctx, plan, plan->key_count, conjuncts);
+    case PLAN_WINDOW:
+        return push_through_keys(ctx, plan, plan->window.partition_count, conjuncts);
+    case PLAN_EXPAND:
+        return push_through_expand(ctx, plan, conjuncts);
+    case PLAN_UNION:
+        return push_into_union(ctx, plan, conjuncts);
+    case PLAN_JOIN:
+        push_into_join(ctx, plan, conjuncts);
+        return OK;
+    case PLAN_WITH:
+        add_filter(ctx, plan, 1, take_movable(ctx, conjuncts, plan->output));
+        return OK;
+    case PLAN_SORT:
+    case PLAN_GENERATE:
+    case PLAN_REPARTITION:
+        if (exprs_are_deterministic(plan->exprs) && (plan->kind != PLAN_SORT || plan->sort.limit < 0))
+            add_filter(ctx, plan, 0, take_movable(ctx, conjuncts, plan_input(plan)->output));
+        return OK;
+    default:
+        return OK;
+    }
+}
+
+// Takes a run of filters off the top of the plan: the lowest one's conjuncts come first.
+static ExprList take_filters(Ctx *ctx, Plan **slot) {
+    PlanList filters = {0};
+    for (; (*slot)->kind == PLAN_FILTER; *slot = plan_input(*slot))
+        list_push(ctx->arena, &filters, *slot);
+    ExprList conjuncts = {0};
+    while (filters.count > 0) {
+        ExprList more = filters.items[--filters.count]->exprs;
+        FOR_EACH(conjunct, more)
+            if (exprs_find(conjuncts, *conjunct) < 0)
+                expr_split_conjuncts(ctx->arena, *conjunct, &conjuncts);
+    }
+    return conjuncts;
+}
+
+static Status push_filters(Rewriter *rewriter, Plan **slot) {
+    Ctx *ctx = rewriter->ctx;
+    ExprList conjuncts = take_filters(ctx, slot);
+    if (conjuncts.count > 0)
+        TRY(push_into(ctx, *slot, &conjuncts));
+    if ((*slot)->kind == PLAN_JOIN && conjuncts.count == 0)
+        push_conditions(ctx, *slot);
+    *slot = plan_filter(ctx, *slot, conjuncts);
+    return OK;
+}
+
+Status push_conjuncts(Ctx *ctx, Plan **slot, ExprList conjuncts) {
+    *slot = plan_filter(ctx, *slot, conjuncts);
+    return rewrite_plan(&(Rewriter){ctx, rule_push_filters.plans, .before = push_filters}, slot);
+}
+
+const Rule rule_push_filters = {"push_filters", .plans = BIT(PLAN_FILTER) | BIT(PLAN_JOIN),
+                                .before = push_filters};
