@@ -71,7 +71,9 @@ INLINE bool decimal_sum(Row row, void *state) {
         return put_null(row);
     if (total->count > 0 && decimal_fits(total->sum, row.call->type->precision))
         return put_decimal(row, total->sum);
-    return row_fail(row, E_ARITHMETIC_OVERFLOW,
+    return row_fail(row,
+                    total->count < 0 ? E_ARITHMETIC_OVERFLOW
+                                     : E_NUMERIC_VALUE_OUT_OF_RANGE__WITH_SUGGESTION,
                     "The sum does not fit in a %s. Use `try_sum` to get NULL instead.",
                     type_sql(row.call->scratch, row.call->type));
 }
