@@ -78,3 +78,8 @@ bool names_include(const char *names, Str name) {
     }
     return false;
 }
+
+Status same_bits(Call *call) {
+    call->result = vector_retype(call->scratch, call->arguments[0], call->type);
+    return OK;
+}

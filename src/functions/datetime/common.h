@@ -4,12 +4,27 @@
 #include "functions/integer_results.h"
 #include "types/time_zone.h"
 
+typedef enum {
+    TIME_UNIT_MICROSECOND,
+    TIME_UNIT_MILLISECOND,
+    TIME_UNIT_SECOND,
+    TIME_UNIT_MINUTE,
+    TIME_UNIT_HOUR,
+    TIME_UNIT_DAY,
+    TIME_UNIT_WEEK,
+    TIME_UNIT_MONTH,
+    TIME_UNIT_QUARTER,
+    TIME_UNIT_YEAR,
+    TIME_UNIT_UNKNOWN,
+} TimeUnit;
+
 enum { MAX_CLOCK_ARGUMENTS = 7 };
 
 // The Call.state of the functions that have clock_prepare.
 typedef struct {
     Zones zones;
     const TimeZone *constant_zones[MAX_CLOCK_ARGUMENTS]; // those that constant arguments name
+    TimeUnit unit; // likewise
 } Clock;
 
 Status clock_prepare(Call *call);
@@ -58,26 +73,13 @@ INLINE bool put_local(Row row, const TimeZone *zone, LocalTime local) {
                                                       : row_out_of_range(row);
 }
 
+// The first argument under the result's type.
+Kernel same_bits;
+
 // Runs `kernel` as the call would be run, but on other arguments and for another result type. At
 // most two flat arguments.
 Status call_run_instead(const Call *call, Kernel *kernel, const Vector *first, const Vector *second,
                         const Type *type, Vector **out);
-
-// ---- Units, from the least
-
-typedef enum {
-    TIME_UNIT_MICROSECOND,
-    TIME_UNIT_MILLISECOND,
-    TIME_UNIT_SECOND,
-    TIME_UNIT_MINUTE,
-    TIME_UNIT_HOUR,
-    TIME_UNIT_DAY,
-    TIME_UNIT_WEEK,
-    TIME_UNIT_MONTH,
-    TIME_UNIT_QUARTER,
-    TIME_UNIT_YEAR,
-    TIME_UNIT_UNKNOWN,
-} TimeUnit;
 
 // By its full name, in any letter case.
 TimeUnit time_unit_named(Str name);

@@ -1,0 +1,268 @@
+// Moving along the calendar, measuring it, and truncating to its units.
+#include "functions/datetime/arithmetic_kernels.h"
+#include "functions/datetime/common.h"
+#include "types/datetime_text.h"
+#include "types/number_text.h"
+
+// ---- Dates
+
+INLINE bool date_diff_row(Row row) {
+    return put_int32(row, (int32_t)((int64_t)arg_int32(row, 0) - arg_int32(row, 1)));
+}
+
+INLINE bool last_day_row(Row row) {
+    CivilDate date = civil_from_days(arg_int32(row, 0));
+    return put_int32(row, (int32_t)((int64_t)arg_int32(row, 0) - date.day + month_length(date.year, date.month)));
+}
+
+// By two letters, three, or the whole name. Seven if there is none.
+static int32_t weekday_named(Str name) {
+    int32_t weekday = 0;
+    for (; weekday < 7; weekday++) {
+        Str full = str_of(weekday_name(weekday));
+        if (str_equal_ignoring_case(name, name.length == 2 || name.length == 3 ? str_slice(full, 0, name.length) : full))
+            break;
+    }
+    return weekday;
+}
+
+INLINE bool next_day_row(Row row) {
+    int32_t wanted = weekday_named(arg_str(row, 1));
+    if (wanted == 7)
+        return row_fail(row, E_ILLEGAL_DAY_OF_WEEK, "'%.*s' is not a day of the week.", STR_ARGUMENTS(arg_str(row, 1)));
+    int64_t next = (int64_t)arg_int32(row, 0) + 1;
+    return put_int32(row, (int32_t)(next + (wanted + 7 - weekday_of(next)) % 7));
+}
+
+// Every month counts as 31 days, and the time of day is ignored between like days of two months.
+INLINE bool months_between_row(Row row) {
+    const TimeZone *zone = call_zones(row.call)->session;
+    CivilDate dates[2];
+    int64_t seconds[2];
+    bool last[2];
+    for (size_t i = 0; i < 2; i++) {
+        int64_t days = arg_local(row, i).days, midnight;
+        if (!timestamp_from_date(zone, days, &midnight))
+            return row_out_of_range(row);
+        dates[i] = civil_from_days(days);
+        seconds[i] = dates[i].day * SECONDS_PER_DAY + (arg_int64(row, i) - midnight) / MICROS_PER_SECOND;
+        last[i] = dates[i].day == month_length(dates[i].year, dates[i].month);
+    }
+    double months = 12 * (dates[0].year - dates[1].year) + dates[0].month - dates[1].month;
+    if (dates[0].day == dates[1].day || (last[0] && last[1]))
+        return put_double(row, months);
+    months += (double)(seconds[0] - seconds[1]) / (31 * SECONDS_PER_DAY);
+    return put_double(row, arg_bool(row, 2) ? floor(months * 1e8 + 0.5) / 1e8 : months);
+}
+
+KERNEL(date_diff, map_dense, date_diff_row, SHAPE_INT32)
+KERNEL(last_day, map_rows, last_day_row)
+KERNEL(next_day, map_rows, next_day_row)
+KERNEL(months_between, map_rows, months_between_row)
+
+// Without ANSI, a string is taken for the days only if it is a literal that spells an integer.
+static Status bind_days(Binding *binding) {
+    Ctx *ctx = binding->ctx;
+    Argument *days = &binding->arguments[1];
+    TypeKind kind = days->given->kind;
+    bool text = kind == TYPE_STRING && (ctx->settings->ansi || days->foldable);
+    if (!text && kind != TYPE_VOID && (kind < TYPE_TINYINT || kind > TYPE_INT))
+        return raise_error(ctx, E_DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE,
+                           "The days of `%s` must be a TINYINT, SMALLINT or INT, and not \"%s\".",
+                           binding->name, type_sql(ctx->arena, days->given));
+    if (text && !ctx->settings->ansi) {
+        const Vector *constant;
+        int64_t value;
+        TRY(binding_constant(binding, 1, &constant));
+        if (vector_is_valid(constant, 0) &&
+            !(integer_parse(str_trim_blanks(vector_string(constant, 0)), &value) && value == (int32_t)value))
+            return raise_as(ctx, EXCEPTION_ANALYSIS, E_SECOND_FUNCTION_ARGUMENT_NOT_INTEGER,
+                            "The days of `%s` must be an integer.", binding->name);
+    }
+    days->type = &type_int;
+    return OK;
+}
+
+// ---- Functions that take the name of a unit
+
+typedef TimeUnit UnitReader(Str name);
+
+// The unit of a constant argument is read once for the batch.
+INLINE Status map_with_unit(Call *call, RowFunction *function, size_t at, UnitReader *read) {
+    const Vector *constant = call->constants[at];
+    ((Clock *)call->state)->unit = constant ? read(vector_string(constant, 0)) : TIME_UNIT_UNKNOWN;
+    return map_rows(call, function);
+}
+
+INLINE TimeUnit arg_unit(Row row, size_t at, UnitReader *read) {
+    TimeUnit unit = ((const Clock *)row.call->state)->unit;
+    return likely(unit != TIME_UNIT_UNKNOWN) ? unit : read(arg_str(row, at));
+}
+
+// ---- Truncating
+
+static TimeUnit truncation_unit(Str name) {
+    return names_include("yyyy yy", name)  ? TIME_UNIT_YEAR
+           : names_include("mon mm", name) ? TIME_UNIT_MONTH
+           : names_include("dd", name)     ? TIME_UNIT_DAY
+                                           : time_unit_named(name);
+}
+
+// For a week or more.
+INLINE int64_t truncate_days(int64_t days, TimeUnit unit) {
+    if (unit == TIME_UNIT_WEEK)
+        return days - weekday_of(days);
+    CivilDate date = civil_from_days(days);
+    if (unit == TIME_UNIT_MONTH)
+        return days - date.day + 1;
+    return days_from_civil((CivilDate){date.year, unit == TIME_UNIT_YEAR ? 1 : date.month - (date.month - 1) % 3, 1});
+}
+
+// For a day or less. Spelled out so that each division is by a constant.
+INLINE int64_t micros_past_unit(uint64_t micros_of_day, TimeUnit unit) {
+    switch (unit) {
+    case TIME_UNIT_MICROSECOND: return 0;
+    case TIME_UNIT_MILLISECOND: return (int64_t)(micros_of_day % MICROS_PER_MILLI);
+    case TIME_UNIT_SECOND: return (int64_t)(micros_of_day % MICROS_PER_SECOND);
+    case TIME_UNIT_MINUTE: return (int64_t)(micros_of_day % MICROS_PER_MINUTE);
+    case TIME_UNIT_HOUR: return (int64_t)(micros_of_day % MICROS_PER_HOUR);
+    default: return (int64_t)micros_of_day;
+    }
+}
+
+INLINE bool trunc_row(Row row) {
+    TimeUnit unit = arg_unit(row, 1, truncation_unit);
+    return unit < TIME_UNIT_WEEK || unit == TIME_UNIT_UNKNOWN ? put_null(row)
+                                                              : put_days(row, truncate_days(arg_int32(row, 0), unit));
+}
+
+INLINE bool date_trunc_row(Row row) {
+    TimeUnit unit = arg_unit(row, 0, truncation_unit);
+    if (unit == TIME_UNIT_UNKNOWN)
+        return put_null(row);
+    const TimeZone *zone = call_zones(row.call)->session;
+    int64_t micros = arg_int64(row, 1);
+    int32_t offset = time_zone_offset(zone, micros);
+    LocalTime local = local_at_offset(micros, offset);
+    local.micros -= micros_past_unit((uint64_t)local.micros, unit);
+    bool fits = unit <= TIME_UNIT_DAY ? timestamp_from_local_near(zone, local, offset, &micros)
+                                      : timestamp_from_date(zone, truncate_days(local.days, unit), &micros);
+    return fits ? put_int64(row, micros) : row_out_of_range(row);
+}
+
+INLINE bool unit_unfit_for_time(Row row) {
+    return row_raise(row, E_INVALID_PARAMETER_VALUE__TIME_UNIT,
+                     "The unit must be HOUR, MINUTE, SECOND, MILLISECOND or MICROSECOND, and not '%.*s'.",
+                     STR_ARGUMENTS(arg_str(row, 0)));
+}
+
+INLINE bool time_trunc_row(Row row) {
+    TimeUnit unit = arg_unit(row, 0, time_unit_named);
+    int64_t micros = arg_int64(row, 1) / NANOS_PER_MICRO;
+    return unit > TIME_UNIT_HOUR ? unit_unfit_for_time(row)
+                                 : put_int64(row, (micros - micros_past_unit((uint64_t)micros, unit)) * NANOS_PER_MICRO);
+}
+
+KERNEL(trunc_date, map_with_unit, trunc_row, 1, truncation_unit)
+KERNEL(date_trunc, map_with_unit, date_trunc_row, 0, truncation_unit)
+KERNEL(time_trunc, map_with_unit, time_trunc_row, 0, time_unit_named)
+
+// ---- Adding and counting units
+
+static TimeUnit addition_unit(Str name) {
+    return names_include("dayofyear", name) ? TIME_UNIT_DAY : time_unit_named(name);
+}
+
+INLINE bool unit_unfit_for_timestamp(Row row) {
+    return row_raise(row, E_INVALID_PARAMETER_VALUE__DATETIME_UNIT, "`%.*s` is not a unit of timestamps.",
+                     STR_ARGUMENTS(arg_str(row, 0)));
+}
+
+INLINE bool timestamp_add_row(Row row) {
+    TimeUnit unit = arg_unit(row, 0, addition_unit);
+    if (unit == TIME_UNIT_UNKNOWN)
+        return unit_unfit_for_timestamp(row);
+    bool elapses = unit < TIME_UNIT_DAY, monthly = unit >= TIME_UNIT_MONTH;
+    int64_t amount, sum, size = time_unit_size(unit) / (elapses || monthly ? 1 : MICROS_PER_DAY);
+    if (__builtin_mul_overflow(arg_int64(row, 1), size, &amount) || (!elapses && amount != (int32_t)amount) ||
+        !timestamp_add(arg_zone(row, 2), arg_int64(row, 2), monthly ? amount : 0,
+                       monthly || elapses ? 0 : amount, elapses ? amount : 0, &sum))
+        return row_raise(row, E_DATETIME_OVERFLOW, "Adding %lld of %.*s overflows the timestamp.",
+                         (long long)arg_int64(row, 1), STR_ARGUMENTS(arg_str(row, 0)));
+    return put_int64(row, sum);
+}
+
+// Orders dates, and counts 32 for each month.
+INLINE int64_t month_position(int64_t days) {
+    CivilDate date = civil_from_days(days);
+    return (date.year * INT64_C(12) + date.month) * 32 + date.day;
+}
+
+// Whole units on the wall clock.
+INLINE bool timestamp_diff_row(Row row) {
+    TimeUnit unit = arg_unit(row, 0, time_unit_named);
+    if (unit == TIME_UNIT_UNKNOWN)
+        return unit_unfit_for_timestamp(row);
+    LocalTime start = arg_local(row, 1), end = arg_local(row, 2);
+    if (unit < TIME_UNIT_MONTH) {
+        int64_t span;
+        return local_to_micros((LocalTime){end.days - start.days, end.micros - start.micros}, &span)
+                   ? put_int64(row, span / time_unit_size(unit))
+                   : row_out_of_range(row);
+    }
+    end.days += (end.days < start.days && end.micros > start.micros) - (end.days > start.days && end.micros < start.micros);
+    return put_int64(row, (month_position(end.days) - month_position(start.days)) / 32 / time_unit_size(unit));
+}
+
+INLINE bool time_diff_row(Row row) {
+    TimeUnit unit = arg_unit(row, 0, time_unit_named);
+    return unit > TIME_UNIT_HOUR
+               ? unit_unfit_for_time(row)
+               : put_int64(row, (arg_int64(row, 2) - arg_int64(row, 1)) / (time_unit_size(unit) * NANOS_PER_MICRO));
+}
+
+KERNEL(timestamp_add_units, map_with_unit, timestamp_add_row, 0, addition_unit)
+KERNEL(timestamp_diff, map_with_unit, timestamp_diff_row, 0, time_unit_named)
+KERNEL(time_diff, map_with_unit, time_diff_row, 0, time_unit_named)
+
+const Function datetime_calendar_functions[] = {
+    {.names = "date_add dateadd", .signature = "(start_date date, num_days any) -> date", .flags = NEVER_FAILS, .bind = bind_days,
+     .kernel = date_plus_days, .label = "date_add($*)", .doc = "The date `num_days` after `start_date`.",
+     .example = {"date_add(DATE '2032-02-27', 3)", "2032-03-01"}},
+    {.names = "date_sub", .signature = "(start_date date, num_days any) -> date", .flags = NEVER_FAILS, .bind = bind_days,
+     .kernel = date_minus_days, .doc = "The date `num_days` before `start_date`.",
+     .example = {"date_sub(DATE '2031-01-02', 3)", "2030-12-30"}},
+    {.names = "datediff date_diff", .signature = "(end_date date, start_date date) -> int", .flags = NEVER_FAILS, .kernel = date_diff,
+     .doc = "The days from `start_date` to `end_date`.", .example = {"datediff(DATE '2033-01-01', DATE '2032-01-01')", "366"}},
+    {.names = "add_months", .signature = "(start_date date, num_months int) -> date", .kernel = date_plus_months,
+     .doc = "The date `num_months` later, or the last day of that month if it is too short.",
+     .example = {"add_months(DATE '2031-03-31', -1)", "2031-02-28"}},
+    {.names = "last_day", .signature = "(date date) -> date", .flags = NEVER_FAILS, .kernel = last_day,
+     .doc = "The last day of the month of `date`.", .example = {"last_day(DATE '2032-02-03')", "2032-02-29"}},
+    {.names = "next_day", .signature = "(start_date date, day_of_week text) -> date", .flags = ALWAYS_NULLABLE, .kernel = next_day,
+     .doc = "The first date after `start_date` that falls on the day named, as Fr, Fri or Friday.",
+     .example = {"next_day(DATE '2031-07-04', 'Friday')", "2031-07-11"}},
+    {.names = "months_between", .signature = "(timestamp1 timestamp, timestamp2 timestamp, round_off boolean = true) -> double",
+     .prepare = clock_prepare, .kernel = months_between,
+     .doc = "The months from `timestamp2` to `timestamp1`, with the rest as a fraction of 31 days; to 8 places unless `round_off` is false.",
+     .example = {"months_between(DATE '2031-04-30', DATE '2031-02-28')", "2.0"}},
+    {.names = "trunc", .signature = "(date date, fmt text) -> date", .flags = ALWAYS_NULLABLE, .prepare = clock_prepare, .kernel = trunc_date,
+     .doc = "The first day of the YEAR, QUARTER, MONTH or WEEK that holds `date`. NULL for any other unit.",
+     .example = {"trunc(DATE '2031-08-20', 'quarter')", "2031-07-01"}},
+    {.names = "date_trunc", .signature = "(fmt text, ts timestamp) -> timestamp", .flags = ALWAYS_NULLABLE, .prepare = clock_prepare, .kernel = date_trunc,
+     .doc = "The start of the unit, from YEAR to MICROSECOND, that holds `ts`. NULL for an unknown unit.",
+     .example = {"date_trunc('week', TIMESTAMP '2031-07-04 18:05:09')", "2031-06-30 00:00:00"}},
+    {.names = "time_trunc", .signature = "(unit text, time strict time) -> $2", .flags = ALWAYS_NULLABLE, .prepare = clock_prepare, .kernel = time_trunc,
+     .doc = "The start of the unit, from HOUR to MICROSECOND, that holds `time`.",
+     .example = {"time_trunc('minute', TIME '18:05:09')", "18:05:00"}},
+    {.names = "time_diff", .signature = "(unit text, start strict time, end strict time) -> bigint", .flags = ALWAYS_NULLABLE, .prepare = clock_prepare, .kernel = time_diff,
+     .doc = "The whole units, from HOUR to MICROSECOND, from `start` to `end`.",
+     .example = {"time_diff('minute', TIME '17:00:30', TIME '18:05:00')", "64"}},
+    {.names = "timestampadd", .signature = "(unit text, quantity bigint, timestamp any_timestamp) -> $3", .prepare = clock_prepare, .kernel = timestamp_add_units,
+     .doc = "`timestamp` moved by `quantity` units, from YEAR to MICROSECOND. The unit has no quotes.",
+     .example = {"timestampadd(QUARTER, 1, TIMESTAMP '2031-08-31 18:05:00')", "2031-11-30 18:05:00"}},
+    {.names = "timestampdiff", .signature = "(unit text, start timestamp, end timestamp) -> bigint", .prepare = clock_prepare, .kernel = timestamp_diff,
+     .doc = "The whole units, from YEAR to MICROSECOND, from `start` to `end`. The unit has no quotes.",
+     .example = {"timestampdiff(YEAR, DATE '2001-07-05', DATE '2031-07-04')", "29"}},
+    {0},
+};
