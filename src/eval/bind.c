@@ -7,6 +7,7 @@
 #include "functions/cast.h"
 #include "functions/coercion.h"
 #include "functions/operators/structs.h"
+#include "types/datetime_text.h"
 
 static EvalMode session_mode(const Ctx *ctx) {
     return ctx->settings->ansi ? MODE_ANSI : MODE_LEGACY;
@@ -27,6 +28,7 @@ static Expr *cast_new(Ctx *ctx, Expr *value, const Type *to, EvalMode mode) {
 
 Status bind_cast(Ctx *ctx, Expr *value, const Type *to, EvalMode mode, Expr **out) {
     const char *target = type_sql(ctx->arena, to);
+    TRY(time_type_check(ctx, to));
     if (!cast_is_allowed(value->type, to, mode))
         return raise_cast_not_allowed(ctx, value->type, to, mode);
     *out = cast_new(ctx, value, mode == MODE_TRY ? type_as_nullable(ctx->arena, to) : to, mode);
@@ -328,6 +330,8 @@ static Status bind_unlocated(Ctx *ctx, const CallRequest *request, Expr **out) {
     binding->nullable = result_is_nullable(binding);
     if (function->bind)
         TRY(function->bind(binding));
+    if (binding->result->kind == TYPE_TIME)
+        TRY(time_type_check(ctx, binding->result));
     *out = finished_call(ctx, request, &open);
     (*out)->label = call_label(ctx, request, &overload, binding);
     (*out)->origin = request->origin;

@@ -210,13 +210,20 @@ Status datetime_literal_parse(Ctx *ctx, const char *keyword, Str text, const Typ
     if (!parse_literal(&zones, text, (*type)->kind, ctx->started_at, value))
         return raise_error(ctx, E_INVALID_TYPED_LITERAL, "'%.*s' is not a valid %s.",
                            STR_ARGUMENTS(text), keyword);
-    return OK;
+    return time_type_check(ctx, *type);
 }
 
 const Type *timestamp_type_of_session(const Ctx *ctx) {
     bool local =
         name_equal_ignoring_case(setting_text(ctx, "spark.sql.timestampType"), "TIMESTAMP_NTZ");
     return local ? &type_timestamp_ntz : &type_timestamp;
+}
+
+Status time_type_check(Ctx *ctx, const Type *type) {
+    if (type_contains(type, TYPE_TIME) && !setting_flag(ctx, "spark.sql.timeType.enabled"))
+        return raise_error(ctx, E_UNSUPPORTED_TIME_TYPE,
+                           "The type TIME needs spark.sql.timeType.enabled set to true.");
+    return OK;
 }
 
 // ---- Printing

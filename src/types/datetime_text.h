@@ -26,6 +26,9 @@ Status datetime_literal_parse(Ctx *ctx, const char *keyword, Str text, const Typ
 // What the keyword TIMESTAMP means, by spark.sql.timestampType.
 const Type *timestamp_type_of_session(const Ctx *ctx);
 
+// Raises for a type that holds a TIME, unless spark.sql.timeType.enabled is set.
+Status time_type_check(Ctx *ctx, const Type *type);
+
 enum { DATETIME_TEXT_SIZE = 40 };
 
 // Each writes to DATETIME_TEXT_SIZE bytes of room, without a terminator, and returns the length.

@@ -13,8 +13,8 @@ const char *interval_unit_name(IntervalUnit unit) {
 }
 
 int64_t interval_unit_size(IntervalUnit unit) {
-    static const int64_t sizes[] = {12, 1, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE,
-                                    MICROS_PER_SECOND};
+    static const int64_t sizes[] = {
+        12, 1, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND};
     return sizes[unit];
 }
 
@@ -202,7 +202,9 @@ static IntervalUnit total_fields(const Fields *fields, const Type *type, int128_
 Status year_month_parse(Ctx *ctx, Str text, const Type *type, int32_t *months) {
     Fields fields;
     if (!split_fields(text, type, &fields))
-        return raise_malformed(ctx, UNMATCHED_FORMAT_STRING, text, "expected units from %s to %s", interval_unit_name(type->first_unit), interval_unit_name(type->last_unit));
+        return raise_malformed(ctx, UNMATCHED_FORMAT_STRING, text, "expected units from %s to %s",
+                               interval_unit_name(type->first_unit),
+                               interval_unit_name(type->last_unit));
     int128_t total;
     if (total_fields(&fields, type, &total) <= type->last_unit || total != (int32_t)total)
         return raise_malformed(ctx, INTERVAL_PARSING, text, "a number is out of range");
@@ -214,7 +216,8 @@ Status day_time_parse(Ctx *ctx, Str text, const Type *type, int64_t *micros) {
     Fields fields;
     if (!split_fields(text, type, &fields))
         return raise_malformed(ctx, UNMATCHED_FORMAT_STRING_WITH_NOTICE, text,
-                               "expected units from %s to %s", interval_unit_name(type->first_unit), interval_unit_name(type->last_unit));
+                               "expected units from %s to %s", interval_unit_name(type->first_unit),
+                               interval_unit_name(type->last_unit));
     int128_t total;
     IntervalUnit wrong = total_fields(&fields, type, &total);
     *micros = (int64_t)total;

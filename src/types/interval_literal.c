@@ -79,9 +79,10 @@ Status interval_literal_of_range(Ctx *ctx, Str text, bool negated, Str first_uni
     Text value = {ctx->arena};
     add_signed(&value, text, negated);
     *out = (IntervalLiteral){type_interval_of(ctx->arena, first, last)};
-    Status status = first == UNIT_YEAR
-                        ? year_month_parse(ctx, text_str(&value), out->type, &out->value.months)
-                        : day_time_parse(ctx, text_str(&value), out->type, &out->value.microseconds);
+    Status status =
+        first == UNIT_YEAR
+            ? year_month_parse(ctx, text_str(&value), out->type, &out->value.months)
+            : day_time_parse(ctx, text_str(&value), out->type, &out->value.microseconds);
     if (status != OK && ctx->error.exception == EXCEPTION_ILLEGAL_ARGUMENT)
         ctx->error.exception = EXCEPTION_PARSE;
     if (status == OK && wants_calendar_interval(ctx)) {

@@ -43,7 +43,9 @@ typedef struct {
     bool hexadecimal;
 } Numeral;
 
-INLINE bool is_hex_digit(char c) { return ascii_is_digit(c) || ((c | 32) >= 'a' && (c | 32) <= 'f'); }
+INLINE bool is_hex_digit(char c) {
+    return ascii_is_digit(c) || ((c | 32) >= 'a' && (c | 32) <= 'f');
+}
 
 INLINE size_t scan_mantissa_digits(Scanner *in, Numeral *numeral) {
     const char *start = in->next;
@@ -141,7 +143,8 @@ INLINE double convert(const Numeral *numeral, bool single) {
         return single ? (float)digits / (float)divisor : (double)(int64_t)digits / (double)divisor;
     }
     double value;
-    bool normal = exponent >= (single ? -37 : POWER_OF_TEN_LEAST) && exponent <= (single ? 19 : 289);
+    bool normal =
+        exponent >= (single ? -37 : POWER_OF_TEN_LEAST) && exponent <= (single ? 19 : 289);
     if (normal && convert_by_estimate(digits, (int)exponent, single ? 24 : 53, &value))
         return value;
     return convert_exactly(numeral, single);

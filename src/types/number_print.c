@@ -71,12 +71,13 @@ INLINE ShortestDecimal shortest_of(uint64_t magnitude, FloatFormat format) {
     int biased = (int)(magnitude >> format.fraction_bits);
     ShortestDecimal result;
     if (biased > 0) {
-        result = shortest_in_interval(fraction | BIT(format.fraction_bits),
-                                      format.least_exponent + biased - 1,
-                                      fraction == 0 && biased > 1);
+        result =
+            shortest_in_interval(fraction | BIT(format.fraction_bits),
+                                 format.least_exponent + biased - 1, fraction == 0 && biased > 1);
     } else {
         bool tiny = fraction < format.tiny;
-        result = shortest_in_interval(tiny ? 10 * fraction : fraction, format.least_exponent, false);
+        result =
+            shortest_in_interval(tiny ? 10 * fraction : fraction, format.least_exponent, false);
         result.exponent -= tiny;
     }
     for (; result.digits % 10000 == 0; result.exponent += 4)

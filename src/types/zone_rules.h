@@ -1,4 +1,5 @@
-// The history of a region's offsets, from a TZif file (RFC 8536). time_zone.h declares the look-ups.
+// The history of a region's offsets, from a TZif file (RFC 8536). time_zone.h declares the
+// look-ups.
 #pragma once
 
 #include "types/time_zone.h"

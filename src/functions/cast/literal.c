@@ -34,11 +34,12 @@ static void add_bare_number(Text *text, const Vector *vector, size_t row) {
 }
 
 static void add_number(Text *text, const Vector *vector, size_t row) {
-    static const char *const suffixes[] = {[TYPE_TINYINT] = "Y", [TYPE_SMALLINT] = "S",
-                                           [TYPE_INT] = "",      [TYPE_BIGINT] = "L",
-                                           [TYPE_DOUBLE] = "D",  [TYPE_DECIMAL] = "BD"};
+    static const char *const suffixes[] = {
+        [TYPE_TINYINT] = "Y", [TYPE_SMALLINT] = "S", [TYPE_INT] = "",
+        [TYPE_BIGINT] = "L",  [TYPE_DOUBLE] = "D",   [TYPE_DECIMAL] = "BD"};
     TypeKind kind = vector->type->kind;
-    bool cast = kind == TYPE_FLOAT || (kind == TYPE_DOUBLE && !isfinite(vector_double(vector, row)));
+    bool cast =
+        kind == TYPE_FLOAT || (kind == TYPE_DOUBLE && !isfinite(vector_double(vector, row)));
     if (cast)
         text_add(text, "CAST('");
     add_bare_number(text, vector, row);
@@ -56,8 +57,9 @@ static void add_typed(Ctx *ctx, Text *text, const Vector *vector, size_t row) {
     } else if (kind == TYPE_TIME) {
         text_add_time(text, (int64_t)vector_integer(vector, row));
     } else {
-        const TimeZone *zone =
-            kind == TYPE_TIMESTAMP ? time_zone_find(ctx->arena, str_of(ctx->settings->time_zone)) : NULL;
+        const TimeZone *zone = kind == TYPE_TIMESTAMP
+                                   ? time_zone_find(ctx->arena, str_of(ctx->settings->time_zone))
+                                   : NULL;
         text_add_timestamp(text, timestamp_to_local(zone ? zone : &time_zone_utc,
                                                     (int64_t)vector_integer(vector, row)));
     }
@@ -92,7 +94,8 @@ static void add_struct(Ctx *ctx, Text *text, const Vector *vector, size_t row) {
 static void add_variant(Ctx *ctx, Text *text, const Vector *vector, size_t row) {
     const Vector *json;
     text_add(text, "PARSE_JSON(");
-    if (print_vector(ctx, ctx->arena, vector_slice(ctx->arena, vector, row, 1), PRINT_SHOW, &json) == OK)
+    if (print_vector(ctx, ctx->arena, vector_slice(ctx->arena, vector, row, 1), PRINT_SHOW,
+                     &json) == OK)
         add_quoted(text, vector_string(json, 0));
     text_push(text, ')');
 }
@@ -114,8 +117,12 @@ static void add_sql(Ctx *ctx, Text *text, const Vector *vector, size_t row) {
                 text_printf(text, " collate %s", type->collation);
             break;
         case TYPE_BINARY: add_binary(text, vector_string(vector, row)); break;
-        case TYPE_YEAR_MONTH: text_add_year_month(text, (int32_t)vector_integer(vector, row), type); break;
-        case TYPE_DAY_TIME: text_add_day_time(text, (int64_t)vector_integer(vector, row), type); break;
+        case TYPE_YEAR_MONTH:
+            text_add_year_month(text, (int32_t)vector_integer(vector, row), type);
+            break;
+        case TYPE_DAY_TIME:
+            text_add_day_time(text, (int64_t)vector_integer(vector, row), type);
+            break;
         case TYPE_ARRAY:
         case TYPE_MAP: add_list(ctx, text, vector, row); break;
         case TYPE_STRUCT: add_struct(ctx, text, vector, row); break;

@@ -15,7 +15,8 @@ static void drop_unused_elements(Arena *arena, Vector *lists) {
     Span *spans = RAW_ARRAY(arena, Span, lists->count);
     size_t total = 0;
     for (size_t i = 0; i < lists->count; i++) {
-        spans[i] = (Span){(uint32_t)total, vector_is_valid(lists, i) ? vector_span(lists, i).length : 0};
+        spans[i] =
+            (Span){(uint32_t)total, vector_is_valid(lists, i) ? vector_span(lists, i).length : 0};
         total += spans[i].length;
     }
     uint32_t *rows = RAW_ARRAY(arena, uint32_t, total);
@@ -43,7 +44,8 @@ static void null_unused_fields(Arena *arena, Vector *structs) {
 Vector *nested_without_spare_parts(Arena *arena, const Vector *nested) {
     Vector *copy = arena_copy(arena, nested, sizeof *nested);
     copy->identity = copy->capacity = 0;
-    copy->children = arena_copy(arena, nested->children, nested->type->fields.count * sizeof(Vector *));
+    copy->children =
+        arena_copy(arena, nested->children, nested->type->fields.count * sizeof(Vector *));
     if (nested->type->layout == LAYOUT_LIST)
         drop_unused_elements(arena, copy);
     else if (nested->validity)

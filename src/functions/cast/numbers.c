@@ -123,7 +123,8 @@ static Status decimal_to_doubles(Call *call) {
     const Vector *source = call->arguments[0];
     int scale = source->type->scale;
     if (holds_64_bits(source) && scale <= DECIMAL_64_PRECISION &&
-        divide_all(call->result->data, source->data, call->count, (double)small_powers_of_ten[scale]))
+        divide_all(call->result->data, source->data, call->count,
+                   (double)small_powers_of_ten[scale]))
         return OK;
     return map_rows(call, decimal_to_double_row);
 }

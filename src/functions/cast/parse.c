@@ -71,8 +71,9 @@ INLINE bool special_or_malformed(Row row, Shape shape) {
     Call *call = row.call;
     int64_t value;
     row.shape = shape;
-    return call->constants[0] && datetime_parse_special(cast_zones(call), arg_str(row, 0),
-                                                        call->type->kind, call->ctx->started_at, &value)
+    return call->constants[0] &&
+                   datetime_parse_special(cast_zones(call), arg_str(row, 0), call->type->kind,
+                                          call->ctx->started_at, &value)
                ? put_int(row, value)
                : malformed(row);
 }
@@ -85,7 +86,8 @@ INLINE bool to_date_row(Row row) {
 
 INLINE bool to_timestamp_row(Row row) {
     int64_t micros;
-    return timestamp_parse(cast_zones(row.call), arg_str(row, 0), row.call->ctx->started_at, &micros)
+    return timestamp_parse(cast_zones(row.call), arg_str(row, 0), row.call->ctx->started_at,
+                           &micros)
                ? put_int64(row, micros)
                : special_or_malformed(row, SHAPE_INT64);
 }

@@ -59,10 +59,13 @@ INLINE bool time_row(Row row) {
 
 INLINE bool put_timestamp_text(Row row, const TimeZone *zone) {
     char text[DATETIME_TEXT_SIZE];
-    return put_str(row, (Str){text, timestamp_print(text, timestamp_to_local(zone, arg_int64(row, 0)))});
+    return put_str(row,
+                   (Str){text, timestamp_print(text, timestamp_to_local(zone, arg_int64(row, 0)))});
 }
 
-INLINE bool timestamp_row(Row row) { return put_timestamp_text(row, cast_zones(row.call)->session); }
+INLINE bool timestamp_row(Row row) {
+    return put_timestamp_text(row, cast_zones(row.call)->session);
+}
 INLINE bool timestamp_ntz_row(Row row) { return put_timestamp_text(row, &time_zone_utc); }
 
 INLINE bool year_month_row(Row row) {

@@ -60,8 +60,9 @@ static bool parts_are_allowed(const Type *from, const Type *to, EvalMode mode) {
         return false;
     for (size_t i = 0; i < from->fields.count; i++) {
         const Field *source = &from->fields.items[i], *target = &to->fields.items[i];
-        bool nullable = source->nullable || (mode != MODE_ANSI && cast_may_give_null(
-                                                 source->type, target->type, MODE_LEGACY));
+        bool nullable =
+            source->nullable ||
+            (mode != MODE_ANSI && cast_may_give_null(source->type, target->type, MODE_LEGACY));
         if ((nullable && !target->nullable) ||
             !cast_is_allowed(source->type, target->type, mode == MODE_TRY ? MODE_LEGACY : mode))
             return false;
@@ -95,16 +96,19 @@ Status raise_cast_not_allowed(Ctx *ctx, const Type *from, const Type *to, EvalMo
         condition = E_DATATYPE_MISMATCH__CAST_WITH_CONF_SUGGESTION;
         advice = " That needs spark.sql.ansi.enabled set to false.";
     }
-    return raise_error(ctx, condition, "Cannot cast \"%s\" to \"%s\".%s", type_sql(ctx->arena, from),
-                       type_sql(ctx->arena, to), advice);
+    return raise_error(ctx, condition, "Cannot cast \"%s\" to \"%s\".%s",
+                       type_sql(ctx->arena, from), type_sql(ctx->arena, to), advice);
 }
 
 // ---- What may happen
 
 // Whether every value of a boolean or number fits the decimal type, even after rounding up.
 static bool always_fits(const Type *from, const Type *decimal) {
-    static const int digits[] = {[TYPE_BOOLEAN] = 1, [TYPE_TINYINT] = 3, [TYPE_SMALLINT] = 5,
-                                 [TYPE_INT] = 10, [TYPE_BIGINT] = 20};
+    static const int digits[] = {[TYPE_BOOLEAN] = 1,
+                                 [TYPE_TINYINT] = 3,
+                                 [TYPE_SMALLINT] = 5,
+                                 [TYPE_INT] = 10,
+                                 [TYPE_BIGINT] = 20};
     int room = decimal->precision - decimal->scale;
     if (from->kind == TYPE_DECIMAL)
         return room >= from->precision - from->scale + (decimal->scale < from->scale);
@@ -204,7 +208,10 @@ const Function *cast_function(const Type *from, const Type *to, EvalMode mode UN
 #define ALIAS(name, sql, call, result)                                                             \
     {                                                                                              \
         .names = name, .signature = "(expr any) -> ?", .rewrite = "CAST(expr AS " sql ")",         \
-        .label = "$1", .doc = "`expr` cast to " sql ".", .example = {name "(" call ")", result}    \
+        .label = "$1", .doc = "`expr` cast to " sql ".", .example = {                              \
+            name "(" call ")",                                                                     \
+            result                                                                                 \
+        }                                                                                          \
     }
 
 const Function cast_functions[] = {

@@ -98,7 +98,8 @@ static Status raise_about_value(Call *call, size_t row, Exception exception, Con
                                 const char *reason) {
     Ctx *ctx = call->ctx;
     const Vector *source = call->bound ? call->bound : call->arguments[0];
-    const Vector *value = vector_flatten(call->scratch, vector_slice(call->scratch, source, row, 1));
+    const Vector *value =
+        vector_flatten(call->scratch, vector_slice(call->scratch, source, row, 1));
     return raise_as(ctx, exception, condition,
                     "The value %.1000s of the type \"%s\" cannot be cast to \"%s\" because %s. Use "
                     "try_cast to get NULL instead.",
@@ -107,14 +108,15 @@ static Status raise_about_value(Call *call, size_t row, Exception exception, Con
 }
 
 Status raise_cast_malformed(Call *call, size_t row) {
-    Exception exception = type_is_numeric(call->type)         ? EXCEPTION_NUMBER_FORMAT
+    Exception exception = type_is_numeric(call->type)        ? EXCEPTION_NUMBER_FORMAT
                           : call->type->kind == TYPE_BOOLEAN ? EXCEPTION_RUNTIME
                                                              : EXCEPTION_DATE_TIME;
     return raise_about_value(call, row, exception, E_CAST_INVALID_INPUT, "it is malformed");
 }
 
 Status raise_cast_overflow(Call *call, size_t row) {
-    return raise_about_value(call, row, EXCEPTION_ARITHMETIC, E_CAST_OVERFLOW, "it is out of range");
+    return raise_about_value(call, row, EXCEPTION_ARITHMETIC, E_CAST_OVERFLOW,
+                             "it is out of range");
 }
 
 Status raise_cast_precision(Call *call, size_t row) {

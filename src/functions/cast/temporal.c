@@ -79,8 +79,9 @@ INLINE bool double_to_timestamp_row(Row row) {
 INLINE bool decimal_to_timestamp_row(Row row) {
     int128_t value = arg_decimal(row, 0);
     int places = 6 - row.call->types[0]->scale;
-    return put_int64(row, places < 0 ? (int64_t)(value / decimal_powers[-places])
-                                     : (int64_t)((uint64_t)value * (uint64_t)decimal_powers[places]));
+    return put_int64(row, places < 0
+                              ? (int64_t)(value / decimal_powers[-places])
+                              : (int64_t)((uint64_t)value * (uint64_t)decimal_powers[places]));
 }
 
 // The number counts the type's last unit.
@@ -145,8 +146,9 @@ static Status timestamp_to_number(Call *call) {
 
 static Status time_to_number(Call *call) {
     return cast_instead(call,
-                        call->type->kind == TYPE_DECIMAL ? as_decimal(call, 9)
-                                                         : whole_units(call, NANOS_PER_SECOND, true),
+                        call->type->kind == TYPE_DECIMAL
+                            ? as_decimal(call, 9)
+                            : whole_units(call, NANOS_PER_SECOND, true),
                         mode_without_wrapping(call));
 }
 

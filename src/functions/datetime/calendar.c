@@ -1,4 +1,5 @@
 // Moving along the calendar, measuring it, and truncating to its units.
+#include "base/settings.h"
 #include "functions/datetime/arithmetic_kernels.h"
 #include "functions/datetime/common.h"
 #include "types/datetime_text.h"
@@ -12,7 +13,8 @@ INLINE bool date_diff_row(Row row) {
 
 INLINE bool last_day_row(Row row) {
     CivilDate date = civil_from_days(arg_int32(row, 0));
-    return put_int32(row, (int32_t)((int64_t)arg_int32(row, 0) - date.day + month_length(date.year, date.month)));
+    return put_int32(row, (int32_t)((int64_t)arg_int32(row, 0) - date.day +
+                                    month_length(date.year, date.month)));
 }
 
 // By two letters, three, or the whole name. Seven if there is none.
@@ -20,7 +22,9 @@ static int32_t weekday_named(Str name) {
     int32_t weekday = 0;
     for (; weekday < 7; weekday++) {
         Str full = str_of(weekday_name(weekday));
-        if (str_equal_ignoring_case(name, name.length == 2 || name.length == 3 ? str_slice(full, 0, name.length) : full))
+        if (str_equal_ignoring_case(name, name.length == 2 || name.length == 3
+                                              ? str_slice(full, 0, name.length)
+                                              : full))
             break;
     }
     return weekday;
@@ -29,7 +33,8 @@ static int32_t weekday_named(Str name) {
 INLINE bool next_day_row(Row row) {
     int32_t wanted = weekday_named(arg_str(row, 1));
     if (wanted == 7)
-        return row_fail(row, E_ILLEGAL_DAY_OF_WEEK, "'%.*s' is not a day of the week.", STR_ARGUMENTS(arg_str(row, 1)));
+        return row_fail(row, E_ILLEGAL_DAY_OF_WEEK, "'%.*s' is not a day of the week.",
+                        STR_ARGUMENTS(arg_str(row, 1)));
     int64_t next = (int64_t)arg_int32(row, 0) + 1;
     return put_int32(row, (int32_t)(next + (wanted + 7 - weekday_of(next)) % 7));
 }
@@ -45,7 +50,8 @@ INLINE bool months_between_row(Row row) {
         if (!timestamp_from_date(zone, days, &midnight))
             return row_out_of_range(row);
         dates[i] = civil_from_days(days);
-        seconds[i] = dates[i].day * SECONDS_PER_DAY + (arg_int64(row, i) - midnight) / MICROS_PER_SECOND;
+        seconds[i] =
+            dates[i].day * SECONDS_PER_DAY + (arg_int64(row, i) - midnight) / MICROS_PER_SECOND;
         last[i] = dates[i].day == month_length(dates[i].year, dates[i].month);
     }
     double months = 12 * (dates[0].year - dates[1].year) + dates[0].month - dates[1].month;
@@ -75,7 +81,8 @@ static Status bind_days(Binding *binding) {
         int64_t value;
         TRY(binding_constant(binding, 1, &constant));
         if (vector_is_valid(constant, 0) &&
-            !(integer_parse(str_trim_blanks(vector_string(constant, 0)), &value) && value == (int32_t)value))
+            !(integer_parse(str_trim_blanks(vector_string(constant, 0)), &value) &&
+              value == (int32_t)value))
             return raise_as(ctx, EXCEPTION_ANALYSIS, E_SECOND_FUNCTION_ARGUMENT_NOT_INTEGER,
                             "The days of `%s` must be an integer.", binding->name);
     }
@@ -115,7 +122,8 @@ INLINE int64_t truncate_days(int64_t days, TimeUnit unit) {
     CivilDate date = civil_from_days(days);
     if (unit == TIME_UNIT_MONTH)
         return days - date.day + 1;
-    return days_from_civil((CivilDate){date.year, unit == TIME_UNIT_YEAR ? 1 : date.month - (date.month - 1) % 3, 1});
+    return days_from_civil(
+        (CivilDate){date.year, unit == TIME_UNIT_YEAR ? 1 : date.month - (date.month - 1) % 3, 1});
 }
 
 // For a day or less. Spelled out so that each division is by a constant.
@@ -132,8 +140,9 @@ INLINE int64_t micros_past_unit(uint64_t micros_of_day, TimeUnit unit) {
 
 INLINE bool trunc_row(Row row) {
     TimeUnit unit = arg_unit(row, 1, truncation_unit);
-    return unit < TIME_UNIT_WEEK || unit == TIME_UNIT_UNKNOWN ? put_null(row)
-                                                              : put_days(row, truncate_days(arg_int32(row, 0), unit));
+    return unit < TIME_UNIT_WEEK || unit == TIME_UNIT_UNKNOWN
+               ? put_null(row)
+               : put_days(row, truncate_days(arg_int32(row, 0), unit));
 }
 
 INLINE bool date_trunc_row(Row row) {
@@ -145,22 +154,26 @@ INLINE bool date_trunc_row(Row row) {
     int32_t offset = time_zone_offset(zone, micros);
     LocalTime local = local_at_offset(micros, offset);
     local.micros -= micros_past_unit((uint64_t)local.micros, unit);
-    bool fits = unit <= TIME_UNIT_DAY ? timestamp_from_local_near(zone, local, offset, &micros)
-                                      : timestamp_from_date(zone, truncate_days(local.days, unit), &micros);
+    bool fits = unit <= TIME_UNIT_DAY
+                    ? timestamp_from_local_near(zone, local, offset, &micros)
+                    : timestamp_from_date(zone, truncate_days(local.days, unit), &micros);
     return fits ? put_int64(row, micros) : row_out_of_range(row);
 }
 
 INLINE bool unit_unfit_for_time(Row row) {
-    return row_raise(row, E_INVALID_PARAMETER_VALUE__TIME_UNIT,
-                     "The unit must be HOUR, MINUTE, SECOND, MILLISECOND or MICROSECOND, and not '%.*s'.",
-                     STR_ARGUMENTS(arg_str(row, 0)));
+    return row_raise(
+        row, E_INVALID_PARAMETER_VALUE__TIME_UNIT,
+        "The unit must be HOUR, MINUTE, SECOND, MILLISECOND or MICROSECOND, and not '%.*s'.",
+        STR_ARGUMENTS(arg_str(row, 0)));
 }
 
 INLINE bool time_trunc_row(Row row) {
     TimeUnit unit = arg_unit(row, 0, time_unit_named);
     int64_t micros = arg_int64(row, 1) / NANOS_PER_MICRO;
-    return unit > TIME_UNIT_HOUR ? unit_unfit_for_time(row)
-                                 : put_int64(row, (micros - micros_past_unit((uint64_t)micros, unit)) * NANOS_PER_MICRO);
+    return unit > TIME_UNIT_HOUR
+               ? unit_unfit_for_time(row)
+               : put_int64(row,
+                           (micros - micros_past_unit((uint64_t)micros, unit)) * NANOS_PER_MICRO);
 }
 
 KERNEL(trunc_date, map_with_unit, trunc_row, 1, truncation_unit)
@@ -174,8 +187,8 @@ static TimeUnit addition_unit(Str name) {
 }
 
 INLINE bool unit_unfit_for_timestamp(Row row) {
-    return row_raise(row, E_INVALID_PARAMETER_VALUE__DATETIME_UNIT, "`%.*s` is not a unit of timestamps.",
-                     STR_ARGUMENTS(arg_str(row, 0)));
+    return row_raise(row, E_INVALID_PARAMETER_VALUE__DATETIME_UNIT,
+                     "`%.*s` is not a unit of timestamps.", STR_ARGUMENTS(arg_str(row, 0)));
 }
 
 INLINE bool timestamp_add_row(Row row) {
@@ -184,7 +197,8 @@ INLINE bool timestamp_add_row(Row row) {
         return unit_unfit_for_timestamp(row);
     bool elapses = unit < TIME_UNIT_DAY, monthly = unit >= TIME_UNIT_MONTH;
     int64_t amount, sum, size = time_unit_size(unit) / (elapses || monthly ? 1 : MICROS_PER_DAY);
-    if (__builtin_mul_overflow(arg_int64(row, 1), size, &amount) || (!elapses && amount != (int32_t)amount) ||
+    if (__builtin_mul_overflow(arg_int64(row, 1), size, &amount) ||
+        (!elapses && amount != (int32_t)amount) ||
         !timestamp_add(arg_zone(row, 2), arg_int64(row, 2), monthly ? amount : 0,
                        monthly || elapses ? 0 : amount, elapses ? amount : 0, &sum))
         return row_raise(row, E_DATETIME_OVERFLOW, "Adding %lld of %.*s overflows the timestamp.",
@@ -210,15 +224,17 @@ INLINE bool timestamp_diff_row(Row row) {
                    ? put_int64(row, span / time_unit_size(unit))
                    : row_out_of_range(row);
     }
-    end.days += (end.days < start.days && end.micros > start.micros) - (end.days > start.days && end.micros < start.micros);
-    return put_int64(row, (month_position(end.days) - month_position(start.days)) / 32 / time_unit_size(unit));
+    end.days += (end.days < start.days && end.micros > start.micros) -
+                (end.days > start.days && end.micros < start.micros);
+    return put_int64(row, (month_position(end.days) - month_position(start.days)) / 32 /
+                              time_unit_size(unit));
 }
 
 INLINE bool time_diff_row(Row row) {
     TimeUnit unit = arg_unit(row, 0, time_unit_named);
-    return unit > TIME_UNIT_HOUR
-               ? unit_unfit_for_time(row)
-               : put_int64(row, (arg_int64(row, 2) - arg_int64(row, 1)) / (time_unit_size(unit) * NANOS_PER_MICRO));
+    return unit > TIME_UNIT_HOUR ? unit_unfit_for_time(row)
+                                 : put_int64(row, (arg_int64(row, 2) - arg_int64(row, 1)) /
+                                                      (time_unit_size(unit) * NANOS_PER_MICRO));
 }
 
 KERNEL(timestamp_add_units, map_with_unit, timestamp_add_row, 0, addition_unit)
@@ -226,43 +242,96 @@ KERNEL(timestamp_diff, map_with_unit, timestamp_diff_row, 0, time_unit_named)
 KERNEL(time_diff, map_with_unit, time_diff_row, 0, time_unit_named)
 
 const Function datetime_calendar_functions[] = {
-    {.names = "date_add dateadd", .signature = "(start_date date, num_days any) -> date", .flags = NEVER_FAILS, .bind = bind_days,
-     .kernel = date_plus_days, .label = "date_add($*)", .doc = "The date `num_days` after `start_date`.",
+    {.names = "date_add dateadd",
+     .signature = "(start_date date, num_days any) -> date",
+     .flags = NEVER_FAILS,
+     .bind = bind_days,
+     .kernel = date_plus_days,
+     .label = "date_add($*)",
+     .doc = "The date `num_days` after `start_date`.",
      .example = {"date_add(DATE '2032-02-27', 3)", "2032-03-01"}},
-    {.names = "date_sub", .signature = "(start_date date, num_days any) -> date", .flags = NEVER_FAILS, .bind = bind_days,
-     .kernel = date_minus_days, .doc = "The date `num_days` before `start_date`.",
+    {.names = "date_sub",
+     .signature = "(start_date date, num_days any) -> date",
+     .flags = NEVER_FAILS,
+     .bind = bind_days,
+     .kernel = date_minus_days,
+     .doc = "The date `num_days` before `start_date`.",
      .example = {"date_sub(DATE '2031-01-02', 3)", "2030-12-30"}},
-    {.names = "datediff date_diff", .signature = "(end_date date, start_date date) -> int", .flags = NEVER_FAILS, .kernel = date_diff,
-     .doc = "The days from `start_date` to `end_date`.", .example = {"datediff(DATE '2033-01-01', DATE '2032-01-01')", "366"}},
-    {.names = "add_months", .signature = "(start_date date, num_months int) -> date", .kernel = date_plus_months,
+    {.names = "datediff date_diff",
+     .signature = "(end_date date, start_date date) -> int",
+     .flags = NEVER_FAILS,
+     .kernel = date_diff,
+     .doc = "The days from `start_date` to `end_date`.",
+     .example = {"datediff(DATE '2033-01-01', DATE '2032-01-01')", "366"}},
+    {.names = "add_months",
+     .signature = "(start_date date, num_months int) -> date",
+     .kernel = date_plus_months,
      .doc = "The date `num_months` later, or the last day of that month if it is too short.",
      .example = {"add_months(DATE '2031-03-31', -1)", "2031-02-28"}},
-    {.names = "last_day", .signature = "(date date) -> date", .flags = NEVER_FAILS, .kernel = last_day,
-     .doc = "The last day of the month of `date`.", .example = {"last_day(DATE '2032-02-03')", "2032-02-29"}},
-    {.names = "next_day", .signature = "(start_date date, day_of_week text) -> date", .flags = ALWAYS_NULLABLE, .kernel = next_day,
+    {.names = "last_day",
+     .signature = "(date date) -> date",
+     .flags = NEVER_FAILS,
+     .kernel = last_day,
+     .doc = "The last day of the month of `date`.",
+     .example = {"last_day(DATE '2032-02-03')", "2032-02-29"}},
+    {.names = "next_day",
+     .signature = "(start_date date, day_of_week text) -> date",
+     .flags = ALWAYS_NULLABLE,
+     .kernel = next_day,
      .doc = "The first date after `start_date` that falls on the day named, as Fr, Fri or Friday.",
      .example = {"next_day(DATE '2031-07-04', 'Friday')", "2031-07-11"}},
-    {.names = "months_between", .signature = "(timestamp1 timestamp, timestamp2 timestamp, round_off boolean = true) -> double",
-     .prepare = clock_prepare, .kernel = months_between,
-     .doc = "The months from `timestamp2` to `timestamp1`, with the rest as a fraction of 31 days; to 8 places unless `round_off` is false.",
+    {.names = "months_between",
+     .signature =
+         "(timestamp1 timestamp, timestamp2 timestamp, round_off boolean = true) -> double",
+     .prepare = clock_prepare,
+     .kernel = months_between,
+     .doc = "The months from `timestamp2` to `timestamp1`, with the rest as a fraction of 31 days; "
+            "to 8 places unless `round_off` is false.",
      .example = {"months_between(DATE '2031-04-30', DATE '2031-02-28')", "2.0"}},
-    {.names = "trunc", .signature = "(date date, fmt text) -> date", .flags = ALWAYS_NULLABLE, .prepare = clock_prepare, .kernel = trunc_date,
-     .doc = "The first day of the YEAR, QUARTER, MONTH or WEEK that holds `date`. NULL for any other unit.",
+    {.names = "trunc",
+     .signature = "(date date, fmt text) -> date",
+     .flags = ALWAYS_NULLABLE,
+     .prepare = clock_prepare,
+     .kernel = trunc_date,
+     .doc = "The first day of the YEAR, QUARTER, MONTH or WEEK that holds `date`. NULL for any "
+            "other unit.",
      .example = {"trunc(DATE '2031-08-20', 'quarter')", "2031-07-01"}},
-    {.names = "date_trunc", .signature = "(fmt text, ts timestamp) -> timestamp", .flags = ALWAYS_NULLABLE, .prepare = clock_prepare, .kernel = date_trunc,
-     .doc = "The start of the unit, from YEAR to MICROSECOND, that holds `ts`. NULL for an unknown unit.",
+    {.names = "date_trunc",
+     .signature = "(fmt text, ts timestamp) -> timestamp",
+     .flags = ALWAYS_NULLABLE,
+     .prepare = clock_prepare,
+     .kernel = date_trunc,
+     .doc = "The start of the unit, from YEAR to MICROSECOND, that holds `ts`. NULL for an unknown "
+            "unit.",
      .example = {"date_trunc('week', TIMESTAMP '2031-07-04 18:05:09')", "2031-06-30 00:00:00"}},
-    {.names = "time_trunc", .signature = "(unit text, time strict time) -> $2", .flags = ALWAYS_NULLABLE, .prepare = clock_prepare, .kernel = time_trunc,
+    {.names = "time_trunc",
+     .signature = "(unit text, time strict time) -> $2",
+     .flags = ALWAYS_NULLABLE,
+     .prepare = clock_prepare,
+     .kernel = time_trunc,
      .doc = "The start of the unit, from HOUR to MICROSECOND, that holds `time`.",
      .example = {"time_trunc('minute', TIME '18:05:09')", "18:05:00"}},
-    {.names = "time_diff", .signature = "(unit text, start strict time, end strict time) -> bigint", .flags = ALWAYS_NULLABLE, .prepare = clock_prepare, .kernel = time_diff,
+    {.names = "time_diff",
+     .signature = "(unit text, start strict time, end strict time) -> bigint",
+     .flags = ALWAYS_NULLABLE,
+     .prepare = clock_prepare,
+     .kernel = time_diff,
      .doc = "The whole units, from HOUR to MICROSECOND, from `start` to `end`.",
      .example = {"time_diff('minute', TIME '17:00:30', TIME '18:05:00')", "64"}},
-    {.names = "timestampadd", .signature = "(unit text, quantity bigint, timestamp any_timestamp) -> $3", .prepare = clock_prepare, .kernel = timestamp_add_units,
-     .doc = "`timestamp` moved by `quantity` units, from YEAR to MICROSECOND. The unit has no quotes.",
-     .example = {"timestampadd(QUARTER, 1, TIMESTAMP '2031-08-31 18:05:00')", "2031-11-30 18:05:00"}},
-    {.names = "timestampdiff", .signature = "(unit text, start timestamp, end timestamp) -> bigint", .prepare = clock_prepare, .kernel = timestamp_diff,
-     .doc = "The whole units, from YEAR to MICROSECOND, from `start` to `end`. The unit has no quotes.",
+    {.names = "timestampadd",
+     .signature = "(unit text, quantity bigint, timestamp any_timestamp) -> $3",
+     .prepare = clock_prepare,
+     .kernel = timestamp_add_units,
+     .doc =
+         "`timestamp` moved by `quantity` units, from YEAR to MICROSECOND. The unit has no quotes.",
+     .example = {"timestampadd(QUARTER, 1, TIMESTAMP '2031-08-31 18:05:00')",
+                 "2031-11-30 18:05:00"}},
+    {.names = "timestampdiff",
+     .signature = "(unit text, start timestamp, end timestamp) -> bigint",
+     .prepare = clock_prepare,
+     .kernel = timestamp_diff,
+     .doc = "The whole units, from YEAR to MICROSECOND, from `start` to `end`. The unit has no "
+            "quotes.",
      .example = {"timestampdiff(YEAR, DATE '2001-07-05', DATE '2031-07-04')", "29"}},
     {0},
 };

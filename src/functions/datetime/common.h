@@ -24,7 +24,7 @@ enum { MAX_CLOCK_ARGUMENTS = 7 };
 typedef struct {
     Zones zones;
     const TimeZone *constant_zones[MAX_CLOCK_ARGUMENTS]; // those that constant arguments name
-    TimeUnit unit; // likewise
+    TimeUnit unit;                                       // likewise
 } Clock;
 
 Status clock_prepare(Call *call);

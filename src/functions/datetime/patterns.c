@@ -27,7 +27,8 @@ static const DatetimePattern *find_pattern(Call *call, Str text, PatternUse use)
     if (call->type->kind == TYPE_TIME || call->type->kind == TYPE_TIMESTAMP_NTZ)
         use |= FOR_NEWER_TYPE;
     Arena *arena = call->constants[1] ? call->ctx->arena : call->scratch;
-    if (datetime_pattern_compile(call->ctx, arena, text, use, call_zones(call)->session, &pattern) != OK)
+    if (datetime_pattern_compile(call->ctx, arena, text, use, call_zones(call)->session,
+                                 &pattern) != OK)
         return NULL;
     if (call->constants[1])
         state->constant = pattern;
@@ -81,7 +82,8 @@ INLINE bool put_parsed(Row row, TypeKind kind) {
     if (kind == TYPE_TIME)
         return put_int64(row, parsed.local.micros * NANOS_PER_MICRO);
     int64_t micros;
-    if (!timestamp_from_local(kind == TYPE_TIMESTAMP_NTZ ? &time_zone_utc : &parsed.zone, parsed.local, &micros))
+    if (!timestamp_from_local(kind == TYPE_TIMESTAMP_NTZ ? &time_zone_utc : &parsed.zone,
+                              parsed.local, &micros))
         return raise_out_of_range(row.call) == OK;
     if (kind == TYPE_DATE)
         return put_days(row, timestamp_to_local(call_zones(row.call)->session, micros).days);
@@ -119,17 +121,23 @@ static Status to_time(Call *call) {
 // ---- Values that need no parsing. A pattern that comes with one is ignored.
 
 // Spark truncates here, where unix_seconds rounds down.
-INLINE bool whole_seconds_row(Row row) { return put_int64(row, arg_int64(row, 0) / MICROS_PER_SECOND); }
-
-static Status unix_timestamp(Call *call) {
-    return call->argument_count == 1 ? map_dense(call, whole_seconds_row, SHAPE_INT64) : parse_by_pattern(call);
+INLINE bool whole_seconds_row(Row row) {
+    return put_int64(row, arg_int64(row, 0) / MICROS_PER_SECOND);
 }
 
-static bool is_date_or_timestamp(const Type *type) { return type->kind == TYPE_DATE || type_is_timestamp(type); }
+static Status unix_timestamp(Call *call) {
+    return call->argument_count == 1 ? map_dense(call, whole_seconds_row, SHAPE_INT64)
+                                     : parse_by_pattern(call);
+}
+
+static bool is_date_or_timestamp(const Type *type) {
+    return type->kind == TYPE_DATE || type_is_timestamp(type);
+}
 
 // The entry's `variant` is its result type, or NULL for the session's kind of timestamp.
 static Status bind_conversion(Binding *binding) {
-    static const Function reinterpret = {.names = "to_timestamp", .flags = INTERNAL | NEVER_FAILS, .kernel = same_bits};
+    static const Function reinterpret = {
+        .names = "to_timestamp", .flags = INTERNAL | NEVER_FAILS, .kernel = same_bits};
     Argument *value = &binding->arguments[0];
     const Type *result = binding->function->variant;
     binding->result = result = result ? result : timestamp_type_of_session(binding->ctx);
@@ -162,11 +170,6 @@ static Status bind_unix_timestamp(Binding *binding) {
     return OK;
 }
 
-static Status bind_unix_now(Binding *binding) {
-    binding->value = literal_integer(binding->ctx->arena, &type_bigint, binding->ctx->started_at / MICROS_PER_SECOND);
-    return OK;
-}
-
 // It raises whether or not ANSI mode is on.
 static Status bind_to_time(Binding *binding) {
     binding->mode = MODE_ANSI;
@@ -178,41 +181,72 @@ static Status bind_to_time(Binding *binding) {
     .signature = "(value string|date|any_timestamp|numeric, fmt text?) -> ?", .variant = result,   \
     .bind = bind_conversion, .prepare = pattern_prepare, .kernel = parse_by_pattern
 #define UNIX_TIMESTAMP                                                                             \
-    .signature = "(value strict text|date|any_timestamp, fmt strict text = " DEFAULT_PATTERN ") -> bigint", \
+    .signature =                                                                                   \
+        "(value strict text|date|any_timestamp, fmt strict text = " DEFAULT_PATTERN ") -> bigint", \
     .bind = bind_unix_timestamp, .prepare = pattern_prepare, .kernel = unix_timestamp
 
 const Function datetime_pattern_functions[] = {
-    {.names = "date_format", .signature = "(timestamp timestamp, fmt text) -> text", .prepare = pattern_prepare, .kernel = date_format,
+    {.names = "date_format",
+     .signature = "(timestamp timestamp, fmt text) -> text",
+     .prepare = pattern_prepare,
+     .kernel = date_format,
      .doc = "`timestamp` as text in the pattern `fmt`, in the session's time zone.",
-     .example = {"date_format(TIMESTAMP '2031-07-04 18:05:00', 'EEE d MMM yyyy, h:mm a')", "Fri 4 Jul 2031, 6:05 PM"}},
-    {.names = "from_unixtime", .signature = "(unix_time bigint, fmt text = " DEFAULT_PATTERN ") -> text", .flags = ALWAYS_NULLABLE,
-     .prepare = pattern_prepare, .kernel = from_unixtime,
-     .doc = "A count of seconds since 1970 as text in the pattern `fmt`, in the session's time zone.",
+     .example = {"date_format(TIMESTAMP '2031-07-04 18:05:00', 'EEE d MMM yyyy, h:mm a')",
+                 "Fri 4 Jul 2031, 6:05 PM"}},
+    {.names = "from_unixtime",
+     .signature = "(unix_time bigint, fmt text = " DEFAULT_PATTERN ") -> text",
+     .flags = ALWAYS_NULLABLE,
+     .prepare = pattern_prepare,
+     .kernel = from_unixtime,
+     .doc =
+         "A count of seconds since 1970 as text in the pattern `fmt`, in the session's time zone.",
      .example = {"from_unixtime(2000000000, 'MMMM yyyy')", "May 2033"}},
-    {.names = "to_date", CONVERSION(&type_date), .doc = "The date that `value` spells in the pattern `fmt`. Without one, a cast.",
+    {.names = "to_date",
+     CONVERSION(&type_date),
+     .doc = "The date that `value` spells in the pattern `fmt`. Without one, a cast.",
      .example = {"to_date('4/7/2031', 'd/M/yyyy')", "2031-07-04"}},
-    {.names = "try_to_date", CONVERSION(&type_date), .flags = TRY_MODE, .doc = "As `to_date`, but NULL for text that is not a date.",
+    {.names = "try_to_date",
+     CONVERSION(&type_date),
+     .flags = TRY_MODE,
+     .doc = "As `to_date`, but NULL for text that is not a date.",
      .example = {"try_to_date('31/4/2031', 'd/M/yyyy') IS NULL", "true"}},
-    {.names = "to_timestamp", CONVERSION(NULL), .doc = "The timestamp that `value` spells in the pattern `fmt`. Without one, a cast.",
+    {.names = "to_timestamp",
+     CONVERSION(NULL),
+     .doc = "The timestamp that `value` spells in the pattern `fmt`. Without one, a cast.",
      .example = {"to_timestamp('04.07.31 6pm', 'dd.MM.yy ha')", "2031-07-04 18:00:00"}},
-    {.names = "try_to_timestamp", CONVERSION(NULL), .flags = TRY_MODE, .doc = "As `to_timestamp`, but NULL for text that is not a timestamp.",
+    {.names = "try_to_timestamp",
+     CONVERSION(NULL),
+     .flags = TRY_MODE,
+     .doc = "As `to_timestamp`, but NULL for text that is not a timestamp.",
      .example = {"try_to_timestamp('25:00', 'HH:mm') IS NULL", "true"}},
-    {.names = "to_timestamp_ltz", CONVERSION(&type_timestamp), .doc = "As `to_timestamp`, whatever `spark.sql.timestampType` says.",
+    {.names = "to_timestamp_ltz",
+     CONVERSION(&type_timestamp),
+     .doc = "As `to_timestamp`, whatever `spark.sql.timestampType` says.",
      .example = {"unix_seconds(to_timestamp_ltz('1970 +01', 'yyyy X'))", "-3600"}},
-    {.names = "to_timestamp_ntz", CONVERSION(&type_timestamp_ntz), .doc = "As `to_timestamp`, but a TIMESTAMP_NTZ. Any zone in the text is ignored.",
+    {.names = "to_timestamp_ntz",
+     CONVERSION(&type_timestamp_ntz),
+     .doc = "As `to_timestamp`, but a TIMESTAMP_NTZ. Any zone in the text is ignored.",
      .example = {"to_timestamp_ntz('2031-07-04 18:05:00+09:00')", "2031-07-04 18:05:00"}},
-    {.names = "unix_timestamp", UNIX_TIMESTAMP,
-     .doc = "The seconds since 1970 of a date, a timestamp, or text in the pattern `fmt`; without arguments, of now.",
-     .example = {"unix_timestamp('1970-01-02 Z', 'yyyy-MM-dd X')", "86400"}},
-    {.names = "unix_timestamp", .signature = "() -> bigint", .bind = bind_unix_now,
-     .label = "unix_timestamp(current_timestamp(), yyyy-MM-dd HH:mm:ss)"},
-    {.names = "to_unix_timestamp", UNIX_TIMESTAMP, .doc = "The same as `unix_timestamp` with arguments.",
+    {.names = "unix_timestamp", UNIX_TIMESTAMP},
+    {.names = "to_unix_timestamp",
+     UNIX_TIMESTAMP,
+     .doc = "The same as `unix_timestamp` with arguments.",
      .example = {"to_unix_timestamp(TIMESTAMP '1970-01-01 00:01:40Z')", "100"}},
-    {.names = "to_time", .signature = "(str strict text, fmt strict text?) -> time", .flags = ALWAYS_NULLABLE, .bind = bind_to_time,
-     .prepare = pattern_prepare, .kernel = to_time, .doc = "The time of day that `str` spells, in the pattern `fmt` if there is one.",
+    {.names = "to_time",
+     .signature = "(str strict text, fmt strict text?) -> time",
+     .flags = ALWAYS_NULLABLE,
+     .bind = bind_to_time,
+     .prepare = pattern_prepare,
+     .kernel = to_time,
+     .doc = "The time of day that `str` spells, in the pattern `fmt` if there is one.",
      .example = {"to_time('6h05', 'H\\'h\\'mm')", "06:05:00"}},
-    {.names = "try_to_time", .signature = "(str strict text, fmt strict text?) -> time", .flags = TRY_MODE,
-     .prepare = pattern_prepare, .kernel = to_time, .label = "$0(to_time($*))",
-     .doc = "As `to_time`, but NULL for text that is not a time.", .example = {"try_to_time('noon') IS NULL", "true"}},
+    {.names = "try_to_time",
+     .signature = "(str strict text, fmt strict text?) -> time",
+     .flags = TRY_MODE,
+     .prepare = pattern_prepare,
+     .kernel = to_time,
+     .label = "$0(to_time($*))",
+     .doc = "As `to_time`, but NULL for text that is not a time.",
+     .example = {"try_to_time('noon') IS NULL", "true"}},
     {0},
 };

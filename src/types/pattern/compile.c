@@ -81,9 +81,12 @@ static bool offset_part(char letter, int count, Part *part) {
     if (letter == 'Z')
         return count < 4 ? offset_part('x', 2, part) : offset_part('X', count, part);
     bool colons = count == 3 || count == 5;
-    Str zero = letter == 'X' ? STR("Z") : colons ? STR("+00:00") : count == 1 ? STR("+00") : STR("+0000");
-    *part = (Part){PART_OFFSET, FIELD_OFFSET, count == 1 ? 1 : 2, count > 3 ? 3 : 2, .full = colons,
-                   .text = zero};
+    Str zero = letter == 'X' ? STR("Z")
+               : colons      ? STR("+00:00")
+               : count == 1  ? STR("+00")
+                             : STR("+0000");
+    *part = (Part){PART_OFFSET,       FIELD_OFFSET,   count == 1 ? 1 : 2,
+                   count > 3 ? 3 : 2, .full = colons, .text = zero};
     return count <= 5;
 }
 
@@ -93,9 +96,13 @@ static bool letter_part(Token token, bool has_era, bool parsing, Part *part) {
     case 'G': return name_part(FIELD_ERA, count, 4, part);
     case 'y': *part = year_part(has_era ? FIELD_YEAR_OF_ERA : FIELD_YEAR, count); return true;
     case 'Q':
-    case 'q': return count < 3 ? number_part(FIELD_QUARTER, count, 2, part) : name_part(FIELD_QUARTER, count, 4, part);
+    case 'q':
+        return count < 3 ? number_part(FIELD_QUARTER, count, 2, part)
+                         : name_part(FIELD_QUARTER, count, 4, part);
     case 'M':
-    case 'L': return count < 3 ? number_part(FIELD_MONTH, count, 2, part) : name_part(FIELD_MONTH, count, 4, part);
+    case 'L':
+        return count < 3 ? number_part(FIELD_MONTH, count, 2, part)
+                         : name_part(FIELD_MONTH, count, 4, part);
     case 'd': return number_part(FIELD_DAY, count, 2, part);
     case 'D': return number_part(FIELD_DAY_OF_YEAR, count, 3, part);
     case 'g':
@@ -110,7 +117,9 @@ static bool letter_part(Token token, bool has_era, bool parsing, Part *part) {
     case 'h': return number_part(FIELD_HALF_DAY_HOUR_FROM_1, count, 2, part);
     case 'm': return number_part(FIELD_MINUTE, count, 2, part);
     case 's': return number_part(FIELD_SECOND, count, 2, part);
-    case 'S': *part = (Part){PART_FRACTION, FIELD_NANOS, parsing ? 1 : count, count}; return count <= 9;
+    case 'S':
+        *part = (Part){PART_FRACTION, FIELD_NANOS, parsing ? 1 : count, count};
+        return count <= 9;
     case 'V': *part = (Part){PART_ZONE_ID}; return count == 2;
     case 'z': *part = (Part){PART_ZONE_NAME, .full = count == 4}; return count <= 4;
     default: return strchr("OXxZ", token.letter) && offset_part(token.letter, count, part);
@@ -118,7 +127,8 @@ static bool letter_part(Token token, bool has_era, bool parsing, Part *part) {
 }
 
 // Returns the token that makes no sense, or NULL.
-static const Token *build_parts(Arena *arena, TokenList tokens, bool parsing, DatetimePattern *out) {
+static const Token *build_parts(Arena *arena, TokenList tokens, bool parsing,
+                                DatetimePattern *out) {
     bool has_era = find_letter(tokens, "G", 1);
     size_t open[MAX_OPTIONAL_DEPTH], depth = 0;
     FOR_EACH (token, tokens) {
@@ -155,9 +165,12 @@ static void reserve_digits(DatetimePattern *pattern) {
 
 static bool place_in_layout(const Part *part, FixedLayout *layout) {
     bool literal = part->kind == PART_LITERAL;
-    size_t width = literal ? part->text.length : (size_t)(part->kind == PART_FRACTION ? part->most : part->least);
-    bool placeable = (part->kind == PART_FRACTION || (part->kind == PART_NUMBER && width == (part->field == FIELD_YEAR ? 4 : 2))) &&
-                     (int)part->field < LAYOUT_FIELDS && layout->widths[part->field] == 0;
+    size_t width = literal ? part->text.length
+                           : (size_t)(part->kind == PART_FRACTION ? part->most : part->least);
+    bool placeable =
+        (part->kind == PART_FRACTION ||
+         (part->kind == PART_NUMBER && width == (part->field == FIELD_YEAR ? 4 : 2))) &&
+        (int)part->field < LAYOUT_FIELDS && layout->widths[part->field] == 0;
     if ((!literal && !placeable) || layout->length + width > LAYOUT_SIZE)
         return false;
     for (size_t i = 0; i < width; i++) {
@@ -179,7 +192,8 @@ static void finish_pattern(Arena *arena, bool parsing, DatetimePattern *pattern)
     bool fixed = true;
     FOR_EACH (part, pattern->parts) {
         bool takes_more = parsing && part > pattern->parts.items && part[-1].kind == PART_NUMBER &&
-                          !has_fixed_width(part - 1) && part->kind != PART_LITERAL && !has_fixed_width(part);
+                          !has_fixed_width(part - 1) && part->kind != PART_LITERAL &&
+                          !has_fixed_width(part);
         fixed = fixed && !takes_more && place_in_layout(part, &pattern->layout);
         if (part->kind != PART_ZONE_NAME)
             continue;

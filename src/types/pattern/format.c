@@ -13,7 +13,8 @@ typedef struct {
 
 static int64_t field_value(const Moment *moment, DatetimeField field) {
     const uint32_t *values = moment->values;
-    CivilDate date = {(int32_t)values[FIELD_YEAR], (int32_t)values[FIELD_MONTH], (int32_t)values[FIELD_DAY]};
+    CivilDate date = {(int32_t)values[FIELD_YEAR], (int32_t)values[FIELD_MONTH],
+                      (int32_t)values[FIELD_DAY]};
     uint32_t hour = values[FIELD_HOUR];
     switch (field) {
     case FIELD_YEAR: return date.year;
@@ -35,7 +36,8 @@ static int64_t field_value(const Moment *moment, DatetimeField field) {
 static void add_number(Text *text, const Part *part, int64_t value) {
     if (value < 0)
         text_push(text, '-');
-    else if (part->sign == SIGN_IF_NEGATIVE_OR_LONG && (uint64_t)value >= small_powers_of_ten[part->least])
+    else if (part->sign == SIGN_IF_NEGATIVE_OR_LONG &&
+             (uint64_t)value >= small_powers_of_ten[part->least])
         text_push(text, '+');
     text_add_padded(text, (uint64_t)llabs(value), (size_t)part->least);
 }
@@ -59,13 +61,17 @@ static void add_offset(Text *text, const Part *part, int32_t offset) {
     }
 }
 
-static void add_part(Text *text, const DatetimePattern *pattern, const Part *part, const Moment *moment) {
+static void add_part(Text *text, const DatetimePattern *pattern, const Part *part,
+                     const Moment *moment) {
     switch (part->kind) {
     case PART_LITERAL: text_append(text, part->text); break;
     case PART_NUMBER: add_number(text, part, field_value(moment, part->field)); break;
-    case PART_SHORT_YEAR: add_number(text, part, llabs(field_value(moment, part->field)) % 100); break;
+    case PART_SHORT_YEAR:
+        add_number(text, part, llabs(field_value(moment, part->field)) % 100);
+        break;
     case PART_FRACTION:
-        add_number(text, part, moment->values[FIELD_NANOS] / (uint32_t)small_powers_of_ten[9 - part->most]);
+        add_number(text, part,
+                   moment->values[FIELD_NANOS] / (uint32_t)small_powers_of_ten[9 - part->most]);
         break;
     case PART_NAME:
         text_append(text, field_name(part->field, field_value(moment, part->field), part->full));
@@ -73,7 +79,9 @@ static void add_part(Text *text, const DatetimePattern *pattern, const Part *par
     case PART_OFFSET:
     case PART_GMT_OFFSET: add_offset(text, part, moment->period.offset); break;
     case PART_ZONE_ID: text_add(text, pattern->zone->id); break;
-    case PART_ZONE_NAME: text_append(text, pattern->zone_names[part->full][moment->period.daylight]); break;
+    case PART_ZONE_NAME:
+        text_append(text, pattern->zone_names[part->full][moment->period.daylight]);
+        break;
     case PART_OPTIONAL: break;
     }
 }
@@ -94,7 +102,8 @@ INLINE void fill_layout(Text *text, const FixedLayout *layout, const uint32_t *v
     text->length += layout->length;
 }
 
-INLINE void add_local(Text *text, const DatetimePattern *pattern, LocalTime local, ZonePeriod period) {
+INLINE void add_local(Text *text, const DatetimePattern *pattern, LocalTime local,
+                      ZonePeriod period) {
     CivilDate date = civil_from_days(local.days);
     uint32_t seconds = (uint32_t)((uint64_t)local.micros / MICROS_PER_SECOND);
     uint32_t nanos = (uint32_t)((uint64_t)local.micros % MICROS_PER_SECOND * NANOS_PER_MICRO);
@@ -116,5 +125,6 @@ void text_add_formatted_timestamp(Text *text, const DatetimePattern *pattern, in
 }
 
 void text_add_formatted_date(Text *text, const DatetimePattern *pattern, int32_t days) {
-    add_local(text, pattern, (LocalTime){days}, time_zone_period(pattern->zone, days * SECONDS_PER_DAY));
+    add_local(text, pattern, (LocalTime){days},
+              time_zone_period(pattern->zone, days * SECONDS_PER_DAY));
 }

@@ -13,7 +13,8 @@ Str field_name(DatetimeField field, int64_t value, bool full) {
     case FIELD_QUARTER: return str_of(quarters[full][value - 1]);
     case FIELD_AFTERNOON: return value ? STR("PM") : STR("AM");
     default: {
-        const char *name = field == FIELD_MONTH ? month_name((int32_t)value) : weekday_name((int32_t)value);
+        const char *name =
+            field == FIELD_MONTH ? month_name((int32_t)value) : weekday_name((int32_t)value);
         return full ? str_of(name) : (Str){name, 3};
     }
     }
@@ -23,20 +24,38 @@ Str field_name(DatetimeField field, int64_t value, bool full) {
 static const struct {
     const char *id, *abbreviations[2];
 } named_zones[] = {
-    {"America/Los_Angeles", {"PST", "PDT"}}, {"America/Denver", {"MST", "MDT"}},
-    {"America/Chicago", {"CST", "CDT"}}, {"America/New_York", {"EST", "EDT"}},
-    {"America/Juneau", {"AKST", "AKDT"}}, {"America/Halifax", {"AST", "ADT"}},
-    {"America/St_Johns", {"NST", "NDT"}}, {"America/Sao_Paulo", {"BRT", "BRST"}},
-    {"America/Buenos_Aires", {"ART", "ARST"}}, {"Pacific/Honolulu", {"HST", "HDT"}},
-    {"Atlantic/Canary", {"WET", "WEST"}}, {"Europe/Paris", {"CET", "CEST"}},
-    {"Europe/Bucharest", {"EET", "EEST"}}, {"Europe/Moscow", {"MSK", "MSD"}},
-    {"Africa/Lagos", {"WAT"}}, {"Africa/Maputo", {"CAT"}}, {"Africa/Nairobi", {"EAT"}},
-    {"Africa/Johannesburg", {"SAST"}}, {"Asia/Karachi", {"PKT", "PKST"}},
-    {"Asia/Bangkok", {"ICT"}}, {"Asia/Jakarta", {"WIB"}}, {"Asia/Singapore", {"SGT"}},
-    {"Asia/Hong_Kong", {"HKT", "HKST"}}, {"Asia/Seoul", {"KST", "KDT"}},
-    {"Asia/Tokyo", {"JST", "JDT"}}, {"Australia/Perth", {"AWST", "AWDT"}},
-    {"Australia/Sydney", {"AEST", "AEDT"}}, {"Pacific/Auckland", {"NZST", "NZDT"}},
-    {"Asia/Kolkata"}, {"Asia/Shanghai"}, {"Europe/London"}, {"Etc/UTC"}, // by full name only
+    {"America/Los_Angeles", {"PST", "PDT"}},
+    {"America/Denver", {"MST", "MDT"}},
+    {"America/Chicago", {"CST", "CDT"}},
+    {"America/New_York", {"EST", "EDT"}},
+    {"America/Juneau", {"AKST", "AKDT"}},
+    {"America/Halifax", {"AST", "ADT"}},
+    {"America/St_Johns", {"NST", "NDT"}},
+    {"America/Sao_Paulo", {"BRT", "BRST"}},
+    {"America/Buenos_Aires", {"ART", "ARST"}},
+    {"Pacific/Honolulu", {"HST", "HDT"}},
+    {"Atlantic/Canary", {"WET", "WEST"}},
+    {"Europe/Paris", {"CET", "CEST"}},
+    {"Europe/Bucharest", {"EET", "EEST"}},
+    {"Europe/Moscow", {"MSK", "MSD"}},
+    {"Africa/Lagos", {"WAT"}},
+    {"Africa/Maputo", {"CAT"}},
+    {"Africa/Nairobi", {"EAT"}},
+    {"Africa/Johannesburg", {"SAST"}},
+    {"Asia/Karachi", {"PKT", "PKST"}},
+    {"Asia/Bangkok", {"ICT"}},
+    {"Asia/Jakarta", {"WIB"}},
+    {"Asia/Singapore", {"SGT"}},
+    {"Asia/Hong_Kong", {"HKT", "HKST"}},
+    {"Asia/Seoul", {"KST", "KDT"}},
+    {"Asia/Tokyo", {"JST", "JDT"}},
+    {"Australia/Perth", {"AWST", "AWDT"}},
+    {"Australia/Sydney", {"AEST", "AEDT"}},
+    {"Pacific/Auckland", {"NZST", "NZDT"}},
+    {"Asia/Kolkata"},
+    {"Asia/Shanghai"},
+    {"Europe/London"},
+    {"Etc/UTC"}, // by full name only
 };
 
 static Str full_name(Arena *arena, const char *id, bool daylight) {
@@ -84,10 +103,12 @@ ZoneNameList zone_known_names(Arena *arena, bool full) {
     ZoneNameList names = {0};
     for (size_t i = 0; i < COUNT_OF(named_zones); i++) {
         for (size_t daylight = 0; daylight < 2; daylight++) {
-            const char *id = named_zones[i].id, *abbreviation = named_zones[i].abbreviations[daylight];
+            const char *id = named_zones[i].id,
+                       *abbreviation = named_zones[i].abbreviations[daylight];
             if (full || abbreviation)
-                list_push(arena, &names,
-                          (ZoneName){full ? full_name(arena, id, daylight) : str_of(abbreviation), id});
+                list_push(
+                    arena, &names,
+                    (ZoneName){full ? full_name(arena, id, daylight) : str_of(abbreviation), id});
         }
     }
     return names;

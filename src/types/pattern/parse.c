@@ -10,7 +10,9 @@ typedef struct {
     const TimeZone *zone;
 } Reading;
 
-static bool has(const Reading *reading, DatetimeField field) { return reading->present >> field & 1; }
+static bool has(const Reading *reading, DatetimeField field) {
+    return reading->present >> field & 1;
+}
 
 static int64_t value_or(const Reading *reading, DatetimeField field, int64_t otherwise) {
     return has(reading, field) ? reading->values[field] : otherwise;
@@ -32,21 +34,27 @@ static bool read_number(Reading *reading, const Part *part) {
     if ((plus && part->sign != SIGN_IF_NEGATIVE_OR_LONG) || (minus && part->sign == SIGN_NEVER))
         return false;
     int width = 0;
-    while (width < part->most + part->reserved && in->next + width < in->end && ascii_is_digit(in->next[width]))
+    while (width < part->most + part->reserved && in->next + width < in->end &&
+           ascii_is_digit(in->next[width]))
         width++;
     int64_t value;
     if (width < part->least)
         return false;
     width = scan_digits(in, MIN(MAX(width - part->reserved, part->least), 18), &value);
-    if (minus ? value == 0 : part->sign == SIGN_IF_NEGATIVE_OR_LONG && plus != (width > part->least))
+    if (minus ? value == 0
+              : part->sign == SIGN_IF_NEGATIVE_OR_LONG && plus != (width > part->least))
         return false;
-    return set_field(reading, part->field, part->kind == PART_SHORT_YEAR ? 2000 + value : minus ? -value : value);
+    return set_field(reading, part->field,
+                     part->kind == PART_SHORT_YEAR ? 2000 + value
+                     : minus                       ? -value
+                                                   : value);
 }
 
 static bool read_fraction(Reading *reading, const Part *part) {
     int64_t value;
     int width = scan_digits(&reading->in, part->most, &value);
-    return width > 0 && set_field(reading, FIELD_NANOS, value * (int64_t)small_powers_of_ten[9 - width]);
+    return width > 0 &&
+           set_field(reading, FIELD_NANOS, value * (int64_t)small_powers_of_ten[9 - width]);
 }
 
 static bool read_name(Reading *reading, const Part *part) {
@@ -58,7 +66,8 @@ static bool read_name(Reading *reading, const Part *part) {
 }
 
 // A sign, the hours, and then up to `most` - 1 further pairs of digits.
-static bool read_signed_offset(Reading *reading, int hour_digits, int least, int most, bool colons) {
+static bool read_signed_offset(Reading *reading, int hour_digits, int least, int most,
+                               bool colons) {
     Scanner in = reading->in;
     bool negative = scan_char(&in, '-');
     int64_t amounts[3] = {0};
@@ -67,7 +76,8 @@ static bool read_signed_offset(Reading *reading, int hour_digits, int least, int
     int count = 1;
     for (Scanner ahead = in; count < most; in = ahead) {
         int64_t amount;
-        if ((colons && !scan_char(&ahead, ':')) || scan_digits(&ahead, 2, &amount) < 2 || amount > 59)
+        if ((colons && !scan_char(&ahead, ':')) || scan_digits(&ahead, 2, &amount) < 2 ||
+            amount > 59)
             break;
         amounts[count++] = amount;
     }
@@ -98,7 +108,8 @@ static const TimeZone *find_region(Zones *zones, Str text, size_t *length) {
     size_t end = 0;
     for (; end < MIN(text.length, LONGEST_ID); end++) {
         char c = text.data[end];
-        if (!ascii_is_letter(c) && !ascii_is_digit(c) && c != '/' && c != '_' && c != '+' && c != '-')
+        if (!ascii_is_letter(c) && !ascii_is_digit(c) && c != '/' && c != '_' && c != '+' &&
+            c != '-')
             break;
     }
     for (; end > *length; end--) {
@@ -132,7 +143,8 @@ static bool read_zone(Reading *reading, ZoneNameList names, Zones *zones) {
     return reading->zone || (scan_word(in, STR("Z")) && set_field(reading, FIELD_OFFSET, 0));
 }
 
-static bool read_part(Reading *reading, const DatetimePattern *pattern, const Part *part, Zones *zones) {
+static bool read_part(Reading *reading, const DatetimePattern *pattern, const Part *part,
+                      Zones *zones) {
     switch (part->kind) {
     case PART_NUMBER:
     case PART_SHORT_YEAR: return read_number(reading, part);
@@ -179,21 +191,24 @@ static bool agrees_with(const Reading *reading, CivilDate date) {
 
 static bool resolve_date(Reading *reading, int64_t *days) {
     if (!is_within(reading, FIELD_YEAR, -MAX_YEAR, MAX_YEAR) ||
-        !is_within(reading, FIELD_YEAR_OF_ERA, 1, MAX_YEAR) || !is_within(reading, FIELD_MONTH, 1, 12) ||
-        !is_within(reading, FIELD_DAY, 1, 31) || !is_within(reading, FIELD_DAY_OF_YEAR, 1, 366) ||
+        !is_within(reading, FIELD_YEAR_OF_ERA, 1, MAX_YEAR) ||
+        !is_within(reading, FIELD_MONTH, 1, 12) || !is_within(reading, FIELD_DAY, 1, 31) ||
+        !is_within(reading, FIELD_DAY_OF_YEAR, 1, 366) ||
         !is_within(reading, FIELD_JULIAN_DAY, INT32_MIN, INT32_MAX))
         return false;
     if (has(reading, FIELD_YEAR_OF_ERA) && has(reading, FIELD_ERA)) {
         int64_t year = reading->values[FIELD_YEAR_OF_ERA];
         set_field(reading, FIELD_YEAR, reading->values[FIELD_ERA] ? year : 1 - year);
     }
-    CivilDate date = {(int32_t)value_or(reading, FIELD_YEAR, 1970), (int32_t)value_or(reading, FIELD_MONTH, 1),
+    CivilDate date = {(int32_t)value_or(reading, FIELD_YEAR, 1970),
+                      (int32_t)value_or(reading, FIELD_MONTH, 1),
                       (int32_t)value_or(reading, FIELD_DAY, 1)};
     *days = days_from_civil(date);
     if (has(reading, FIELD_JULIAN_DAY))
         *days = reading->values[FIELD_JULIAN_DAY] - JULIAN_DAY_OF_1970;
     else if (has(reading, FIELD_DAY_OF_YEAR))
-        *days = days_from_civil((CivilDate){date.year, 1, 1}) + reading->values[FIELD_DAY_OF_YEAR] - 1;
+        *days =
+            days_from_civil((CivilDate){date.year, 1, 1}) + reading->values[FIELD_DAY_OF_YEAR] - 1;
     else
         return civil_is_valid(date);
     date = civil_from_days(*days);
@@ -202,33 +217,40 @@ static bool resolve_date(Reading *reading, int64_t *days) {
 
 static bool resolve_hour(Reading *reading, int64_t *hour) {
     const int64_t *values = reading->values;
-    if (!is_within(reading, FIELD_HOUR_FROM_1, 1, 24) || !is_within(reading, FIELD_HALF_DAY_HOUR_FROM_1, 1, 12) ||
+    if (!is_within(reading, FIELD_HOUR_FROM_1, 1, 24) ||
+        !is_within(reading, FIELD_HALF_DAY_HOUR_FROM_1, 1, 12) ||
         !is_within(reading, FIELD_HOUR, 0, 23) || !is_within(reading, FIELD_HALF_DAY_HOUR, 0, 11))
         return false;
-    if (has(reading, FIELD_HOUR_FROM_1) && !set_field(reading, FIELD_HOUR, values[FIELD_HOUR_FROM_1] % 24))
+    if (has(reading, FIELD_HOUR_FROM_1) &&
+        !set_field(reading, FIELD_HOUR, values[FIELD_HOUR_FROM_1] % 24))
         return false;
     if (has(reading, FIELD_HALF_DAY_HOUR_FROM_1) &&
         !set_field(reading, FIELD_HALF_DAY_HOUR, values[FIELD_HALF_DAY_HOUR_FROM_1] % 12))
         return false;
     *hour = value_or(reading, FIELD_HOUR,
-                     12 * value_or(reading, FIELD_AFTERNOON, 0) + value_or(reading, FIELD_HALF_DAY_HOUR, 0));
-    return set_field(reading, FIELD_AFTERNOON, *hour / 12) && set_field(reading, FIELD_HALF_DAY_HOUR, *hour % 12);
+                     12 * value_or(reading, FIELD_AFTERNOON, 0) +
+                         value_or(reading, FIELD_HALF_DAY_HOUR, 0));
+    return set_field(reading, FIELD_AFTERNOON, *hour / 12) &&
+           set_field(reading, FIELD_HALF_DAY_HOUR, *hour % 12);
 }
 
 INLINE int64_t micros_of_clock(int64_t hour, int64_t minute, int64_t second, int64_t nanos) {
     return (3600 * hour + 60 * minute + second) * MICROS_PER_SECOND + nanos / NANOS_PER_MICRO;
 }
 
-static NOINLINE bool parse_by_parts(const DatetimePattern *pattern, Zones *zones, Str text, ParsedDatetime *out) {
+static NOINLINE bool parse_by_parts(const DatetimePattern *pattern, Zones *zones, Str text,
+                                    ParsedDatetime *out) {
     Reading reading = {scanner_of(text)};
     int64_t hour;
-    if (!read_parts(&reading, pattern, 0, pattern->parts.count, zones) || !scan_is_done(&reading.in) ||
-        !resolve_date(&reading, &out->local.days) || !resolve_hour(&reading, &hour) ||
-        !is_within(&reading, FIELD_MINUTE, 0, 59) || !is_within(&reading, FIELD_SECOND, 0, 59) ||
+    if (!read_parts(&reading, pattern, 0, pattern->parts.count, zones) ||
+        !scan_is_done(&reading.in) || !resolve_date(&reading, &out->local.days) ||
+        !resolve_hour(&reading, &hour) || !is_within(&reading, FIELD_MINUTE, 0, 59) ||
+        !is_within(&reading, FIELD_SECOND, 0, 59) ||
         !is_within(&reading, FIELD_OFFSET, -18 * 3600, 18 * 3600))
         return false;
     const int64_t *values = reading.values;
-    out->local.micros = micros_of_clock(hour, values[FIELD_MINUTE], values[FIELD_SECOND], values[FIELD_NANOS]);
+    out->local.micros =
+        micros_of_clock(hour, values[FIELD_MINUTE], values[FIELD_SECOND], values[FIELD_NANOS]);
     out->has_zone = reading.zone || has(&reading, FIELD_OFFSET);
     if (out->has_zone)
         out->zone = reading.zone ? *reading.zone : (TimeZone){"", (int32_t)values[FIELD_OFFSET]};
@@ -261,17 +283,23 @@ INLINE bool parse_by_layout(const FixedLayout *layout, Str text, LocalTime *out)
         if (layout->widths[field])
             values[field] = two_digits(text.data + layout->starts[field]);
     if (layout->widths[FIELD_YEAR])
-        values[FIELD_YEAR] = 100 * values[FIELD_YEAR] + two_digits(text.data + layout->starts[FIELD_YEAR] + 2);
+        values[FIELD_YEAR] =
+            100 * values[FIELD_YEAR] + two_digits(text.data + layout->starts[FIELD_YEAR] + 2);
     for (size_t i = 0; i < layout->widths[FIELD_NANOS]; i++)
-        values[FIELD_NANOS] += (text.data[layout->starts[FIELD_NANOS] + i] - '0') * (int32_t)small_powers_of_ten[8 - i];
+        values[FIELD_NANOS] += (text.data[layout->starts[FIELD_NANOS] + i] - '0') *
+                               (int32_t)small_powers_of_ten[8 - i];
     CivilDate date = {values[FIELD_YEAR], values[FIELD_MONTH], values[FIELD_DAY]};
-    *out = (LocalTime){days_from_civil(date), micros_of_clock(values[FIELD_HOUR], values[FIELD_MINUTE],
-                                                              values[FIELD_SECOND], values[FIELD_NANOS])};
-    return civil_is_valid(date) && values[FIELD_HOUR] < 24 && values[FIELD_MINUTE] < 60 && values[FIELD_SECOND] < 60;
+    *out = (LocalTime){days_from_civil(date),
+                       micros_of_clock(values[FIELD_HOUR], values[FIELD_MINUTE],
+                                       values[FIELD_SECOND], values[FIELD_NANOS])};
+    return civil_is_valid(date) && values[FIELD_HOUR] < 24 && values[FIELD_MINUTE] < 60 &&
+           values[FIELD_SECOND] < 60;
 }
 
-bool datetime_pattern_parse(const DatetimePattern *pattern, Zones *zones, Str text, ParsedDatetime *out) {
+bool datetime_pattern_parse(const DatetimePattern *pattern, Zones *zones, Str text,
+                            ParsedDatetime *out) {
     out->zone = *pattern->zone;
     out->has_zone = false;
-    return parse_by_layout(&pattern->layout, text, &out->local) || parse_by_parts(pattern, zones, text, out);
+    return parse_by_layout(&pattern->layout, text, &out->local) ||
+           parse_by_parts(pattern, zones, text, out);
 }

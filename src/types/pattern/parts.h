@@ -19,8 +19,8 @@ typedef enum {
     FIELD_WEEKDAY,
     FIELD_DAY_OF_WEEK_IN_MONTH,
     FIELD_AFTERNOON,
-    FIELD_HOUR_FROM_1,         // 1 to 24
-    FIELD_HALF_DAY_HOUR,       // 0 to 11
+    FIELD_HOUR_FROM_1,          // 1 to 24
+    FIELD_HALF_DAY_HOUR,        // 0 to 11
     FIELD_HALF_DAY_HOUR_FROM_1, // 1 to 12
     FIELD_OFFSET,
     FIELD_COUNT,
@@ -76,7 +76,7 @@ struct DatetimePattern {
     LIST(Part) parts;
     FixedLayout layout;
     const TimeZone *zone;
-    Str zone_names[2][2];       // for formatting: by `full`, and then by daylight saving
+    Str zone_names[2][2];        // for formatting: by `full`, and then by daylight saving
     ZoneNameList known_names[2]; // for parsing: by `full`
 };
 
