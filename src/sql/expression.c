@@ -74,7 +74,7 @@ static SpecExpr *parse_signed(Parser *parser) {
     bool is_number = at(parser, "-") && peek(parser, 1)->kind == TOKEN_NUMBER;
     if (is_number || !take(parser, "-", "+", "~"))
         return parse_primary(parser);
-    const char *name = token_is(start, "-") ? "negative" : token_is(start, "+") ? "positive" : "~";
+    const char *name = token_is(start, "-") ? "-" : token_is(start, "+") ? "+" : "~";
     SpecExpr *operand = parse_signed(parser);
     return operator_since(parser, start, name, EXPRS(parser, operand));
 }

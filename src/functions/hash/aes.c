@@ -173,6 +173,23 @@ static bool decrypt_row(Row row) {
 KERNEL(aes_encrypt, map_rows, encrypt_row)
 KERNEL(aes_decrypt, map_rows, decrypt_row)
 
+static const Function repeatable_encrypt = {
+    .names = "aes_encrypt", .flags = INTERNAL, .prepare = prepare_crypter, .kernel = aes_encrypt};
+
+// With no random initialization vector, it can be a key of a join or of a group.
+static Status bind_encrypt(Binding *binding) {
+    const Vector *mode = NULL;
+    if (binding->arguments[2].foldable)
+        TRY(binding_constant(binding, 2, &mode));
+    const Vector *iv = NULL;
+    if (binding->arguments[4].foldable)
+        TRY(binding_constant(binding, 4, &iv));
+    if ((mode && str_equal_ignoring_case(vector_string(mode, 0), STR("ECB"))) ||
+        (iv && vector_string(iv, 0).length > 0))
+        binding->function = &repeatable_encrypt;
+    return OK;
+}
+
 #define DECRYPTS                                                                                   \
     .signature = "(expr binary, key binary, mode text = 'GCM', padding text = 'DEFAULT', aad "     \
                  "binary = '') -> binary",                                                         \
@@ -184,6 +201,7 @@ const Function aes_functions[] = {
                   "binary = '', aad binary = '') -> binary",
      // Each row needs an initialization vector of its own, even when the arguments repeat.
      .flags = ALWAYS_NULLABLE | NONDETERMINISTIC,
+     .bind = bind_encrypt,
      .prepare = prepare_crypter,
      .kernel = aes_encrypt,
      .doc = "`expr` encrypted with a key of 16, 24 or 32 bytes, in the mode GCM, CBC or ECB. "

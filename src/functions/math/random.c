@@ -5,9 +5,6 @@
 #include "functions/math/radix.h"
 #include "functions/row.h"
 
-// The entry's `variant` says what a row draws.
-typedef enum { DRAW_UNIFORM, DRAW_GAUSSIAN, DRAW_CHARACTERS, DRAW_UUID } Draw;
-
 typedef struct {
     int64_t seed;
     size_t length; // of a random string
@@ -17,62 +14,33 @@ typedef struct {
     XorShift xorshift;
     Twister twister;
     bool started;
-    uint32_t partition;
-    uint64_t next_row;
 } Stream;
-
-static Draw draw_of(const Function *function) { return *(const Draw *)function->variant; }
 
 static Status prepare_stream(Call *call) {
     call->state = NEW_ARRAY(call->ctx->arena, Stream, 1);
     return OK;
 }
 
-static void stream_start(Stream *stream, Draw draw, int64_t seed, uint32_t partition) {
-    seed = (int64_t)((uint64_t)seed + partition);
-    stream->xorshift = xorshift_new(seed);
-    if (draw == DRAW_UUID)
-        twister_seed(&stream->twister, seed);
-    stream->started = true;
-    stream->partition = partition;
-    stream->next_row = 0;
-}
+static Kernel draw_uuids;
 
-static void stream_skip(Stream *stream, Draw draw, size_t length, uint64_t rows) {
-    XorShift xorshift = stream->xorshift;
-    if (draw == DRAW_GAUSSIAN)
-        for (uint64_t i = 0; i < rows; i++)
-            xorshift_gaussian(&xorshift);
-    else if (draw == DRAW_UUID)
-        for (uint64_t i = 0; i < 2 * rows; i++)
-            twister_next(&stream->twister);
-    else
-        for (uint64_t steps = rows * (draw == DRAW_UNIFORM ? 2 : length); steps > 0; steps--)
-            xorshift_bits(&xorshift, 1);
-    stream->xorshift = xorshift;
-}
-
-// Brings the generator to the batch's first row, past those that other workers took.
-static void stream_seek(Call *call) {
+// Seeds the generator at the start of a partition; without a seed, only once.
+static void stream_begin_batch(Call *call) {
     Stream *stream = call->state;
-    const Settled *settled = call->bound;
-    Draw draw = draw_of(call->function);
-    if (!(call->function->flags & READS_POSITION)) {
-        if (!stream->started)
-            stream_start(stream, draw, random_seed(), 0);
+    bool seeded = call->function->flags & READS_POSITION;
+    if (seeded ? call->first_row > 0 : stream->started)
         return;
-    }
-    if (!stream->started || stream->partition != call->partition ||
-        stream->next_row > call->first_row)
-        stream_start(stream, draw, settled->seed, call->partition);
-    stream_skip(stream, draw, settled->length, call->first_row - stream->next_row);
-    stream->next_row = call->first_row + call->count;
+    const Settled *settled = call->bound;
+    int64_t seed = seeded ? (int64_t)((uint64_t)settled->seed + call->partition) : random_seed();
+    if (call->function->kernel == draw_uuids)
+        twister_seed(&stream->twister, seed);
+    stream->xorshift = xorshift_new(seed);
+    stream->started = true;
 }
 
 // ---- Kernels
 
 INLINE Status map_draws(Call *call, RowFunction *function) {
-    stream_seek(call);
+    stream_begin_batch(call);
     return map_rows(call, function);
 }
 
@@ -115,7 +83,7 @@ KERNEL(draw_strings, map_draws, randstr_row)
 KERNEL(draw_uuids, map_draws, uuid_row)
 
 static Status draw_between(Call *call) {
-    stream_seek(call);
+    stream_begin_batch(call);
     const double *low = call->arguments[0]->data, *high = call->arguments[1]->data;
     Vector *drawn = vector_new(call->scratch, &type_double, call->count);
     drawn->validity = call->result->validity;
@@ -180,8 +148,7 @@ static Status bind_range(Binding *binding) {
 
 // ---- The table. Only a seeded call needs to know where its rows are.
 
-#define DRAWS(draw, bind_, kernel_)                                                                \
-    .variant = &(const Draw){draw}, .bind = bind_, .prepare = prepare_stream, .kernel = kernel_
+#define DRAWS(bind_, kernel_) .bind = bind_, .prepare = prepare_stream, .kernel = kernel_
 
 enum {
     UNSEEDED = NONDETERMINISTIC | HANDLES_NULLS | NEVER_NULL | NEVER_FAILS,
@@ -192,56 +159,56 @@ const Function random_functions[] = {
     {.names = "rand random",
      .signature = "() -> double",
      .flags = UNSEEDED,
-     DRAWS(DRAW_UNIFORM, bind_seed, draw_fractions),
+     DRAWS(bind_seed, draw_fractions),
      .label = "rand()",
      .doc = "A random number from 0 up to, but not including, 1.",
      .example = {"rand(1)", "0.6363787615254752"}},
     {.names = "rand random",
      .signature = "(seed strict int|bigint) -> double",
      .flags = SEEDED,
-     DRAWS(DRAW_UNIFORM, bind_seed, draw_fractions),
+     DRAWS(bind_seed, draw_fractions),
      .label = "rand($1)"},
     {.names = "randn",
      .signature = "() -> double",
      .flags = UNSEEDED,
-     DRAWS(DRAW_GAUSSIAN, bind_seed, draw_gaussians),
+     DRAWS(bind_seed, draw_gaussians),
      .doc = "A random number from the standard normal distribution.",
      .example = {"randn(1)", "1.6845611254444919"}},
     {.names = "randn",
      .signature = "(seed strict int|bigint) -> double",
      .flags = SEEDED,
-     DRAWS(DRAW_GAUSSIAN, bind_seed, draw_gaussians)},
+     DRAWS(bind_seed, draw_gaussians)},
     {.names = "uniform",
      .signature = "(min const strict numeric, max const strict numeric) -> ?",
      .flags = NONDETERMINISTIC,
-     DRAWS(DRAW_UNIFORM, bind_range, draw_between),
+     DRAWS(bind_range, draw_between),
      .doc = "A random number from `min` to `max`, in the wider of their types.",
      .example = {"uniform(0, 100, 1)", "63"}},
     {.names = "uniform",
      .signature =
          "(min const strict numeric, max const strict numeric, seed const strict int|bigint) -> ?",
      .flags = NONDETERMINISTIC | READS_POSITION,
-     DRAWS(DRAW_UNIFORM, bind_range, draw_between)},
+     DRAWS(bind_range, draw_between)},
     {.names = "randstr",
      .signature = "(length const int) -> text",
      .flags = UNSEEDED,
-     DRAWS(DRAW_CHARACTERS, bind_length, draw_strings),
+     DRAWS(bind_length, draw_strings),
      .doc = "`length` random digits and ASCII letters.",
      .example = {"randstr(8, 1)", "fYxVfArn"}},
     {.names = "randstr",
      .signature = "(length const int, seed const strict int|bigint) -> text",
      .flags = SEEDED,
-     DRAWS(DRAW_CHARACTERS, bind_length, draw_strings)},
+     DRAWS(bind_length, draw_strings)},
     {.names = "uuid",
      .signature = "() -> text",
      .flags = UNSEEDED,
-     DRAWS(DRAW_UUID, bind_seed, draw_uuids),
+     DRAWS(bind_seed, draw_uuids),
      .doc = "A random UUID, as 36 characters.",
      .example = {"uuid(1)", "1ced31d7-59ef-4bbc-aaf6-d506ef49e4d2"}},
     {.names = "uuid",
      .signature = "(seed strict int|bigint) -> text",
      .flags = SEEDED,
-     DRAWS(DRAW_UUID, bind_seed, draw_uuids),
+     DRAWS(bind_seed, draw_uuids),
      .label = "uuid()"},
     {0},
 };

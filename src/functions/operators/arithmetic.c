@@ -118,8 +118,11 @@ static Status bind_binary(Binding *binding) {
         type = operation == QUOTIENT ? &type_bigint : &type_double;
     if (!type_is_numeric(type))
         return raise_operand_type(binding, type, "numbers");
-    if (operation == QUOTIENT && type_is_floating(type))
-        return raise_operand_type(binding, type, "integers or decimals");
+    if (operation == QUOTIENT && type_is_floating(type)) // Spark widens only integers for `div`
+        return type_is_integral(binding->arguments[0].given) ||
+                       type_is_integral(binding->arguments[1].given)
+                   ? raise_operands_differ(binding)
+                   : raise_operand_type(binding, type, "integers or decimals");
     if (type->kind == TYPE_DECIMAL &&
         (operation != DIVIDE || binding->arguments[0].given->kind != TYPE_VOID))
         return bind_decimals(binding, type);
