@@ -32,8 +32,10 @@ Status bind_cast(Ctx *ctx, Expr *value, const Type *to, EvalMode mode, Expr **ou
     if (!cast_is_allowed(value->type, to, mode))
         return raise_cast_not_allowed(ctx, value->type, to, mode);
     *out = cast_new(ctx, value, mode == MODE_TRY ? type_as_nullable(ctx->arena, to) : to, mode);
-    (*out)->label = arena_printf(ctx->arena, "%s(%s AS %s)", mode == MODE_TRY ? "TRY_CAST" : "CAST",
-                                 label_of(value), target);
+    if (!type_is_nested(to)) // Spark shows no cast to a nested type
+        (*out)->label =
+            arena_printf(ctx->arena, "%s(%s AS %s)", mode == MODE_TRY ? "TRY_CAST" : "CAST",
+                         label_of(value), target);
     return OK;
 }
 
@@ -308,6 +310,29 @@ static Expr *finished_call(Ctx *ctx, const CallRequest *request, const OpenBindi
     return call;
 }
 
+// IN stops at its first match, which shows when a later member would raise. But in a test of rows,
+// Spark works the constant members out beforehand.
+static Status expand_fallible_in(Ctx *ctx, Expr **in) {
+    Expr *value = expr_input(*in, 0);
+    bool fallible = false, constant = expr_is_foldable(value);
+    for (size_t i = 2; i < (*in)->inputs.count; i++) {
+        const Expr *member = expr_input(*in, i);
+        fallible |= expr_can_fail(member) && (constant || !expr_is_foldable(member));
+    }
+    if (!fallible || !expr_is_deterministic(value))
+        return OK;
+    ExprList tests = {0};
+    for (size_t i = 1; i < (*in)->inputs.count; i++) {
+        Expr *test;
+        TRY(bind_call(ctx, "=",
+                      LIST_OF(ctx->arena, ExprList, expr_copy(ctx, value), expr_input(*in, i)),
+                      &test));
+        list_push(ctx->arena, &tests, test);
+    }
+    *in = expr_or(ctx, tests);
+    return OK;
+}
+
 static Status bind_unlocated(Ctx *ctx, const CallRequest *request, Expr **out) {
     const char *name = name_lower(ctx->arena, request->name);
     Overload overload;
@@ -333,6 +358,8 @@ static Status bind_unlocated(Ctx *ctx, const CallRequest *request, Expr **out) {
     if (binding->result->kind == TYPE_TIME)
         TRY(time_type_check(ctx, binding->result));
     *out = finished_call(ctx, request, &open);
+    if (function->role == ROLE_IN)
+        TRY(expand_fallible_in(ctx, out));
     (*out)->label = call_label(ctx, request, &overload, binding);
     (*out)->origin = request->origin;
     return OK;

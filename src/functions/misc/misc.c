@@ -1,4 +1,5 @@
 // Functions about the query and its surroundings, and those that raise errors.
+#include "base/settings.h"
 #include "base/version.h"
 #include "functions/row.h"
 
@@ -46,18 +47,28 @@ KERNEL(row_id, map_dense, row_id_row, SHAPE_INT64)
 
 // ---- Raising
 
+static Status raise_for_user(Ctx *ctx, Str message) {
+    if (setting_flag(ctx, "spark.sql.legacy.raiseErrorWithoutErrorClass"))
+        return raise_as(ctx, EXCEPTION_SPARK, E_UNNAMED, "%.*s", STR_ARGUMENTS(message));
+    return raise_error(ctx, E_USER_RAISED_EXCEPTION, "%.*s", STR_ARGUMENTS(message));
+}
+
 static Status raise_message(Call *call) {
     const Vector *messages = call->arguments[0];
-    Str message = vector_is_valid(messages, 0) ? vector_string(messages, 0) : STR("null");
-    return raise_error(call->ctx, E_USER_RAISED_EXCEPTION, "%.*s", STR_ARGUMENTS(message));
+    return raise_for_user(call->ctx,
+                          vector_is_valid(messages, 0) ? vector_string(messages, 0) : STR("null"));
 }
 
 static Status assert_true(Call *call) {
     const Vector *conditions = call->arguments[0];
     for (size_t i = 0; i < call->count; i++)
         if (!vector_is_valid(conditions, i) || !((const uint8_t *)conditions->data)[i])
-            return raise_error(call->ctx, E_USER_RAISED_EXCEPTION, "%s", (const char *)call->bound);
+            return raise_for_user(call->ctx, str_of(call->bound));
     return OK;
+}
+
+static Status bind_not_built(Binding *binding) {
+    return raise_not_built(binding->ctx, "The function `%s`", binding->name);
 }
 
 static Status bind_assert_true(Binding *binding) {
@@ -130,5 +141,10 @@ const Function misc_functions[] = {
      .flags = HANDLES_NULLS | ALWAYS_NULLABLE,
      .bind = bind_assert_true,
      .kernel = assert_true},
+    {.names = "input_file_name input_file_block_start input_file_block_length java_method reflect "
+              "try_reflect",
+     .signature = "(arguments any...) -> ?",
+     .flags = INTERNAL,
+     .bind = bind_not_built},
     {0},
 };
