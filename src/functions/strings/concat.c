@@ -1,0 +1,107 @@
+// Joining values end to end.
+#include "base/settings.h"
+#include "functions/strings/common.h"
+
+// ---- concat, a column at a time: the lengths first, so that one allocation serves the batch
+
+static Status concat_strings(Call *call) {
+    size_t count = call->count, total = 1;
+    size_t *lengths = NEW_ARRAY(call->scratch, size_t, count);
+    for (size_t part = 0; part < call->argument_count; part++) {
+        const View *views = call->arguments[part]->data;
+        for (size_t i = 0; i < count; i++)
+            lengths[i] += views[i].length;
+    }
+    char **ends = RAW_ARRAY(call->scratch, char *, count);
+    for (size_t i = 0; i < count; i++) {
+        if (lengths[i] > VIEW_MAX_LENGTH && !call_reserve_bytes(call, lengths[i]))
+            return FAILED;
+        total += lengths[i];
+    }
+    char *room = arena_reserve(call->ctx, call->scratch, total);
+    if (!room)
+        return FAILED;
+    for (size_t i = 0; i < count; room += lengths[i++])
+        ends[i] = room;
+    for (size_t part = 0; part < call->argument_count; part++) {
+        const View *views = call->arguments[part]->data;
+        for (size_t i = 0; i < count; i++)
+            ends[i] = copy_str(ends[i], view_str(&views[i]));
+    }
+    View *results = call->result->data;
+    for (size_t i = 0; i < count; i++)
+        results[i] = view_of((Str){ends[i] - lengths[i], lengths[i]});
+    return OK;
+}
+
+static Status concat_arrays(Call *call) {
+    Arena *scratch = call->scratch;
+    Span *spans = call->result->data;
+    size_t total = 0;
+    for (size_t i = 0; i < call->count; i++) {
+        size_t start = total;
+        for (size_t part = 0; part < call->argument_count; part++)
+            total += vector_span(call->arguments[part], i).length;
+        if (total > INT32_MAX)
+            return raise_error(call->ctx, E_COLLECTION_SIZE_LIMIT_EXCEEDED__FUNCTION,
+                               "`concat` would make too many elements.");
+        spans[i] = (Span){(uint32_t)start, 0};
+    }
+    uint32_t *rows = arena_reserve(call->ctx, scratch, (total + 1) * sizeof *rows);
+    if (!rows)
+        return FAILED;
+    VectorList pools = {0};
+    uint32_t base = 0;
+    for (size_t part = 0; part < call->argument_count; part++) {
+        const Vector *arrays = call->arguments[part];
+        for (size_t i = 0; i < call->count; i++) {
+            Span span = vector_span(arrays, i);
+            for (uint32_t k = 0; k < span.length; k++)
+                rows[spans[i].start + spans[i].length++] = base + span.start + k;
+        }
+        list_push(scratch, &pools, arrays->children[0]);
+        base += (uint32_t)arrays->children[0]->count;
+    }
+    const Vector *pool = vector_concatenate(scratch, type_child(call->type, 0), pools);
+    call->result->children[0] = (Vector *)vector_take(scratch, pool, rows, total);
+    return OK;
+}
+
+static void bind_as_strings(Binding *binding, size_t first) {
+    for (size_t i = first; i < binding->count; i++)
+        binding->arguments[i].type = &type_string;
+    binding->result = &type_string;
+}
+
+static Status bind_concat_binary(Binding *binding) {
+    if (setting_flag(binding->ctx, "spark.sql.function.concatBinaryAsString"))
+        bind_as_strings(binding, 0);
+    return OK;
+}
+
+static Status bind_concat_arrays(Binding *binding) {
+    for (size_t i = 0; i < binding->count; i++)
+        if (binding->arguments[i].given->kind != TYPE_ARRAY)
+            return raise_error(binding->ctx, E_DATATYPE_MISMATCH__DATA_DIFF_TYPES,
+                               "`concat` joins an array only to other arrays.");
+    return OK;
+}
+
+const Function string_concat_functions[] = {
+    {.names = "concat",
+     .signature = "(values string...) -> string",
+     .flags = NEVER_FAILS,
+     .kernel = concat_strings,
+     .doc = "Strings, binary values or arrays, joined end to end; NULL if any is. Also `a || b`.",
+     .example = {"concat('fire', 'steel')", "firesteel"}},
+    {.names = "concat",
+     .signature = "(first binary, rest binary...) -> binary",
+     .flags = NEVER_FAILS,
+     .bind = bind_concat_binary,
+     .kernel = concat_strings},
+    {.names = "concat",
+     .signature = "(first T:array, rest T...) -> T",
+     .bind = bind_concat_arrays,
+     .kernel = concat_arrays},
+    {0},
+};
