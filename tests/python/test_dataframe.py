@@ -71,7 +71,7 @@ def test_nullability_and_metadata_are_kept(spark):
 
 
 def test_no_rows_and_no_columns(spark):
-    assert rows(spark.createDataFrame([], "a int, b array<string>")) == []
+    assert rows(spark.createDataFrame([], "a: int, b: array<string>")) == []
     assert rows(spark.range(2).select()) == [(), ()]
     assert spark.range(0).isEmpty() and not spark.range(1).isEmpty()
 
@@ -95,6 +95,11 @@ def test_a_long_result_keeps_its_order(spark):
     column = spark.range(1_000_000).toArrow()["id"]
     assert column.equals(pa.chunked_array([range(1_000_000)]))
     assert next(spark.range(10**6).toLocalIterator()).id == 0
+
+
+def test_a_batch_that_is_too_large_for_one_message(spark):
+    texts = spark.range(2000).select(F.lit("x" * 70_000).alias("text")).toArrow()["text"]
+    assert (len(texts), texts.unique().to_pylist()) == (2000, ["x" * 70_000])
 
 
 def test_literals(spark):

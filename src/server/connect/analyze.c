@@ -2,7 +2,6 @@
 #include "server/connect/translate.h"
 
 #include "base/version.h"
-#include "sql/parser.h"
 #include "types/type_json.h"
 
 // Every question about a plan has it as its first field.
@@ -88,7 +87,7 @@ static Status answer_version(UNUSED Request *request, UNUSED Proto *question, Te
 
 static Status answer_ddl_parse(Request *request, Proto *question, Text *out) {
     const Type *type;
-    TRY(sql_parse_schema(request->ctx, get_DDLParseRequest_ddl_string(question), &type));
+    TRY(parse_type_string(request->ctx, get_DDLParseRequest_ddl_string(question), &type));
     PROTO_NESTED (out, DDLParseResponse_parsed)
         TRY(put_type(request->ctx, out, type));
     return OK;

@@ -234,9 +234,12 @@ static Status create_view(Results *results, Translator *translator, Proto *view)
     Spec *spec = spec_command(translator->arena, COMMAND_CREATE_VIEW, input);
     SpecCommand *command = spec->command;
     const char *name = get_CreateDataFrameViewCommand_name(view);
-    if (sql_parse_name(results->ctx, name, &command->name.parts) != OK)
+    NameList parts;
+    if (sql_parse_name(results->ctx, name, &parts) != OK || parts.count > 2)
         return raise_as(results->ctx, EXCEPTION_ANALYSIS, E_UNNAMED,
                         "'%s' is not a valid name for a view.", name);
+    // Spark drops the name of a database.
+    command->name = spec_name_of(translator->arena, parts.items[parts.count - 1]);
     command->persistence =
         get_CreateDataFrameViewCommand_is_global(view) ? GLOBAL_TEMPORARY : TEMPORARY;
     command->or_replace = get_CreateDataFrameViewCommand_replace(view);

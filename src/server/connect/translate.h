@@ -50,6 +50,8 @@ PlanId plan_id_in(Proto *message, uint32_t field);
 // ---- types.c
 
 Status translate_type(Translator *translator, Proto *type, const Type **out);
+// As sql_parse_schema, but PySpark may also write "a: int, b: string".
+Status parse_type_string(Ctx *ctx, const char *text, const Type **out);
 // DDL or JSON. Empty text gives no type.
 Status translate_schema_text(Translator *translator, Str text, SpecType *out);
 Status put_type(Ctx *ctx, Text *out, const Type *type); // the fields of a DataType

@@ -87,7 +87,8 @@ static Status read_interval(Translator *translator, Proto *interval, const Type 
                               proto_has(interval, DayTimeType_start_field) ? first : finest);
     if (first < 0 || first > last || last > finest)
         return raise_invalid_plan(translator, "an interval type has units out of range");
-    *out = type_interval_of(translator->arena, widest->first_unit + first, widest->first_unit + last);
+    *out =
+        type_interval_of(translator->arena, widest->first_unit + first, widest->first_unit + last);
     return OK;
 }
 
@@ -129,8 +130,15 @@ static Status read_struct(Translator *translator, Proto *message, const Type **o
     return OK;
 }
 
+Status parse_type_string(Ctx *ctx, const char *text, const Type **out) {
+    if (sql_parse_schema(ctx, text, out) == OK)
+        return OK;
+    Ctx attempt = *ctx; // the first error is the one to report
+    return sql_parse_type(&attempt, arena_printf(ctx->arena, "struct<%s>", text), out);
+}
+
 static Status read_unparsed(Translator *translator, Proto *unparsed, const Type **out) {
-    return sql_parse_schema(translator->ctx, get_UnparsedType_data_type_string(unparsed), out);
+    return parse_type_string(translator->ctx, get_UnparsedType_data_type_string(unparsed), out);
 }
 
 static const struct {
@@ -174,7 +182,7 @@ Status translate_schema_text(Translator *translator, Str text, SpecType *out) {
         return OK;
     if (text.data[0] == '{' || text.data[0] == '"')
         return type_from_json(translator->ctx, translator->arena, text, &out->type);
-    return sql_parse_schema(translator->ctx, str_copy(translator->arena, text), &out->type);
+    return parse_type_string(translator->ctx, str_copy(translator->arena, text), &out->type);
 }
 
 // ---- Writing
