@@ -1,4 +1,13 @@
+// Snappy's elements average three bytes, so a plain decoder spends its time waiting for one tag to
+// say where the next is. With AVX2 we instead decode every byte of a block as if it were a tag, and
+// work out where each would lead two steps on. Following that leaves only the copying to do.
 #include "encoding/snappy.h"
+
+#include "base/cpu.h"
+
+#if HAVE_AVX2
+#include <immintrin.h>
+#endif
 
 enum { TAG_LITERAL, TAG_COPY_1, TAG_COPY_2, TAG_COPY_4 };
 enum { STEP = 16, LONG_LITERAL = 60 };
@@ -44,7 +53,10 @@ INLINE bool decode_element(Stream *stream) {
         size_t length = read_literal_length(stream);
         if (length > room || (ptrdiff_t)length > stream->in_end - stream->in)
             return false;
-        memcpy(stream->out, stream->in, length);
+        if (length <= STEP)
+            move_step(stream->out, stream->in);
+        else
+            memcpy(stream->out, stream->in, length);
         stream->in += length;
         stream->out += length;
         return true;
@@ -67,11 +79,230 @@ INLINE bool decode_element(Stream *stream) {
     return true;
 }
 
+#if HAVE_AVX2
+// A column of 64-bit numbers mostly comes as words: a literal of a number's few low bytes, and then
+// a copy of an earlier one's high bytes. So a block is taken either by elements or by words.
+typedef enum { BY_ELEMENTS, BY_WORDS } Unit;
+
+enum { BLOCK = 2048, LANES = 32, WORD = 8 };
+enum { MOST_EXPANSION = 8 }; // one move turns two bytes into sixteen
+enum { BLOCKS_BETWEEN_TRIALS = 32, BYTES_FOR_EACH_MISS = 32 };
+
+// What the unit would be that began at each byte of a block.
+typedef struct {
+    uint16_t offset[BLOCK + LANES]; // zero for a literal
+    uint8_t length[BLOCK + LANES];  // for a word, that of its literal in bits
+    uint8_t step[BLOCK + LANES];    // the input that it takes; zero if it needs decode_element
+    uint8_t double_step[BLOCK];     // likewise, with the next unit
+} Tables;
+
+typedef uint8_t Bytes __attribute__((vector_size(LANES)));
+
+AVX2 INLINE Bytes load_bytes(const uint8_t *from) {
+    return (Bytes)_mm256_loadu_si256((const __m256i *)from);
+}
+
+AVX2 INLINE void store_bytes(void *to, Bytes bytes) { _mm256_storeu_si256(to, (__m256i)bytes); }
+
+AVX2 INLINE Bytes equals(Bytes bytes, uint8_t value) { return (Bytes)(bytes == value); }
+
+AVX2 INLINE Bytes choose(Bytes condition, Bytes then, Bytes otherwise) {
+    return (Bytes)_mm256_blendv_epi8((__m256i)otherwise, (__m256i)then, (__m256i)condition);
+}
+
+// How far `a` is above `b`, or zero.
+AVX2 INLINE Bytes excess(Bytes a, Bytes b) {
+    return (Bytes)_mm256_subs_epu8((__m256i)a, (__m256i)b);
+}
+
+AVX2 INLINE void store_offsets(uint16_t *to, Bytes low, Bytes high) {
+    __m256i first = _mm256_unpacklo_epi8((__m256i)low, (__m256i)high);
+    __m256i second = _mm256_unpackhi_epi8((__m256i)low, (__m256i)high);
+    store_bytes(to, (Bytes)_mm256_permute2x128_si256(first, second, 0x20));
+    store_bytes(to + LANES / 2, (Bytes)_mm256_permute2x128_si256(first, second, 0x31));
+}
+
+// One move cannot do an element that is long, or a copy that overlaps itself.
+AVX2 INLINE void describe_elements(const uint8_t *in, Tables *tables, size_t at) {
+    Bytes tag = load_bytes(in), kind = tag & 3;
+    Bytes is_literal = equals(kind, TAG_LITERAL), is_near = equals(kind, TAG_COPY_1);
+    Bytes length = choose(is_near, (tag >> 2 & 7) + 4, (tag >> 2) + 1);
+    Bytes low = load_bytes(in + 1) & ~is_literal;
+    Bytes high = choose(is_near, tag >> 5, load_bytes(in + 2) & ~is_literal);
+    Bytes trouble = (equals(high, 0) & ~is_literal & excess(length, low)) |
+                    excess(length - is_literal, (Bytes){0} + STEP) | equals(kind, TAG_COPY_4);
+    store_bytes(tables->step + at, (choose(is_literal, length, kind) + 1) & equals(trouble, 0));
+    store_bytes(tables->length + at, length);
+    store_offsets(tables->offset + at, low, high);
+}
+
+// What follows a literal of one, two or three bytes.
+AVX2 INLINE Bytes after_literal(const uint8_t *in, Bytes has_one, Bytes has_two) {
+    return choose(has_one, load_bytes(in + 2),
+                  choose(has_two, load_bytes(in + 3), load_bytes(in + 4)));
+}
+
+AVX2 INLINE void describe_words(const uint8_t *in, Tables *tables, size_t at) {
+    Bytes tag = load_bytes(in), has_one = equals(tag, 0), has_two = equals(tag, 1 << 2);
+    // The two tags hold their lengths in the same bits, so a word's tags have a fixed sum.
+    Bytes copy = after_literal(in, has_one, has_two), sum = tag + copy;
+    Bytes is_near = equals(sum & 31, (WORD - 1 - 4) << 2 | TAG_COPY_1);
+    Bytes is_far = equals(sum, (WORD - 2) << 2 | TAG_COPY_2);
+    Bytes low = after_literal(in + 1, has_one, has_two);
+    Bytes high = choose(is_near, copy >> 5, after_literal(in + 2, has_one, has_two));
+    Bytes is_word = (has_one | has_two | equals(tag, 2 << 2)) & (is_near | is_far) &
+                    ~equals(high | (low & (uint8_t)-WORD), 0);
+    store_bytes(tables->step + at, (has_one + has_one + has_two + is_near + 7) & is_word);
+    store_bytes(tables->length + at, tag + tag + 8);
+    store_offsets(tables->offset + at, low, high);
+}
+
+// Each step, of at most 16, and the one that it leads to; zero if either is.
+AVX2 INLINE Bytes join_steps(const uint8_t *steps) {
+    const Bytes lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
+                         0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    Bytes first = load_bytes(steps), place = first + lanes;
+    // A shuffle gives zero where the index has its top bit set.
+    Bytes second =
+        (Bytes)(_mm256_shuffle_epi8((__m256i)first, (__m256i)(place + (128 - 16))) |
+                _mm256_shuffle_epi8((__m256i)load_bytes(steps + 16), (__m256i)(place - 16)));
+    return (first + second) & ~equals(second, 0);
+}
+
+// Writes the unit at `at` after the `*done` bytes of `out`. False if it would read before them,
+// which a valid word may near the start.
+AVX2 INLINE bool put_unit(const Tables *tables, Unit unit, const uint8_t *in, size_t at,
+                          uint8_t *out, size_t *done) {
+    size_t offset = tables->offset[at], source;
+    if (unlikely(__builtin_sub_overflow(*done, offset, &source)))
+        return false;
+    if (unit == BY_WORDS) { // one whole store, which a load of the next word can be forwarded from
+        uint64_t earlier = load_64(out + source);
+        uint64_t word = earlier ^ _bzhi_u64(earlier ^ load_64(in + at + 1), tables->length[at]);
+        memcpy(out + *done, &word, sizeof word);
+        *done += WORD;
+        return true;
+    }
+    const uint8_t *from = out + source;
+    // The compiler would make this choice a branch, which text mispredicts.
+    __asm__("test %1, %1; cmovz %2, %0" : "+r"(from) : "r"(offset), "r"(in + at + 1) : "cc");
+    move_step(out + *done, from);
+    *done += tables->length[at];
+    return true;
+}
+
+// Decodes up to the units that begin in the next `count` bytes, and counts the elements that had to
+// be taken singly.
+AVX2 INLINE bool decode_block(Stream *stream, Unit unit, size_t count, size_t *misses) {
+    Tables tables;
+    const uint8_t *in = stream->in;
+    uint8_t *out = stream->out_start;
+    for (size_t at = 0; at < count + LANES; at += LANES)
+        (unit == BY_WORDS ? describe_words : describe_elements)(in + at, &tables, at);
+    for (size_t at = 0; at < count; at += LANES)
+        store_bytes(tables.double_step + at, join_steps(tables.step + at));
+    for (size_t at = 0; at < count; at = (size_t)(stream->in - in), ++*misses) {
+        if ((size_t)(stream->out_end - stream->out) < (count - at) * MOST_EXPANSION)
+            break;
+        size_t done = (size_t)(stream->out - out);
+        for (size_t step; at < count && (step = tables.double_step[at]) != 0; at += step) {
+            if (!put_unit(&tables, unit, in, at, out, &done))
+                break;
+            if (!put_unit(&tables, unit, in, at + tables.step[at], out, &done)) {
+                at += tables.step[at];
+                break;
+            }
+        }
+        if (at < count && tables.step[at] != 0 && put_unit(&tables, unit, in, at, out, &done))
+            at += tables.step[at];
+        stream->in = in + at;
+        stream->out = out + done;
+        if (at < count && !decode_element(stream))
+            return false;
+    }
+    return true;
+}
+
+AVX2 static NOINLINE bool decode_words(Stream *stream, size_t count, size_t *misses) {
+    return decode_block(stream, BY_WORDS, count, misses);
+}
+
+AVX2 static NOINLINE bool decode_elements(Stream *stream, size_t count, size_t *misses) {
+    return decode_block(stream, BY_ELEMENTS, count, misses);
+}
+
+// Sorted numbers mostly differ from the one before in their lowest byte alone, and each then takes
+// the same four bytes but for that one. This decodes eight at a time for as long as that pays.
+AVX2 static bool decode_ascending(Stream *stream) {
+    enum { NEAR_COPY_OF_7 = (7 - 4) << 2 | TAG_COPY_1, MOST_MISSES = 8 };
+    if (__builtin_popcount((unsigned)_mm256_movemask_epi8(
+            (__m256i)equals(load_bytes(stream->in), NEAR_COPY_OF_7))) < 7 ||
+        __builtin_popcount(
+            (unsigned)_mm256_movemask_epi8((__m256i)equals(load_bytes(stream->in), WORD))) < 7)
+        return true;
+    const __m256i pattern = _mm256_set1_epi32(NEAR_COPY_OF_7 << 16 | WORD << 24);
+    for (int misses = 0; misses < MOST_MISSES && stream->in_end - stream->in > LANES; misses++) {
+        const uint8_t *in = stream->in;
+        uint8_t *out = stream->out;
+        if (out - stream->out_start >= WORD) {
+            __m256i high = _mm256_set1_epi64x((int64_t)(load_64(out - WORD) >> 8 << 8));
+            while (stream->in_end - in > LANES && stream->out_end - out >= 8 * WORD) {
+                __m256i words = (__m256i)load_bytes(in), fresh = words & _mm256_set1_epi32(0xFF00);
+                unsigned matches =
+                    (unsigned)_mm256_movemask_epi8(_mm256_cmpeq_epi32(words ^ fresh, pattern));
+                fresh = _mm256_srli_epi32(fresh, 8);
+                store_bytes(out,
+                            (Bytes)(high | _mm256_cvtepu32_epi64(_mm256_castsi256_si128(fresh))));
+                store_bytes(out + LANES, (Bytes)(high | _mm256_cvtepu32_epi64(
+                                                            _mm256_extracti128_si256(fresh, 1))));
+                if (matches != UINT32_MAX) {
+                    in += _tzcnt_u32(~matches);
+                    out += 2 * _tzcnt_u32(~matches);
+                    break;
+                }
+                in += LANES;
+                out += 2 * LANES;
+                misses = 0;
+            }
+        }
+        stream->in = in;
+        stream->out = out;
+        if (!decode_element(stream))
+            return false;
+    }
+    return true;
+}
+
+// Leaves the end of the stream, where there is no room to be careless.
+AVX2 static bool decode_blocks(Stream *stream) {
+    for (size_t until_trial = 0; stream->in_end - stream->in > LANES;) {
+        if (!decode_ascending(stream))
+            return false;
+        ptrdiff_t room = MIN(stream->in_end - stream->in - LANES,
+                             (stream->out_end - stream->out) / MOST_EXPANSION);
+        if (room < LANES)
+            break;
+        size_t count = MIN((size_t)room, BLOCK), misses = 0;
+        if (!(until_trial == 0 ? decode_words : decode_elements)(stream, count, &misses))
+            return false;
+        if (until_trial > 0)
+            until_trial--;
+        else if (misses > count / BYTES_FOR_EACH_MISS)
+            until_trial = BLOCKS_BETWEEN_TRIALS;
+    }
+    return true;
+}
+#endif
+
 bool snappy_decode(Str input, void *output, size_t size) {
     const uint8_t *in = (const uint8_t *)input.data;
     Stream stream = {in, in + input.length, output, output, (uint8_t *)output + size};
     if (!read_preamble(&stream, size))
         return false;
+#if HAVE_AVX2
+    if (cpu_has_avx2 && !decode_blocks(&stream))
+        return false;
+#endif
     while (stream.in < stream.in_end)
         if (!decode_element(&stream))
             return false;

@@ -93,6 +93,14 @@ static void follows_copies_with_four_byte_offsets(UNUSED void **state) {
     assert_false(agrees_with_library(STR("\x08\x08xyz\x13\x00\x00\x00\x00"), 8));
 }
 
+static void a_word_may_copy_from_the_first_byte(UNUSED void **state) {
+    enum { WORDS_AFTER = 400 };
+    char bytes[11 + 4 * WORDS_AFTER] = "\x87\x19\x18seven b"; // 7 + 8 * 400 bytes
+    for (size_t i = 0; i < WORDS_AFTER; i++)
+        memcpy(bytes + 10 + 4 * i, (char[]){0, (char)i, 0x0D, i % 2 && i > 1 ? 16 : 8}, 4);
+    assert_true(agrees_with_library((Str){bytes, sizeof bytes - 1}, 7 + 8 * WORDS_AFTER));
+}
+
 static void finds_only_a_lone_literal_in_place(UNUSED void **state) {
     Str noise = compressed_sample(5000, NOISE), words = compressed_sample(5000, WORDS);
     assert_ptr_equal(snappy_find_stored(noise, 5000), noise.data + noise.length - 5000);
@@ -107,6 +115,7 @@ int main(void) {
         cmocka_unit_test(decodes_what_the_library_writes),
         cmocka_unit_test(judges_damage_as_the_library_does),
         cmocka_unit_test(follows_copies_with_four_byte_offsets),
+        cmocka_unit_test(a_word_may_copy_from_the_first_byte),
         cmocka_unit_test(finds_only_a_lone_literal_in_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
