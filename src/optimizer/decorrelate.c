@@ -187,4 +187,16 @@ static Status decorrelate_node(Rewriter *rewriter, Plan **slot) {
     return OK;
 }
 
-const Rule rule_decorrelate = {"decorrelate", .required = true, .before = decorrelate_node};
+// NOT IN is not the negation of IN here, so which of them is meant must be settled first.
+static Status move_negation_in(Rewriter *rewriter, Expr **slot) {
+    if (expr_role(*slot) != ROLE_NOT || !expr_contains(*slot, EXPR_SUBQUERY))
+        return OK;
+    return build_negation(rewriter->ctx, expr_input(*slot, 0), slot);
+}
+
+static Status decorrelate(Ctx *ctx, UNUSED Estimator *estimator, Plan **root) {
+    TRY(rewrite_plan(&(Rewriter){ctx, .on_expr = move_negation_in}, root));
+    return rewrite_plan(&(Rewriter){ctx, .before = decorrelate_node}, root);
+}
+
+const Rule rule_decorrelate = {"decorrelate", .required = true, .run = decorrelate};

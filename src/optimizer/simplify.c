@@ -79,35 +79,6 @@ static void simplify_coalesce(Ctx *ctx, Expr **slot) {
         replace_by_operand(slot, expr_input(expr, 0));
 }
 
-static Role opposite_of(Role role) {
-    static const Role opposites[] = {
-        [ROLE_EQUAL] = ROLE_NOT_EQUAL,      [ROLE_NOT_EQUAL] = ROLE_EQUAL,
-        [ROLE_LESS] = ROLE_GREATER_EQUAL,   [ROLE_GREATER_EQUAL] = ROLE_LESS,
-        [ROLE_GREATER] = ROLE_LESS_EQUAL,   [ROLE_LESS_EQUAL] = ROLE_GREATER,
-        [ROLE_IS_NULL] = ROLE_IS_NOT_NULL,  [ROLE_IS_NOT_NULL] = ROLE_IS_NULL};
-    return role < COUNT_OF(opposites) ? opposites[role] : ROLE_NONE;
-}
-
-static Status simplify_not(Ctx *ctx, Expr **slot) {
-    Expr *operand = expr_input(*slot, 0);
-    Role opposite = opposite_of(expr_role(operand));
-    if (opposite != ROLE_NONE)
-        return build_test(ctx, opposite, expr_input(operand, 0),
-                          operand->inputs.count > 1 ? expr_input(operand, 1) : NULL, slot);
-    if (expr_role(operand) == ROLE_NOT)
-        *slot = expr_input(operand, 0);
-    if (operand->kind != EXPR_AND && operand->kind != EXPR_OR)
-        return OK;
-    FOR_EACH(input, operand->inputs) {
-        TRY(build_test(ctx, ROLE_NOT, *input, NULL, input));
-        TRY(simplify_not(ctx, input));
-    }
-    operand->kind = operand->kind == EXPR_AND ? EXPR_OR : EXPR_AND;
-    *slot = operand;
-    simplify_connective(ctx, slot);
-    return OK;
-}
-
 // Later rules and the sources look for the literal on the right.
 static Status simplify_comparison(Ctx *ctx, Expr **slot) {
     Expr *left = expr_input(*slot, 0), *right = expr_input(*slot, 1);
@@ -117,7 +88,9 @@ static Status simplify_comparison(Ctx *ctx, Expr **slot) {
         left = expr_input(*slot, 0);
         right = expr_input(*slot, 1);
     }
-    if (role == ROLE_NULL_SAFE_EQUAL && expr_is_null(right))
+    if (role == ROLE_NULL_SAFE_EQUAL && left->kind == EXPR_COLUMN && expr_equal(left, right))
+        *slot = expr_boolean(ctx, true);
+    else if (role == ROLE_NULL_SAFE_EQUAL && expr_is_null(right))
         return build_test(ctx, ROLE_IS_NULL, left, NULL, slot);
     return OK;
 }
@@ -137,7 +110,7 @@ static Status simplify_call(Ctx *ctx, Expr **slot) {
     if (has_null_argument(call))
         *slot = expr_null(ctx, call->type);
     else if (role == ROLE_NOT)
-        return simplify_not(ctx, slot);
+        return build_negation(ctx, expr_input(call, 0), slot);
     else if (role_is_comparison(role))
         return simplify_comparison(ctx, slot);
     else if (role == ROLE_IN && call->inputs.count == 2 && !type_is_nested(expr_input(call, 0)->type))
@@ -194,6 +167,12 @@ static Status split_conjuncts(Rewriter *rewriter, Plan **slot) {
             list_push(rewriter->ctx->arena, &conjuncts, *condition);
         else if (!expr_is_boolean(*condition, true))
             expr_split_conjuncts(rewriter->ctx->arena, *condition, &conjuncts);
+    // Decorrelation leaves `a = a` where it puts a column in the place of the outer one.
+    for (size_t i = plan->kind == PLAN_JOIN && plan->join.null_aware; i < conjuncts.count; i++) {
+        Expr **test = &conjuncts.items[i];
+        if (expr_role(*test) == ROLE_EQUAL && expr_equal(expr_input(*test, 0), expr_input(*test, 1)))
+            TRY(build_test(rewriter->ctx, ROLE_IS_NOT_NULL, expr_input(*test, 0), NULL, test));
+    }
     plan->exprs = conjuncts;
     if (plan->kind == PLAN_FILTER && conjuncts.count == 0)
         *slot = plan_input(plan);
