@@ -41,7 +41,8 @@ static void on_interrupt(int signal_number) {
 
 void catch_interrupts(void) {
     statement_thread = pthread_self();
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt, .sa_flags = SA_RESTART},
+              NULL);
 }
 
 bool is_farewell(const char *statement) {

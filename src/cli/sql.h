@@ -15,6 +15,6 @@ Status run_statement(const Runner *runner, const char *sql);
 // Reads statements from the terminal until the end of input, `exit` or `quit`.
 void run_shell(const Runner *runner);
 
-// From now on, Ctrl-C cancels the running statement, or interrupts the reading of a line.
+// From now on, Ctrl-C cancels the running statement instead of ending the program.
 void catch_interrupts(void);
 bool is_farewell(const char *statement);

@@ -181,7 +181,7 @@ def test_the_shell_goes_on_after_an_error_and_keeps_history(open_terminal):
 
 def test_ctrl_c_cancels_the_query_and_not_the_shell(open_terminal):
     shell = open_terminal()
-    shell.enter("SELECT id FROM range(1000000000000);\n", "| 9999 |")
+    shell.enter("SELECT id FROM range(1000000000000);\n", " 9999 |")
     shell.process.send_signal(signal.SIGINT)
     shell.expect("CANCEL")
     shell.expect("firesteel> ")

@@ -109,8 +109,7 @@ class Session:
 
     def run(self, sql: str) -> Table | Failure:
         request = proto.ExecutePlanRequest(**self.identity)
-        request.plan.root.common.plan_id = 0
-        request.plan.root.sql.query = sql
+        request.plan.root.sql.query = sql  # no plan id, by which Spark would cache its analysis
         table = Table([], [])
         try:
             for response in self.stub.ExecutePlan(request, timeout=TIMEOUT_SECONDS):
