@@ -10,11 +10,6 @@ typedef struct {
     ExprList keys;
 } Grouping;
 
-static bool is_grouping_set(const SpecExpr *spec) {
-    return spec->kind == SPEC_EXPR_ROLLUP || spec->kind == SPEC_EXPR_CUBE ||
-           spec->kind == SPEC_EXPR_GROUPING_SETS;
-}
-
 // ---- Keys. One that is a whole item shares its expression, so the two match even if it is random.
 
 static Status add_key(Grouping *grouping, Expr *key, Condition if_aggregate, size_t *position) {
@@ -109,13 +104,15 @@ static Status group_by_all(Grouping *grouping) {
 
 static Status means_all(const Grouping *grouping, const Spec *spec, bool *out) {
     Ctx *ctx = grouping->scope.ctx;
-    Match column = {0};
-    if (spec->aggregate.by_all)
-        TRY(match_attribute(ctx, grouping->scope.input->attributes,
-                            LIST_OF(ctx->arena, NameList, "all"), &column));
-    *out = spec->aggregate.by_all && !column.attribute;
-    FOR_EACH (item, grouping->select->items)
-        *out &= !(grouping->scope.select && names_match(ctx, item->attribute->column.name, "all"));
+    *out = false;
+    if (!spec->aggregate.by_all)
+        return OK;
+    Match column;
+    Expr *alias;
+    TRY(match_attribute(ctx, grouping->scope.input->attributes,
+                        LIST_OF(ctx->arena, NameList, "all"), &column));
+    TRY(select_find_alias(&grouping->scope, "all", &alias));
+    *out = !column.attribute && !alias;
     return OK;
 }
 
@@ -185,11 +182,12 @@ static Status resolve_keys(Grouping *grouping, SpecExprList specs, GroupingSets 
     Ctx *ctx = grouping->scope.ctx;
     bool has_sets = false;
     FOR_EACH (spec, specs)
-        has_sets |= is_grouping_set(*spec);
+        has_sets |= spec_is_grouping_analytics(*spec);
     *sets = has_sets ? only_empty_set(ctx) : (GroupingSets){0};
     FOR_EACH (spec, specs) {
-        GroupingSets more = is_grouping_set(*spec) ? (GroupingSets){0} : only_empty_set(ctx);
-        if (is_grouping_set(*spec))
+        GroupingSets more =
+            spec_is_grouping_analytics(*spec) ? (GroupingSets){0} : only_empty_set(ctx);
+        if (spec_is_grouping_analytics(*spec))
             TRY(resolve_sets(grouping, *spec, &more));
         else
             TRY(resolve_key(grouping, *spec, &more.items[0]));
@@ -244,11 +242,13 @@ static Status analyze_grouped(const Analyzer *analyzer, const Spec *spec, const 
     TRY(analyze(analyzer, spec_input(spec), &input));
     Select *select = select_new(analyzer, input);
     Grouping grouping = {select, scope_of(analyzer, CLAUSE_GROUP_BY, input)};
-    if (setting_flag(ctx, "spark.sql.groupByAliases"))
-        grouping.scope.select = select;
+    grouping.scope.select = select;
 
     SpecExprList keys = {spec->exprs.items, spec->aggregate.key_count};
     bool is_pipe = spec->pipe == SPEC_PIPE_AGGREGATE, by_all;
+    FOR_EACH (key, keys) // first, because the select list may name it `window`
+        if (spec_is_time_window(*key))
+            TRY(resolve_expr(&grouping.scope, *key, &(Expr *){0}));
     if (is_pipe)
         TRY(add_pipe_keys(&grouping, keys));
     size_t key_items = select->items.count;
@@ -263,6 +263,7 @@ static Status analyze_grouped(const Analyzer *analyzer, const Spec *spec, const 
         TRY(group_by_all(&grouping));
     else
         TRY(resolve_keys(&grouping, keys, &sets));
+    TRY(merge_sessions(select, grouping.keys));
     TRY(aggregation_build(ctx, &select->aggregation, grouping.keys, sets.count > 0 ? &sets : NULL));
     return select_finish(select, having, out);
 }

@@ -22,7 +22,7 @@ struct Resolved {
     // Its output holds every attribute, but in any order and maybe among other columns.
     Plan *plan;
     AttributeList attributes; // what * stands for; a column may be there twice
-    AttributeList hidden;     // the keys that USING merged, which only a qualified name finds
+    AttributeList hidden;     // found by name only: the keys that USING merged, and time windows
 
     // ORDER BY and a DataFrame's filter may read what a projection left out. They look in `below`,
     // and so on down, and they may add aggregates to `aggregation`.

@@ -3,8 +3,8 @@
 #include "analyzer/relations.h"
 #include "base/hash.h"
 
-Select *select_new(const Analyzer *analyzer, const Resolved *input) {
-    Select *select = NEW(analyzer->ctx->arena, Select, .aggregation = {input},
+Select *select_new(const Analyzer *analyzer, Resolved *input) {
+    Select *select = NEW(analyzer->ctx->arena, Select, .input = input, .aggregation = {input},
                          .scope = scope_of(analyzer, CLAUSE_SELECT, input));
     select->scope.aggregation = &select->aggregation;
     select->scope.select = select;
@@ -115,6 +115,8 @@ Status select_find_alias(const Scope *scope, const char *name, Expr **out) {
         return setting_flag(ctx, "spark.sql.lateralColumnAlias.enableImplicitResolution")
                    ? find_lateral_alias(scope, name, out)
                    : OK;
+    if (!setting_flag(ctx, "spark.sql.groupByAliases"))
+        return OK;
     FOR_EACH (item, scope->select->items)
         if (!*out && names_match(ctx, item->attribute->column.name, name))
             *out = expr_copy(ctx, item->value);
@@ -254,7 +256,7 @@ static Status build_generators_and_windows(Select *select, Plan **plan) {
     FOR_EACH (generator, select->generators)
         *plan = build_generate(ctx, *plan, generator);
     if (select->windows.count > 0)
-        TRY(refuse_recursive(ctx, select->scope.input, "a window function"));
+        TRY(refuse_recursive(ctx, select->input, "a window function"));
     build_windows(ctx, select->windows, plan);
     return OK;
 }
@@ -262,7 +264,7 @@ static Status build_generators_and_windows(Select *select, Plan **plan) {
 static Resolved *project_items(const Select *select, Plan *input) {
     Ctx *ctx = select->scope.ctx;
     Plan *project = plan_project(ctx, input, (ExprList){0}, (ColumnList){0});
-    Resolved *result = resolved_over(ctx, select->scope.input, project);
+    Resolved *result = resolved_over(ctx, select->input, project);
     result->attributes = (AttributeList){0};
     Map seen = {ctx->arena};
     FOR_EACH (item, select->items) {
@@ -280,9 +282,9 @@ static Resolved *project_items(const Select *select, Plan *input) {
 Status select_finish(Select *select, const SpecExpr *having, Resolved **out) {
     Ctx *ctx = select->scope.ctx;
     Aggregation *aggregation = &select->aggregation;
-    Plan *plan = select->scope.input->plan;
+    Plan *plan = select->input->plan;
     if (aggregation->plan) {
-        TRY(refuse_recursive(ctx, select->scope.input, "an aggregate"));
+        TRY(refuse_recursive(ctx, select->input, "an aggregate"));
         TRY(rewrite_all(select));
         plan = aggregation->plan;
     }
@@ -294,7 +296,7 @@ Status select_finish(Select *select, const SpecExpr *having, Resolved **out) {
             TRY(compute_item(select, item, &plan));
 
     *out = project_items(select, plan);
-    (*out)->below = select->scope.input;
+    (*out)->below = select->input;
     if (aggregation->plan) {
         resolved_seal(*out);
         (*out)->below = aggregation_visible_keys(ctx, aggregation);
@@ -334,7 +336,7 @@ Status analyze_project(const Analyzer *analyzer, const Spec *spec, Resolved **ou
 // Puts each new column in the place of those of its name, or else last.
 static Status place_new_columns(const Select *select, bool must_replace, AttributeList *out) {
     Ctx *ctx = select->scope.ctx;
-    const Resolved *input = select->scope.input;
+    const Resolved *input = select->input;
     *out = input->attributes; // pushing leaves the input's part of the list as it is
     bool is_copy = false;
     FOR_EACH (item, select->items) {

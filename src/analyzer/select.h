@@ -91,6 +91,20 @@ Status resolve_generator(const Scope *scope, const SpecExpr *spec, const char *n
                          NameList aliases, Condition mismatch, GeneratorCall *out);
 Plan *build_generate(Ctx *ctx, Plan *input, const GeneratorCall *generator);
 
+// ---- time_window.c
+
+// window() or session_window(). It becomes a column of the select list's input.
+typedef struct {
+    Expr *call; // NULL when there is none
+    Column column;
+    bool is_session;
+} TimeWindow;
+
+bool spec_is_time_window(const SpecExpr *spec);
+Status resolve_time_window(const Scope *scope, const SpecExpr *spec, Expr **out);
+// If a session window is among the keys, makes it span the whole of each session.
+Status merge_sessions(Select *select, ExprList keys);
+
 // ---- select.c
 
 typedef struct {
@@ -106,7 +120,9 @@ typedef struct {
 typedef LIST(Item) ItemList;
 
 struct Select {
+    Resolved *input;
     Scope scope;
+    TimeWindow time_window;
     Aggregation aggregation;
     ItemList items;
     LIST(GeneratorCall) generators;
@@ -114,7 +130,7 @@ struct Select {
     bool has_star;
 };
 
-Select *select_new(const Analyzer *analyzer, const Resolved *input);
+Select *select_new(const Analyzer *analyzer, Resolved *input);
 Status select_add(Select *select, const SpecExpr *spec);
 void select_add_named(Select *select, Named named);
 // The value of the item with this name, for a later item or for GROUP BY; `out` is NULL if none.

@@ -187,6 +187,8 @@ Status resolve_special_form(const Scope *scope, const char *name, const SpecExpr
     *out = NULL;
     if (strcmp(name, "struct") == 0)
         return resolve_struct(scope, call, out);
+    if (spec_is_time_window(call))
+        return resolve_time_window(scope, call, out);
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         if (strcmp(name, forms[i].name) != 0)
             continue;

@@ -107,7 +107,10 @@ static Status exclude_from_column(Ctx *ctx, PathList paths, Named column, NamedL
     }
     if (paths.count > 0) {
         if (column.value->type->kind != TYPE_STRUCT)
-            return raise_error(ctx, E_EXCEPT_NESTED_COLUMN_INVALID_TYPE,
+            return raise_error(ctx,
+                               type_is_nested(column.value->type)
+                                   ? E_EXCEPT_NESTED_COLUMN_INVALID_TYPE
+                                   : E_INVALID_EXTRACT_BASE_FIELD_TYPE,
                                "EXCEPT names a field of `%s`, which is not a struct.", column.name);
         NamedList fields = extract_all_fields(ctx, column.value);
         TRY(exclude_paths(ctx, paths, &fields));
