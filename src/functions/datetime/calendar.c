@@ -1,9 +1,8 @@
 // Moving along the calendar, measuring it, and truncating to its units.
 #include "base/settings.h"
+#include "functions/cast.h"
 #include "functions/datetime/arithmetic_kernels.h"
 #include "functions/datetime/common.h"
-#include "types/datetime_text.h"
-#include "types/number_text.h"
 
 // ---- Dates
 
@@ -78,11 +77,8 @@ static Status bind_days(Binding *binding) {
                            binding->name, type_sql(ctx->arena, days->given));
     if (text && !ctx->settings->ansi) {
         const Vector *constant;
-        int64_t value;
         TRY(binding_constant(binding, 1, &constant));
-        if (vector_is_valid(constant, 0) &&
-            !(integer_parse(str_trim_blanks(vector_string(constant, 0)), &value) &&
-              value == (int32_t)value))
+        if (cast_vector(ctx, ctx->arena, constant, &type_int, MODE_ANSI, &days->replacement) != OK)
             return raise_as(ctx, EXCEPTION_ANALYSIS, E_SECOND_FUNCTION_ARGUMENT_NOT_INTEGER,
                             "The days of `%s` must be an integer.", binding->name);
     }

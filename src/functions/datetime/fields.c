@@ -177,6 +177,7 @@ static Status bind_field(Binding *binding, const DateField *field) {
     TypeKind kind = source->given->kind;
     bool of_interval = kind >= TYPE_YEAR_MONTH && kind <= TYPE_INTERVAL;
     binding->data = field;
+binding->nullable |= kind == TYPE_TIME;
     binding->result = field->unit == UNIT_SECOND ? type_decimal(ctx->arena, 8, 6)
                       : of_interval && field->unit != UNIT_YEAR && field->unit != UNIT_DAY
                           ? &type_tinyint
@@ -212,10 +213,16 @@ static Status bind_extract(Binding *binding) {
                        STR_ARGUMENTS(vector_string(text, 0)), source->label);
 }
 
+// Spark calls every function of a TIME nullable.
+static Status bind_clock_field(Binding *binding) {
+    binding->nullable |= binding->arguments[0].type->kind == TYPE_TIME;
+    return OK;
+}
+
 #define OF_DATE(function)                                                                          \
     .signature = "(date date) -> int", .flags = NEVER_FAILS, .kernel = function
 #define OF_CLOCK(function)                                                                         \
-    .signature = "(expr any_timestamp|time) -> int", .flags = NEVER_FAILS,                         \
+    .signature = "(expr any_timestamp|time) -> int", .bind = bind_clock_field, .flags = NEVER_FAILS,                         \
     .prepare = clock_prepare, .kernel = function
 #define EXTRACT                                                                                    \
     .signature = "(field any, source any) -> ?", .flags = NEVER_FAILS, .bind = bind_extract,       \

@@ -179,7 +179,7 @@ const Function datetime_make_functions[] = {
      .doc = "The timestamp with these fields, or with a date and a time, in `timezone` or the "
             "session's.",
      .example = {"make_timestamp(2031, 7, 4, 18, 5, 9.25)", "2031-07-04 18:05:09.25"}},
-    {.names = "make_timestamp", FROM_DATE("?" ZONE, "timestamp"), .flags = ALWAYS_NULLABLE},
+    {.names = "make_timestamp", FROM_DATE("?" ZONE, "timestamp")},
     {.names = "try_make_timestamp",
      FROM_FIELDS(ZONE, "?"),
      .flags = TRY_MODE,
@@ -200,7 +200,6 @@ const Function datetime_make_functions[] = {
      .example = {"try_make_timestamp_ltz(2031, 7, 4, 24, 0, 0) IS NULL", "true"}},
     {.names = "make_timestamp_ltz try_make_timestamp_ltz",
      FROM_DATE(ZONE, "timestamp"),
-     .flags = ALWAYS_NULLABLE,
      .label = "make_timestamp($*)"},
     {.names = "make_timestamp_ntz",
      FROM_FIELDS("", "timestamp_ntz"),

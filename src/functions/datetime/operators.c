@@ -64,6 +64,7 @@ static Status settle(Operands operands, Kernel *kernel, const Type *result, cons
     Binding *binding = operands.binding;
     operands.operation->kernel = kernel;
     binding->result = result;
+binding->nullable |= kernel == time_plus_day_time || kernel == time_minus_time;
     if (binding->mode != MODE_TRY)
         binding->label =
             arena_printf(binding->ctx->arena, label, operands.first->label, operands.second->label);
@@ -160,7 +161,9 @@ static int leftness(TypeKind kind) {
 
 static Status bind_add(Binding *binding) {
     TypeKind left = kind_of(&binding->arguments[0]), right = kind_of(&binding->arguments[1]);
-    if (leftness(left) <= 1 && leftness(right) <= 1)
+    if (is_interval(left) && is_interval(right) && left != right)
+ return bind_shift(operands_open(binding, right == TYPE_YEAR_MONTH), false);
+if (leftness(left) <= 1 && leftness(right) <= 1)
         return bind_two_intervals(operands_open(binding, false), interval_plus_interval,
                                   "(%s + %s)");
     Operands operands = operands_open(binding, leftness(left) < leftness(right));
@@ -198,7 +201,7 @@ static Status bind_subtract(Binding *binding) {
     Operands operands = operands_open(binding, false);
     const Type *a = operands.first->given, *b = operands.second->given;
     if (is_interval(b->kind))
-        return leftness(a->kind) <= 1
+        return a->kind == b->kind || a->kind == TYPE_VOID
                    ? bind_two_intervals(operands, interval_minus_interval, "(%s - %s)")
                    : bind_shift(operands, true);
     if (type_is_timestamp(a) || type_is_timestamp(b))

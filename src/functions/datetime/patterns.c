@@ -156,7 +156,7 @@ static Status bind_conversion(Binding *binding) {
         return OK;
     }
     binding->function = cast_function(value->type, result, binding->mode);
-    binding->nullable = value->nullable || cast_may_give_null(value->type, result, binding->mode);
+    binding->nullable = value->nullable || (has_pattern ? binding->mode != MODE_ANSI : cast_may_give_null(value->type, result, binding->mode));
     return OK;
 }
 

@@ -189,12 +189,12 @@ static bool place_in_layout(const Part *part, FixedLayout *layout) {
 
 static void finish_pattern(Arena *arena, bool parsing, DatetimePattern *pattern) {
     reserve_digits(pattern);
-    bool fixed = true;
+    bool fixed = true, after_year = false;
     FOR_EACH (part, pattern->parts) {
-        bool takes_more = parsing && part > pattern->parts.items && part[-1].kind == PART_NUMBER &&
-                          !has_fixed_width(part - 1) && part->kind != PART_LITERAL &&
-                          !has_fixed_width(part);
-        fixed = fixed && !takes_more && place_in_layout(part, &pattern->layout);
+        // A year takes every digit that is not reserved for a later part.
+        after_year = part->kind != PART_LITERAL && (after_year || part->field == FIELD_YEAR);
+        bool starved = after_year && part->field != FIELD_YEAR && !has_fixed_width(part);
+        fixed = fixed && !starved && place_in_layout(part, &pattern->layout);
         if (part->kind != PART_ZONE_NAME)
             continue;
         if (parsing && pattern->known_names[part->full].count == 0)
