@@ -1,7 +1,7 @@
 // The fields of dates, times, timestamps and intervals: year() and its like, and extract.
 #include "functions/coercion.h"
 #include "functions/datetime/common.h"
-#include "types/interval.h"
+#include "types/powers_of_ten.h"
 
 // ---- Of a date
 
@@ -61,7 +61,12 @@ KERNEL(date_month_name, map_rows, month_name_row)
 
 // ---- Of a time or timestamp: each is reduced to microseconds since midnight first
 
-INLINE bool time_micros_row(Row row) { return put_int64(row, arg_int64(row, 0) / NANOS_PER_MICRO); }
+// A time cast from text may hold more digits than its type has.
+INLINE bool time_micros_row(Row row) {
+    uint64_t micros = (uint64_t)arg_int64(row, 0) / NANOS_PER_MICRO;
+    return put_int64(row, (int64_t)(micros - micros % small_powers_of_ten[6 - row.call->types[0]->precision]));
+}
+
 INLINE bool timestamp_micros_row(Row row) { return put_int64(row, arg_local(row, 0).micros); }
 
 INLINE bool utc_micros_row(Row row) {

@@ -130,6 +130,15 @@ static Status unix_timestamp(Call *call) {
                                      : parse_by_pattern(call);
 }
 
+INLINE bool date_of_instant_row(Row row) {
+    return put_days(row, timestamp_to_local(call_zones(row.call)->session, arg_int64(row, 0)).days);
+}
+
+// Spark takes the bits of either kind of timestamp for the other kind here, without converting.
+static Status reinterpret_timestamp(Call *call) {
+    return call->type->kind == TYPE_DATE ? map_rows(call, date_of_instant_row) : same_bits(call);
+}
+
 static bool is_date_or_timestamp(const Type *type) {
     return type->kind == TYPE_DATE || type_is_timestamp(type);
 }
@@ -137,7 +146,7 @@ static bool is_date_or_timestamp(const Type *type) {
 // The entry's `variant` is its result type, or NULL for the session's kind of timestamp.
 static Status bind_conversion(Binding *binding) {
     static const Function reinterpret = {
-        .names = "to_timestamp", .flags = INTERNAL | NEVER_FAILS, .kernel = same_bits};
+        .names = "to_timestamp", .flags = INTERNAL | NEVER_FAILS, .prepare = clock_prepare, .kernel = reinterpret_timestamp};
     Argument *value = &binding->arguments[0];
     const Type *result = binding->function->variant;
     binding->result = result = result ? result : timestamp_type_of_session(binding->ctx);
@@ -145,18 +154,18 @@ static Status bind_conversion(Binding *binding) {
     bool numeric = type_is_numeric(value->given) && result->kind == TYPE_TIMESTAMP && !has_pattern;
     if (!is_date_or_timestamp(value->given) && !numeric)
         value->type = &type_string;
-    if (has_pattern && value->type->kind == TYPE_STRING) {
-        binding->nullable |= binding->mode != MODE_ANSI;
+    if (!has_pattern) {
+        binding->function = cast_function(value->type, result, binding->mode);
+        binding->nullable = value->nullable || cast_may_give_null(value->type, result, binding->mode);
         return OK;
     }
-    binding->count = 1;
-    if (has_pattern && type_is_timestamp(result)) { // a timestamp of either kind keeps its bits
-        value->type = value->given->kind == TYPE_DATE ? &type_timestamp : value->given;
+    binding->nullable |= binding->mode != MODE_ANSI;
+    if (value->type->kind == TYPE_DATE)
+        value->type = &type_timestamp;
+    if (value->type->kind != TYPE_STRING) {
+        binding->count = 1;
         binding->function = &reinterpret;
-        return OK;
     }
-    binding->function = cast_function(value->type, result, binding->mode);
-    binding->nullable = value->nullable || (has_pattern ? binding->mode != MODE_ANSI : cast_may_give_null(value->type, result, binding->mode));
     return OK;
 }
 
