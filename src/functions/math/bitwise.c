@@ -90,6 +90,12 @@ KERNEL(bucket_number, map_dense, bucket_number_row, SHAPE_INT64)
 KERNEL(bit_position, map_dense, bit_position_row, SHAPE_INT64)
 SIMD_KERNEL(bitmap_count, map_rows, bitmap_count_row)
 
+// Unlike other functions, it refuses even an untyped NULL.
+static Status bind_bitmap(Binding *binding) {
+    const Type *type = binding->arguments[0].given;
+    return type->kind == TYPE_BINARY ? OK : raise_operand_type(binding, type, "\"BINARY\"");
+}
+
 // ---- The table
 
 #define BITWISE(symbol, kernel_)                                                                   \
@@ -153,6 +159,7 @@ const Function bitwise_functions[] = {
     {.names = "bitmap_count",
      .signature = "(bitmap strict binary) -> bigint",
      .flags = NEVER_FAILS,
+     .bind = bind_bitmap,
      .kernel = bitmap_count,
      .doc = "How many bits are set in `bitmap`.",
      .example = {"bitmap_count(X'0F01')", "5"}},

@@ -94,19 +94,22 @@ static bool multiply_narrow(Call *call) {
            lanes_of(call, &lanes) && lanes_multiply(lanes);
 }
 
+// Only the dividend, with the zeros that the result's scale asks for, needs 128 bits.
 static bool divide_narrow(Call *call) {
     Lanes lanes;
     int digits = call->type->scale - call->types[0]->scale + call->types[1]->scale;
-    if (digits <= 0 || !lanes_of(call, &lanes) || !shift_digits(call, &lanes.a, digits))
+    if (digits < 0 || digits > DECIMAL_64_PRECISION + 1 || !lanes_of(call, &lanes))
         return false;
+    uint64_t factor = (uint64_t)decimal_powers[digits];
+    Columns columns = call_columns(call);
     for (size_t i = 0; i < lanes.count; i++) {
         int64_t a = lanes.a[i], b = lanes.b[i];
         if (unlikely(b == 0) && vector_is_valid(call->result, i))
             return false;
         uint64_t dividend = a < 0 ? -(uint64_t)a : (uint64_t)a;
         uint64_t divisor = b < 0 ? -(uint64_t)b : (uint64_t)b + (b == 0);
-        int64_t size = (int64_t)((dividend + divisor / 2) / divisor);
-        lanes.out[i] = (a ^ b) < 0 ? -size : size;
+        int128_t size = (int128_t)(((uint128_t)dividend * factor + divisor / 2) / divisor);
+        put_decimal((Row){call, columns, i}, (a ^ b) < 0 ? -size : size);
     }
     return true;
 }
@@ -191,9 +194,7 @@ Status multiply_decimals(Call *call) {
     return multiply_narrow(call) ? done_narrow(call) : map_rows(call, multiply_row);
 }
 
-Status divide_decimals(Call *call) {
-    return divide_narrow(call) ? done_narrow(call) : map_rows(call, divide_row);
-}
+Status divide_decimals(Call *call) { return divide_narrow(call) ? OK : map_rows(call, divide_row); }
 
 Status quotient_decimals(Call *call) { return map_rows(call, quotient_row); }
 Status remainder_decimals(Call *call) { return map_rows(call, remainder_row); }
