@@ -25,7 +25,9 @@ struct AggregateOps {
     size_t state_size;
     // Adds call->arguments. Unless the function HANDLES_NULLS, no argument is NULL in any row.
     Status (*update)(Call *call, States states);
-    // Adds call->count states into others. `from` is left as it was, and its heap outlives `into`.
+    // Adds call->count states into others. They are taken in order, since one that is added to
+    // may be added from next. `from` holds later rows, is left as it was, and its heap outlives
+    // `into`.
     Status (*merge)(Call *call, States into, States from);
     // Fills in call->result. The states stay usable, since a window finishes them again and again.
     Status (*finish)(Call *call, States states);

@@ -1,7 +1,176 @@
-#include "exec/operator.h"
+// The window operator: sorts its input once, and computes every call as the rows are emitted.
+#include "eval/evaluator.h"
+#include "exec/window/frames.h"
+#include "exec/window/layout.h"
 
-static Status window_run(Job *job, UNUSED Operator *self, UNUSED Stage *into) {
-    return raise_not_built(job_context(job), "A window function");
+enum { MORSEL_ROWS = 32 * 1024 };
+
+typedef struct {
+    const Expr *expr;
+    const Vector **arguments;
+    Selection present; // see WindowRows
+} WindowCall;
+
+typedef struct {
+    WindowLayout layout;
+    size_t passed; // the input's columns
+    LIST(WindowCall) calls;
+    bool needs_peers, has_aggregate;
+    IndexList morsels; // where each starts, and then the end
+} Window;
+
+typedef struct {
+    Call *calls;
+    FrameAggregator *aggregators;
+    Arena *heap;
+    size_t next, end;
+} Cursor;
+
+static void Window_cleanup(Window *window) { WindowLayout_cleanup(&window->layout); }
+
+static Window window_new(Arena *arena, const Operator *self) {
+    WindowInfo info = self->plan->window;
+    ColumnList input = operator_input(self)->output;
+    size_t key_count = info.partition_count + info.order_count + info.range_key_count;
+    ExprList keys = {self->exprs.items, key_count}, stored = list_clone(arena, keys);
+    Window window = {{info}, input.count};
+    for (size_t i = key_count; i < self->exprs.count; i++) {
+        const Expr *expr = self->exprs.items[i];
+        const WindowOps *ops = expr->call.function->window;
+        list_push(arena, &window.calls, (WindowCall){expr});
+        list_extend(arena, &stored, expr->inputs);
+        window.needs_peers |= expr->call.frame.is_range || (ops && ops->needs_peers);
+        window.has_aggregate |= !ops;
+    }
+    window.layout.keys = sort_keys_locate(arena, stored, input);
+    return window;
+}
+
+static Selection present_positions(const WindowLayout *layout, const Vector *values) {
+    uint32_t *positions = selection_buffer(layout->table.arena, layout->table.count);
+    size_t count = 0;
+    for (uint32_t i = 0; i < layout->table.count; i++) {
+        positions[count] = i;
+        count += vector_is_valid(values, layout->rows[i]);
+    }
+    return (Selection){positions, count};
+}
+
+static void locate_arguments(Arena *arena, Window *window) {
+    WindowInfo info = window->layout.info;
+    size_t next = info.partition_count + info.order_count + info.range_key_count;
+    FOR_EACH (call, window->calls) {
+        call->arguments = NEW_ARRAY(arena, const Vector *, call->expr->inputs.count);
+        for (size_t i = 0; i < call->expr->inputs.count; i++)
+            call->arguments[i] = window_layout_column(&window->layout, next++);
+        if (call->expr->call.ignore_nulls && call->expr->call.function->window)
+            call->present = present_positions(&window->layout, call->arguments[0]);
+    }
+}
+
+// An aggregate carries its state along a partition, so only the other functions can share one out.
+static Status window_start(Task *task, size_t *morsel_count) {
+    Window *window = task->shared;
+    size_t count = window->layout.table.count;
+    if (count > 0) {
+        TRY(window_layout_build(task, &window->layout, window->needs_peers));
+        locate_arguments(task->ctx->arena, window);
+    }
+    const Runs *partitions = &window->layout.partitions;
+    for (size_t start = 0; start < count;) {
+        list_push(task->ctx->arena, &window->morsels, start);
+        start = MIN(start + MORSEL_ROWS, count);
+        if (window->has_aggregate)
+            start = partitions->starts[runs_find(partitions, start - 1) + 1];
+    }
+    *morsel_count = window->morsels.count;
+    list_push(task->ctx->arena, &window->morsels, count);
+    return OK;
+}
+
+static Status window_open(Task *task) {
+    const Window *window = task->shared;
+    Arena *arena = task->ctx->arena;
+    Cursor *cursor = task->local =
+        NEW(arena, Cursor, NEW_ARRAY(arena, Call, window->calls.count),
+            NEW_ARRAY(arena, FrameAggregator, window->calls.count), arena_create(task->ctx->pool));
+    for (size_t i = 0; i < window->calls.count; i++) {
+        const WindowCall *shared = &window->calls.items[i];
+        Call *call = &cursor->calls[i];
+        TRY(call_init(task->ctx, task->scratch, shared->expr, call));
+        call->heap = cursor->heap;
+        if (call->function->aggregate)
+            cursor->aggregators[i] = frame_aggregator_new(
+                call, shared->arguments, window->layout.rows, shared->expr->call.frame);
+        else
+            call->arguments = shared->arguments;
+    }
+    return OK;
+}
+
+static void window_close(Task *task) { arena_release(((Cursor *)task->local)->heap); }
+
+static Status window_begin(Task *task, size_t morsel) {
+    const Window *window = task->shared;
+    Cursor *cursor = task->local;
+    cursor->next = window->morsels.items[morsel];
+    cursor->end = window->morsels.items[morsel + 1];
+    arena_reset(cursor->heap);
+    for (size_t i = 0; i < window->calls.count; i++)
+        frame_aggregator_begin(&cursor->aggregators[i],
+                               (Extent){(uint32_t)cursor->next, (uint32_t)cursor->end});
+    return OK;
+}
+
+static Status evaluate_window_call(Task *task, size_t index, WindowRows rows, size_t count,
+                                   const Vector **out) {
+    const Window *window = task->shared;
+    Cursor *cursor = task->local;
+    const WindowCall *shared = &window->calls.items[index];
+    Call *call = &cursor->calls[index];
+    rows.frames = window_layout_frames(&window->layout, task->scratch, shared->expr->call.frame,
+                                       &rows, count);
+    if (call->function->aggregate)
+        return frame_aggregator_run(&cursor->aggregators[index], rows.frames, count, out);
+    rows.present = shared->present.rows;
+    rows.present_count = shared->present.count;
+    call->count = count;
+    call->result = vector_new(task->scratch, call->type, count);
+    TRY(call->function->window->evaluate(call, &rows));
+    *out = call->result;
+    return OK;
+}
+
+static Status window_next(Task *task, Batch *out) {
+    const Window *window = task->shared;
+    Cursor *cursor = task->local;
+    size_t count = MIN(cursor->end - cursor->next, job_batch_rows(task->job));
+    if (count == 0)
+        return OK;
+    WindowRows rows = window_layout_rows(&window->layout, task->scratch, cursor->next, count);
+    *out = batch_new(task->scratch, window->passed + window->calls.count, count, NULL);
+    // As dictionaries, so that a column that nothing above reads is never gathered.
+    for (size_t i = 0; i < window->passed; i++)
+        out->columns[i] = vector_dictionary(task->scratch, window->layout.table.columns[i],
+                                            rows.rows + rows.first, count);
+    for (size_t i = 0; i < window->calls.count; i++)
+        if (evaluate_window_call(task, i, rows, count, &out->columns[window->passed + i]) != OK)
+            return error_locate(task->ctx, window->calls.items[i].expr->origin);
+    cursor->next += count;
+    return OK;
+}
+
+static Status window_run(Job *job, Operator *self, Stage *into) {
+    static const SourceOps ops = {window_start, window_open, window_begin, window_next,
+                                  window_close};
+    Arena *arena = job_context(job)->arena;
+    AUTO(Window) window = window_new(arena, self);
+    AUTO(Store) store = store_new(job);
+    ExprList extras = window.layout.keys.extras;
+    TRY(store_fill(job, self, operator_input(self), extras, &store));
+    TRY(table_from_store(job, &store, stored_types(arena, operator_input(self)->output, extras),
+                         false, &window.layout.table));
+    return job_run_pipeline(job, (Source){&ops, &window}, &self->metrics, into);
 }
 
 const OperatorKind operator_window = {"Window", window_run, derive_single_partition};
