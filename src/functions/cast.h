@@ -7,6 +7,8 @@
 bool cast_is_allowed(const Type *from, const Type *to, EvalMode mode);
 // The error for a cast that is not, with any advice that Spark gives.
 Status raise_cast_not_allowed(Ctx *ctx, const Type *from, const Type *to, EvalMode mode);
+// The type with every CHAR and VARCHAR in it made a plain STRING, which is what values have.
+const Type *type_without_lengths(Arena *arena, const Type *type);
 // Whether a value that is not NULL can become NULL, or raise.
 bool cast_may_give_null(const Type *from, const Type *to, EvalMode mode);
 bool cast_may_fail(const Type *from, const Type *to, EvalMode mode);

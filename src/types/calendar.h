@@ -35,9 +35,9 @@ INLINE int64_t floor_modulo(int64_t value, int64_t divisor) {
     return rest < 0 ? rest + divisor : rest;
 }
 
-INLINE bool year_is_leap(int64_t year) { return (year & (year % 100 == 0 ? 15 : 3)) == 0; }
+INLINE bool year_is_leap(int32_t year) { return (year & (year % 100 == 0 ? 15 : 3)) == 0; }
 
-INLINE int32_t month_length(int64_t year, int32_t month) {
+INLINE int32_t month_length(int32_t year, int32_t month) {
     return month == 2 ? 28 + year_is_leap(year) : 30 + ((month ^ month >> 3) & 1);
 }
 
@@ -86,13 +86,7 @@ INLINE int64_t days_from_civil(CivilDate date) {
 INLINE int32_t weekday_of(int64_t days) { return (int32_t)floor_modulo(days + 3, 7); }
 
 INLINE int32_t day_of_year(CivilDate date) {
-    return (275 * date.month) / 9 - (date.month > 2 ? 2 - year_is_leap(date.year) : 0) + date.day -
-           30;
-}
-
-// An ISO week belongs to the year of its Thursday, and is numbered by it.
-INLINE CivilDate thursday_of_week(int64_t days) {
-    return civil_from_days(days - weekday_of(days) + 3);
+    return 275 * date.month / 9 - (date.month > 2) * (2 - year_is_leap(date.year)) + date.day - 30;
 }
 
 // Keeps the day of the month, or takes the last one. Both arguments fit 32 bits or so.

@@ -181,14 +181,6 @@ ZonePeriod time_zone_period(const TimeZone *zone, int64_t seconds) {
     return zone->rules ? zone_rules_period(zone->rules, seconds) : (ZonePeriod){zone->offset};
 }
 
-bool timestamp_from_date(const TimeZone *zone, int64_t days, int64_t *out) {
-    if (!timestamp_from_local(zone, (LocalTime){days, 0}, out))
-        return false;
-    if (zone->rules && unlikely(timestamp_to_local(zone, *out).micros != 0))
-        *out = zone_rules_period_start(zone->rules, *out / MICROS_PER_SECOND) * MICROS_PER_SECOND;
-    return true;
-}
-
 static bool add_on_wall_clock(const TimeZone *zone, int64_t *micros, int64_t months, int64_t days) {
     int32_t offset = time_zone_offset(zone, *micros);
     LocalTime local = local_at_offset(*micros, offset);

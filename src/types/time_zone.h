@@ -44,6 +44,8 @@ int32_t zone_rules_offset(const struct ZoneRules *rules, int64_t seconds);
 // The offset for a wall-clock time. In a gap it is the one before, which moves the time forward.
 // In an overlap it is `preferred` if that is one of the two, and else the earlier.
 int32_t zone_rules_local_offset(const struct ZoneRules *rules, int64_t seconds, int32_t preferred);
+// The instant at which the period that holds `seconds` began. There must be an earlier one.
+int64_t zone_rules_period_start(const struct ZoneRules *rules, int64_t seconds);
 
 enum { NO_PREFERRED_OFFSET = INT32_MIN };
 
@@ -52,7 +54,14 @@ INLINE int32_t time_zone_offset(const TimeZone *zone, int64_t micros) {
                        : zone->offset;
 }
 
+// Counted from this many days before 1970, all but the extreme timestamps are positive, and so
+// divide more cheaply.
+enum { DISTANT_DAYS = 50000000 };
+
 INLINE LocalTime local_at_offset(int64_t micros, int32_t offset) {
+    uint64_t biased = (uint64_t)micros + (uint64_t)(offset * MICROS_PER_SECOND + DISTANT_DAYS * MICROS_PER_DAY);
+    if (likely(biased <= INT64_MAX))
+        return (LocalTime){(int64_t)(biased / MICROS_PER_DAY) - DISTANT_DAYS, (int64_t)(biased % MICROS_PER_DAY)};
     LocalTime local = local_from_micros(micros);
     local.micros += offset * MICROS_PER_SECOND;
     int64_t carry = (local.micros >= MICROS_PER_DAY) - (local.micros < 0);
@@ -80,7 +89,13 @@ INLINE bool timestamp_from_local(const TimeZone *zone, LocalTime local, int64_t 
 }
 
 // The first instant of a day, which is not midnight when a gap covers that.
-bool timestamp_from_date(const TimeZone *zone, int64_t days, int64_t *out);
+INLINE bool timestamp_from_date(const TimeZone *zone, int64_t days, int64_t *out) {
+    if (!timestamp_from_local(zone, (LocalTime){days, 0}, out))
+        return false;
+    if (zone->rules && unlikely(timestamp_to_local(zone, *out).micros != 0))
+        *out = zone_rules_period_start(zone->rules, *out / MICROS_PER_SECOND) * MICROS_PER_SECOND;
+    return true;
+}
 
 // Adds months and then days on the wall clock, and then time that really elapses.
 bool timestamp_add(const TimeZone *zone, int64_t micros, int64_t months, int64_t days,

@@ -8,5 +8,3 @@
 struct ZoneRules *zone_rules_parse(Arena *arena, Str file);
 ZonePeriod zone_rules_period(const struct ZoneRules *rules, int64_t seconds);
 bool zone_rules_are_fixed(const struct ZoneRules *rules);
-// The instant at which the period that holds `seconds` began. There must be an earlier one.
-int64_t zone_rules_period_start(const struct ZoneRules *rules, int64_t seconds);

@@ -100,6 +100,18 @@ Status raise_cast_not_allowed(Ctx *ctx, const Type *from, const Type *to, EvalMo
                        type_sql(ctx->arena, from), type_sql(ctx->arena, to), advice);
 }
 
+const Type *type_without_lengths(Arena *arena, const Type *type) {
+    if (type->string_kind != STRING_PLAIN)
+        return type_string_of(arena, STRING_PLAIN, 0, type->collation);
+    if (!type_is_nested(type))
+        return type;
+    Type *copy = arena_copy(arena, type, sizeof *type);
+    copy->fields = list_clone(arena, type->fields);
+    FOR_EACH (field, copy->fields)
+        field->type = type_without_lengths(arena, field->type);
+    return copy;
+}
+
 // ---- What may happen
 
 // Whether every value of a boolean or number fits the decimal type, even after rounding up.

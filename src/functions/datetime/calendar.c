@@ -102,6 +102,23 @@ INLINE TimeUnit arg_unit(Row row, size_t at, UnitReader *read) {
     return likely(unit != TIME_UNIT_UNKNOWN) ? unit : read(arg_str(row, at));
 }
 
+// For a week or less. Spelled out so that each division is by a constant.
+INLINE int64_t whole_units(int64_t micros, TimeUnit unit) {
+    switch (unit) {
+    case TIME_UNIT_MICROSECOND: return micros;
+    case TIME_UNIT_MILLISECOND: return micros / MICROS_PER_MILLI;
+    case TIME_UNIT_SECOND: return micros / MICROS_PER_SECOND;
+    case TIME_UNIT_MINUTE: return micros / MICROS_PER_MINUTE;
+    case TIME_UNIT_HOUR: return micros / MICROS_PER_HOUR;
+    case TIME_UNIT_DAY: return micros / MICROS_PER_DAY;
+    default: return micros / (7 * MICROS_PER_DAY);
+    }
+}
+
+INLINE int64_t truncate_micros(int64_t micros_of_day, TimeUnit unit) {
+    return whole_units(micros_of_day, unit) * time_unit_size(unit);
+}
+
 // ---- Truncating
 
 static TimeUnit truncation_unit(Str name) {
@@ -122,18 +139,6 @@ INLINE int64_t truncate_days(int64_t days, TimeUnit unit) {
         (CivilDate){date.year, unit == TIME_UNIT_YEAR ? 1 : date.month - (date.month - 1) % 3, 1});
 }
 
-// For a day or less. Spelled out so that each division is by a constant.
-INLINE int64_t micros_past_unit(uint64_t micros_of_day, TimeUnit unit) {
-    switch (unit) {
-    case TIME_UNIT_MICROSECOND: return 0;
-    case TIME_UNIT_MILLISECOND: return (int64_t)(micros_of_day % MICROS_PER_MILLI);
-    case TIME_UNIT_SECOND: return (int64_t)(micros_of_day % MICROS_PER_SECOND);
-    case TIME_UNIT_MINUTE: return (int64_t)(micros_of_day % MICROS_PER_MINUTE);
-    case TIME_UNIT_HOUR: return (int64_t)(micros_of_day % MICROS_PER_HOUR);
-    default: return (int64_t)micros_of_day;
-    }
-}
-
 INLINE bool trunc_row(Row row) {
     TimeUnit unit = arg_unit(row, 1, truncation_unit);
     return unit < TIME_UNIT_WEEK || unit == TIME_UNIT_UNKNOWN
@@ -149,9 +154,7 @@ INLINE bool date_trunc_row(Row row) {
     int64_t micros = arg_int64(row, 1);
     int32_t offset = time_zone_offset(zone, micros);
     LocalTime local = local_at_offset(micros, offset);
-    local.micros -= micros_past_unit((uint64_t)local.micros, unit);
-    bool fits = unit <= TIME_UNIT_DAY
-                    ? timestamp_from_local_near(zone, local, offset, &micros)
+    bool fits = unit <= TIME_UNIT_DAY ? timestamp_from_local_near(zone, (LocalTime){local.days, truncate_micros(local.micros, unit)}, offset, &micros)
                     : timestamp_from_date(zone, truncate_days(local.days, unit), &micros);
     return fits ? put_int64(row, micros) : row_out_of_range(row);
 }
@@ -169,12 +172,42 @@ INLINE bool time_trunc_row(Row row) {
     return unit > TIME_UNIT_HOUR
                ? unit_unfit_for_time(row)
                : put_int64(row,
-                           (micros - micros_past_unit((uint64_t)micros, unit)) * NANOS_PER_MICRO);
+                           truncate_micros(micros, unit) * NANOS_PER_MICRO);
 }
 
 KERNEL(trunc_date, map_with_unit, trunc_row, 1, truncation_unit)
-KERNEL(date_trunc, map_with_unit, date_trunc_row, 0, truncation_unit)
 KERNEL(time_trunc, map_with_unit, time_trunc_row, 0, time_unit_named)
+
+// In a zone of one offset, a unit of up to a day is a plain rounding down. False if some row is too
+// distant to be made positive.
+INLINE bool round_down_all(Call *call, int32_t offset, uint64_t unit) {
+    const int64_t *micros = call->arguments[1]->data;
+    int64_t *out = call->result->data;
+    uint64_t shift = (uint64_t)(offset * MICROS_PER_SECOND + DISTANT_DAYS * MICROS_PER_DAY), bits = 0;
+    for (size_t i = 0, count = call->count; i < count; i++) {
+        uint64_t positive = (uint64_t)micros[i] + shift;
+        bits |= positive;
+        out[i] = (int64_t)(positive / unit * unit - shift);
+    }
+    return bits <= INT64_MAX;
+}
+
+static bool truncate_at_fixed_offset(Call *call, int32_t offset) {
+    switch (truncation_unit(vector_string(call->constants[0], 0))) {
+    case TIME_UNIT_SECOND: return round_down_all(call, offset, MICROS_PER_SECOND);
+    case TIME_UNIT_MINUTE: return round_down_all(call, offset, MICROS_PER_MINUTE);
+    case TIME_UNIT_HOUR: return round_down_all(call, offset, MICROS_PER_HOUR);
+    case TIME_UNIT_DAY: return round_down_all(call, offset, MICROS_PER_DAY);
+    default: return false;
+    }
+}
+
+static Status date_trunc(Call *call) {
+    const TimeZone *zone = call_zones(call)->session;
+    if (call->constants[0] && !zone->rules && truncate_at_fixed_offset(call, zone->offset))
+        return OK;
+    return map_with_unit(call, date_trunc_row, 0, truncation_unit);
+}
 
 // ---- Adding and counting units
 
@@ -213,13 +246,11 @@ INLINE bool timestamp_diff_row(Row row) {
     TimeUnit unit = arg_unit(row, 0, time_unit_named);
     if (unit == TIME_UNIT_UNKNOWN)
         return unit_unfit_for_timestamp(row);
-    LocalTime start = arg_local(row, 1), end = arg_local(row, 2);
     if (unit < TIME_UNIT_MONTH) {
         int64_t span;
-        return local_to_micros((LocalTime){end.days - start.days, end.micros - start.micros}, &span)
-                   ? put_int64(row, span / time_unit_size(unit))
-                   : row_out_of_range(row);
+        return args_wall_clock_span(row, 1, 2, &span) ? put_int64(row, whole_units(span, unit)) : row_out_of_range(row);
     }
+    LocalTime start = arg_local(row, 1), end = arg_local(row, 2);
     end.days += (end.days < start.days && end.micros > start.micros) -
                 (end.days > start.days && end.micros < start.micros);
     return put_int64(row, (month_position(end.days) - month_position(start.days)) / 32 /
@@ -229,13 +260,27 @@ INLINE bool timestamp_diff_row(Row row) {
 INLINE bool time_diff_row(Row row) {
     TimeUnit unit = arg_unit(row, 0, time_unit_named);
     return unit > TIME_UNIT_HOUR ? unit_unfit_for_time(row)
-                                 : put_int64(row, (arg_int64(row, 2) - arg_int64(row, 1)) /
-                                                      (time_unit_size(unit) * NANOS_PER_MICRO));
+                                 : put_int64(row, whole_units((arg_int64(row, 2) - arg_int64(row, 1)) / NANOS_PER_MICRO, unit));
 }
 
 KERNEL(timestamp_add_units, map_with_unit, timestamp_add_row, 0, addition_unit)
-KERNEL(timestamp_diff, map_with_unit, timestamp_diff_row, 0, time_unit_named)
 KERNEL(time_diff, map_with_unit, time_diff_row, 0, time_unit_named)
+
+// In a zone of one offset, the wall clock keeps pace with the time that elapses.
+INLINE bool elapsed_units_row(Row row) {
+    int64_t span;
+    return __builtin_sub_overflow(arg_int64(row, 2), arg_int64(row, 1), &span)
+               ? row_out_of_range(row)
+               : put_int64(row, whole_units(span, ((const Clock *)row.call->state)->unit));
+}
+
+static Status timestamp_diff(Call *call) {
+    Clock *clock = call->state;
+    clock->unit = call->constants[0] ? time_unit_named(vector_string(call->constants[0], 0)) : TIME_UNIT_UNKNOWN;
+    return clock->unit < TIME_UNIT_MONTH && !clock->zones.session->rules
+               ? map_dense(call, elapsed_units_row, SHAPE_INT64)
+               : map_rows(call, timestamp_diff_row);
+}
 
 const Function datetime_calendar_functions[] = {
     {.names = "date_add dateadd",

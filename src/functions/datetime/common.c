@@ -44,30 +44,13 @@ Status call_run_instead(const Call *call, Kernel *kernel, const Vector *first, c
     return OK;
 }
 
-static const struct {
-    const char *name;
-    int64_t size;
-} units[] = {
-    {"microsecond", 1},
-    {"millisecond", MICROS_PER_MILLI},
-    {"second", MICROS_PER_SECOND},
-    {"minute", MICROS_PER_MINUTE},
-    {"hour", MICROS_PER_HOUR},
-    {"day", MICROS_PER_DAY},
-    {"week", 7 * MICROS_PER_DAY},
-    {"month", 1},
-    {"quarter", 3},
-    {"year", 12},
-};
-
 TimeUnit time_unit_named(Str name) {
-    TimeUnit unit = 0;
-    while (unit < TIME_UNIT_UNKNOWN && !str_equal_ignoring_case(name, str_of(units[unit].name)))
+    static const char *const names[] = {"microsecond", "millisecond", "second", "minute", "hour", "day", "week", "month", "quarter", "year"};
+TimeUnit unit = 0;
+    while (unit < TIME_UNIT_UNKNOWN && !str_equal_ignoring_case(name, str_of(names[unit])))
         unit++;
     return unit;
 }
-
-int64_t time_unit_size(TimeUnit unit) { return units[unit].size; }
 
 bool names_include(const char *names, Str name) {
     while (*names) {

@@ -45,6 +45,14 @@ INLINE LocalTime arg_local(Row row, size_t at) {
     return timestamp_to_local(arg_zone(row, at), arg_int64(row, at));
 }
 
+// The microseconds between two timestamp arguments on the wall clock, where every day has 24 hours.
+// False on overflow.
+INLINE bool args_wall_clock_span(Row row, size_t from, size_t to, int64_t *out) {
+    int64_t start = arg_int64(row, from), end = arg_int64(row, to);
+    int64_t shift = time_zone_offset(arg_zone(row, to), end) - time_zone_offset(arg_zone(row, from), start);
+    return !__builtin_sub_overflow(end, start, out) && !__builtin_add_overflow(*out, shift * MICROS_PER_SECOND, out);
+}
+
 // The zone that a string argument names. NULL after raising INVALID_TIMEZONE.
 const TimeZone *call_find_zone(Call *call, size_t at, Str id);
 
@@ -67,12 +75,6 @@ INLINE bool put_days(Row row, int64_t days) {
                : row_raise(row, E_ARITHMETIC_OVERFLOW, "The date is out of range.");
 }
 
-INLINE bool put_local(Row row, const TimeZone *zone, LocalTime local) {
-    int64_t micros;
-    return timestamp_from_local(zone, local, &micros) ? put_int64(row, micros)
-                                                      : row_out_of_range(row);
-}
-
 // The first argument under the result's type.
 Kernel same_bits;
 
@@ -84,6 +86,10 @@ Status call_run_instead(const Call *call, Kernel *kernel, const Vector *first, c
 // By its full name, in any letter case.
 TimeUnit time_unit_named(Str name);
 // Microseconds up to a week, and months beyond.
-int64_t time_unit_size(TimeUnit unit);
+INLINE int64_t time_unit_size(TimeUnit unit) {
+    static const int64_t sizes[] = {1, MICROS_PER_MILLI, MICROS_PER_SECOND, MICROS_PER_MINUTE, MICROS_PER_HOUR, MICROS_PER_DAY, 7 * MICROS_PER_DAY, 1, 3, 12};
+    return sizes[unit];
+}
+
 // Whether `name`, in any letter case, is one of the words that spaces separate in `names`.
 bool names_include(const char *names, Str name);

@@ -30,13 +30,14 @@ INLINE bool weekday_row(Row row) { return put_int32(row, days_into_week(row, 3))
 INLINE bool iso_day_of_week_row(Row row) { return put_int32(row, days_into_week(row, 3) + 1); }
 INLINE bool day_of_week_row(Row row) { return put_int32(row, days_into_week(row, 4) + 1); }
 
-INLINE bool week_row(Row row) {
-    return put_int32(row, (day_of_year(thursday_of_week(arg_int32(row, 0))) + 6) / 7);
+// An ISO week belongs to the year of its Thursday, and is numbered by it.
+INLINE CivilDate arg_thursday(Row row) {
+    int64_t days = (int64_t)arg_int32(row, 0) - days_into_week(row, 3) + 3;
+    return row.trial ? civil_from_near_days((int32_t)days) : civil_from_days(days);
 }
 
-INLINE bool year_of_week_row(Row row) {
-    return put_int32(row, thursday_of_week(arg_int32(row, 0)).year);
-}
+INLINE bool week_row(Row row) { return put_field(row, (day_of_year(arg_thursday(row)) + 6) / 7); }
+INLINE bool year_of_week_row(Row row) { return put_field(row, arg_thursday(row).year); }
 
 INLINE bool day_name_row(Row row) {
     return put_view(row, (Str){weekday_name(days_into_week(row, 3)), 3});
@@ -54,7 +55,7 @@ SIMD_KERNEL(date_day_of_year, map_dense, day_of_year_row, SHAPE_INT32)
 SIMD_KERNEL(date_weekday, map_dense, weekday_row, SHAPE_INT32)
 SIMD_KERNEL(date_day_of_week, map_dense, day_of_week_row, SHAPE_INT32)
 KERNEL(date_iso_day_of_week, map_dense, iso_day_of_week_row, SHAPE_INT32)
-KERNEL(date_week, map_rows, week_row)
+SIMD_KERNEL(date_week, map_dense, week_row, SHAPE_INT32)
 KERNEL(date_year_of_week, map_rows, year_of_week_row)
 KERNEL(date_day_name, map_rows, day_name_row)
 KERNEL(date_month_name, map_rows, month_name_row)

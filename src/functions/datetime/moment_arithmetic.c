@@ -44,8 +44,8 @@ INLINE bool date_plus_interval_row(Row row) {
 }
 
 INLINE bool date_minus_date_row(Row row) {
-    LocalTime span = {(int64_t)arg_int32(row, 0) - arg_int32(row, 1)};
-    return put_local(row, &time_zone_utc, span);
+    int64_t days = (int64_t)arg_int32(row, 0) - arg_int32(row, 1), micros;
+    return __builtin_mul_overflow(days, MICROS_PER_DAY, &micros) ? row_out_of_range(row) : put_int64(row, micros);
 }
 
 // As java.time.Period.between.
@@ -102,14 +102,9 @@ INLINE bool timestamp_plus_interval_row(Row row) {
     return put_timestamp_plus(row, step.months, step.days, step.microseconds);
 }
 
-// On the wall clock, so a day with a change of offset in it is still one day.
 INLINE bool timestamp_minus_timestamp_row(Row row) {
-    int64_t end = arg_int64(row, 0), start = arg_int64(row, 1), span;
-    int64_t shift =
-        time_zone_offset(arg_zone(row, 0), end) - time_zone_offset(arg_zone(row, 1), start);
-    return __builtin_add_overflow((int128_t)end - start, shift * MICROS_PER_SECOND, &span)
-               ? row_out_of_range(row)
-               : put_int64(row, span);
+    int64_t span;
+    return args_wall_clock_span(row, 1, 0, &span) ? put_int64(row, span) : row_out_of_range(row);
 }
 
 INLINE bool timestamp_period_row(Row row) {

@@ -11,7 +11,7 @@ typedef struct {
     ZonePeriod period;
 } Moment;
 
-static int64_t field_value(const Moment *moment, DatetimeField field) {
+INLINE int64_t field_value(const Moment *moment, DatetimeField field) {
     const uint32_t *values = moment->values;
     CivilDate date = {(int32_t)values[FIELD_YEAR], (int32_t)values[FIELD_MONTH],
                       (int32_t)values[FIELD_DAY]};
@@ -33,7 +33,12 @@ static int64_t field_value(const Moment *moment, DatetimeField field) {
     }
 }
 
-static void add_number(Text *text, const Part *part, int64_t value) {
+INLINE void add_number(Text *text, const Part *part, int64_t value) {
+    if (part->least == 2 && (uint64_t)value < 100) {
+        print_two_digits(text_room(text, 2), (unsigned)value);
+        text->length += 2;
+        return;
+    }
     if (value < 0)
         text_push(text, '-');
     else if (part->sign == SIGN_IF_NEGATIVE_OR_LONG &&
@@ -64,7 +69,10 @@ static void add_offset(Text *text, const Part *part, int32_t offset) {
 static void add_part(Text *text, const DatetimePattern *pattern, const Part *part,
                      const Moment *moment) {
     switch (part->kind) {
-    case PART_LITERAL: text_append(text, part->text); break;
+    case PART_LITERAL:
+        for (size_t i = 0; i < part->text.length; i++) // nearly always one byte
+            text_push(text, part->text.data[i]);
+        break;
     case PART_NUMBER: add_number(text, part, field_value(moment, part->field)); break;
     case PART_SHORT_YEAR:
         add_number(text, part, llabs(field_value(moment, part->field)) % 100);

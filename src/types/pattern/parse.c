@@ -10,16 +10,16 @@ typedef struct {
     const TimeZone *zone;
 } Reading;
 
-static bool has(const Reading *reading, DatetimeField field) {
+INLINE bool has(const Reading *reading, DatetimeField field) {
     return reading->present >> field & 1;
 }
 
-static int64_t value_or(const Reading *reading, DatetimeField field, int64_t otherwise) {
+INLINE int64_t value_or(const Reading *reading, DatetimeField field, int64_t otherwise) {
     return has(reading, field) ? reading->values[field] : otherwise;
 }
 
 // A field may be given twice, if both agree.
-static bool set_field(Reading *reading, DatetimeField field, int64_t value) {
+INLINE bool set_field(Reading *reading, DatetimeField field, int64_t value) {
     bool agrees = value_or(reading, field, value) == value;
     reading->present |= 1u << field;
     reading->values[field] = value;
@@ -28,19 +28,25 @@ static bool set_field(Reading *reading, DatetimeField field, int64_t value) {
 
 // ---- Fields
 
-static bool read_number(Reading *reading, const Part *part) {
-    Scanner *in = &reading->in;
-    bool plus = scan_char(in, '+'), minus = !plus && scan_char(in, '-');
+// How many digits the part may take, when it must leave some for the parts that follow.
+static int digits_to_take(Scanner in, const Part *part) {
+    int count = 0;
+    for (; count < part->most + part->reserved && ascii_is_digit(scan_peek(&in)); in.next++)
+        count++;
+    return MAX(count - part->reserved, part->least);
+}
+
+INLINE bool read_number(Reading *reading, const Part *part) {
+    Scanner in = reading->in;
+    bool plus = scan_char(&in, '+'), minus = !plus && scan_char(&in, '-');
     if ((plus && part->sign != SIGN_IF_NEGATIVE_OR_LONG) || (minus && part->sign == SIGN_NEVER))
         return false;
-    int width = 0;
-    while (width < part->most + part->reserved && in->next + width < in->end &&
-           ascii_is_digit(in->next[width]))
-        width++;
     int64_t value;
+    int most = part->reserved > 0 ? digits_to_take(in, part) : part->most;
+    int width = scan_digits(&in, MIN(most, 18), &value);
+    reading->in = in;
     if (width < part->least)
         return false;
-    width = scan_digits(in, MIN(MAX(width - part->reserved, part->least), 18), &value);
     if (minus ? value == 0
               : part->sign == SIGN_IF_NEGATIVE_OR_LONG && plus != (width > part->least))
         return false;
@@ -145,7 +151,7 @@ if (scan_word(in, STR("UTC")) || scan_word(in, STR("GMT")) || scan_word(in, STR(
     return reading->zone || (scan_word(in, STR("Z")) && set_field(reading, FIELD_OFFSET, 0));
 }
 
-static bool read_part(Reading *reading, const DatetimePattern *pattern, const Part *part,
+INLINE bool read_part(Reading *reading, const DatetimePattern *pattern, const Part *part,
                       Zones *zones) {
     switch (part->kind) {
     case PART_NUMBER:
@@ -180,7 +186,7 @@ static bool read_parts(Reading *reading, const DatetimePattern *pattern, size_t 
 
 // ---- The moment
 
-static bool is_within(const Reading *reading, DatetimeField field, int64_t least, int64_t most) {
+INLINE bool is_within(const Reading *reading, DatetimeField field, int64_t least, int64_t most) {
     int64_t value = value_or(reading, field, least);
     return value >= least && value <= most;
 }
