@@ -27,6 +27,7 @@ static Expr *cast_new(Ctx *ctx, Expr *value, const Type *to, EvalMode mode) {
 }
 
 Status bind_cast(Ctx *ctx, Expr *value, const Type *to, EvalMode mode, Expr **out) {
+    to = type_without_lengths(ctx->arena, to);
     const char *target = type_sql(ctx->arena, to);
     TRY(time_type_check(ctx, to));
     if (!cast_is_allowed(value->type, to, mode))
