@@ -75,6 +75,13 @@ static Status raise_misplaced(const Scope *scope, const Expr *call) {
                        scope->clause == CLAUSE_WHERE ? " Did you mean HAVING?" : "");
 }
 
+// As in Spark, that includes the keys as grouping sets have left them.
+static bool reads_only_input(Ctx *ctx, const Aggregation *aggregation, const Expr *call) {
+    ColumnList columns = list_clone(ctx->arena, aggregation->input_columns);
+    list_extend(ctx->arena, &columns, plan_input(aggregation->plan)->output);
+    return expr_reads_only(call, columns);
+}
+
 static Status check_arguments(const Scope *scope, const Expr *call) {
     Ctx *ctx = scope->ctx;
     const Select *select = scope->select;
@@ -85,14 +92,13 @@ static Status check_arguments(const Scope *scope, const Expr *call) {
         return raise_error(ctx, E_UNSUPPORTED_FEATURE__LATERAL_COLUMN_ALIAS_IN_AGGREGATE_FUNC,
                            "The aggregate \"%s\" cannot read an alias of its own select list.",
                            call->label);
-    for (size_t i = 0; select && i < select->windows.count; i++)
-        if (expr_reads_any(call, (ColumnList){&select->windows.items[i].column, 1, 1}))
-            return raise_as(ctx, EXCEPTION_ANALYSIS, E_UNNAMED,
-                            "\"%s\" has a window function inside an aggregate.", call->label);
+    if (select && select_window_is_read_by(select, call))
+        return raise_as(ctx, EXCEPTION_ANALYSIS, E_UNNAMED,
+                        "\"%s\" has a window function inside an aggregate.", call->label);
     if (expr_has_flag(call, NONDETERMINISTIC))
         return raise_error(ctx, E_AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION,
                            "The arguments of \"%s\" must be deterministic.", call->label);
-    if (scope->aggregation->plan && !expr_reads_only(call, scope->aggregation->input_columns))
+    if (scope->aggregation->plan && !reads_only_input(ctx, scope->aggregation, call))
         return raise_error(ctx, E_MISSING_ATTRIBUTES__RESOLVED_ATTRIBUTE_APPEAR_IN_OPERATION,
                            "\"%s\" aggregates a column of the result, not one of the input.",
                            call->label);
@@ -216,12 +222,15 @@ static Status build_expand(Ctx *ctx, const Aggregation *aggregation, GroupingSet
                            key_count);
     Plan *input = aggregation->input->plan;
     ColumnList values = {0}, output = {0};
+    uint64_t omitted = 0; // by some set
+    FOR_EACH (set, sets)
+        omitted |= (uint64_t)grouping_id_of(*set, key_count);
     FOR_EACH (key, aggregation->keys) {
         Column value = key_column(aggregation, *key), key_or_null = value;
         if (column_find(input->output, value.id) < 0)
             TRY(plan_add_column(ctx, &input, expr_copy(ctx, *key), value));
         key_or_null.id = column_new_id();
-        key_or_null.nullable = true;
+        key_or_null.nullable |= (omitted & BIT(key_count - 1 - values.count)) != 0;
         list_push(ctx->arena, &values, value);
         list_push(ctx->arena, &output, key_or_null);
     }
@@ -294,6 +303,14 @@ Resolved *aggregation_visible_keys(Ctx *ctx, const Aggregation *aggregation) {
 
 // ---- Rewriting
 
+// Above the aggregate, an argument of grouping() may have found the key's own column.
+static ptrdiff_t grouping_position(const Aggregation *aggregation, const Expr *argument) {
+    ColumnList columns = {aggregation->plan->output.items, aggregation->keys.count};
+    ptrdiff_t position =
+        argument->kind == EXPR_COLUMN ? column_find(columns, argument->column) : -1;
+    return position >= 0 ? position : key_position(aggregation->keys, argument);
+}
+
 static Status lower_grouping_call(Ctx *ctx, const Aggregation *aggregation,
                                   const GroupingCall *call, Expr **out) {
     if (!aggregation->has_sets)
@@ -303,13 +320,13 @@ static Status lower_grouping_call(Ctx *ctx, const Aggregation *aggregation,
     if (call->is_id) {
         bool matches = call->arguments.count == 0 || call->arguments.count == keys.count;
         for (size_t i = 0; matches && i < call->arguments.count; i++)
-            matches = is_same_key(keys.items[i], call->arguments.items[i]);
+            matches = grouping_position(aggregation, call->arguments.items[i]) == (ptrdiff_t)i;
         return matches ? OK
                        : raise_error(ctx, E_GROUPING_ID_COLUMN_MISMATCH,
                                      "%s must list exactly the group keys: %s.", call->column.name,
                                      labels_joined(ctx, keys));
     }
-    ptrdiff_t position = key_position(keys, call->arguments.items[0]);
+    ptrdiff_t position = grouping_position(aggregation, call->arguments.items[0]);
     if (position < 0)
         return raise_error(ctx, E_GROUPING_COLUMN_MISMATCH,
                            "The argument of %s is not among the group keys: %s.", call->column.name,
@@ -320,11 +337,9 @@ static Status lower_grouping_call(Ctx *ctx, const Aggregation *aggregation,
     TRY(bind_call(ctx, "=",
                   LIST_OF(ctx->arena, ExprList, masked, expr_integer(ctx, &type_bigint, 0)),
                   &is_present));
-    *out = bind_implicit_cast(ctx,
-                              expr_case(ctx, LIST_OF(ctx->arena, ExprList, is_present,
-                                                     expr_integer(ctx, &type_tinyint, 0),
-                                                     expr_integer(ctx, &type_tinyint, 1))),
-                              &type_tinyint);
+    *out = expr_case(ctx,
+                     LIST_OF(ctx->arena, ExprList, is_present, expr_integer(ctx, &type_tinyint, 0),
+                             expr_integer(ctx, &type_tinyint, 1)));
     return OK;
 }
 
@@ -350,6 +365,21 @@ static Status rewrite_subquery(Ctx *ctx, const Aggregation *aggregation, Expr *s
     return substitute_in_plan(ctx, &substitution, &subquery->subquery.plan);
 }
 
+// Grouping sets make keys nullable that were not when the expression around them was bound.
+static bool passes_null(const Expr *expr, size_t input) {
+    bool is_last = input + 1 == expr->inputs.count;
+    switch (expr->kind) {
+    case EXPR_CALL: return !(expr->call.function->flags & NEVER_NULL);
+    case EXPR_CASE: return input % 2 == 1 || is_last;
+    case EXPR_COALESCE:
+        FOR_EACH (value, expr->inputs)
+            if (!(*value)->nullable)
+                return false;
+        return true;
+    default: return true;
+    }
+}
+
 static Status rewrite_part(Ctx *ctx, const Aggregation *aggregation, Expr **slot,
                            const Expr **ungrouped) {
     Expr *expr = *slot;
@@ -368,12 +398,11 @@ static Status rewrite_part(Ctx *ctx, const Aggregation *aggregation, Expr **slot
             *ungrouped = expr;
         return OK;
     }
-    // Grouping sets make keys nullable that were not when the expression was bound.
-    FOR_EACH (input, expr->inputs) {
-        bool was_nullable = (*input)->nullable;
-        TRY(rewrite_part(ctx, aggregation, input, ungrouped));
-        if ((*input)->nullable && !was_nullable)
-            expr->nullable |= expr->kind != EXPR_CALL || !(expr->call.function->flags & NEVER_NULL);
+    for (size_t i = 0; i < expr->inputs.count; i++) {
+        bool was_nullable = expr_input(expr, i)->nullable;
+        TRY(rewrite_part(ctx, aggregation, &expr->inputs.items[i], ungrouped));
+        if (expr_input(expr, i)->nullable && !was_nullable)
+            expr->nullable |= passes_null(expr, i);
     }
     return expr->kind == EXPR_SUBQUERY ? rewrite_subquery(ctx, aggregation, expr, ungrouped) : OK;
 }

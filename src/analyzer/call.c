@@ -205,13 +205,13 @@ static Status resolve_arguments(const Scope *scope, SpecExprList specs, CallRequ
 
 static Status resolve_filter(const Scope *scope, const SpecExpr *spec, Expr **out) {
     Ctx *ctx = scope->ctx;
-    size_t windows_before = scope->select ? scope->select->windows.count : 0;
+
     TRY(resolve_expr(scope, spec, out));
     Condition fault = !expr_is_deterministic(*out) ? E_INVALID_AGGREGATE_FILTER__NON_DETERMINISTIC
                       : (*out)->type->kind != TYPE_BOOLEAN ? E_INVALID_AGGREGATE_FILTER__NOT_BOOLEAN
                       : aggregation_is_read_by(scope->aggregation, *out) && !scope->in_window
                           ? E_INVALID_AGGREGATE_FILTER__CONTAINS_AGGREGATE
-                      : scope->select && scope->select->windows.count > windows_before
+                      : scope->select && select_window_is_read_by(scope->select, *out)
                           ? E_INVALID_AGGREGATE_FILTER__CONTAINS_WINDOW_FUNCTION
                           : E_UNNAMED;
     if (fault == E_UNNAMED)
@@ -226,9 +226,14 @@ static Status resolve_request(const Scope *scope, const SpecExpr *spec, CallRequ
     Ctx *ctx = scope->ctx;
     size_t count = spec_argument_count(spec);
     SpecExprList arguments = {spec->inputs.items, count, count};
-    if (strcmp(request->name, "count") == 0)
+    bool is_count = strcmp(request->name, "count") == 0;
+    if (is_count)
         TRY(count_arguments(scope, spec, &arguments));
     TRY(resolve_arguments(scope, arguments, request));
+    if (is_count && request->arguments.count == 0) { // where it is allowed, it counts nothing
+        list_push(ctx->arena, &request->arguments, expr_null(ctx, &type_int));
+        request->arguments.items[0]->label = "";
+    }
     SpecExprList keys = {spec->inputs.items + count, spec->call.order_count};
     if (keys.count > 0)
         TRY(resolve_list(scope, keys, &request->within_group));

@@ -40,6 +40,7 @@ Status analyze_rename(const Analyzer *analyzer, const Spec *spec, Resolved **out
         if (renamed.name == old.name)
             continue;
         renamed.id = column_new_id();
+        renamed.metadata = metadata_when_renamed(old);
         TRY(plan_add_column(ctx, &plan, expr_column(ctx, old), renamed));
         *attribute = attribute_new(ctx, renamed, (NameList){0});
     }

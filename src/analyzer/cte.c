@@ -1,7 +1,8 @@
 // Common table expressions.
 //
 // One that reads nothing from around it is analysed once, and each use is a PLAN_REFERENCE until
-// the whole plan shows how many there are. Any other is analysed again for each use.
+// the whole plan shows how many there are. Any other is analysed again for each use. So is a
+// recursive one, since it may have no end but the LIMIT above each use.
 #include "analyzer/relations.h"
 #include "eval/bind.h"
 #include "functions/coercion.h"
@@ -88,7 +89,9 @@ static Status fit_step(Ctx *ctx, const Cte *cte, Plan **step) {
     return OK;
 }
 
-static Status build_recursion(Ctx *ctx, const Cte *cte, Plan *anchor, Plan *step, Plan **out) {
+static Status build_recursion(const Analyzer *analyzer, const Cte *cte, Plan *anchor, Plan *step,
+                              Plan **out) {
+    Ctx *ctx = analyzer->ctx;
     if (!definition_body(cte->definition)->set.all)
         return raise_error(ctx, E_UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE,
                            "The recursive CTE `%s` must use UNION ALL.", cte_name(cte));
@@ -102,6 +105,8 @@ static Status build_recursion(Ctx *ctx, const Cte *cte, Plan *anchor, Plan *step
     int64_t levels = cte->definition->named.recursion_limit;
     recursion->shared.level_limit =
         levels != 0 ? levels : setting_integer(ctx, "spark.sql.cteRecursionLevelLimit");
+    recursion->shared.row_limit =
+        analyzer->is_limited ? -1 : setting_integer(ctx, "spark.sql.cteRecursionRowLimit");
     *out = recursion;
     return OK;
 }
@@ -127,7 +132,7 @@ Status analyze_recursion(const Analyzer *analyzer, Cte *cte, const Resolved *anc
         return OK;
     analyzer->statement->recursive_reads -= cte->self_reads; // from above, it is a plain relation
     Plan *plan;
-    TRY(build_recursion(ctx, cte, anchor->plan, resolved_plan(ctx, *step), &plan));
+    TRY(build_recursion(analyzer, cte, anchor->plan, resolved_plan(ctx, *step), &plan));
     *step = NULL;
     *out = resolved_new(ctx, plan);
     return OK;
@@ -135,14 +140,16 @@ Status analyze_recursion(const Analyzer *analyzer, Cte *cte, const Resolved *anc
 
 // ---- Definitions and their uses
 
-static Status analyze_definition(Cte *cte, Resolved **out) {
+// `recurses` says whether the definition turned out to read itself.
+static Status analyze_definition(const Cte *cte, bool is_limited, Resolved **out, bool *recurses) {
     Analyzer analyzer = cte->analyzer;
-    if (cte->may_recurse) {
-        Cte *self = NEW(analyzer.ctx->arena, Cte, .definition = cte->definition,
-                        .state = CTE_DEFINING, .outer = analyzer.ctes);
-        analyzer.ctes = self;
-    }
-    return analyze(&analyzer, spec_input(cte->definition), out);
+    Cte self = {cte->definition, .state = CTE_DEFINING, .outer = analyzer.ctes};
+    analyzer.ctes = cte->may_recurse ? &self : analyzer.ctes;
+    analyzer.is_nested = true;
+    analyzer.is_limited = is_limited;
+    TRY(analyze(&analyzer, spec_input(cte->definition), out));
+    *recurses = self.self_reads > 0;
+    return OK;
 }
 
 Status reference_cte(const Analyzer *analyzer, const char *name, Resolved **out) {
@@ -159,7 +166,7 @@ Status reference_cte(const Analyzer *analyzer, const char *name, Resolved **out)
         analyzer->statement->recursive_reads++;
     }
     if (cte->state == CTE_DEPENDENT)
-        TRY(analyze_definition(cte, out));
+        TRY(analyze_definition(cte, analyzer->is_limited, out, &(bool){0}));
     else
         *out = resolved_new(ctx, new_reference(ctx, cte));
     resolved_qualify(ctx, *out, LIST_OF(ctx->arena, NameList, name));
@@ -170,11 +177,12 @@ static Status define_cte(Cte *cte) {
     Ctx *ctx = cte->analyzer.ctx;
     Statement *statement = cte->analyzer.statement;
     Resolved *resolved;
-    TRY(analyze_definition(cte, &resolved));
+    bool recurses;
+    TRY(analyze_definition(cte, false, &resolved, &recurses));
     Plan *plan = resolved_plan(ctx, resolved);
     ColumnList outer = {0};
     plan_collect_outer_columns(ctx->arena, plan, &outer);
-    if (outer.count > 0 || resolved->is_recursive) {
+    if (outer.count > 0 || resolved->is_recursive || recurses) {
         cte->state = CTE_DEPENDENT;
         return OK;
     }
@@ -187,20 +195,39 @@ static Status define_cte(Cte *cte) {
     return OK;
 }
 
+static bool hides_finished_cte(const Analyzer *analyzer, const Cte *cte) {
+    const Cte *hidden = find_cte(analyzer->ctx, analyzer->ctes, cte_name(cte));
+    return hidden && hidden->state != CTE_DEFINING && hidden->state != CTE_RECURSING;
+}
+
+// Under the LEGACY policy, the definitions of a nested WITH do not see the enclosing ones, which
+// its body prefers.
 Status analyze_with(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
     Ctx *ctx = analyzer->ctx;
     const char *policy = setting_text(ctx, "spark.sql.legacy.ctePrecedencePolicy");
-    Analyzer inner = *analyzer;
+    bool is_legacy = name_equal_ignoring_case(policy, "LEGACY");
+    if (is_legacy && spec->recursive)
+        return raise_error(
+            ctx, E_RECURSIVE_CTE_IN_LEGACY_MODE,
+            "WITH RECURSIVE cannot be used while spark.sql.legacy.ctePrecedencePolicy is LEGACY.");
+    bool outer_wins = is_legacy && analyzer->is_nested;
+    Analyzer inner = *analyzer, defining = *analyzer;
+    defining.ctes = outer_wins ? NULL : analyzer->ctes;
     for (size_t i = 0; i + 1 < spec->inputs.count; i++) {
-        Cte *cte = NEW(ctx->arena, Cte, .definition = spec->inputs.items[i],
-                       .may_recurse = spec->recursive, .analyzer = inner, .outer = inner.ctes);
-        bool shadows = find_cte(ctx, analyzer->ctes, cte_name(cte)) != NULL;
-        if (shadows && name_equal_ignoring_case(policy, "EXCEPTION"))
+        Cte *cte =
+            NEW(ctx->arena, Cte, .definition = spec->inputs.items[i],
+                .may_recurse = spec->recursive, .analyzer = defining, .outer = defining.ctes);
+        bool hides = hides_finished_cte(analyzer, cte);
+        if (hides && name_equal_ignoring_case(policy, "EXCEPTION"))
             return raise_at(ctx, cte->definition->origin, E_AMBIGUOUS_ALIAS_IN_NESTED_CTE,
                             "An enclosing WITH defines `%s` too.", cte_name(cte));
         TRY(define_cte(cte));
-        if (!shadows || !name_equal_ignoring_case(policy, "LEGACY"))
-            inner.ctes = cte;
+        defining.ctes = cte;
+        if (!hides || !outer_wins) {
+            Cte *visible = arena_copy(ctx->arena, cte, sizeof *cte);
+            visible->outer = inner.ctes;
+            inner.ctes = visible;
+        }
     }
     Resolved *body;
     TRY(analyze(&inner, spec->inputs.items[spec->inputs.count - 1], &body));

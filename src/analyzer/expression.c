@@ -3,6 +3,7 @@
 #include "eval/bind.h"
 #include "eval/evaluator.h"
 #include "sql/parser.h"
+#include "types/datetime_text.h"
 
 // What comes after the analyzer recurses over expressions without checking the stack.
 enum { DEEPEST_EXPRESSION = 4000 };
@@ -98,6 +99,19 @@ Status check_sort_key(Ctx *ctx, const Expr *key) {
 
 // ---- Resolving
 
+// A cast neither pads nor checks a length, so CHAR and VARCHAR become STRING.
+static const Type *without_lengths(Arena *arena, const Type *type) {
+    if (type->kind == TYPE_STRING)
+        return type_string_of(arena, STRING_PLAIN, 0, type->collation);
+    if (!type_is_nested(type))
+        return type;
+    Type *copy = arena_copy(arena, type, sizeof *type);
+    copy->fields = list_clone(arena, type->fields);
+    FOR_EACH (field, copy->fields)
+        field->type = without_lengths(arena, field->type);
+    return copy;
+}
+
 static Status resolve_cast(const Scope *scope, const SpecExpr *spec, Named *out) {
     Ctx *ctx = scope->ctx;
     const SpecExpr *input;
@@ -114,7 +128,8 @@ static Status resolve_cast(const Scope *scope, const SpecExpr *spec, Named *out)
     bool is_plain = value.value->kind == EXPR_COLUMN || value.value->kind == EXPR_LITERAL;
     if ((input->kind == SPEC_EXPR_COLUMN && is_plain) || input->kind == SPEC_EXPR_ALIAS)
         out->name = value.name;
-    return bind_cast(ctx, value.value, target, modes[spec->cast.mode], &out->value);
+    return bind_cast(ctx, value.value, without_lengths(ctx->arena, target), modes[spec->cast.mode],
+                     &out->value);
 }
 
 static Status resolve_inner_alias(const Scope *scope, const SpecExpr *spec, Named *out) {
@@ -180,7 +195,9 @@ static Status raise_misplaced(Ctx *ctx, const SpecExpr *spec) {
 
 static Status resolve_by_kind(const Scope *scope, const SpecExpr *spec, Named *out) {
     switch (spec->kind) {
-    case SPEC_EXPR_LITERAL: out->value = expr_literal(scope->ctx, spec->literal); return OK;
+    case SPEC_EXPR_LITERAL:
+        out->value = expr_literal(scope->ctx, spec->literal);
+        return time_type_check(scope->ctx, spec->literal->type);
     case SPEC_EXPR_COLUMN: return resolve_column(scope, spec, out);
     case SPEC_EXPR_CALL: return resolve_call(scope, spec, &out->value);
     case SPEC_EXPR_ALIAS: return resolve_inner_alias(scope, spec, out);

@@ -120,6 +120,14 @@ static Status call_table_function(const Analyzer *analyzer, const Spec *spec, Re
         return expand_table_function(&scope, &defined, spec->exprs, out);
     if (is_range)
         return analyze_range_call(&scope, spec->exprs, out);
+    Plan *listing = name.count == 1 ? build_listing(ctx, name.items[0]) : NULL;
+    if (listing) {
+        *out = resolved_new(ctx, listing);
+        return spec->exprs.count == 0
+                   ? OK
+                   : raise_error(ctx, E_WRONG_NUM_ARGS__WITHOUT_SUGGESTION,
+                                 "%s takes no arguments.", name_quoted(ctx, name));
+    }
     if (!generator_name)
         return raise_error(ctx, E_UNRESOLVABLE_TABLE_VALUED_FUNCTION,
                            "There is no table function named %s.", name_quoted(ctx, name));

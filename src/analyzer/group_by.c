@@ -22,10 +22,9 @@ static Status add_key(Grouping *grouping, Expr *key, Condition if_aggregate, siz
         return raise_at(ctx, key->origin, E_UNSUPPORTED_FEATURE__LATERAL_COLUMN_ALIAS_IN_GROUP_BY,
                         "Cannot group by \"%s\", which reads an alias of the select list.",
                         key->label);
-    FOR_EACH (window, select->windows)
-        if (expr_reads_any(key, (ColumnList){&window->column, 1, 1}))
-            return raise_at(ctx, key->origin, E_UNSUPPORTED_EXPR_FOR_OPERATOR,
-                            "Cannot group by \"%s\", which holds a window function.", key->label);
+    if (select_window_is_read_by(select, key))
+        return raise_at(ctx, key->origin, E_UNSUPPORTED_EXPR_FOR_OPERATOR,
+                        "Cannot group by \"%s\", which holds a window function.", key->label);
     ptrdiff_t known = key_position(grouping->keys, key);
     *position = known >= 0 ? (size_t)known : grouping->keys.count;
     if (known < 0)
@@ -67,13 +66,11 @@ static Status resolve_key(Grouping *grouping, const SpecExpr *spec, IndexList *p
         list_push(ctx->arena, positions, position);
         return OK;
     }
-    ExprList keys = {0};
-    TRY(resolve_list(&grouping->scope, (SpecExprList){(SpecExpr **)&spec, 1, 1}, &keys));
-    FOR_EACH (key, keys) {
-        const Item *item = find_item(grouping, spec, *key);
-        TRY(add_key(grouping, item ? item->value : *key, E_GROUP_BY_AGGREGATE, &position));
-        list_push(ctx->arena, positions, position);
-    }
+    Expr *key;
+    TRY(resolve_expr(&grouping->scope, spec, &key));
+    const Item *item = find_item(grouping, spec, key);
+    TRY(add_key(grouping, item ? item->value : key, E_GROUP_BY_AGGREGATE, &position));
+    list_push(ctx->arena, positions, position);
     return OK;
 }
 
@@ -91,7 +88,7 @@ static Status group_by_all(Grouping *grouping) {
     FOR_EACH (item, select->items) {
         if (item_aggregates(select, item))
             needs_keys |= reads_input_outside_aggregates(select, item);
-        else
+        else if (!select_window_is_read_by(select, item->value))
             TRY(add_key(grouping, item->value, E_GROUP_BY_AGGREGATE, &(size_t){0}));
     }
     if (needs_keys && grouping->keys.count == 0)

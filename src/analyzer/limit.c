@@ -28,8 +28,10 @@ static Status evaluate_count(const Scope *scope, const char *what, const SpecExp
 
 Status analyze_limit(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
     Ctx *ctx = analyzer->ctx;
+    Analyzer inner = *analyzer;
+    inner.is_limited |= spec->kind == SPEC_LIMIT;
     Resolved *input;
-    TRY(analyze(analyzer, spec_input(spec), &input));
+    TRY(analyze(&inner, spec_input(spec), &input));
     Plan *plan = input->plan;
     if (spec->exprs.count > 0) {
         Scope scope = scope_of(analyzer, CLAUSE_OTHER, input);

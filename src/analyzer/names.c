@@ -217,11 +217,6 @@ static bool try_aggregate_input(const Scope *scope, const Name *name, Match *out
     return out->attribute != NULL;
 }
 
-static bool is_group_key(const Aggregation *aggregation, const Attribute *attribute) {
-    ptrdiff_t position = column_find(aggregation->plan->output, attribute->column.id);
-    return position >= 0 && (size_t)position < aggregation->keys.count;
-}
-
 static Status match_in_scope(const Scope *scope, const Name *name, Match *out) {
     Ctx *ctx = scope->ctx;
     *out = (Match){0};
@@ -233,11 +228,7 @@ static Status match_in_scope(const Scope *scope, const Name *name, Match *out) {
         TRY(match_column(ctx, scope->input, name->plan_id, name->parts, out));
     else if (!scope->skips_input)
         try_relation(ctx, scope->input, name, out);
-    // An aggregate reads a key from the input, where grouping sets have not made it NULL.
-    if (out->attribute && !(above_aggregate && name->in_aggregate &&
-                            is_group_key(scope->aggregation, out->attribute)))
-        return OK;
-    if (above_aggregate && try_aggregate_input(scope, name, out))
+    if (out->attribute || (above_aggregate && try_aggregate_input(scope, name, out)))
         return OK;
     if (name->is_outer || (scope->clause != CLAUSE_ORDER_BY && scope->clause != CLAUSE_WHERE))
         return OK;
@@ -285,17 +276,20 @@ static Status find_alias(const Scope *scope, const Name *name, Named *out) {
         return OK;
     Expr *value;
     TRY(select_find_alias(scope, name->parts.items[0], &value));
-    return value ? select_fields(scope->ctx, name, 1, value, out) : OK;
+    if (!value)
+        return OK;
+    TRY(select_fields(scope->ctx, name, 1, value, out));
+    if (name->parts.count > 1 && select_item_is_read_by(scope->select, value))
+        out->value->label = arena_printf(scope->ctx->arena, "lateralAliasReference(%s)", out->name);
+    return OK;
 }
 
 Status resolve_outer_attribute(const Scope *scope, const Attribute *attribute, Expr **out) {
     Ctx *ctx = scope->ctx;
     const char *name = name_dotted(ctx, full_name(ctx, attribute));
-    bool is_allowed =
-        scope->clause != CLAUSE_GROUP_BY && scope->clause != CLAUSE_ORDER_BY && !scope->in_window;
-    if (!is_allowed)
+    if (scope->clause == CLAUSE_GROUP_BY || scope->clause == CLAUSE_ORDER_BY)
         return raise_error(ctx, E_UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY__CORRELATED_REFERENCE,
-                           "A subquery cannot group, sort or window by the outer column %s.", name);
+                           "A subquery cannot group or sort by the outer column %s.", name);
     list_push(ctx->arena, &scope->analyzer->correlation->references, attribute->column);
     *out = expr_column(ctx, attribute->column);
     (*out)->label = arena_printf(ctx->arena, "outer(%s)", name);

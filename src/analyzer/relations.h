@@ -30,6 +30,11 @@ Analyzer analyzer_for_stored(const Analyzer *analyzer, const Expansion *expansio
 bool expansion_includes(const Expansion *expansion, const char *name);
 Plan *build_range(Ctx *ctx, RangeInfo range);
 
+// ---- listings.c
+
+// collations() or sql_keywords(); NULL for any other name.
+Plan *build_listing(Ctx *ctx, const char *name);
+
 // ---- values.c
 
 // The wider common type, or NULL; unlike in CASE or UNION, no string meets another type.

@@ -33,6 +33,11 @@ bool attributes_have(AttributeList attributes, ColumnId id) {
     return false;
 }
 
+const char *metadata_when_renamed(Column column) {
+    bool is_mark = column.metadata && strcmp(column.metadata, GENERATED_NAME_METADATA) == 0;
+    return is_mark ? NULL : column.metadata;
+}
+
 bool names_match(const Ctx *ctx, const char *a, const char *b) {
     return ctx->settings->case_sensitive ? strcmp(a, b) == 0 : name_equal_ignoring_case(a, b);
 }
@@ -128,7 +133,7 @@ Resolved *resolved_project(Ctx *ctx, const Resolved *input, ExprList values, Nam
         const Attribute *attribute = attribute_read_by(input, i, value);
         if (!attribute || strcmp(attribute->column.name, names.items[i]) != 0) {
             Column column = column_new(names.items[i], value->type, value->nullable);
-            column.metadata = attribute ? attribute->column.metadata : NULL;
+            column.metadata = attribute ? metadata_when_renamed(attribute->column) : NULL;
             attribute = attribute_new(ctx, column, (NameList){0});
         }
         list_push(ctx->arena, &result->attributes, attribute);

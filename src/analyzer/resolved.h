@@ -1,7 +1,7 @@
 // A relation that has been analysed: its plan, and the names by which its columns are known.
 #pragma once
 
-#include "spec/spec.h"
+#include "analyzer/analyzer.h"
 
 // A column as a name can find it.
 typedef struct {
@@ -42,6 +42,7 @@ const Attribute *attribute_new(Ctx *ctx, Column column, NameList qualifier);
 const Attribute *attribute_with_column(Ctx *ctx, const Attribute *attribute, Column column);
 AttributeList attributes_of_columns(Ctx *ctx, ColumnList columns);
 bool attributes_have(AttributeList attributes, ColumnId id);
+const char *metadata_when_renamed(Column column);
 // By the session's rule for letter case.
 bool names_match(const Ctx *ctx, const char *a, const char *b);
 

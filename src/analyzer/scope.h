@@ -4,7 +4,6 @@
 // it to the scope's Aggregation or Select, and leaves a reference to its column in the expression.
 #pragma once
 
-#include "analyzer/analyzer.h"
 #include "analyzer/resolved.h"
 
 typedef struct Cte Cte;
@@ -49,6 +48,8 @@ typedef struct {
     SpecList references; // of the enclosing SPEC_WITH_RELATIONS
     const char *database;
     bool skip_temporary;
+    bool is_nested;  // in a CTE's definition or a subquery expression
+    bool is_limited; // under a LIMIT, which lifts the row limit of recursive CTEs
 } Analyzer;
 
 typedef enum {

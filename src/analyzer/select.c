@@ -20,6 +20,13 @@ static const Attribute *computed_attribute(Ctx *ctx, const char *name, const Exp
     return attribute_new(ctx, column, (NameList){0});
 }
 
+// A DataFrame's cast is named by a rule of its own, and so is not marked.
+static bool has_generated_name(const SpecExpr *spec, Named named) {
+    return named.name == named.value->label && spec->kind != SPEC_EXPR_COLUMN &&
+           spec->kind != SPEC_EXPR_LITERAL && spec->kind != SPEC_EXPR_EXTRACT &&
+           (spec->kind != SPEC_EXPR_CAST || spec->origin.text);
+}
+
 void select_add_named(Select *select, Named named) {
     Ctx *ctx = select->scope.ctx;
     list_push(ctx->arena, &select->items,
@@ -55,9 +62,12 @@ static Status add_expression(Select *select, const SpecExpr *spec, const SpecAli
                         "\"%s\" is not a generator, so it takes only one name.",
                         named.value->label);
     if (alias) {
-        const char *inherited = named.attribute ? named.attribute->column.metadata : NULL;
+        const char *inherited =
+            named.attribute ? metadata_when_renamed(named.attribute->column) : NULL;
         named.attribute = computed_attribute(ctx, alias->names.items[0], named.value,
                                              alias->metadata ? alias->metadata : inherited);
+    } else if (has_generated_name(spec, named)) {
+        named.attribute = computed_attribute(ctx, named.name, named.value, GENERATED_NAME_METADATA);
     }
     select_add_named(select, named);
     Item *item = &select->items.items[select->items.count - 1];
@@ -218,14 +228,27 @@ static Status compute_item(Select *select, Item *item, Plan **plan) {
     return OK;
 }
 
-static bool item_needs_window(const Select *select, const Item *item) {
+bool select_window_is_read_by(const Select *select, const Expr *expr) {
     FOR_EACH (window, select->windows)
-        if (expr_reads_any(item->value, (ColumnList){&window->column, 1, 1}))
+        if (expr_reads_any(expr, (ColumnList){&window->column, 1, 1}))
             return true;
-    return item->is_generated;
+    return false;
 }
 
-static Status apply_having(Select *select, const SpecExpr *spec, Plan **plan) {
+// Spark then puts a projection above HAVING, past which ORDER BY cannot add aggregates.
+static bool needs_unselected(const Select *select, const Expr *condition) {
+    FOR_EACH (column, select->aggregation.plan->output) {
+        ColumnList one = {column, 1, 1};
+        bool is_selected = false;
+        FOR_EACH (item, select->items)
+            is_selected |= expr_reads_any(item->value, one);
+        if (!is_selected && expr_reads_any(condition, one))
+            return true;
+    }
+    return false;
+}
+
+static Status apply_having(Select *select, const SpecExpr *spec, Plan **plan, bool *closes) {
     Ctx *ctx = select->scope.ctx;
     Resolved *aliases = NEW(ctx->arena, Resolved, .plan = *plan);
     FOR_EACH (item, select->items) {
@@ -236,7 +259,7 @@ static Status apply_having(Select *select, const SpecExpr *spec, Plan **plan) {
                 "With both HAVING and a window function, the select list cannot read its own "
                 "alias `%s`.",
                 item->attribute->column.name);
-        if (!item_needs_window(select, item))
+        if (!item->is_generated && !select_window_is_read_by(select, item->value))
             list_push(ctx->arena, &aliases->attributes, item->attribute);
     }
     Scope scope = scope_of(select->scope.analyzer, CLAUSE_HAVING, aliases);
@@ -245,6 +268,7 @@ static Status apply_having(Select *select, const SpecExpr *spec, Plan **plan) {
     TRY(resolve_above(&scope, spec, &condition));
     TRY(build_cast(ctx, condition, &type_boolean, ctx->settings->ansi ? MODE_ANSI : MODE_LEGACY,
                    &condition));
+    *closes = needs_unselected(select, condition);
     FOR_EACH (item, select->items)
         if (item_is_read_by(item, condition))
             TRY(compute_item(select, item, plan));
@@ -288,8 +312,9 @@ Status select_finish(Select *select, const SpecExpr *having, Resolved **out) {
         TRY(rewrite_all(select));
         plan = aggregation->plan;
     }
+    bool is_closed = false;
     if (having)
-        TRY(apply_having(select, having, &plan));
+        TRY(apply_having(select, having, &plan, &is_closed));
     TRY(build_generators_and_windows(select, &plan));
     FOR_EACH (item, select->items)
         if (item->is_read)
@@ -300,7 +325,7 @@ Status select_finish(Select *select, const SpecExpr *having, Resolved **out) {
     if (aggregation->plan) {
         resolved_seal(*out);
         (*out)->below = aggregation_visible_keys(ctx, aggregation);
-        if (select->windows.count == 0 && select->generators.count == 0)
+        if (!is_closed && select->windows.count == 0 && select->generators.count == 0)
             (*out)->aggregation = aggregation;
     }
     return OK;
@@ -349,6 +374,9 @@ static Status place_new_columns(const Select *select, bool must_replace, Attribu
                 continue;
             if (i >= input->attributes.count || old != input->attributes.items[i])
                 return raise_error(ctx, E_COLUMN_ALREADY_EXISTS, "The column `%s` is given twice.",
+                                   added->column.name);
+            if (replaced && must_replace)
+                return raise_error(ctx, E_AMBIGUOUS_REFERENCE, "Several columns are named `%s`.",
                                    added->column.name);
             *out = is_copy ? *out : list_clone(ctx->arena, *out);
             out->items[i] = added;

@@ -133,11 +133,30 @@ static Status check_place(const Scope *scope, SubqueryKind kind, bool is_correla
     return OK;
 }
 
+static void list_in_expr(Ctx *ctx, const Expr *expr, ColumnList outer, ExprList *uses) {
+    ptrdiff_t index = expr->kind == EXPR_COLUMN ? column_find(outer, expr->column) : -1;
+    if (index >= 0)
+        list_push(ctx->arena, uses, expr_column(ctx, outer.items[index]));
+    FOR_EACH (input, expr->inputs)
+        list_in_expr(ctx, *input, outer, uses);
+}
+
+// A subquery's name lists each use of an outer column, from the top of its plan down.
+static Status list_outer_uses(Ctx *ctx, const Plan *plan, ColumnList outer, ExprList *uses) {
+    TRY(check_limits(ctx));
+    FOR_EACH (expr, plan->exprs)
+        list_in_expr(ctx, *expr, outer, uses);
+    FOR_EACH (input, plan->inputs)
+        TRY(list_outer_uses(ctx, *input, outer, uses));
+    return OK;
+}
+
 Status resolve_subquery(const Scope *scope, const SpecExpr *spec, Expr **out) {
     Ctx *ctx = scope->ctx;
     Correlation correlation = {.outer = scope};
     Analyzer inner = *scope->analyzer;
     inner.correlation = &correlation;
+    inner.is_nested = true;
     const Spec *query;
     Resolved *resolved;
     TRY(find_subquery_spec(&inner, spec, &query));
@@ -145,7 +164,10 @@ Status resolve_subquery(const Scope *scope, const SpecExpr *spec, Expr **out) {
     TRY(check_place(scope, spec->subquery.kind, resolved->is_correlated));
 
     Plan *plan = resolved_plan(ctx, resolved);
-    const char *reads = labels_joined(ctx, exprs_of_columns(ctx, correlation.references));
+    ExprList uses = {0};
+    if (resolved->is_correlated)
+        TRY(list_outer_uses(ctx, plan, correlation.references, &uses));
+    const char *reads = labels_joined(ctx, uses);
     if (spec->subquery.kind == SUBQUERY_IN)
         return build_in(scope, spec, plan, reads, out);
     bool is_scalar = spec->subquery.kind == SUBQUERY_SCALAR;

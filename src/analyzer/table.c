@@ -3,6 +3,7 @@
 #include "functions/cast.h"
 #include "functions/coercion.h"
 #include "sql/parser.h"
+#include "types/datetime_text.h"
 
 Analyzer analyzer_for_stored(const Analyzer *analyzer, const Expansion *expansion,
                              const char *database, bool is_persistent) {
@@ -234,6 +235,7 @@ Status analyze_local(const Analyzer *analyzer, const Spec *spec, Resolved **out)
         return raise_error(ctx, E_ASSIGNMENT_ARITY_MISMATCH,
                            "The rows have %zu columns, but the schema has %zu.",
                            local->type->fields.count, schema->fields.count);
+    TRY(time_type_check(ctx, schema));
     BatchList batches = {0};
     TRY(convert_batches(ctx, local->batches, schema, &batches));
     ColumnList output = {0};

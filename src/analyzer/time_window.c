@@ -36,7 +36,8 @@ static Status add_sessions(Ctx *ctx, TimeWindow *window, Plan **plan) {
 }
 
 static void add_windows(Ctx *ctx, TimeWindow *window, Plan **plan) {
-    window->column = column_new("window", type_child(type_child(window->call->type, 0), 0), false);
+    const Field *field = &type_child(window->call->type, 0)->fields.items[0];
+    window->column = column_new("window", field->type, field->nullable);
     GeneratorCall generator = {expr_copy(ctx, window->call), false,
                                LIST_OF(ctx->arena, ColumnList, window->column)};
     *plan = build_generate(ctx, *plan, &generator);

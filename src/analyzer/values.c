@@ -79,7 +79,7 @@ static Status evaluate_column(Ctx *ctx, const char *name, ExprList cells, Column
     return OK;
 }
 
-Status analyze_values(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
+static Status evaluate_rows(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
     Ctx *ctx = analyzer->ctx;
     size_t width, count = spec->exprs.count;
     ExprList cells = {0}, of_column = {RAW_ARRAY(ctx->arena, Expr *, count), count, count};
@@ -95,4 +95,15 @@ Status analyze_values(const Analyzer *analyzer, const Spec *spec, Resolved **out
     }
     *out = resolved_new(ctx, plan_values(ctx, output, LIST_OF(ctx->arena, BatchList, batch)));
     return OK;
+}
+
+Status analyze_values(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
+    if (evaluate_rows(analyzer, spec, out) == OK)
+        return OK;
+    FOR_EACH (row, spec->exprs)
+        FOR_EACH (cell, (*row)->inputs)
+            if ((*cell)->kind != SPEC_EXPR_LITERAL)
+                return FAILED;
+    analyzer->ctx->error.exception = EXCEPTION_PARSE; // Spark evaluates literals as it parses
+    return FAILED;
 }

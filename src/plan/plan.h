@@ -102,6 +102,7 @@ typedef struct {
     uint64_t id; // from column_new_id; a definition and its references share it
     const char *name;
     int64_t level_limit; // PLAN_RECURSIVE: more rounds are an error; -1 for no limit
+    int64_t row_limit;   // likewise for rows
 } SharedInfo;
 
 typedef struct {

@@ -1,20 +1,7 @@
 // Identifiers, dotted names, aliases and the IDENTIFIER clause.
 #include "sql/grammar.h"
+#include "sql/keywords.h"
 #include "sql/parser.h"
-
-// Only under spark.sql.ansi.enforceReservedKeywords.
-static bool is_reserved(const Token *token) {
-    return token_is(
-        token, "ALL", "AND", "ANY", "AS", "AUTHORIZATION", "BOTH", "CALL", "CASE", "CAST", "CHECK",
-        "COLLATE", "COLLATION", "COLUMN", "CONSTRAINT", "CREATE", "CROSS", "CURRENT_DATE",
-        "CURRENT_TIME", "CURRENT_TIMESTAMP", "CURRENT_USER", "DISTINCT", "ELSE", "END", "ESCAPE",
-        "EXCEPT", "EXECUTE", "FALSE", "FETCH", "FILTER", "FOR", "FOREIGN", "FROM", "FULL", "GRANT",
-        "GROUP", "HAVING", "IN", "INNER", "INTERSECT", "INTO", "IS", "JOIN", "LATERAL", "LEADING",
-        "LEFT", "NATURAL", "NOT", "NULL", "OFFSET", "ON", "ONLY", "OR", "ORDER", "OUTER",
-        "OVERLAPS", "PRIMARY", "RECURSIVE", "REFERENCES", "RIGHT", "SELECT", "SESSION_USER", "SOME",
-        "SQL", "TABLE", "THEN", "TIME", "TO", "TRAILING", "UNION", "UNIQUE", "UNKNOWN", "USER",
-        "USING", "WHEN", "WHERE", "WITH", "WITHIN");
-}
 
 static bool is_join_word(const Token *token) {
     return token_is(token, "ANTI", "CROSS", "EXCEPT", "FULL", "INNER", "INTERSECT", "JOIN",
@@ -23,7 +10,7 @@ static bool is_join_word(const Token *token) {
 
 bool is_identifier(const Parser *parser, const Token *token) {
     if (token->kind == TOKEN_WORD)
-        return !parser->reserves_keywords || !is_reserved(token);
+        return !parser->reserves_keywords || !sql_is_reserved(token->text);
     return token->kind == TOKEN_BACKQUOTED ||
            (token->kind == TOKEN_DOUBLE_QUOTED && parser->double_quotes_are_names);
 }

@@ -10,6 +10,7 @@
 #include <unicode/ucol.h>
 #include <unicode/uiter.h>
 #include <unicode/uloc.h>
+#include <unicode/ustring.h>
 
 // ---- Names: a family, then any of _CS or _CI, _AS or _AI, and _RTRIM
 
@@ -258,4 +259,29 @@ void collation_append_key(Text *key, const char *collation, Str text) {
     case COLLATOR_LOWERCASE: lowercase_append(key, text); break;
     case COLLATOR_ICU: icu_append_key(key, collator->icu, text); break;
     }
+}
+
+typedef int32_t DisplayName(const char *locale, const char *in, UChar *out, int32_t capacity,
+                            UErrorCode *status);
+
+static const char *english_name(Arena *arena, DisplayName *display, const char *locale) {
+    UChar name[128];
+    char text[4 * COUNT_OF(name)];
+    UErrorCode status = U_ZERO_ERROR;
+    int32_t length = display(locale, "en", name, COUNT_OF(name), &status);
+    u_strToUTF8(text, sizeof text, &length, name, length, &status);
+    return U_SUCCESS(status) && length > 0 ? str_copy(arena, (Str){text, (size_t)length}) : NULL;
+}
+
+CollationDescription collation_describe(Arena *arena, const char *collation) {
+    Family family = {0};
+    parse_name(collation, &family);
+    CollationDescription about = {family.traits};
+    if (about.traits.kind == COLLATOR_ICU)
+        about.icu_version = U_ICU_VERSION ".0.0";
+    if (about.traits.locale[0]) {
+        about.language = english_name(arena, uloc_getDisplayLanguage, about.traits.locale);
+        about.country = english_name(arena, uloc_getDisplayCountry, about.traits.locale);
+    }
+    return about;
 }

@@ -40,3 +40,10 @@ void lowercase_append(Text *out, Str text);
 
 // The canonical name of every collation.
 NameList collation_names(Arena *arena);
+
+typedef struct {
+    CollationTraits traits;
+    const char *language, *country, *icu_version; // in English; NULL where there is none
+} CollationDescription;
+
+CollationDescription collation_describe(Arena *arena, const char *collation);

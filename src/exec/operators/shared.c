@@ -27,8 +27,10 @@ static Status reference_run(Job *job, Operator *self, Stage *into) {
 const OperatorKind operator_reference = {"Reference", reference_run, .describe = describe_name};
 
 // Replaces the rows of one round with those of the next.
-static Status run_round(Job *job, Operator *self, Store *round) {
+static Status run_round(Job *job, Operator *self, int64_t level, Store *round) {
     AUTO(Store) before = *round;
+    FOR_EACH (batch, before.batches) // seeds add the partition, and Spark moves them on each round
+        batch->partition = (uint32_t)(level - 1);
     *round = store_new(job);
     ((SharedRows *)self->details)->batches = before.batches;
     return store_fill(job, self, self->inputs.items[1], (ExprList){0}, round);
@@ -36,10 +38,17 @@ static Status run_round(Job *job, Operator *self, Store *round) {
 
 static Status recursive_run(Job *job, Operator *self, Stage *into) {
     Ctx *ctx = job_context(job);
-    int64_t level_limit = self->plan->shared.level_limit;
+    int64_t level_limit = self->plan->shared.level_limit, row_limit = self->plan->shared.row_limit;
+    int64_t rows = 0;
     AUTO(Store) round = store_new(job);
     TRY(store_fill(job, self, self->inputs.items[0], (ExprList){0}, &round));
     for (int64_t level = 1; round.row_count > 0; level++) {
+        rows += (int64_t)round.row_count;
+        if (row_limit >= 0 && rows > row_limit)
+            return raise_error(ctx, E_RECURSION_ROW_LIMIT_EXCEEDED,
+                               "The recursion has given more than %" PRId64
+                               " rows. Add a LIMIT, or raise spark.sql.cteRecursionRowLimit.",
+                               row_limit);
         TRY(batches_run(job, round.batches, &self->metrics, into));
         if (stage_sink(into)->satisfied)
             break;
@@ -49,7 +58,7 @@ static Status recursive_run(Job *job, Operator *self, Stage *into) {
                                " levels. Raise the limit "
                                "with MAX RECURSION LEVEL or spark.sql.cteRecursionLevelLimit.",
                                level_limit);
-        TRY(run_round(job, self, &round));
+        TRY(run_round(job, self, level, &round));
     }
     return OK;
 }

@@ -63,8 +63,11 @@ static Status bind_window(Binding *binding) {
     const Type *time = binding->arguments[0].type;
     const Type *span =
         type_struct(arena, LIST_OF(arena, FieldList, {"start", time, true}, {"end", time, true}));
-    binding->result =
-        type_array(arena, type_struct(arena, LIST_OF(arena, FieldList, {"window", span})), false);
+    binding->result = type_array(
+        arena,
+        type_struct(
+            arena, LIST_OF(arena, FieldList, {"window", span, schedule->slide < schedule->length})),
+        false);
     binding->data = schedule;
     return OK;
 }
