@@ -36,6 +36,8 @@ static Status run_operation(Call *call) {
     const Operation *operation = call->bound;
     const Vector *first = call->arguments[operation->swapped];
     const Vector *second = call->arguments[!operation->swapped];
+    if (second->type->kind == TYPE_STRING) // a factor, cast here so that try_multiply covers that
+        TRY(cast_vector(call->ctx, call->scratch, second, &type_double, call->mode, &second));
     if (operation->negated) {
         Vector *opposite;
         TRY(call_run_instead(call, interval_negate, second, NULL, second->type, &opposite));
@@ -64,7 +66,7 @@ static Status settle(Operands operands, Kernel *kernel, const Type *result, cons
     Binding *binding = operands.binding;
     operands.operation->kernel = kernel;
     binding->result = result;
-binding->nullable |= kernel == time_plus_day_time || kernel == time_minus_time;
+    binding->nullable |= kernel == time_plus_day_time || kernel == time_minus_time;
     if (binding->mode != MODE_TRY)
         binding->label =
             arena_printf(binding->ctx->arena, label, operands.first->label, operands.second->label);
@@ -162,8 +164,8 @@ static int leftness(TypeKind kind) {
 static Status bind_add(Binding *binding) {
     TypeKind left = kind_of(&binding->arguments[0]), right = kind_of(&binding->arguments[1]);
     if (is_interval(left) && is_interval(right) && left != right)
- return bind_shift(operands_open(binding, right == TYPE_YEAR_MONTH), false);
-if (leftness(left) <= 1 && leftness(right) <= 1)
+        return bind_shift(operands_open(binding, right == TYPE_YEAR_MONTH), false);
+    if (leftness(left) <= 1 && leftness(right) <= 1)
         return bind_two_intervals(operands_open(binding, false), interval_plus_interval,
                                   "(%s + %s)");
     Operands operands = operands_open(binding, leftness(left) < leftness(right));
@@ -230,7 +232,8 @@ static Status bind_scaling(Operands operands, Kernel *kernel, const char *label,
         operands.binding->nullable = true;
         return settle(operands, kernel, &type_interval, calendar_label);
     }
-    if (number->kind != TYPE_DECIMAL)
+    operands.binding->nullable |= number->kind == TYPE_STRING;
+    if (number->kind != TYPE_DECIMAL && number->kind != TYPE_STRING)
         operands.second->type = type_is_integral(number) ? &type_bigint : &type_double;
     return settle(operands, kernel, kind == TYPE_YEAR_MONTH ? &type_year_month : &type_day_time,
                   label);
