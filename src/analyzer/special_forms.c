@@ -99,6 +99,26 @@ static Status build_coalesce(const Scope *scope, ExprList inputs, Expr **out) {
     return OK;
 }
 
+// decode(value, search, result, ..., default) is a CASE in which NULL equals NULL.
+static Status build_decode(const Scope *scope, ExprList inputs, Expr **out) {
+    Ctx *ctx = scope->ctx;
+    if (inputs.count <= 2)
+        return bind_call(ctx, "decode", inputs, out);
+    ExprList branches = {0};
+    for (size_t i = 1; i < inputs.count; i++) {
+        Expr *branch = inputs.items[i];
+        if (i % 2 == 1 && i + 1 < inputs.count)
+            TRY(bind_call(ctx, "<=>", LIST_OF(ctx->arena, ExprList, inputs.items[0], branch),
+                          &branch));
+        list_push(ctx->arena, &branches, branch);
+    }
+    if (branches.count % 2 == 0)
+        list_push(ctx->arena, &branches, expr_null(ctx, &type_string));
+    TRY(build_branches(ctx, "decode", branches, out));
+    (*out)->label = arena_printf(ctx->arena, "decode(%s)", labels_joined(ctx, inputs));
+    return OK;
+}
+
 Status resolve_case(const Scope *scope, const SpecExpr *spec, Expr **out) {
     ExprList inputs = {0};
     TRY(resolve_list(scope, spec->inputs, &inputs));
@@ -176,6 +196,7 @@ static const struct {
     {"when", build_when},
     {"if", build_if},
     {"coalesce", build_coalesce},
+    {"decode", build_decode},
     {"grouping", build_grouping, true},
     {"grouping_id", build_grouping_id, true},
     {"current_database", build_current_schema},

@@ -163,7 +163,7 @@ static UCollator *icu_open(const CollationTraits *traits) {
 
 const Collator *collator_of(const char *collation) {
     static const Collator binary = {0};
-    if (!collation)
+    if (!collation || collation_is_indeterminate(collation))
         return &binary;
     pthread_once(&cache_once, cache_create);
     OpenCollator *first = pthread_getspecific(cache_key);
@@ -225,10 +225,7 @@ static int lowercase_compare(Str a, Str b) {
 
 // ---- Comparing
 
-int collation_compare(const char *collation, Str a, Str b) {
-    const Collator *collator = collator_of(collation);
-    a = collator_trimmed(collator, a);
-    b = collator_trimmed(collator, b);
+int collator_compare(const Collator *collator, Str a, Str b) {
     if (collator->traits.kind == COLLATOR_BINARY)
         return str_compare(a, b);
     if (collator->traits.kind == COLLATOR_LOWERCASE)
@@ -236,6 +233,11 @@ int collation_compare(const char *collation, Str a, Str b) {
     UErrorCode status = U_ZERO_ERROR;
     return ucol_strcollUTF8(collator->icu, a.data, (int32_t)a.length, b.data, (int32_t)b.length,
                             &status);
+}
+
+int collation_compare(const char *collation, Str a, Str b) {
+    const Collator *collator = collator_of(collation);
+    return collator_compare(collator, collator_trimmed(collator, a), collator_trimmed(collator, b));
 }
 
 static void icu_append_key(Text *key, const UCollator *icu, Str text) {

@@ -8,3 +8,11 @@ Status collation_resolve(Ctx *ctx, const char *name, const char **out);
 int collation_compare(const char *collation, Str a, Str b);
 // Appends bytes that order and equal as `text` does under the collation.
 void collation_append_key(Text *key, const char *collation, Str text);
+
+// What strings of two columns with different collations give when they are joined. Such a string
+// can be shown, but not compared or stored.
+#define COLLATION_INDETERMINATE "null"
+
+static inline bool collation_is_indeterminate(const char *collation) {
+    return collation && strcmp(collation, COLLATION_INDETERMINATE) == 0;
+}

@@ -28,6 +28,9 @@ static inline Str collator_trimmed(const Collator *collator, Str text) {
     return text;
 }
 
+// Compares them as they are, with any trailing spaces.
+int collator_compare(const Collator *collator, Str a, Str b);
+
 // Reads the code points that UTF8_LCASE compares: `LowercaseReader reader = {text};`
 typedef struct {
     Str text;

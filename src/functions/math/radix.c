@@ -37,21 +37,25 @@ INLINE bool hex_bytes_row(Row row) {
     return put_view(row, (Str){text, 2 * bytes.length});
 }
 
-// An odd number of digits is read as if it began with a zero.
-INLINE bool unhex_row(Row row) {
-    Str text = arg_str(row, 0);
-    size_t odd = text.length % 2, length = text.length / 2 + odd;
-    char *bytes = row_bytes(row, length);
-    if (!bytes)
-        return false;
-    for (size_t i = 0; i < length; i++) {
+bool hex_parse(char *out, Str text) {
+    size_t odd = text.length % 2;
+    for (size_t i = 0; i < hex_parsed_length(text); i++) {
         unsigned high = i == 0 && odd ? 0 : digit_value(text.data[2 * i - odd]);
         unsigned low = digit_value(text.data[2 * i + 1 - odd]);
         if ((high | low) >= 16)
-            return put_null(row);
-        bytes[i] = (char)(high << 4 | low);
+            return false;
+        out[i] = (char)(high << 4 | low);
     }
-    return put_view(row, (Str){bytes, length});
+    return true;
+}
+
+INLINE bool unhex_row(Row row) {
+    Str text = arg_str(row, 0);
+    char *bytes = row_bytes(row, hex_parsed_length(text));
+    if (!bytes)
+        return false;
+    return hex_parse(bytes, text) ? put_view(row, (Str){bytes, hex_parsed_length(text)})
+                                  : put_null(row);
 }
 
 // Reads up to the first character that is no digit. On overflow, gives false and the largest value.

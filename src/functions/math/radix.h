@@ -10,3 +10,7 @@ INLINE void hex_print(char *out, Str bytes, bool upper_case) {
         out[2 * i + 1] = digits[bytes.data[i] & 15];
     }
 }
+
+// The reverse. An odd number of digits is read as if it began with a zero.
+INLINE size_t hex_parsed_length(Str text) { return (text.length + 1) / 2; }
+bool hex_parse(char *out, Str text);

@@ -27,3 +27,34 @@ Function *binding_own_function(Binding *binding) {
     binding->function = copy;
     return copy;
 }
+
+Status binding_str(Binding *binding, size_t index, Str *out) {
+    const Vector *literal;
+    TRY(binding_constant(binding, index, &literal));
+    *out = vector_is_valid(literal, 0) ? vector_string(literal, 0) : (Str){0};
+    return OK;
+}
+
+bool call_grow_text(Call *call, size_t extra) {
+    Text *text = &call->text;
+    size_t needed = text->length + extra + 1;
+    if (needed > VIEW_MAX_LENGTH)
+        return call_reserve_bytes(call, needed) != NULL;
+    char *room = arena_reserve(call->ctx, text->arena, 2 * needed);
+    if (!room)
+        return false;
+    copy_bytes(room, text->data, text->length);
+    *text = (Text){text->arena, room, text->length, 2 * needed};
+    return true;
+}
+
+bool binding_keep_binary(Binding *binding) {
+    Argument *end = binding->arguments + binding->count;
+    for (const Argument *at = binding->arguments; at < end; at++)
+        if (at->type->kind == TYPE_STRING && at->given->kind != TYPE_BINARY && !at->defaulted)
+            return false;
+    for (Argument *at = binding->arguments; at < end; at++)
+        if (at->type->kind == TYPE_STRING)
+            at->type = binding->result = &type_binary;
+    return binding->result == &type_binary;
+}

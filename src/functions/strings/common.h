@@ -57,6 +57,40 @@ INLINE char *copy_str(char *to, Str text) {
     return to + length;
 }
 
+// Returns what it removed from the start of `text`, which is not empty.
+INLINE Str take_character(Str *text) {
+    Str character = {text->data, utf8_step(*text, 0)};
+    *text = str_from(*text, character.length);
+    return character;
+}
+
+// Makes room in the call's text, or raises. For results that may be far larger than the arguments.
+bool call_grow_text(Call *call, size_t extra);
+
+// Appends to row_text. After false, the row function returns false.
+INLINE bool row_append(Row row, Str more) {
+    Text *text = &row.call->text;
+    if (unlikely(text->capacity - text->length <= more.length) &&
+        !call_grow_text(row.call, more.length))
+        return false;
+    copy_str(text->data + text->length, more);
+    text->length += more.length;
+    return true;
+}
+
+// Adds an element to a vector of strings in the scratch arena, without copying its text.
+INLINE void strings_push(Call *call, Vector *strings, Str value) {
+    if (unlikely(strings->count >= strings->capacity))
+        vector_reserve(call->scratch, strings, MAX(2 * strings->count, 4 * call->count));
+    ((View *)strings->data)[strings->count++] = view_of(value);
+}
+
+// The elements that were added to the result's since there were `start` of them.
+INLINE bool put_elements_since(Row row, size_t start) {
+    size_t end = row.call->result->children[0]->count;
+    return put_span(row, (Span){(uint32_t)start, (uint32_t)(end - start)});
+}
+
 // The value of an argument that is a literal and not NULL.
 static inline bool constant_str(const Call *call, size_t index, Str *out) {
     const Vector *literal = index < call->argument_count ? call->constants[index] : NULL;
@@ -76,6 +110,13 @@ typedef enum {
 Status require_collation(Binding *binding, CollationSupport support);
 Status bind_searchable(Binding *binding);
 Status bind_simple_collation(Binding *binding);
+
+// The value of a constant string argument. `data` is NULL if the value is.
+Status binding_str(Binding *binding, size_t index, Str *out);
+
+// For a function of strings that also works on bytes. If all that were given for its strings are
+// binary, they stay so and so is the result. Returns whether they are.
+bool binding_keep_binary(Binding *binding);
 
 // Gives this one call a copy of its entry, to change.
 Function *binding_own_function(Binding *binding);

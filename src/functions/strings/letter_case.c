@@ -2,7 +2,9 @@
 #include "functions/strings/letter_case.h"
 
 #include "functions/strings/common.h"
+#include "functions/strings/find.h"
 
+#include <unicode/stringoptions.h>
 #include <unicode/ucasemap.h>
 
 // ---- ASCII, sixteen bytes at a time
@@ -74,8 +76,11 @@ static int32_t icu_upper(UCaseMap *map, char *out, int32_t capacity, const char 
 static Status icu_change_case(CaseMapper *mapper, IcuMapping *mapping, Str text) {
     enum { MOST_GROWTH = 3 };
     UErrorCode status = U_ZERO_ERROR;
+    uint32_t options =
+        mapper->collation ? 0 : U_TITLECASE_WHOLE_STRING | U_TITLECASE_NO_BREAK_ADJUSTMENT;
     if (!mapper->map)
-        mapper->map = ucasemap_open(collator_of(mapper->collation)->traits.locale, 0, &status);
+        mapper->map =
+            ucasemap_open(collator_of(mapper->collation)->traits.locale, options, &status);
     text = utf8_make_valid(mapper->text.arena, text);
     size_t capacity = MIN(MOST_GROWTH * text.length + 1, INT32_MAX);
     int32_t length = mapping(mapper->map, text_room(&mapper->text, capacity), (int32_t)capacity,
@@ -123,6 +128,42 @@ static Status upper(Call *call) {
                                call->result->data);
 }
 
+// ---- initcap. Under a collation ICU finds the words; otherwise only a space ends one.
+
+static Status unicode_initcap(CaseMapper *mapper, Str text) {
+    for (size_t space; !mapper->collation && (space = str_find(text, STR(" "))) != NOT_FOUND;) {
+        TRY(icu_change_case(mapper, ucasemap_utf8ToTitle, str_slice(text, 0, space + 1)));
+        text = str_from(text, space + 1);
+    }
+    return icu_change_case(mapper, ucasemap_utf8ToTitle, text);
+}
+
+INLINE bool initcap_row(Row row) {
+    CaseMapper *mapper = row.call->state;
+    Str text = arg_str(row, 0);
+    if (mapper->collation || !utf8_is_ascii(text)) {
+        mapper->text.length = 0;
+        return unicode_initcap(mapper, text) == OK && put_str(row, text_str(&mapper->text));
+    }
+    char *out = row_bytes(row, text.length), previous = ' ';
+    if (!out)
+        return false;
+    for (size_t i = 0; i < text.length; previous = text.data[i++]) {
+        uint8_t c = (uint8_t)text.data[i],
+                case_bit = (uint8_t)(((uint8_t)((c | 32) - 'a') < 26) << 5);
+        out[i] = (char)((c | case_bit) ^ (case_bit & -(previous == ' ')));
+    }
+    return put_view(row, (Str){out, text.length});
+}
+
+static Status initcap(Call *call) {
+    AUTO(CaseMapper) mapper = {call->ctx, call->types[0]->collation, {call->scratch}};
+    call->state = &mapper;
+    Status status = map_rows(call, initcap_row);
+    call->state = NULL;
+    return status;
+}
+
 const Function letter_case_functions[] = {
     {.names = "lower lcase",
      .signature = "(str string) -> string",
@@ -136,5 +177,11 @@ const Function letter_case_functions[] = {
      .kernel = upper,
      .doc = "`str` in upper case, which may be longer.",
      .example = {"upper('Straße')", "STRASSE"}},
+    {.names = "initcap",
+     .signature = "(str string) -> string",
+     .flags = NEVER_FAILS,
+     .kernel = initcap,
+     .doc = "`str` with the first letter of each word in upper case, and the others in lower case.",
+     .example = {"initcap('flint AND steel')", "Flint And Steel"}},
     {0},
 };

@@ -26,12 +26,6 @@ static Status raise_bad_escape(Ctx *ctx, Str pattern, bool at_end) {
         STR_ARGUMENTS(pattern));
 }
 
-static Str take_character(Str *text) {
-    Str character = {text->data, utf8_step(*text, 0)};
-    *text = str_from(*text, character.length);
-    return character;
-}
-
 static Status like_compile(Ctx *ctx, Arena *arena, Str source, Str escape, LikePattern *out) {
     Str rest = utf8_make_valid(arena, source);
     char *end = arena_bytes(arena, rest.length + 1);
@@ -178,12 +172,12 @@ static Str call_escape(const Call *call) { return call->bound ? str_of(call->bou
 static Status comparable_views(Call *call, Arena *arena, const Vector *strings, const View **out) {
     const LikeForm *form = call->function->variant;
     *out = strings->data;
-    if (!form->ignores_case && !strings->type->collation)
+    if (!form->ignores_case && !call->types[0]->collation)
         return OK;
     View *changed = RAW_ARRAY(arena, View, strings->count);
     *out = changed;
     return strings_change_case(call->ctx, arena, strings,
-                               strings->type->collation ? CASE_FOLDED : CASE_LOWER, changed);
+                               call->types[0]->collation ? CASE_FOLDED : CASE_LOWER, changed);
 }
 
 // Each constant pattern is compiled when it is first needed, which is when Spark finds it invalid.
@@ -303,14 +297,14 @@ static Status bind_like_list(Binding *binding) { return bind_patterns(binding, S
 
 #define LIKE_LIST(name, ...)                                                                       \
     {                                                                                              \
-        .names = name, .signature = "(str string, patterns string...) -> boolean",                 \
+        .names = name, .signature = "(str string, patterns text...) -> boolean",                   \
         .flags = INTERNAL, .bind = bind_like_list, .prepare = prepare_like, .kernel = like_list,   \
         .variant = &(const LikeForm){__VA_ARGS__}, .label = "$0($1)"                               \
     }
 
 const Function like_functions[] = {
     {.names = "like",
-     .signature = "(str string, pattern string, escape text?) -> boolean",
+     .signature = "(str string, pattern text, escape text?) -> boolean",
      .role = ROLE_LIKE,
      .bind = bind_like,
      .prepare = prepare_like,
@@ -321,7 +315,7 @@ const Function like_functions[] = {
             "them. `escape`, a backslash unless given, makes either stand for itself.",
      .example = {"'firesteel' LIKE 'f_re%'", "true"}},
     {.names = "ilike",
-     .signature = "(str string, pattern string, escape text?) -> boolean",
+     .signature = "(str string, pattern text, escape text?) -> boolean",
      .bind = bind_like,
      .prepare = prepare_like,
      .kernel = like,

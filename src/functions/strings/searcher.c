@@ -1,5 +1,6 @@
 #include "functions/strings/searcher.h"
 
+#include <unicode/uchar.h>
 #include <unicode/usearch.h>
 
 void searcher_open_collated(Searcher *searcher, Call *call) {
@@ -87,4 +88,29 @@ bool searcher_previous(Searcher *searcher, size_t before, Found *out) {
         from = utf8_step(text, next.start);
     }
     return any;
+}
+
+// ---- Single characters, which may equal a letter together with its combining marks
+
+static bool is_mark_at(Str text, size_t at) {
+    return at < text.length && u_getCombiningClass((UChar32)utf8_decode(text, &at)) != 0;
+}
+
+size_t collated_prefix(const Collator *collator, Str text, Str character) {
+    size_t first = utf8_step(text, 0), end = first;
+    while (is_mark_at(text, end))
+        end = utf8_step(text, end);
+    if (end > first && collator_compare(collator, str_slice(text, 0, end), character) == 0)
+        return end;
+    return collator_compare(collator, str_slice(text, 0, first), character) == 0 ? first : 0;
+}
+
+size_t collated_suffix(const Collator *collator, Str text, Str character) {
+    size_t last = utf8_step_back(text, text.length), start = last;
+    while (start > 0 && is_mark_at(text, start))
+        start = utf8_step_back(text, start);
+    if (start < last && collator_compare(collator, str_from(text, start), character) == 0)
+        return text.length - start;
+    return collator_compare(collator, str_from(text, last), character) == 0 ? text.length - last
+                                                                            : 0;
 }

@@ -21,6 +21,12 @@ void searcher_open_collated(Searcher *searcher, Call *call);
 void searcher_close_collated(Searcher *searcher);
 bool searcher_next_collated(Searcher *searcher, size_t from, Found *out);
 
+// Most functions take the spaces off the end of a needle, under a collation that ignores them.
+INLINE Str needle_trimmed(const Call *call, Str needle) {
+    const char *collation = call->types[0]->collation;
+    return unlikely(collation) ? collator_trimmed(collator_of(collation), needle) : needle;
+}
+
 // The collation is that of the call's first argument.
 INLINE Searcher searcher_of(Call *call, Str text, Str needle) {
     Searcher searcher = {text, needle};
@@ -42,6 +48,10 @@ INLINE bool searcher_next(Searcher *searcher, size_t from, Found *out) {
     *out = (Found){from + at, from + at + searcher->needle.length};
     return at != NOT_FOUND;
 }
+
+// How many bytes at the start, or the end, of `text` equal the one character; zero if none do.
+size_t collated_prefix(const Collator *collator, Str text, Str character);
+size_t collated_suffix(const Collator *collator, Str text, Str character);
 
 // The last match that starts before `before`.
 bool searcher_previous(Searcher *searcher, size_t before, Found *out);
