@@ -80,13 +80,20 @@ INLINE bool decode_element(Stream *stream) {
 }
 
 #if HAVE_AVX2
-// A column of 64-bit numbers mostly comes as words: a literal of a number's few low bytes, and then
-// a copy of an earlier one's high bytes. So a block is taken either by elements or by words.
-typedef enum { BY_ELEMENTS, BY_WORDS } Unit;
+// What a block is taken in steps of. Each is tried in turn until one fits the data.
+typedef enum {
+    // A literal of a 64-bit number's few low bytes, and a copy of an earlier number's high bytes.
+    BY_WORDS,
+    // The same number several times, as in a sorted column: a copy, perhaps after one new byte.
+    BY_REPEATS,
+    BY_ELEMENTS,
+} Unit;
 
-enum { BLOCK = 2048, LANES = 32, WORD = 8 };
-enum { MOST_EXPANSION = 8 }; // one move turns two bytes into sixteen
-enum { BLOCKS_BETWEEN_TRIALS = 32, BYTES_FOR_EACH_MISS = 32 };
+enum { BLOCK = 2048, TRIAL_BLOCK = 256, LANES = 32, WORD = 8 };
+enum { MOST_BLOCKS_BETWEEN_TRIALS = 64, BYTES_FOR_EACH_MISS = 24 };
+
+// The most output for a byte of input.
+INLINE size_t unit_expansion(Unit unit) { return unit == BY_REPEATS ? 22 : 8; }
 
 // What the unit would be that began at each byte of a block.
 typedef struct {
@@ -122,18 +129,49 @@ AVX2 INLINE void store_offsets(uint16_t *to, Bytes low, Bytes high) {
     store_bytes(to + LANES / 2, (Bytes)_mm256_permute2x128_si256(first, second, 0x31));
 }
 
+typedef struct {
+    Bytes kind, length;
+    Bytes low, high; // of the offset
+} Element;
+
+// Takes `tag` and the two bytes after it for a copy, though a literal's length is right too.
+AVX2 INLINE Element parse_element(Bytes tag, Bytes second, Bytes third) {
+    Bytes is_near = equals(tag & 3, TAG_COPY_1);
+    return (Element){tag & 3, choose(is_near, (tag >> 2 & 7) + 4, (tag >> 2) + 1), second,
+                     choose(is_near, tag >> 5, third)};
+}
+
 // One move cannot do an element that is long, or a copy that overlaps itself.
 AVX2 INLINE void describe_elements(const uint8_t *in, Tables *tables, size_t at) {
-    Bytes tag = load_bytes(in), kind = tag & 3;
-    Bytes is_literal = equals(kind, TAG_LITERAL), is_near = equals(kind, TAG_COPY_1);
-    Bytes length = choose(is_near, (tag >> 2 & 7) + 4, (tag >> 2) + 1);
-    Bytes low = load_bytes(in + 1) & ~is_literal;
-    Bytes high = choose(is_near, tag >> 5, load_bytes(in + 2) & ~is_literal);
-    Bytes trouble = (equals(high, 0) & ~is_literal & excess(length, low)) |
-                    excess(length - is_literal, (Bytes){0} + STEP) | equals(kind, TAG_COPY_4);
-    store_bytes(tables->step + at, (choose(is_literal, length, kind) + 1) & equals(trouble, 0));
+    Element element = parse_element(load_bytes(in), load_bytes(in + 1), load_bytes(in + 2));
+    Bytes is_literal = equals(element.kind, TAG_LITERAL);
+    Bytes trouble = (equals(element.high, 0) & ~is_literal & excess(element.length, element.low)) |
+                    excess(element.length - is_literal, (Bytes){0} + STEP) |
+                    equals(element.kind, TAG_COPY_4);
+    Bytes step = choose(is_literal, element.length, element.kind) + 1;
+    store_bytes(tables->step + at, step & equals(trouble, 0));
+    store_bytes(tables->length + at, element.length);
+    store_offsets(tables->offset + at, element.low & ~is_literal, element.high & ~is_literal);
+}
+
+AVX2 INLINE Bytes reaches_a_word_back(Bytes low, Bytes high) {
+    return ~equals(high | (low & (uint8_t)-WORD), 0);
+}
+
+// Beyond its first word, a copy from one word back only repeats that word.
+AVX2 INLINE void describe_repeats(const uint8_t *in, Tables *tables, size_t at) {
+    Bytes has_literal = equals(load_bytes(in), 0);
+    Element copy = parse_element(choose(has_literal, load_bytes(in + 2), load_bytes(in)),
+                                 choose(has_literal, load_bytes(in + 3), load_bytes(in + 1)),
+                                 choose(has_literal, load_bytes(in + 4), load_bytes(in + 2)));
+    Bytes length = copy.length - has_literal;
+    Bytes longest = choose(equals(copy.low, WORD) & equals(copy.high, 0), (Bytes){0} + 2 * LANES,
+                           (Bytes){0} + WORD);
+    Bytes fits = (equals(copy.kind, TAG_COPY_1) | equals(copy.kind, TAG_COPY_2)) &
+                 reaches_a_word_back(copy.low, copy.high) & equals(excess(length, longest), 0);
+    store_bytes(tables->step + at, ((has_literal & 2) + copy.kind + 1) & fits);
     store_bytes(tables->length + at, length);
-    store_offsets(tables->offset + at, low, high);
+    store_offsets(tables->offset + at, copy.low, copy.high);
 }
 
 // What follows a literal of one, two or three bytes.
@@ -151,7 +189,7 @@ AVX2 INLINE void describe_words(const uint8_t *in, Tables *tables, size_t at) {
     Bytes low = after_literal(in + 1, has_one, has_two);
     Bytes high = choose(is_near, copy >> 5, after_literal(in + 2, has_one, has_two));
     Bytes is_word = (has_one | has_two | equals(tag, 2 << 2)) & (is_near | is_far) &
-                    ~equals(high | (low & (uint8_t)-WORD), 0);
+                    reaches_a_word_back(low, high);
     store_bytes(tables->step + at, (has_one + has_one + has_two + is_near + 7) & is_word);
     store_bytes(tables->length + at, tag + tag + 8);
     store_offsets(tables->offset + at, low, high);
@@ -176,11 +214,17 @@ AVX2 INLINE bool put_unit(const Tables *tables, Unit unit, const uint8_t *in, si
     size_t offset = tables->offset[at], source;
     if (unlikely(__builtin_sub_overflow(*done, offset, &source)))
         return false;
-    if (unit == BY_WORDS) { // one whole store, which a load of the next word can be forwarded from
+    if (unit != BY_ELEMENTS) { // whole words are stored, so that later loads can be forwarded
+        unsigned fresh_bits = unit == BY_WORDS ? tables->length[at] : 8 * (in[at] == 0);
         uint64_t earlier = load_64(out + source);
-        uint64_t word = earlier ^ _bzhi_u64(earlier ^ load_64(in + at + 1), tables->length[at]);
-        memcpy(out + *done, &word, sizeof word);
-        *done += WORD;
+        uint64_t word = earlier ^ _bzhi_u64(earlier ^ load_64(in + at + 1), fresh_bits);
+        if (unit == BY_WORDS) {
+            memcpy(out + *done, &word, sizeof word);
+        } else {
+            store_bytes(out + *done, (Bytes)_mm256_set1_epi64x((int64_t)word));
+            store_bytes(out + *done + LANES, (Bytes)_mm256_set1_epi64x((int64_t)word));
+        }
+        *done += unit == BY_WORDS ? WORD : tables->length[at];
         return true;
     }
     const uint8_t *from = out + source;
@@ -198,11 +242,13 @@ AVX2 INLINE bool decode_block(Stream *stream, Unit unit, size_t count, size_t *m
     const uint8_t *in = stream->in;
     uint8_t *out = stream->out_start;
     for (size_t at = 0; at < count + LANES; at += LANES)
-        (unit == BY_WORDS ? describe_words : describe_elements)(in + at, &tables, at);
+        (unit == BY_WORDS     ? describe_words
+         : unit == BY_REPEATS ? describe_repeats
+                              : describe_elements)(in + at, &tables, at);
     for (size_t at = 0; at < count; at += LANES)
         store_bytes(tables.double_step + at, join_steps(tables.step + at));
     for (size_t at = 0; at < count; at = (size_t)(stream->in - in), ++*misses) {
-        if ((size_t)(stream->out_end - stream->out) < (count - at) * MOST_EXPANSION)
+        if ((size_t)(stream->out_end - stream->out) < (count - at) * unit_expansion(unit))
             break;
         size_t done = (size_t)(stream->out - out);
         for (size_t step; at < count && (step = tables.double_step[at]) != 0; at += step) {
@@ -227,46 +273,54 @@ AVX2 static NOINLINE bool decode_words(Stream *stream, size_t count, size_t *mis
     return decode_block(stream, BY_WORDS, count, misses);
 }
 
+AVX2 static NOINLINE bool decode_repeats(Stream *stream, size_t count, size_t *misses) {
+    return decode_block(stream, BY_REPEATS, count, misses);
+}
+
 AVX2 static NOINLINE bool decode_elements(Stream *stream, size_t count, size_t *misses) {
     return decode_block(stream, BY_ELEMENTS, count, misses);
 }
 
-// Sorted numbers mostly differ from the one before in their lowest byte alone, and each then takes
-// the same four bytes but for that one. This decodes eight at a time for as long as that pays.
+// Distinct sorted numbers mostly differ from the one before in their lowest byte alone, and each
+// then takes the same four bytes but for that one: a literal, and a copy of 7 from 8 back.
+enum { NEAR_COPY_OF_7 = (7 - 4) << 2 | TAG_COPY_1, MOST_ASCENDING_MISSES = 8 };
+
+AVX2 INLINE int count_bytes(const uint8_t *in, uint8_t value) {
+    return __builtin_popcount(
+        (unsigned)_mm256_movemask_epi8((__m256i)equals(load_bytes(in), value)));
+}
+
+// Decodes such numbers eight at a time, and returns how many there were.
+AVX2 INLINE size_t put_ascending(Stream *stream) {
+    const uint8_t *in = stream->in;
+    uint8_t *out = stream->out;
+    if (out - stream->out_start < WORD)
+        return 0;
+    __m256i pattern = _mm256_set1_epi32(NEAR_COPY_OF_7 << 16 | WORD << 24);
+    __m256i high = _mm256_set1_epi64x((int64_t)(load_64(out - WORD) >> 8 << 8));
+    unsigned misfits = 0;
+    while (!misfits && stream->in_end - in > LANES && stream->out_end - out >= 2 * LANES) {
+        __m256i units = (__m256i)load_bytes(in), fresh = units & _mm256_set1_epi32(0xFF00);
+        misfits = ~(unsigned)_mm256_movemask_epi8(_mm256_cmpeq_epi32(units ^ fresh, pattern));
+        fresh = _mm256_srli_epi32(fresh, 8);
+        store_bytes(out, (Bytes)(high | _mm256_cvtepu32_epi64(_mm256_castsi256_si128(fresh))));
+        store_bytes(out + LANES,
+                    (Bytes)(high | _mm256_cvtepu32_epi64(_mm256_extracti128_si256(fresh, 1))));
+        in += LANES;
+        out += 2 * LANES;
+    }
+    size_t spare = misfits ? LANES - _tzcnt_u32(misfits) : 0;
+    size_t count = (size_t)(out - 2 * spare - stream->out) / WORD;
+    stream->in = in - spare;
+    stream->out = out - 2 * spare;
+    return count;
+}
+
 AVX2 static bool decode_ascending(Stream *stream) {
-    enum { NEAR_COPY_OF_7 = (7 - 4) << 2 | TAG_COPY_1, MOST_MISSES = 8 };
-    if (__builtin_popcount((unsigned)_mm256_movemask_epi8(
-            (__m256i)equals(load_bytes(stream->in), NEAR_COPY_OF_7))) < 7 ||
-        __builtin_popcount(
-            (unsigned)_mm256_movemask_epi8((__m256i)equals(load_bytes(stream->in), WORD))) < 7)
+    if (count_bytes(stream->in, NEAR_COPY_OF_7) < 7 || count_bytes(stream->in, WORD) < 7)
         return true;
-    const __m256i pattern = _mm256_set1_epi32(NEAR_COPY_OF_7 << 16 | WORD << 24);
-    for (int misses = 0; misses < MOST_MISSES && stream->in_end - stream->in > LANES; misses++) {
-        const uint8_t *in = stream->in;
-        uint8_t *out = stream->out;
-        if (out - stream->out_start >= WORD) {
-            __m256i high = _mm256_set1_epi64x((int64_t)(load_64(out - WORD) >> 8 << 8));
-            while (stream->in_end - in > LANES && stream->out_end - out >= 8 * WORD) {
-                __m256i words = (__m256i)load_bytes(in), fresh = words & _mm256_set1_epi32(0xFF00);
-                unsigned matches =
-                    (unsigned)_mm256_movemask_epi8(_mm256_cmpeq_epi32(words ^ fresh, pattern));
-                fresh = _mm256_srli_epi32(fresh, 8);
-                store_bytes(out,
-                            (Bytes)(high | _mm256_cvtepu32_epi64(_mm256_castsi256_si128(fresh))));
-                store_bytes(out + LANES, (Bytes)(high | _mm256_cvtepu32_epi64(
-                                                            _mm256_extracti128_si256(fresh, 1))));
-                if (matches != UINT32_MAX) {
-                    in += _tzcnt_u32(~matches);
-                    out += 2 * _tzcnt_u32(~matches);
-                    break;
-                }
-                in += LANES;
-                out += 2 * LANES;
-                misses = 0;
-            }
-        }
-        stream->in = in;
-        stream->out = out;
+    for (int misses = 0; misses < MOST_ASCENDING_MISSES && stream->in < stream->in_end;) {
+        misses = put_ascending(stream) >= 8 ? 0 : misses + 1;
         if (!decode_element(stream))
             return false;
     }
@@ -275,20 +329,30 @@ AVX2 static bool decode_ascending(Stream *stream) {
 
 // Leaves the end of the stream, where there is no room to be careless.
 AVX2 static bool decode_blocks(Stream *stream) {
-    for (size_t until_trial = 0; stream->in_end - stream->in > LANES;) {
+    static bool (*const decoders[])(Stream *, size_t, size_t *) = {decode_words, decode_repeats,
+                                                                   decode_elements};
+    Unit unit = BY_WORDS;
+    for (size_t blocks = 0, between_trials = 0; stream->in_end - stream->in > LANES;) {
         if (!decode_ascending(stream))
             return false;
         ptrdiff_t room = MIN(stream->in_end - stream->in - LANES,
-                             (stream->out_end - stream->out) / MOST_EXPANSION);
+                             (stream->out_end - stream->out) / (ptrdiff_t)unit_expansion(unit));
         if (room < LANES)
             break;
-        size_t count = MIN((size_t)room, BLOCK), misses = 0;
-        if (!(until_trial == 0 ? decode_words : decode_elements)(stream, count, &misses))
+        size_t count = MIN((size_t)room, blocks == 0 ? TRIAL_BLOCK : BLOCK), misses = 0;
+        if (!decoders[unit](stream, count, &misses))
             return false;
-        if (until_trial > 0)
-            until_trial--;
-        else if (misses > count / BYTES_FOR_EACH_MISS)
-            until_trial = BLOCKS_BETWEEN_TRIALS;
+        blocks++;
+        bool moves_on =
+            unit == BY_ELEMENTS ? blocks > between_trials : misses > count / BYTES_FOR_EACH_MISS;
+        if (unit == BY_ELEMENTS && moves_on)
+            between_trials = MIN(2 * between_trials + 1, MOST_BLOCKS_BETWEEN_TRIALS);
+        else if (unit != BY_ELEMENTS && blocks > 1 && !moves_on)
+            between_trials = 0;
+        if (moves_on) {
+            unit = (unit + 1) % COUNT_OF(decoders);
+            blocks = 0;
+        }
     }
     return true;
 }
@@ -300,7 +364,8 @@ bool snappy_decode(Str input, void *output, size_t size) {
     if (!read_preamble(&stream, size))
         return false;
 #if HAVE_AVX2
-    if (cpu_has_avx2 && !decode_blocks(&stream))
+    // What has hardly shrunk is mostly long literals, for which tables are wasted.
+    if (cpu_has_avx2 && input.length < size / 20 * 17 && !decode_blocks(&stream))
         return false;
 #endif
     while (stream.in < stream.in_end)

@@ -106,17 +106,21 @@ INLINE bool test_values_body(uint8_t *flags, const KeyFilter *filter, const Vect
 MULTIVERSION(bool, test_values, (uint8_t * flags, const KeyFilter *filter, const Vector *values),
              (flags, filter, values))
 
+void key_filter_test(const KeyFilter *filter, const Vector *values, uint8_t *flags) {
+    test_values(flags, filter, values);
+    for (size_t base = 0; values->validity && base < values->count; base += 64) {
+        uint64_t nulls = ~values->validity[base / 64] & bitmap_word_mask(base, values->count);
+        for (; nulls != 0; nulls &= nulls - 1)
+            flags[base + __builtin_ctzll(nulls)] = filter->keeps_nulls;
+    }
+}
+
 Selection key_filter_select(Arena *arena, const KeyFilter *filter, Selection from,
                             const Vector *values) {
     if (!filter->active)
         return from;
     values = vector_flatten(arena, values);
     uint8_t *flags = RAW_ARRAY(arena, uint8_t, from.count);
-    test_values(flags, filter, values);
-    for (size_t base = 0; values->validity && base < from.count; base += 64) {
-        uint64_t nulls = ~values->validity[base / 64] & bitmap_word_mask(base, from.count);
-        for (; nulls != 0; nulls &= nulls - 1)
-            flags[base + __builtin_ctzll(nulls)] = filter->keeps_nulls;
-    }
+    key_filter_test(filter, values, flags);
     return selection_of_flags(arena, from, flags);
 }

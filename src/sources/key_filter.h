@@ -18,6 +18,8 @@ typedef struct {
 
 // Whether some value from `low` to `high` may pass: for skipping row groups and pages.
 bool key_filter_overlaps(const KeyFilter *filter, int64_t low, int64_t high);
+// Sets a flag for each row of a flat vector: 1 if it may pass, else 0. The filter must be active.
+void key_filter_test(const KeyFilter *filter, const Vector *values, uint8_t *flags);
 // Keeps the i-th row of `from` where row i of `values`, in any encoding, may pass.
 Selection key_filter_select(Arena *arena, const KeyFilter *filter, Selection from,
                             const Vector *values);

@@ -134,8 +134,3 @@ void file_close(File *file) {
         file->system->close(file);
     file->system = NULL;
 }
-
-Status raise_unreadable(Ctx *ctx, const char *path, const char *problem) {
-    return raise_error(ctx, E_FAILED_READ_FILE__NO_HINT, "Cannot read the file %s: %s.", path,
-                       problem);
-}

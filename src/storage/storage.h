@@ -58,5 +58,7 @@ Status file_finish(Ctx *ctx, File *file); // makes what was written last, and cl
 void file_close(File *file);
 static inline void File_cleanup(File *file) { file_close(file); }
 
-// FAILED_READ_FILE: "Cannot read the file <path>: <problem>."
-Status raise_unreadable(Ctx *ctx, const char *path, const char *problem);
+static inline Status raise_unreadable(Ctx *ctx, const char *path, const char *problem) {
+    return raise_error(ctx, E_FAILED_READ_FILE__NO_HINT, "Cannot read the file %s: %s.", path,
+                       problem);
+}

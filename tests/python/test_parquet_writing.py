@@ -43,7 +43,7 @@ def test_others_read_what_was_written(spark, tmp_path, codec):
     assert spark.read.parquet(str(path)).toArrow().cast(expected.schema).equals(expected)
     if codec != "lz4":  # DuckDB does not read Hadoop's framing
         with duckdb.connect(config={"autoinstall_known_extensions": False}) as duck:
-            read = duck.execute("FROM read_parquet(?)", [str(path)]).to_arrow_table()
+            read = duck.read_parquet(str(path)).to_arrow_table()
         assert read.cast(expected.schema).equals(expected)
 
 

@@ -11,7 +11,15 @@
 
 enum { SAMPLE_SIZE = 200000 };
 
-typedef enum { SORTED_KEYS, RANDOM_KEYS, WORDS, PATTERNS, NOISE, SAMPLE_KINDS } SampleKind;
+typedef enum {
+    SORTED_KEYS,
+    REPEATED_KEYS,
+    RANDOM_KEYS,
+    WORDS,
+    PATTERNS,
+    NOISE,
+    SAMPLE_KINDS
+} SampleKind;
 
 static void fill_sample(char *out, size_t size, SampleKind kind) {
     static const char *const words[] = {"flint ", "a ", "tinderbox ", "strikes the steel at dusk "};
@@ -21,6 +29,8 @@ static void fill_sample(char *out, size_t size, SampleKind kind) {
                                                                              : random;
         char run[96];
         Str piece = {(const char *)&number, sizeof number};
+        if (kind == REPEATED_KEYS)
+            number = step / 5 + step / 7 + step / 64 * 9;
         if (kind == WORDS)
             piece = str_of(words[random >> 62]);
         if (kind == PATTERNS) {

@@ -1,12 +1,10 @@
 #include "sources/parquet/column.h"
 
-#include "base/cpu.h"
 #include "base/thread.h"
+#include "sources/parquet/codes.h"
 #include "sources/parquet/plain.h"
 #include "sources/parquet/transcode.h"
 
-// Codes that lie further apart than this are faster picked one by one than unpacked together.
-enum { SPARSE_GAP = 6 };
 // Before these, the hybrid Julian calendar and ours may disagree.
 enum { FIRST_GREGORIAN_DAY = -141427, FIRST_DAY_OF_1900 = -25567 };
 
@@ -269,36 +267,12 @@ static uint64_t *pack_flags(Arena *arena, const uint8_t *flags, size_t count) {
     return bitmap;
 }
 
-INLINE uint32_t highest_code_body(const uint32_t *codes, size_t count) {
-    uint32_t highest = 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++)
-        highest = MAX(highest, codes[i]);
-    return highest;
-}
-
-MULTIVERSION(uint32_t, highest_code, (const uint32_t *codes, size_t count), (codes, count))
-
-static bool unpack_codes(RleDecoder *decoder, Arena *arena, Picks picks, uint32_t *out) {
-    size_t first = picks_at(picks, 0), span = picks_at(picks, picks.count - 1) - first + 1;
-    if (!picks.rows || span > SPARSE_GAP * picks.count)
-        return rle_pick(decoder, picks, out);
-    uint32_t *codes = RAW_ARRAY(arena, uint32_t, span + UNPACK_SLACK);
-    if (!rle_read(decoder, first, span, codes))
-        return false;
-    size_t origin = picks.rows[0];
-#pragma GCC unroll 4
-    for (size_t i = 0; i < picks.count; i++)
-        out[i] = codes[picks.rows[i] - origin];
-    return true;
-}
-
 static Status read_codes(ColumnReader *reader, Arena *arena, Picks values, size_t count,
                          const uint8_t *is_valid, const Vector **out) {
     uint32_t *codes = RAW_ARRAY(arena, uint32_t, count + UNPACK_SLACK);
     uint32_t null_code = (uint32_t)reader->dictionary.header.value_count;
-    if (values.count > 0 && (!unpack_codes(&reader->page.codes, arena, values, codes) ||
-                             highest_code(codes, values.count) >= null_code))
+    if (values.count > 0 && (!codes_unpack(&reader->page.codes, arena, values, codes) ||
+                             codes_highest(codes, values.count) >= null_code))
         return raise_damaged(reader->source, "a page's codes are damaged");
     if (is_valid)
         for (size_t i = 0; i < count; i++)

@@ -19,10 +19,6 @@ void PageSource_cleanup(PageSource *source) {
     compressor_free(&source->compressor);
 }
 
-Status raise_damaged(const PageSource *source, const char *problem) {
-    return raise_unreadable(source->ctx, source->footer->file.path, problem);
-}
-
 Status page_cursor_start(PageSource *source, const ColumnChunk *chunk, PageCursor *out) {
     *out = (PageCursor){.source = source, .offset = chunk->start, .ahead_offset = -1};
     if (!parquet_codec_of(chunk->codec, &out->codec))

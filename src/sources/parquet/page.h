@@ -15,7 +15,10 @@ typedef struct {
 
 Status page_source_open(Ctx *ctx, const Footer *footer, PageSource *out);
 void PageSource_cleanup(PageSource *source);
-Status raise_damaged(const PageSource *source, const char *problem);
+
+static inline Status raise_damaged(const PageSource *source, const char *problem) {
+    return raise_unreadable(source->ctx, source->footer->file.path, problem);
+}
 
 typedef struct {
     PageKind kind;

@@ -5,6 +5,16 @@
 #include "sources/parquet/scan.h"
 #include "types/type_json.h"
 
+static Status check_options(Ctx *ctx, FileTable *table) {
+    static const char *const keys[] = {"datetimeRebaseMode", "int96RebaseMode"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const char *mode = options_get(table->options, keys[i]);
+        if (mode && !name_equal_ignoring_case(mode, "CORRECTED"))
+            return raise_not_built(ctx, "The option `%s` with the value %s", keys[i], mode);
+    }
+    return OK;
+}
+
 // Spark leaves its own schema in the footer, which tells what Parquet's cannot: intervals,
 // collations and column metadata.
 static Status read_file_schema(Ctx *ctx, const FileTable *table, const FileInfo *file,
@@ -82,6 +92,7 @@ const FileFormat parquet_format = {
     .name = "parquet",
     .takes_filters = true,
     .encoder = &parquet_encoder,
+    .prepare = check_options,
     .infer_schema = infer_schema,
     .count_rows = count_rows,
     .column_statistics = column_statistics,

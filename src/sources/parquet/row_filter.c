@@ -3,10 +3,12 @@
 #include "base/thread.h"
 #include "eval/evaluator.h"
 #include "sources/parquet/chunk_statistics.h"
+#include "sources/parquet/codes.h"
 #include "vector/gather.h"
 
-// A dictionary pays when each entry stands for this many rows, or when it is tiny.
-enum { ROWS_FOR_EACH_ENTRY = 4, SMALL_DICTIONARY = 256 };
+// Working on a dictionary pays when it is tiny, or when each entry stands for this many rows. For
+// keys the bar is lower, since looking a flag up is cheaper than looking the value up.
+enum { SMALL_DICTIONARY = 256, ROWS_FOR_EACH_ENTRY = 4, ROWS_FOR_EACH_KEY = 1 };
 // A key filter that keeps this much of a row group's first rows is not tried on the rest.
 enum { KEY_TRIAL_ROWS = 4096, KEY_TRIAL_PERCENT = 85 };
 // Reads between measurements: none at first, and more and more as the order settles.
@@ -32,6 +34,7 @@ typedef struct {
     // As measured when it came first: nanoseconds for a row, and the share of rows kept.
     double cost, kept_share;
     size_t measured_at;
+    bool is_proven; // a key filter that passed its latest trial
     // For the current row group.
     bool is_needed;
     size_t rows_seen, rows_kept;
@@ -171,13 +174,13 @@ static Status fetch_column(RowFilter *filter, ScanColumn *column) {
     return field_read(column->reader, filter->arena, filter->first, filter->rows, &column->values);
 }
 
-// Whether the dictionary is much smaller than the rows that the group is likely to bring here.
-static bool codes_pay(const RowFilter *filter, const Vector *values) {
+// Whether the dictionary is small beside the rows that the group is likely to bring here.
+static bool codes_pay(const RowFilter *filter, const Vector *values, int rows_for_each_entry) {
     if (values->encoding != ENCODING_DICTIONARY)
         return false;
     double rows = (double)filter->group->row_count * (double)values->count / (double)filter->count;
     return values->dictionary->count <= SMALL_DICTIONARY ||
-           (double)values->dictionary->count * ROWS_FOR_EACH_ENTRY <= rows;
+           (double)values->dictionary->count * rows_for_each_entry <= rows;
 }
 
 // A column in the form that expressions and operators are fastest on.
@@ -186,56 +189,68 @@ static Status present_column(RowFilter *filter, size_t index, const Vector **out
     TRY(fetch_column(filter, column));
     const Vector *values = column->values;
     if (values->encoding == ENCODING_DICTIONARY &&
-        (values->type->layout != LAYOUT_STRING || !codes_pay(filter, values)))
+        (values->type->layout != LAYOUT_STRING || !codes_pay(filter, values, ROWS_FOR_EACH_ENTRY)))
         column->values = vector_flatten(filter->arena, values);
     *out = column->values;
     return OK;
 }
 
-static Status test_batch(const RowFilter *filter, const Step *step, const Batch *batch,
-                         Selection *kept) {
-    *kept = (Selection){NULL, batch->count};
-    if (!step->keys)
-        return evaluator_filter(step->evaluator, batch, kept);
-    *kept = key_filter_select(filter->arena, step->keys, *kept, batch->columns[0]);
-    return OK;
-}
-
 static Status flag_entries(RowFilter *filter, Step *step, const Vector *dictionary) {
-    int64_t start = clock_nanoseconds();
     Vector entries = *dictionary;
     entries.identity = 0;
-    Selection kept;
-    TRY(test_batch(filter, step, &(Batch){entries.count, 1, (const Vector *[]){&entries}}, &kept));
     TRY(buffer_reserve(filter->ctx, &step->flags, entries.count, 0));
+    step->flagged_identity = dictionary->identity;
+    if (step->keys) {
+        key_filter_test(step->keys, &entries, step->flags.data);
+        return OK;
+    }
+    Selection kept = {NULL, entries.count};
+    TRY(evaluator_filter(step->evaluator, &(Batch){entries.count, 1, (const Vector *[]){&entries}},
+                         &kept));
     uint8_t *flags = memset(step->flags.data, 0, entries.count);
     for (size_t i = 0; i < kept.count; i++)
         flags[selection_row(kept, i)] = 1;
-    step->flagged_identity = dictionary->identity;
-    filter->source->loading_nanoseconds += clock_nanoseconds() - start;
+    return OK;
+}
+
+// Tests each entry of the column's dictionary, if there is one and that pays.
+static Status try_flags(RowFilter *filter, Step *step, const Vector *values, bool *has_flags) {
+    *has_flags = step->inputs.count == 1 && !step->can_fail &&
+                 values->encoding == ENCODING_DICTIONARY && values->dictionary->identity != 0;
+    if (!*has_flags || step->flagged_identity == values->dictionary->identity)
+        return OK;
+    // A key filter that has not proved itself may be dropped before most entries are met.
+    bool is_proven = step->keys && step->is_proven;
+    *has_flags = codes_pay(filter, values, is_proven ? ROWS_FOR_EACH_KEY : ROWS_FOR_EACH_ENTRY);
+    if (*has_flags) {
+        int64_t start = clock_nanoseconds();
+        TRY(flag_entries(filter, step, values->dictionary));
+        filter->source->loading_nanoseconds += clock_nanoseconds() - start;
+    }
     return OK;
 }
 
 // Which of the rows that are left pass, by their places among those.
 static Status test_rows(RowFilter *filter, Step *step, Selection *kept) {
     ScanColumn *first = &filter->columns.items[step->inputs.items[0]];
+    bool has_flags;
     TRY(fetch_column(filter, first));
-    const Vector *values = first->values;
-    if (step->inputs.count == 1 && !step->can_fail && values->encoding == ENCODING_DICTIONARY &&
-        values->dictionary->identity != 0) {
-        if (step->flagged_identity != values->dictionary->identity && codes_pay(filter, values))
-            TRY(flag_entries(filter, step, values->dictionary));
-        if (step->flagged_identity == values->dictionary->identity) {
-            uint8_t *flags = RAW_ARRAY(filter->arena, uint8_t, values->count);
-            gather_values(flags, step->flags.data, 1, values->data, values->count);
-            *kept = selection_of_flags(filter->arena, (Selection){NULL, values->count}, flags);
-            return OK;
-        }
+    TRY(try_flags(filter, step, first->values, &has_flags));
+    *kept = (Selection){NULL, filter->rows.count};
+    if (has_flags) {
+        uint8_t *flags = RAW_ARRAY(filter->arena, uint8_t, kept->count);
+        codes_look_up(step->flags.data, first->values->dictionary->count, first->values->data,
+                      kept->count, flags);
+        *kept = selection_of_flags(filter->arena, *kept, flags);
+        return OK;
     }
-    Batch batch = batch_new(filter->arena, step->inputs.count, filter->rows.count, NULL);
+    Batch batch = batch_new(filter->arena, step->inputs.count, kept->count, NULL);
     for (size_t i = 0; i < batch.width; i++)
         TRY(present_column(filter, step->inputs.items[i], &batch.columns[i]));
-    return test_batch(filter, step, &batch, kept);
+    if (!step->keys)
+        return evaluator_filter(step->evaluator, &batch, kept);
+    *kept = key_filter_select(filter->arena, step->keys, *kept, batch.columns[0]);
+    return OK;
 }
 
 static void narrow_rows(RowFilter *filter, Selection kept, size_t position) {
@@ -259,9 +274,9 @@ static Status run_step(RowFilter *filter, Step *step, size_t position) {
     TRY(test_rows(filter, step, &kept));
     step->rows_seen += filter->rows.count;
     step->rows_kept += kept.count;
-    if (step->keys && step->rows_seen >= KEY_TRIAL_ROWS &&
-        step->rows_kept * 100 >= step->rows_seen * KEY_TRIAL_PERCENT)
-        step->is_needed = false;
+    if (step->keys && step->rows_seen >= KEY_TRIAL_ROWS)
+        step->is_needed = step->is_proven =
+            step->rows_kept * 100 < step->rows_seen * KEY_TRIAL_PERCENT;
     narrow_rows(filter, kept, position);
     return OK;
 }
