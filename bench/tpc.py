@@ -31,6 +31,9 @@ def write_tpcds_data(scale: float, folder: Path) -> None:
         connect("tpcds", f"{scratch}/generated.duckdb") as db,
     ):
         db.execute(f"CALL dsdgen(sf = {scale})")
+        # The queries of the specification know this column under an older name.
+        db.execute("ALTER TABLE customer ADD COLUMN c_last_review_date INTEGER")
+        db.execute("UPDATE customer SET c_last_review_date = c_last_review_date_sk")
         for (table,) in db.execute("SHOW TABLES").fetchall():
             db.table(table).write_parquet(str(folder / f"{table}.parquet"), compression="snappy")
 

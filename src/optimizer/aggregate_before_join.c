@@ -71,7 +71,7 @@ static void weigh(Search *search, Plan **slot, ColumnList above, double join_cos
     double shrink = lower->estimated_rows / rows, groups = aggregate->estimated_rows;
     double before = join_cost + cost_of_grouping(joined, groups, width);
     double after = cost_of_grouping(rows, lower->estimated_rows, row_width(keys)) +
-                   join_cost * shrink + cost_of_grouping(joined * shrink, groups, width);
+                   join_cost * shrink + cost_of_grouping(joined * shrink, MIN(groups, joined * shrink), width);
     if (after + NEGLIGIBLE_COST < before * search->cost_ratio) {
         search->slot = slot;
         search->keys = keys;

@@ -82,6 +82,23 @@ Status build_matches(Ctx *ctx, ColumnList left, ColumnList right, ExprList *conj
     return OK;
 }
 
+Expr *condition_restricted_to(Ctx *ctx, const Expr *condition, ColumnList columns) {
+    if (condition->kind != EXPR_AND && condition->kind != EXPR_OR)
+        return expr_reads_only(condition, columns) && expr_is_deterministic(condition) &&
+                       !expr_can_fail(condition)
+                   ? expr_copy(ctx, condition)
+                   : NULL;
+    ExprList parts = {0};
+    FOR_EACH(input, condition->inputs) {
+        Expr *part = condition_restricted_to(ctx, *input, columns);
+        if (!part && condition->kind == EXPR_OR)
+            return NULL;
+        if (part && exprs_find(parts, part) < 0)
+            list_push(ctx->arena, &parts, part);
+    }
+    return parts.count == 0 ? NULL : (condition->kind == EXPR_OR ? expr_or : expr_and)(ctx, parts);
+}
+
 ptrdiff_t exprs_find(ExprList exprs, const Expr *expr) {
     for (size_t i = 0; i < exprs.count; i++)
         if (expr_equal(exprs.items[i], expr))
@@ -101,6 +118,17 @@ bool exprs_are_deterministic(ExprList exprs) {
         if (!expr_is_deterministic(*expr))
             return false;
     return true;
+}
+
+bool expr_tests_column(const Expr *test) {
+    Role role = expr_role(test);
+    if (!role_is_comparison(role) && role != ROLE_IN && role != ROLE_IS_NULL &&
+        role != ROLE_IS_NOT_NULL)
+        return false;
+    for (size_t i = 1; i < test->inputs.count; i++)
+        if (expr_input(test, i)->kind != EXPR_LITERAL)
+            return false;
+    return expr_input(test, 0)->kind == EXPR_COLUMN;
 }
 
 size_t expr_size(const Expr *expr) {
@@ -126,6 +154,15 @@ Plan *plan_append(Ctx *ctx, Plan *input, ExprList exprs, ColumnList columns) {
 Plan *plan_with_output(Ctx *ctx, Plan *input, ColumnList columns) {
     return columns_identical(input->output, columns) ? input
                                                      : plan_keep_columns(ctx, input, columns);
+}
+
+Plan *plan_with(Ctx *ctx, SharedInfo shared, Plan *definition, Plan *body) {
+    return NEW(ctx->arena, Plan, .kind = PLAN_WITH, .output = body->output, .shared = shared,
+               .inputs = LIST_OF(ctx->arena, PlanList, definition, body));
+}
+
+Plan *plan_reference(Ctx *ctx, SharedInfo shared, ColumnList output) {
+    return NEW(ctx->arena, Plan, .kind = PLAN_REFERENCE, .output = output, .shared = shared);
 }
 
 Column plan_add_output(Ctx *ctx, Plan *plan, Expr *expr) {
@@ -156,6 +193,16 @@ bool project_only_picks(const Plan *project) {
         if (!expr_is_column(project->exprs.items[i], project->output.items[i].id))
             return false;
     return true;
+}
+
+Plan *join_padded(Ctx *ctx, const Plan *join, Plan *kept) {
+    ExprList exprs = {0};
+    FOR_EACH(column, join->output)
+        list_push(ctx->arena, &exprs,
+                  columns_have(kept->output, column->id) ? expr_column(ctx, *column)
+                  : join->join.kind == JOIN_MARK         ? expr_boolean(ctx, false)
+                                                         : expr_null(ctx, column->type));
+    return plan_project(ctx, kept, exprs, join->output);
 }
 
 void join_make_left(Ctx *ctx, Plan *join) {

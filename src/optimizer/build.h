@@ -54,9 +54,14 @@ Status build_negation(Ctx *ctx, Expr *condition, Expr **out);
 // Adds `left[i] <=> right[i]` for each i.
 Status build_matches(Ctx *ctx, ColumnList left, ColumnList right, ExprList *conjuncts);
 
+// What the condition implies for these columns alone, in a form that cannot fail; NULL for nothing.
+Expr *condition_restricted_to(Ctx *ctx, const Expr *condition, ColumnList columns);
+
 ptrdiff_t exprs_find(ExprList exprs, const Expr *expr); // the position of an equal one, or -1
 ExprList exprs_copy(Ctx *ctx, ExprList exprs);
 bool exprs_are_deterministic(ExprList exprs);
+// Whether it compares a column, on its left, with literals, or asks whether the column is NULL.
+bool expr_tests_column(const Expr *test);
 size_t expr_size(const Expr *expr);
 // Whether both read some column.
 bool exprs_share_column(Ctx *ctx, const Expr *a, const Expr *b);
@@ -65,10 +70,14 @@ bool exprs_share_column(Ctx *ctx, const Expr *a, const Expr *b);
 Plan *plan_append(Ctx *ctx, Plan *input, ExprList exprs, ColumnList columns);
 // The input itself if its output is `columns` already.
 Plan *plan_with_output(Ctx *ctx, Plan *input, ColumnList columns);
+Plan *plan_with(Ctx *ctx, SharedInfo shared, Plan *definition, Plan *body);
+Plan *plan_reference(Ctx *ctx, SharedInfo shared, ColumnList output);
 // Makes a project or an aggregate give one more column, and returns it.
 Column plan_add_output(Ctx *ctx, Plan *plan, Expr *expr);
 void plan_add_keys(Ctx *ctx, Plan *aggregate, ColumnList keys);
 // Whether a project only picks among its input's columns, under their own ids.
 bool project_only_picks(const Plan *project);
+// What the join gives for `kept`, rows of one of its sides that have no match.
+Plan *join_padded(Ctx *ctx, const Plan *join, Plan *kept);
 // A RIGHT join as the LEFT join of its swapped inputs. The order of its columns changes.
 void join_make_left(Ctx *ctx, Plan *join);

@@ -41,20 +41,15 @@ static Status flatten_by_domain(Ctx *ctx, const Plan *left, Plan **right, ExprLi
 // its columns, which the rest of the query knows.
 static Status share_left(Ctx *ctx, const Domain *domain, Plan **left, Plan **definition) {
     *definition = NULL;
-    if (domain->shared_id == 0)
+    if (domain->shared.id == 0)
         return OK;
     TRY(plan_copy(ctx, *left, definition));
-    *left = NEW(ctx->arena, Plan, .kind = PLAN_REFERENCE, .output = (*left)->output,
-                .shared = {domain->shared_id, "outer", -1});
+    *left = plan_reference(ctx, domain->shared, (*left)->output);
     return OK;
 }
 
 static Plan *with_definition(Ctx *ctx, const Domain *domain, Plan *definition, Plan *body) {
-    if (!definition)
-        return body;
-    return NEW(ctx->arena, Plan, .kind = PLAN_WITH, .output = body->output,
-               .inputs = LIST_OF(ctx->arena, PlanList, definition, body),
-               .shared = {domain->shared_id, "outer", -1});
+    return definition ? plan_with(ctx, domain->shared, definition, body) : body;
 }
 
 static Status flatten_global_aggregate(Ctx *ctx, Plan *left, Plan *aggregate, Plan **out) {

@@ -128,13 +128,12 @@ Status join_global_aggregate(Ctx *ctx, Plan *left, Plan *aggregate, ColumnList k
 
 static Plan *domain_values(Domain *domain) {
     Ctx *ctx = domain->ctx;
-    if (domain->shared_id == 0)
-        domain->shared_id = column_new_id();
+    if (domain->shared.id == 0)
+ domain->shared = (SharedInfo){column_new_id(), "outer", -1};
     ColumnList all = columns_renewed(ctx, domain->outer->output), wanted = {0};
     FOR_EACH(column, domain->columns)
         list_push(ctx->arena, &wanted, all.items[column_find(domain->outer->output, column->id)]);
-    Plan *reference = NEW(ctx->arena, Plan, .kind = PLAN_REFERENCE, .output = all,
-                          .shared = {domain->shared_id, "outer", -1});
+    Plan *reference = plan_reference(ctx, domain->shared, all);
     return plan_distinct(ctx, plan_keep_columns(ctx, reference, wanted));
 }
 

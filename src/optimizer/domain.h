@@ -12,7 +12,7 @@ typedef struct {
     Ctx *ctx;
     ColumnList columns; // the outer columns that the plan reads
     const Plan *outer;  // where they come from
-    uint64_t shared_id; // of the PLAN_WITH that must define `outer`; zero if the domain is not used
+    SharedInfo shared; // of the PLAN_WITH that must define `outer`; zeroed if nothing reads it
 } Domain;
 
 // Makes the plan give its rows for all values of the domain. It keeps its columns, and gains

@@ -4,8 +4,8 @@
 #include "optimizer/properties.h"
 #include "plan/rewrite.h"
 
-static const double unknown_table_rows = 100000;
-static const double rows_per_generator = 4, rounds_per_recursion = 10;
+static const double unknown_table_rows = 100000, many_values = 1000;
+static const double rows_per_generator = 4, rounds_per_recursion = 10, padded_fraction = 0.3;
 // A semi or anti join is never trusted to drop more than these.
 static const double fewest_unmatched = 0.1, matches_despite_condition = 0.8;
 
@@ -51,9 +51,13 @@ static ColumnEstimate estimate_stored(Ctx *ctx, const Plan *scan, ColumnId id) {
     double distinct = known.distinct_count > 0 ? MIN(known.distinct_count, rows) : rows;
     ColumnEstimate estimate = of_distinct(distinct);
     if (known.minimum && known.maximum && literal_position(known.minimum, &low) &&
-        literal_position(known.maximum, &high))
-        estimate = of_range(
-            type_is_floating(known.minimum->type) ? distinct : MIN(distinct, high - low + 1), low, high);
+        literal_position(known.maximum, &high)) {
+        double span = type_is_floating(known.minimum->type) ? INFINITY : high - low + 1;
+        // A source counts the values in each part of a file. Where parts hold many, scattered over
+        // a narrow range, they are keys, and together they fill it.
+        bool fills = !known.ascending && distinct > many_values && span <= rows;
+        estimate = of_range(fills ? span : MIN(distinct, span), low, high);
+    }
     estimate.null_fraction = (double)MAX(known.null_count, 0) / rows;
     return estimate;
 }
@@ -142,6 +146,8 @@ ColumnEstimate estimate_column(Estimator *estimator, const Plan *plan, ColumnId 
         estimate.distinct = distinct_after_thinning(estimate.distinct, rows, plan->estimated_rows);
     if (plan_is_join(plan, JOIN_INNER) || plan_is_join(plan, JOIN_SEMI))
         narrow_by_join(estimator, plan, id, &estimate);
+    if (plan->kind == PLAN_JOIN && (input == plan_left(plan) ? join_pads_left : join_pads_right)(plan->join.kind))
+        estimate.null_fraction = MAX(estimate.null_fraction, padded_fraction);
     estimate.distinct = MIN(estimate.distinct, plan->estimated_rows);
     return estimate;
 }
@@ -171,17 +177,22 @@ ColumnEstimate estimate_operand(Estimator *estimator, const Plan *plan, const Ex
 
 // ---- Rows
 
-double estimate_unfiltered_rows(const Plan *plan) {
-    while (plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT || plan_is_join(plan, JOIN_SEMI))
-        plan = plan_input(plan);
-    return plan->estimated_rows;
+double estimate_scanned_rows(const Plan *plan) {
+    double rows = plan->inputs.count == 0 ? plan->estimated_rows : 0;
+    FOR_EACH (input, plan->inputs)
+        rows += estimate_scanned_rows(*input);
+    return rows;
 }
 
-static double count_groups(Estimator *estimator, const Plan *aggregate) {
-    double rows = plan_input(aggregate)->estimated_rows, groups = 1;
-    for (size_t i = 0; i < aggregate->key_count && groups < rows; i++)
-        groups *= estimate_operand(estimator, aggregate, aggregate->exprs.items[i]).distinct;
-    return MIN(groups, rows);
+double estimate_unfiltered_rows(const Plan *plan) {
+    while (plan->kind == PLAN_FILTER || plan->kind == PLAN_PROJECT ||
+           (plan->kind == PLAN_JOIN && plan->join.kind != JOIN_INNER))
+        plan = plan_input(plan);
+    if (plan->kind != PLAN_JOIN)
+        return plan->estimated_rows;
+    double left = estimate_unfiltered_rows(plan_left(plan));
+    double right = estimate_unfiltered_rows(plan_right(plan));
+    return MAX(left, right);
 }
 
 typedef struct {
@@ -228,6 +239,44 @@ static double count_joined(Estimator *estimator, const Plan *join) {
     return MAX(matches.pairs, padded);
 }
 
+// How many rows of one side are in the join's result at all.
+static double count_surviving(Estimator *estimator, const Plan *join, size_t side) {
+    Plan *own = join->inputs.items[side], *other = join->inputs.items[1 - side];
+    if (!join_may_filter(join, side))
+        return own->estimated_rows;
+    Plan semi = {PLAN_JOIN, {(Plan *[]){own, other}, 2}, join->exprs};
+    return own->estimated_rows * count_matches(estimator, &semi).matched;
+}
+
+// Keys that come from one side of a join take no more combinations than that side has rows left.
+static double count_combinations(Estimator *estimator, const Plan *plan, ExprList keys) {
+    Arena *arena = estimator->ctx->arena;
+    const Plan *input = plan_input(plan);
+    double rows = input->estimated_rows, alone = 1;
+    for (size_t i = 0; i < keys.count && alone < rows; i++)
+        alone *= estimate_operand(estimator, plan, keys.items[i]).distinct;
+    while (input->kind == PLAN_FILTER || (input->kind == PLAN_PROJECT && project_only_picks(input)))
+        input = plan_input(input);
+    if (input->kind != PLAN_JOIN || keys.count < 2)
+        return MIN(alone, rows);
+    double by_side = 1;
+    size_t counted = 0;
+    for (size_t side = 0; side < 2; side++) {
+        Plan *part = input->inputs.items[side];
+        ExprList own = {0};
+        FOR_EACH (key, keys)
+            if (expr_reads_only(*key, part->output) && expr_reads_any(*key, part->output))
+                list_push(arena, &own, *key);
+        counted += own.count;
+        if (own.count == 0)
+            continue;
+        double combinations = count_combinations(estimator, &(Plan){.inputs = {&part, 1}}, own);
+        by_side *= distinct_after_thinning(combinations, part->estimated_rows,
+                                           count_surviving(estimator, input, side));
+    }
+    return MIN(MIN(alone, rows), counted == keys.count ? by_side : rows);
+}
+
 static double count_leaf_rows(Estimator *estimator, const Plan *plan) {
     double rows = 0;
     if (plan->kind == PLAN_SCAN)
@@ -252,7 +301,7 @@ static double count_rows(Estimator *estimator, const Plan *plan) {
     case PLAN_JOIN:
         return count_joined(estimator, plan);
     case PLAN_AGGREGATE:
-        return count_groups(estimator, plan);
+        return count_combinations(estimator, plan, (ExprList){plan->exprs.items, plan->key_count});
     case PLAN_EXPAND:
         return rows * (double)plan->exprs.count / (double)plan->output.count;
     case PLAN_SORT:

@@ -29,6 +29,7 @@ void estimate_node(Estimator *estimator, Plan *plan);
 ColumnEstimate estimate_column(Estimator *estimator, const Plan *plan, ColumnId id);
 // An expression over the columns of the node's inputs.
 ColumnEstimate estimate_operand(Estimator *estimator, const Plan *plan, const Expr *expr);
+double estimate_scanned_rows(const Plan *plan); // by all of its leaves
 // The rows that it would have without its filters.
 double estimate_unfiltered_rows(const Plan *plan);
 

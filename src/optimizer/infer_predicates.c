@@ -5,15 +5,10 @@
 #include "optimizer/properties.h"
 #include "optimizer/rule.h"
 
-// A test of one column against literals. Only these are cheap enough to be worth repeating.
+// Only tests against literals are cheap enough to be worth repeating.
 static bool is_simple_test(const Expr *test, ColumnId id) {
-    Role role = expr_role(test);
-    if ((!role_is_comparison(role) && role != ROLE_IN) || !expr_is_column(expr_input(test, 0), id))
-        return false;
-    for (size_t i = 1; i < test->inputs.count; i++)
-        if (expr_input(test, i)->kind != EXPR_LITERAL)
-            return false;
-    return true;
+    return expr_tests_column(test) && expr_input(test, 0)->column == id && test->inputs.count > 1 &&
+           expr_role(test) != ROLE_NULL_SAFE_EQUAL;
 }
 
 // Adds the tests that hold for the column wherever it is not NULL, restated for `subject`.
@@ -22,7 +17,7 @@ static void collect_tests(Ctx *ctx, const Plan *plan, ColumnId id, const Expr *s
     while (plan) {
         if (plan->kind == PLAN_FILTER)
             FOR_EACH(conjunct, plan->exprs) {
-                if (!is_simple_test(*conjunct, id) || expr_role(*conjunct) == ROLE_NULL_SAFE_EQUAL)
+                if (!is_simple_test(*conjunct, id))
                     continue;
                 Expr *test = expr_copy(ctx, *conjunct);
                 test->inputs.items[0] = expr_copy(ctx, subject);
@@ -47,31 +42,13 @@ static void transfer_tests(Ctx *ctx, const Plan *join, size_t side, const Expr *
             list_push(ctx->arena, implied, *test);
 }
 
-// The most that can be said of these columns alone when the condition holds; NULL for nothing.
-static Expr *restrict_to(Ctx *ctx, const Expr *condition, ColumnList columns) {
-    if (condition->kind != EXPR_AND && condition->kind != EXPR_OR)
-        return expr_reads_only(condition, columns) && expr_is_deterministic(condition) &&
-                       !expr_can_fail(condition)
-                   ? expr_copy(ctx, condition)
-                   : NULL;
-    ExprList parts = {0};
-    FOR_EACH(input, condition->inputs) {
-        Expr *part = restrict_to(ctx, *input, columns);
-        if (!part && condition->kind == EXPR_OR)
-            return NULL;
-        if (part && exprs_find(parts, part) < 0)
-            list_push(ctx->arena, &parts, part);
-    }
-    return parts.count == 0 ? NULL : (condition->kind == EXPR_OR ? expr_or : expr_and)(ctx, parts);
-}
-
 static ExprList implied_for(Ctx *ctx, const Plan *join, size_t side) {
     ExprList implied = {0};
     for (size_t i = join->join.null_aware; i < join->exprs.count; i++) {
         const Expr *conjunct = join->exprs.items[i];
         JoinKey key;
         if (conjunct->kind == EXPR_OR) {
-            Expr *part = restrict_to(ctx, conjunct, join->inputs.items[side]->output);
+            Expr *part = condition_restricted_to(ctx, conjunct, join->inputs.items[side]->output);
             if (part)
                 list_push(ctx->arena, &implied, part);
         } else if (join_key_of(join, conjunct, &key) && !key.null_safe &&

@@ -3,6 +3,8 @@
 #include "optimizer/build.h"
 #include "optimizer/rule.h"
 
+enum { MOST_LEAVES_COPIED = 8 };
+
 typedef struct {
     const Plan *with;
     size_t references;
@@ -37,24 +39,42 @@ static Status inline_definition(Ctx *ctx, Uses *uses, Plan **slot) {
     return OK;
 }
 
-// Copies of a plain scan each get their own filters and columns, which beats keeping all its rows.
-// A reference is not plain, or a chain of definitions could double at each link.
-static bool is_plain_scan(const Plan *plan) {
-    while (plan->kind == PLAN_PROJECT || plan->kind == PLAN_FILTER) {
-        FOR_EACH(expr, plan->exprs)
-            if (expr_contains(*expr, EXPR_SUBQUERY) || !expr_is_deterministic(*expr))
-                return false;
-        plan = plan_input(plan);
-    }
-    return plan->kind == PLAN_SCAN || plan->kind == PLAN_VALUES || plan->kind == PLAN_RANGE;
+// Whether copies are sure to give the same rows, and hold no definition that could double in turn.
+static bool is_repeatable(const Plan *plan) {
+    static const uint64_t kinds = BIT(PLAN_SCAN) | BIT(PLAN_VALUES) | BIT(PLAN_RANGE) |
+                                  BIT(PLAN_PROJECT) | BIT(PLAN_FILTER) | BIT(PLAN_JOIN) | BIT(PLAN_UNION);
+    FOR_EACH (input, plan->inputs)
+        if (!is_repeatable(*input))
+            return false;
+    return kinds & BIT(plan->kind) && exprs_are_deterministic(plan->exprs);
 }
 
+static size_t count_leaves(const Plan *plan) {
+    size_t leaves = plan->inputs.count == 0;
+    FOR_EACH (input, plan->inputs)
+        leaves += count_leaves(*input);
+    return leaves;
+}
+
+// Each copy gets its own filters and columns. That beats keeping the rows, unless few are left of
+// many that took joins to find.
 static Status inline_if_cheaper(Rewriter *rewriter, Plan **slot) {
+    Plan *definition = plan_left(*slot);
+    size_t leaves = count_leaves(definition);
+    if (leaves > MOST_LEAVES_COPIED || !is_repeatable(definition))
+        return OK;
+    TRY(estimate_tree(rewriter->state, definition));
+    if (leaves > 1 && definition->estimated_rows < estimate_scanned_rows(definition) / 4)
+        return OK;
     Uses uses = {*slot};
     TRY(walk_references(rewriter->ctx, &uses, count_use));
-    if (uses.references > 1 && !is_plain_scan(plan_left(*slot)))
-        return OK;
     return inline_definition(rewriter->ctx, &uses, slot);
+}
+
+static Status inline_if_single(Rewriter *rewriter, Plan **slot) {
+    Uses uses = {*slot};
+    TRY(walk_references(rewriter->ctx, &uses, count_use));
+    return uses.references > 1 ? OK : inline_definition(rewriter->ctx, &uses, slot);
 }
 
 // A definition that reads an outer column has different rows for each outer row.
@@ -79,5 +99,6 @@ static Status inline_all_correlated(Rewriter *rewriter, Plan **slot) {
 
 const Rule rule_inline_correlated = {"inline_correlated", .required = true, .plans = BIT(PLAN_WITH),
                                      .before = inline_all_correlated};
+const Rule rule_inline_single_use = {"inline_single_use", .plans = BIT(PLAN_WITH), .on_plan = inline_if_single};
 const Rule rule_inline_shared = {"inline_shared", .plans = BIT(PLAN_WITH),
                                  .on_plan = inline_if_cheaper};

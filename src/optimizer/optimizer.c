@@ -8,7 +8,7 @@
 static const Rule *const rules[] = {
     // With subqueries still in place. Filters go down first, so that what decorrelation takes as
     // the outer side of a subquery is already small.
-    &rule_inline_shared,
+    &rule_inline_single_use,
     &rule_inline_correlated,
     &rule_merge_projects,
     &rule_simplify,
@@ -20,13 +20,15 @@ static const Rule *const rules[] = {
     &rule_eliminate_renames,
     &rule_push_filters,
     &rule_reduce_outer_joins,
-    &rule_simplify,
-    &rule_unwrap_casts,
-    &rule_push_filters,
+&rule_filter_shared,
+&rule_simplify,
+&rule_unwrap_casts,
+&rule_push_filters,
     &rule_infer_predicates,
     &rule_eliminate_filters,
     &rule_propagate_empty,
     &rule_eliminate_limits,
+    &rule_share_subplans,
     &rule_prune_columns,
     &rule_merge_projects,
     &rule_push_limits,

@@ -3,28 +3,17 @@
 #include "optimizer/properties.h"
 #include "optimizer/rule.h"
 
-// The join's rows when `kept` is the only side that has any.
-static Plan *pad(Ctx *ctx, const Plan *join, Plan *kept) {
-    ExprList exprs = {0};
-    FOR_EACH(column, join->output)
-        list_push(ctx->arena, &exprs,
-                  columns_have(kept->output, column->id) ? expr_column(ctx, *column)
-                  : join->join.kind == JOIN_MARK         ? expr_boolean(ctx, false)
-                                                         : expr_null(ctx, column->type));
-    return plan_project(ctx, kept, exprs, join->output);
-}
-
 static Plan *without_empty_side(Ctx *ctx, Plan *join) {
     JoinKind kind = join->join.kind;
     if (plan_is_empty(plan_left(join)))
         return join_pads_left(kind) && !plan_is_empty(plan_right(join))
-                   ? pad(ctx, join, plan_right(join))
+                   ? join_padded(ctx, join, plan_right(join))
                    : plan_empty(ctx, join->output);
     if (!plan_is_empty(plan_right(join)))
         return join;
     return kind == JOIN_INNER || kind == JOIN_SEMI || kind == JOIN_RIGHT
                ? plan_empty(ctx, join->output)
-               : pad(ctx, join, plan_left(join));
+               : join_padded(ctx, join, plan_left(join));
 }
 
 static Plan *without_empty_branches(Ctx *ctx, Plan *plan) {

@@ -82,7 +82,7 @@ const Plan *column_origin(const Plan *plan, ColumnId id, const Expr **expr) {
     }
 }
 
-static bool conjuncts_reject_null(ExprList conjuncts, ColumnId id) {
+bool conjuncts_reject_null(ExprList conjuncts, ColumnId id) {
     FOR_EACH(conjunct, conjuncts)
         if (condition_rejects_nulls(*conjunct, (ColumnList){&(Column){.id = id}, 1, 1}))
             return true;

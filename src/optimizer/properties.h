@@ -6,6 +6,7 @@
 // For a row in which all these columns are NULL: whether it is NULL, and whether it is not TRUE.
 bool expr_is_null_when(const Expr *expr, ColumnList nulls);
 bool condition_rejects_nulls(const Expr *condition, ColumnList columns);
+bool conjuncts_reject_null(ExprList conjuncts, ColumnId id);
 bool column_is_never_null(Ctx *ctx, const Plan *plan, ColumnId id);
 bool expr_is_never_null(Ctx *ctx, const Plan *input, const Expr *expr);
 

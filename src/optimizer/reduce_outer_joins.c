@@ -53,11 +53,31 @@ static Status sharpen_keys(Ctx *ctx, Plan *join) {
     return OK;
 }
 
+// A left join, and then a test that a column which every match has is NULL, is an anti join.
+static void reduce_to_anti(Ctx *ctx, Plan *filter) {
+    Plan *join = plan_input(filter);
+    if (!plan_is_join(join, JOIN_LEFT))
+        return;
+    FOR_EACH (test, filter->exprs) {
+        if (expr_role(*test) != ROLE_IS_NULL || !expr_tests_column(*test))
+            continue;
+        ColumnId id = expr_input(*test, 0)->column;
+        if (columns_have(plan_right(join)->output, id) &&
+            (conjuncts_reject_null(join->exprs, id) || column_is_never_null(ctx, plan_right(join), id))) {
+            Plan *anti = plan_join(ctx, JOIN_ANTI, plan_left(join), plan_right(join), join->exprs);
+            filter->inputs.items[0] = join_padded(ctx, join, anti);
+            *test = expr_boolean(ctx, true);
+            return;
+        }
+    }
+}
+
 static Status reduce_outer_joins(Rewriter *rewriter, Plan **slot) {
     Ctx *ctx = rewriter->ctx;
     Plan *plan = *slot;
     if (plan->kind == PLAN_FILTER) {
         reduce_under(ctx, plan_input(plan), plan->exprs);
+        reduce_to_anti(ctx, plan);
         return OK;
     }
     if (plan->join.kind == JOIN_SINGLE)

@@ -19,15 +19,13 @@ bool literal_position(const Vector *literal, double *out) {
     return isfinite(*out);
 }
 
-static bool compares_with_literals(const Expr *test) {
-    Role role = expr_role(test);
-    if (!role_is_comparison(role) && role != ROLE_IN && role != ROLE_IS_NULL &&
-        role != ROLE_IS_NOT_NULL)
-        return false;
-    for (size_t i = 1; i < test->inputs.count; i++)
-        if (expr_input(test, i)->kind != EXPR_LITERAL)
-            return false;
-    return expr_input(test, 0)->kind == EXPR_COLUMN;
+static bool needs_sample(const Expr *test) {
+    if (test->kind != EXPR_AND && test->kind != EXPR_OR && expr_role(test) != ROLE_NOT)
+        return !expr_tests_column(test);
+    FOR_EACH (input, test->inputs)
+        if (needs_sample(*input))
+            return true;
+    return false;
 }
 
 static double narrow_range(ColumnEstimate *column, Role role, const Expr *bound) {
@@ -65,7 +63,7 @@ static double narrow_by(ColumnEstimate *column, const Expr *test) {
 double narrow_estimate(ColumnEstimate *column, ColumnId id, ExprList conjuncts) {
     double fraction = 1;
     FOR_EACH(conjunct, conjuncts)
-        if (compares_with_literals(*conjunct) && expr_input(*conjunct, 0)->column == id)
+        if (expr_tests_column(*conjunct) && expr_input(*conjunct, 0)->column == id)
             fraction *= narrow_by(column, *conjunct);
     return fraction;
 }
@@ -138,8 +136,11 @@ double estimate_selectivity(Estimator *estimator, const Plan *plan, ExprList con
     ExprList others = {0};
     double fraction = 1;
     FOR_EACH(conjunct, conjuncts) {
-        if (!compares_with_literals(*conjunct)) {
-            list_push(arena, &others, *conjunct);
+        if (!expr_tests_column(*conjunct)) {
+            if (needs_sample(*conjunct))
+                list_push(arena, &others, *conjunct);
+            else
+                fraction *= guess_selectivity(estimator, plan, *conjunct);
             continue;
         }
         const Expr *column = expr_input(*conjunct, 0);

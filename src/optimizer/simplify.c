@@ -1,5 +1,7 @@
 // Folds constants, and drops the parts of an expression that cannot matter.
+#include "eval/bind.h"
 #include "eval/evaluator.h"
+#include "optimizer/properties.h"
 #include "optimizer/build.h"
 #include "optimizer/rule.h"
 
@@ -38,6 +40,22 @@ static void simplify_connective(Ctx *ctx, Expr **slot) {
     expr->inputs = operands;
     if (operands.count <= 1)
         *slot = operands.count == 1 ? operands.items[0] : expr_boolean(ctx, !decisive);
+}
+
+// a = 1 OR a = 2 OR a IN (3, 4) is one lookup.
+static Status gather_alternatives(Ctx *ctx, Expr **slot) {
+    const Expr *disjunction = *slot, *first = expr_input(disjunction, 0);
+    ExprList operands = {0};
+    FOR_EACH (test, disjunction->inputs) {
+        Role role = expr_role(*test);
+        if ((role != ROLE_EQUAL && role != ROLE_IN) || !expr_tests_column(*test) ||
+            !expr_equal(expr_input(*test, 0), expr_input(first, 0)) ||
+            !type_has_exact_equality(expr_input(first, 0)->type))
+            return OK;
+        for (size_t i = operands.count > 0; i < (*test)->inputs.count; i++)
+            list_push(ctx->arena, &operands, expr_input(*test, i));
+    }
+    return bind_call(ctx, "in", operands, slot);
 }
 
 // An operand stands in for the whole only if no nested field changes its name.
@@ -155,6 +173,8 @@ static Status simplify(Rewriter *rewriter, Expr **slot) {
         return OK;
     if (has_only_literals(expr) && expr_is_foldable(expr))
         fold(ctx, slot);
+    if ((*slot)->kind == EXPR_OR)
+        return gather_alternatives(ctx, slot);
     return (*slot)->kind == EXPR_CALL ? simplify_call(ctx, slot) : OK;
 }
 

@@ -173,7 +173,8 @@ static void print_named(Ctx *ctx, Text *out, ExprList exprs, const Column *colum
         expr_print(ctx, out, exprs.items[i]);
         Text name = {ctx->arena};
         print_name(ctx, &name, columns[i].name, columns[i].id);
-        if (!str_equal(str_slice(text_str(out), start, out->length), text_str(&name)))
+        bool is_generated = exprs.items[i]->kind != EXPR_COLUMN && strchr(text_finish(&name), '(');
+        if (!is_generated && !str_equal(str_slice(text_str(out), start, out->length), text_str(&name)))
             text_printf(out, " AS %s", text_finish(&name));
     }
     text_push(out, ']');

@@ -79,6 +79,19 @@ static void place_fields(Ctx *ctx, FileTable *table, FieldList stated, bool is_i
     table->source.schema = type_struct(ctx->arena, fields);
 }
 
+static bool file_table_equals(const TableSource *source, const TableSource *other) {
+    const FileTable *a = (const FileTable *)source, *b = (const FileTable *)other;
+    bool same = a->format == b->format && type_equal(source->schema, other->schema) &&
+                a->files.count == b->files.count && a->options.count == b->options.count;
+    for (size_t i = 0; same && i < a->files.count; i++)
+        same = strcmp(a->files.items[i].info.path, b->files.items[i].info.path) == 0 &&
+               a->files.items[i].info.size == b->files.items[i].info.size;
+    for (size_t i = 0; same && i < a->options.count; i++)
+        same = strcmp(a->options.items[i].key, b->options.items[i].key) == 0 &&
+               strcmp(a->options.items[i].value, b->options.items[i].value) == 0;
+    return same;
+}
+
 Status file_table_open(Ctx *ctx, SourceCache *cache, const FileFormat *format,
                        const SourceOptions *options, TableSource **out) {
     FileTable *table = NEW(ctx->arena, FileTable, .format = format, .cache = cache);
@@ -88,6 +101,7 @@ Status file_table_open(Ctx *ctx, SourceCache *cache, const FileFormat *format,
         .column_statistics = file_table_column_statistics,
         .read_sample = format->read_sample ? file_table_read_sample : NULL,
         .offer_filter = file_table_offer_filter,
+        .equals = file_table_equals,
         .scan = file_table_scan,
     };
     table->source.ops = &table->ops;

@@ -47,6 +47,8 @@ typedef struct {
     Status (*read_sample)(Ctx *ctx, TableSource *source, IndexList fields, Batch *out);
     // Conjuncts are offered in order; they are deterministic and hold no subquery.
     Pushdown (*offer_filter)(TableSource *source, const Plan *scan, const Expr *conjunct);
+    // Optional: whether another source with this same function is sure to give the same rows.
+    bool (*equals)(const TableSource *source, const TableSource *other);
     Status (*scan)(Ctx *ctx, TableSource *source, const ScanRequest *request, Source *out);
 } TableSourceOps;
 

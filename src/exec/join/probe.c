@@ -176,9 +176,12 @@ static Status sift_pairs(Task *task, Pairs *pairs) {
     return OK;
 }
 
-static Status raise_too_many_rows(Ctx *ctx) {
-    return raise_error(ctx, E_SCALAR_SUBQUERY_TOO_MANY_ROWS,
-                       "A subquery that is used as a value gave more than one row.");
+// Spark runs a subquery with no condition apart from the join, and wraps its error.
+static Status raise_too_many_rows(Task *task) {
+    const Join *join = task->shared;
+    return raise_as(task->ctx, join->self->exprs.count > 0 ? EXCEPTION_RUNTIME : EXCEPTION_SPARK,
+                    E_SCALAR_SUBQUERY_TOO_MANY_ROWS,
+                    "A subquery that is used as a value gave more than one row.");
 }
 
 static Status mark_build_rows(Task *task, Pairs pairs) {
@@ -187,7 +190,7 @@ static Status mark_build_rows(Task *task, Pairs pairs) {
     if (join->plan->kind == JOIN_SINGLE) {
         for (size_t i = 0; i < pairs.count; i++)
             if (atomic_exchange(&matches[pairs.build[i]], MATCH_FOUND) == MATCH_FOUND)
-                return raise_too_many_rows(task->ctx);
+                return raise_too_many_rows(task);
         return OK;
     }
     // Reading first keeps the cache line shared between workers when it is already marked.
@@ -207,7 +210,7 @@ static Status pad_pairs(Task *task, size_t first, Pairs *pairs) {
         prober->matches[pairs->probe[i]] = MATCH_FOUND;
     }
     if (repeats && join->plan->kind == JOIN_SINGLE)
-        return raise_too_many_rows(task->ctx);
+        return raise_too_many_rows(task);
     if (!memchr(prober->matches + first, MATCH_NONE, prober->next - first))
         return OK;
     Pairs padded = pairs_new(task->scratch, pairs->count + prober->next - first);

@@ -1,0 +1,119 @@
+// Computes once what a query spells out twice: an aggregate, or the input of one, that boils many
+// rows down to few. It runs before columns are pruned, while the copies are still alike.
+#include "optimizer/build.h"
+#include "optimizer/rule.h"
+
+static const double fewest_scanned_rows = 50000, scanned_per_kept_row = 10;
+
+typedef struct {
+    Plan **slot;
+    const Plan *plan;
+    uint64_t shape;
+    Plan *with; // once a copy of it has turned up
+} Candidate;
+
+typedef struct {
+    Estimator *estimator;
+    LIST(Candidate) candidates;
+    PlanList withs;
+} Finder;
+
+// ---- Comparing
+
+static bool sources_alike(const TableSource *a, const TableSource *b) {
+    return a == b || (a->ops->equals && a->ops->equals == b->ops->equals && a->ops->equals(a, b));
+}
+
+static bool nodes_alike(const Plan *a, const Plan *b) {
+    if (a->kind != b->kind || a->inputs.count != b->inputs.count ||
+        a->exprs.count != b->exprs.count || a->output.count != b->output.count)
+        return false;
+    switch (a->kind) {
+    case PLAN_SCAN: return sources_alike(a->scan.source, b->scan.source) && a->output.count == a->scan.columns.count;
+    case PLAN_RANGE: return memcmp(&a->range, &b->range, sizeof a->range) == 0;
+    case PLAN_JOIN: return a->join.kind == b->join.kind && a->join.null_aware == b->join.null_aware;
+    case PLAN_AGGREGATE: return a->key_count == b->key_count;
+    default: return a->kind == PLAN_PROJECT || a->kind == PLAN_FILTER || a->kind == PLAN_UNION;
+    }
+}
+
+// `counterparts` learns which column of `a` each one of `b` corresponds to.
+static bool plans_alike(Ctx *ctx, const Plan *a, const Plan *b, Substitution *counterparts) {
+    if (!nodes_alike(a, b))
+        return false;
+    for (size_t i = 0; i < a->inputs.count; i++)
+        if (!plans_alike(ctx, a->inputs.items[i], b->inputs.items[i], counterparts))
+            return false;
+    for (size_t i = 0; i < a->exprs.count; i++) {
+        Expr *restated = expr_copy(ctx, b->exprs.items[i]);
+        if (substitute_in_expr(ctx, counterparts, &restated) != OK ||
+            !expr_equal(a->exprs.items[i], restated))
+            return false;
+    }
+    for (size_t i = 0; i < a->output.count; i++) {
+        void **counterpart = map_slot_id(counterparts, b->output.items[i].id);
+        if (!*counterpart)
+            *counterpart = expr_column(ctx, a->output.items[i]);
+    }
+    return true;
+}
+
+static uint64_t shape_of(const Plan *plan) {
+    uint64_t shape = hash_mix(plan->kind, hash_mix(plan->exprs.count, plan->output.count));
+    FOR_EACH (input, plan->inputs)
+        shape = hash_mix(shape, shape_of(*input));
+    return shape;
+}
+
+// ---- Sharing
+
+static Status share(Finder *finder, Candidate *first, Plan **slot) {
+    Ctx *ctx = finder->estimator->ctx;
+    if (!first->with) {
+        TRY(estimate_tree(finder->estimator, *slot));
+        double scanned = estimate_scanned_rows(*slot);
+        if (scanned < fewest_scanned_rows || scanned < (*slot)->estimated_rows * scanned_per_kept_row)
+            return OK;
+        Plan *definition;
+        TRY(plan_copy(ctx, *slot, &definition));
+        first->with = plan_with(ctx, (SharedInfo){column_new_id(), "repeated", -1}, definition, *slot);
+        list_push(ctx->arena, &finder->withs, first->with);
+        *first->slot = plan_reference(ctx, first->with->shared, first->plan->output);
+    }
+    *slot = plan_reference(ctx, first->with->shared, (*slot)->output);
+    return OK;
+}
+
+static Status consider(Finder *finder, Plan **slot) {
+    Ctx *ctx = finder->estimator->ctx;
+    uint64_t shape = shape_of(*slot);
+    FOR_EACH (earlier, finder->candidates)
+        if (earlier->shape == shape && earlier->slot != slot &&
+            plans_alike(ctx, earlier->plan, *slot, &(Substitution){ctx->arena}))
+            return share(finder, earlier, slot);
+    list_push(ctx->arena, &finder->candidates, (Candidate){slot, *slot, shape});
+    return OK;
+}
+
+static Status consider_aggregate(Rewriter *rewriter, Plan **slot) {
+    TRY(consider(rewriter->state, slot));
+    if ((*slot)->kind != PLAN_AGGREGATE)
+        return OK;
+    Plan **input = &(*slot)->inputs.items[0];
+    while ((*input)->kind == PLAN_PROJECT)
+        input = &(*input)->inputs.items[0];
+    return (*input)->kind == PLAN_AGGREGATE ? OK : consider(rewriter->state, input);
+}
+
+static Status share_subplans(Ctx *ctx, Estimator *estimator, Plan **root) {
+    if ((*root)->kind == PLAN_WRITE)
+        root = &(*root)->inputs.items[0];
+    Finder finder = {estimator};
+    TRY(rewrite_plan(
+        &(Rewriter){ctx, BIT(PLAN_AGGREGATE), .before = consider_aggregate, .state = &finder}, root));
+    FOR_EACH (with, finder.withs)
+        *root = plan_with(ctx, (*with)->shared, plan_left(*with), *root);
+    return OK;
+}
+
+const Rule rule_share_subplans = {"share_subplans", .run = share_subplans};
