@@ -2,6 +2,7 @@
 // rows down to few. It runs before columns are pruned, while the copies are still alike.
 #include "optimizer/build.h"
 #include "optimizer/rule.h"
+#include "sources/source.h"
 
 static const double fewest_scanned_rows = 50000, scanned_per_kept_row = 10;
 
@@ -29,7 +30,9 @@ static bool nodes_alike(const Plan *a, const Plan *b) {
         a->exprs.count != b->exprs.count || a->output.count != b->output.count)
         return false;
     switch (a->kind) {
-    case PLAN_SCAN: return sources_alike(a->scan.source, b->scan.source) && a->output.count == a->scan.columns.count;
+    case PLAN_SCAN:
+        return sources_alike(a->scan.source, b->scan.source) &&
+               a->output.count == a->scan.columns.count;
     case PLAN_RANGE: return memcmp(&a->range, &b->range, sizeof a->range) == 0;
     case PLAN_JOIN: return a->join.kind == b->join.kind && a->join.null_aware == b->join.null_aware;
     case PLAN_AGGREGATE: return a->key_count == b->key_count;
@@ -72,11 +75,13 @@ static Status share(Finder *finder, Candidate *first, Plan **slot) {
     if (!first->with) {
         TRY(estimate_tree(finder->estimator, *slot));
         double scanned = estimate_scanned_rows(*slot);
-        if (scanned < fewest_scanned_rows || scanned < (*slot)->estimated_rows * scanned_per_kept_row)
+        if (scanned < fewest_scanned_rows ||
+            scanned < (*slot)->estimated_rows * scanned_per_kept_row)
             return OK;
         Plan *definition;
         TRY(plan_copy(ctx, *slot, &definition));
-        first->with = plan_with(ctx, (SharedInfo){column_new_id(), "repeated", -1}, definition, *slot);
+        first->with =
+            plan_with(ctx, (SharedInfo){column_new_id(), "repeated", -1}, definition, *slot);
         list_push(ctx->arena, &finder->withs, first->with);
         *first->slot = plan_reference(ctx, first->with->shared, first->plan->output);
     }
@@ -110,7 +115,8 @@ static Status share_subplans(Ctx *ctx, Estimator *estimator, Plan **root) {
         root = &(*root)->inputs.items[0];
     Finder finder = {estimator};
     TRY(rewrite_plan(
-        &(Rewriter){ctx, BIT(PLAN_AGGREGATE), .before = consider_aggregate, .state = &finder}, root));
+        &(Rewriter){ctx, BIT(PLAN_AGGREGATE), .before = consider_aggregate, .state = &finder},
+        root));
     FOR_EACH (with, finder.withs)
         *root = plan_with(ctx, (*with)->shared, plan_left(*with), *root);
     return OK;

@@ -85,7 +85,7 @@ static bool file_table_equals(const TableSource *source, const TableSource *othe
                 a->files.count == b->files.count && a->options.count == b->options.count;
     for (size_t i = 0; same && i < a->files.count; i++)
         same = strcmp(a->files.items[i].info.path, b->files.items[i].info.path) == 0 &&
-               a->files.items[i].info.size == b->files.items[i].info.size;
+               a->files.items[i].info.modified == b->files.items[i].info.modified;
     for (size_t i = 0; same && i < a->options.count; i++)
         same = strcmp(a->options.items[i].key, b->options.items[i].key) == 0 &&
                strcmp(a->options.items[i].value, b->options.items[i].value) == 0;
