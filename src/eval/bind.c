@@ -245,10 +245,7 @@ static Status add_arguments(Ctx *ctx, const CallRequest *request, Overload *over
     }
     FOR_EACH (key, request->within_group) {
         Expr *value = expr_input(*key, 0);
-        Argument *argument = add_argument(open, value, value->type);
-        argument->label = arena_printf(ctx->arena, "%s %s NULLS %s", argument->label,
-                                       (*key)->order.descending ? "DESC" : "ASC",
-                                       (*key)->order.nulls_last ? "LAST" : "FIRST");
+        add_argument(open, value, value->type)->order = (*key)->order;
     }
     return OK;
 }
@@ -347,6 +344,7 @@ static Status bind_unlocated(Ctx *ctx, const CallRequest *request, Expr **out) {
          .name = name,
          .arguments = RAW_ARRAY(ctx->arena, Argument, overload.slots.count + order_count),
          .order_count = order_count,
+         .distinct = request->distinct,
          .mode = function->flags & TRY_MODE ? MODE_TRY : session_mode(ctx),
          .fold = fold_argument}};
     Binding *binding = &open.binding;

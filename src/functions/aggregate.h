@@ -32,8 +32,9 @@ struct AggregateOps {
     // Fills in call->result. The states stay usable, since a window finishes them again and again.
     Status (*finish)(Call *call, States states);
     // Only for states that hold pointers: to and from bytes that can leave the process.
-    void (*save)(Call *call, const void *state, Text *out);
+    Status (*save)(Call *call, const void *state, Text *out);
     Status (*load)(Call *call, Str saved, void *state);
+    bool is_large; // merging copies a lot, so a window grows one state instead
 };
 
 typedef bool StateFunction(Row row, void *state);

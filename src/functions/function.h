@@ -22,6 +22,7 @@ typedef struct {
     const char *label;         // as it appears in a generated column name
     const char *name;          // a column's or a struct field's own name; else NULL
     const Vector *replacement; // `bind` may set it, to pass this literal instead
+    SortOrder order;           // of a WITHIN GROUP key
 } Argument;
 
 typedef struct Binding Binding;
@@ -33,6 +34,7 @@ struct Binding {
     Argument *arguments;
     size_t count;       // `bind` may lower it, to drop arguments that the kernel does not need
     size_t order_count; // the last arguments are this many WITHIN GROUP keys
+    bool distinct;
     // The signature and flags fill these in, and `bind` may change them.
     const Type *result;
     bool nullable;
@@ -105,6 +107,7 @@ typedef enum {
     NAMED_ARGUMENTS = 1 << 12, // a call may say `name => value`
     WITHIN_GROUP = 1 << 13,    // an aggregate that takes that clause; its keys follow the arguments
     KEEPS_LITERALS = 1 << 14,  // literals after the first argument stay ENCODING_CONSTANT
+    IGNORES_DUPLICATES = 1 << 15, // an aggregate that is cheaper when it is made DISTINCT
 } FunctionFlag;
 
 // The functions that the optimizer, the sources and the executor reason about.

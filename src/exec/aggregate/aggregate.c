@@ -40,7 +40,9 @@ static Inputs add_inputs(Job *job, Grouping *grouping, const Expr *aggregate) {
         list_push(arena, home, expr_input(aggregate, i));
         list_push(arena, &types, expr_input(aggregate, i)->type);
     }
-    if (aggregate->call.distinct && inputs.count > 0) {
+    bool is_distinct =
+        aggregate->call.distinct || aggregate->call.function->flags & IGNORES_DUPLICATES;
+    if (is_distinct && inputs.count > 0) {
         inputs.distinct = NEW_ARRAY(arena, Aggregation, 1);
         *inputs.distinct = aggregation_new(job, types, (ExprList){0});
     }

@@ -104,7 +104,7 @@ static Status aggregate_growing(FrameAggregator *aggregator, const Extent *frame
     return finish_frames(aggregator, states, count, out);
 }
 
-// Copying a state that holds all of its rows would take quadratic memory, so those grow in place.
+// A copy of a large state for each row would take too much memory, so those grow in place.
 static Status aggregate_growing_in_place(FrameAggregator *aggregator, const Extent *frames,
                                          size_t count, const Vector **out) {
     Call *call = aggregator->call;
@@ -198,7 +198,7 @@ Status frame_aggregator_run(FrameAggregator *aggregator, const Extent *frames, s
     const Vector *results;
     if (!aggregator->grows)
         TRY(aggregate_sliding(aggregator, distinct, last + 1, &results));
-    else if (call->function->aggregate->save)
+    else if (call->function->aggregate->is_large)
         TRY(aggregate_growing_in_place(aggregator, distinct, last + 1, &results));
     else
         TRY(aggregate_growing(aggregator, distinct, last + 1, &results));

@@ -41,5 +41,10 @@ const Function count_functions[] = {
      .aggregate = &count_ops,
      .doc = "The number of rows in which no `expr` is NULL; `count(*)` counts them all.",
      .example = {"count(x) FROM VALUES (7), (NULL), (9) AS t(x)", "2"}},
+    {.names = "count_if",
+     .signature = "(expr boolean) -> bigint",
+     .rewrite = "count(nullif(expr, false))",
+     .doc = "The number of rows in which `expr` is true.",
+     .example = {"count_if(x > 7) FROM VALUES (7), (9) AS t(x)", "1"}},
     {0},
 };

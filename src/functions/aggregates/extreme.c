@@ -1,7 +1,5 @@
-// min and max.
-#include "functions/aggregate.h"
-
-// ---- Numbers, held in the state
+// min and max. A number is held in the state; any other value is a picked row.
+#include "functions/aggregates/rows.h"
 
 typedef struct {
     union {
@@ -78,77 +76,15 @@ static Status small_finish(Call *call, States states) {
 static const AggregateOps small_ops = {sizeof(SmallExtreme), small_update, small_merge,
                                        small_finish};
 
-// ---- Other types, held as a row of a vector on the heap
-
-typedef struct {
-    const Vector *values;
-    size_t row;
-} HeldExtreme;
-
-typedef struct {
-    RowComparator *compare;
-    int direction;
-} Ordering;
-
-static Ordering ordering_of(const Call *call) {
-    return (Ordering){comparator_for(call->type), is_max(call) ? 1 : -1};
-}
-
-static void keep_held(Ordering ordering, HeldExtreme *best, HeldExtreme other) {
-    if (!best->values ||
-        ordering.direction * ordering.compare(other.values, other.row, best->values, best->row) > 0)
-        *best = other;
-}
-
-// States point into the batch while it is read, and only its winners are then copied.
-static Status held_update(Call *call, States states) {
-    const Vector *values = call->arguments[0];
-    Ordering ordering = ordering_of(call);
-    for (size_t i = 0; i < call->count; i++)
-        keep_held(ordering, state_at(states, i), (HeldExtreme){values, i});
-    Vector *winners = NULL;
-    for (size_t i = 0; i < call->count; i++) {
-        HeldExtreme *best = state_at(states, i);
-        if (best->values != values)
-            continue;
-        winners = winners ? winners : vector_new(call->heap, call->type, 0);
-        vector_append_range(call->heap, winners, values, best->row, 1);
-        *best = (HeldExtreme){winners, winners->count - 1};
-    }
-    return OK;
-}
-
-static Status held_merge(Call *call, States into, States from) {
-    Ordering ordering = ordering_of(call);
-    for (size_t i = 0; i < call->count; i++) {
-        const HeldExtreme *other = state_at(from, i);
-        if (other->values)
-            keep_held(ordering, state_at(into, i), *other);
-    }
-    return OK;
-}
-
-static Status held_finish(Call *call, States states) {
-    call->result = vector_new(call->scratch, call->type, 0);
-    for (size_t i = 0; i < call->count; i++) {
-        const HeldExtreme *best = state_at(states, i);
-        if (best->values)
-            vector_append_range(call->scratch, call->result, best->values, best->row, 1);
-        else
-            vector_append_null(call->scratch, call->result);
-    }
-    return OK;
-}
-
-static const AggregateOps held_ops = {sizeof(HeldExtreme), held_update, held_merge, held_finish};
-
 static Status bind_extreme(Binding *binding) {
     const Type *type = binding->arguments[0].type;
     if (layout_is_integer(type->layout) || type_is_floating(type))
         return OK;
     Function *held = arena_copy(binding->ctx->arena, binding->function, sizeof *held);
-    held->aggregate = &held_ops;
+    held->aggregate = &pick_ops;
     binding->function = held;
+    binding->data =
+        NEW(binding->ctx->arena, PickRule, .direction = held->role == ROLE_MAX ? 1 : -1);
     return OK;
 }
 
@@ -169,5 +105,19 @@ const Function extreme_functions[] = {
      .aggregate = &small_ops,
      .doc = "The greatest value that is not NULL.",
      .example = {"max(x) FROM VALUES (7), (NULL), (9) AS t(x)", "9"}},
+    {.names = "bool_and every",
+     .signature = "(expr boolean) -> boolean",
+     .flags = ALWAYS_NULLABLE | NEVER_FAILS,
+     .role = ROLE_MIN,
+     .aggregate = &small_ops,
+     .doc = "Whether every value that is not NULL is true.",
+     .example = {"bool_and(x > 7) FROM VALUES (7), (9) AS t(x)", "false"}},
+    {.names = "bool_or some any",
+     .signature = "(expr boolean) -> boolean",
+     .flags = ALWAYS_NULLABLE | NEVER_FAILS,
+     .role = ROLE_MAX,
+     .aggregate = &small_ops,
+     .doc = "Whether some value is true.",
+     .example = {"bool_or(x > 7) FROM VALUES (7), (9) AS t(x)", "true"}},
     {0},
 };

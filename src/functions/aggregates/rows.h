@@ -1,0 +1,45 @@
+// Aggregate states that keep rows of the arguments: one of them, or all.
+#pragma once
+
+#include "functions/aggregate.h"
+
+// ---- One row, whose first argument is the result. The call's `bound` is a PickRule.
+
+typedef struct {
+    size_t key;    // the argument that rows are compared by; those in which it is NULL are skipped
+    int direction; // 1 for the greatest, -1 for the least, and 0 to compare nothing
+    bool takes_later; // of rows that tie
+    bool takes_nulls; // with no direction: a NULL is picked like any value
+} PickRule;
+
+extern const AggregateOps pick_ops;
+
+// ---- All rows, in order
+
+typedef struct {
+    const struct Piece *last;
+    size_t count;
+} Collection;
+
+Status collection_update(Call *call, States states);
+Status collection_merge(Call *call, States into, States from);
+Status collection_save(Call *call, const void *state, Text *out);
+Status collection_load(Call *call, Str saved, void *state);
+
+// For `finish`: points call->arguments at the rows of all the states, and gives each one's Span.
+Status collection_gather(Call *call, States states, const Span **spans);
+
+#define COLLECTION_OPS(finish)                                                                     \
+    {                                                                                              \
+        sizeof(Collection), collection_update, collection_merge, finish, collection_save,          \
+            collection_load                                                                        \
+    }
+
+// The rows of `span`, in the order of their keys. Ties keep their order.
+uint32_t *span_sort(Arena *arena, const View *keys, Span span);
+
+// ---- Saving
+
+// Some rows of flat vectors, one for each of the call's arguments.
+Status rows_save(Call *call, const Vector *const *columns, size_t count, Text *out);
+Status rows_load(Call *call, Str saved, Batch *out); // onto the heap
