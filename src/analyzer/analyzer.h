@@ -19,9 +19,11 @@ typedef struct {
     const Type *schema;       // a STRUCT: the query's columns are renamed and up-cast to its fields
     NameList query_columns;   // the query's column for each field; without them, go by position
     bool compensates;         // use an ANSI cast where an up-cast will not do
+    bool follows_types;       // cast nothing, and only rename
     const Settings *settings; // those that it was created under
     const char *database;     // the current one when it was created
-    bool is_persistent;       // so temporary objects are hidden from its query
+    const char *collation;    // the default for its strings
+    const NameList *visible_temporaries; // see Lookup
 } Relation;
 
 // A session variable.
@@ -40,14 +42,15 @@ typedef struct {
     bool body_is_query, returns_table;
     const Settings *settings; // as in Relation
     const char *database;
-    bool is_persistent;
+    const NameList *visible_temporaries;
 } SqlFunction;
 
 // A name as the user wrote it, and where to look for it.
 typedef struct {
     NameList parts;
     const char *database; // completes a name of one part
-    bool skip_temporary;
+    // Inside a view or a function, its list of the temporary objects that it may see; else NULL.
+    const NameList *visible_temporaries;
     bool only_temporary; // a built-in function has the name, and hides any persistent one
 } Lookup;
 
@@ -58,7 +61,8 @@ typedef struct Environment Environment;
 struct Environment {
     void *session; // for the callbacks
     SourceCache *sources;
-    const char *database; // the current one
+    const char *database;  // the current one
+    const char *collation; // for strings that are given none; NULL for UTF8_BINARY
 
     Status (*find_relation)(Ctx *ctx, const Environment *environment, Lookup lookup, Relation *out);
     Status (*find_variable)(Ctx *ctx, const Environment *environment, Lookup lookup, Variable *out);
@@ -81,3 +85,5 @@ Status analyze_relation(Ctx *ctx, const Environment *environment, const Spec *sp
 // An expression on its own, such as a default or a constraint, that may read `columns`.
 Status analyze_expression(Ctx *ctx, const Environment *environment, const SpecExpr *spec,
                           ColumnList columns, Expr **out);
+
+const char *name_quoted(Ctx *ctx, NameList parts); // `a`.`b`

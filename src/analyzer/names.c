@@ -325,7 +325,7 @@ static Status find_variable(const Scope *scope, const Name *name, Named *out) {
     const Environment *environment = analyzer->environment;
     for (size_t used = MIN(name->parts.count, 3); environment->find_variable && used > 0; used--) {
         Lookup lookup = {
-            {name->parts.items, used, used}, analyzer->database, analyzer->skip_temporary};
+            {name->parts.items, used, used}, analyzer->database, analyzer->visible_temporaries};
         Variable variable = {0};
         TRY(environment->find_variable(ctx, environment, lookup, &variable));
         if (!variable.value)

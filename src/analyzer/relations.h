@@ -26,7 +26,7 @@ Analysis analyze_to_df, analyze_rename, analyze_drop, analyze_to_schema; // colu
 
 // The context for stored SQL, which sees nothing of the query that uses it.
 Analyzer analyzer_for_stored(const Analyzer *analyzer, const Expansion *expansion,
-                             const char *database, bool is_persistent);
+                             const char *database, const NameList *visible_temporaries);
 bool expansion_includes(const Expansion *expansion, const char *name);
 Plan *build_range(Ctx *ctx, RangeInfo range);
 

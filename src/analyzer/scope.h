@@ -47,7 +47,7 @@ typedef struct {
     const Expansion *expansion;
     SpecList references; // of the enclosing SPEC_WITH_RELATIONS
     const char *database;
-    bool skip_temporary;
+    const NameList *visible_temporaries;
     bool is_nested;  // in a CTE's definition or a subquery expression
     bool is_limited; // under a LIMIT, which lifts the row limit of recursive CTEs
 } Analyzer;
@@ -148,7 +148,6 @@ Status resolve_column(const Scope *scope, const SpecExpr *spec, Named *out);
 // A reference to a column of the enclosing query, where Spark allows one.
 Status resolve_outer_attribute(const Scope *scope, const Attribute *attribute, Expr **out);
 Status raise_unresolved_column(Ctx *ctx, NameList parts, AttributeList candidates);
-const char *name_quoted(Ctx *ctx, NameList parts); // `a`.`b`
 const char *name_dotted(Ctx *ctx, NameList parts); // a.b
 
 // ---- star.c

@@ -10,7 +10,7 @@ Status find_sql_function(const Analyzer *analyzer, NameList name, bool is_built_
     *out = (SqlFunction){0};
     if (!environment->find_function)
         return OK;
-    Lookup lookup = {name, analyzer->database, analyzer->skip_temporary, is_built_in};
+    Lookup lookup = {name, analyzer->database, analyzer->visible_temporaries, is_built_in};
     return environment->find_function(analyzer->ctx, environment, lookup, out);
 }
 
@@ -157,7 +157,7 @@ static Status expand(const Scope *scope, const SqlFunction *function, SpecExprLi
     if (expansion_includes(expansion.outer, expansion.name))
         return raise_error(ctx, E_CYCLIC_FUNCTION_REFERENCE, "%s calls itself.", name);
     Analyzer inner = analyzer_for_stored(scope->analyzer, &expansion, function->database,
-                                         function->is_persistent);
+                                         function->visible_temporaries);
     TRY(bind_parameters(scope, &inner, function, arguments, parameters));
     inner.function_parameters = parameters;
 

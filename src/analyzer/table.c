@@ -6,13 +6,13 @@
 #include "types/datetime_text.h"
 
 Analyzer analyzer_for_stored(const Analyzer *analyzer, const Expansion *expansion,
-                             const char *database, bool is_persistent) {
+                             const char *database, const NameList *visible_temporaries) {
     return (Analyzer){.ctx = analyzer->ctx,
                       .environment = analyzer->environment,
                       .statement = analyzer->statement,
                       .expansion = expansion,
                       .database = database ? database : analyzer->database,
-                      .skip_temporary = is_persistent};
+                      .visible_temporaries = visible_temporaries};
 }
 
 bool expansion_includes(const Expansion *expansion, const char *name) {
@@ -56,14 +56,14 @@ static Status fit_view_schema(Ctx *ctx, const Relation *view, Plan **plan) {
         const Field *field = &view->schema->fields.items[i];
         Expr *value = NULL;
         TRY(find_view_column(ctx, view, (*plan)->output, i, &value));
-        if (!view->compensates && !type_same(value->type, field->type) &&
-            !coerce_is_lossless(value->type, field->type))
+        bool needs_cast = !view->follows_types && !type_same(value->type, field->type);
+        if (needs_cast && !view->compensates && !coerce_is_lossless(value->type, field->type))
             return raise_error(ctx, E_CANNOT_UP_CAST_DATATYPE,
                                "The column `%s` of the view %s is %s, but its query now gives %s.",
                                field->name, name_quoted(ctx, view->name),
                                type_sql(ctx->arena, field->type),
                                type_sql(ctx->arena, value->type));
-        if (!type_same(value->type, field->type))
+        if (needs_cast)
             TRY(build_cast(ctx, value, field->type, MODE_ANSI, &value));
         Column column = column_new(field->name, value->type, value->nullable);
         column.metadata = field->metadata;
@@ -95,7 +95,8 @@ static Status expand_view(const Analyzer *analyzer, const Relation *view, Plan *
             return raise_error(ctx, E_VIEW_EXCEED_MAX_NESTED_DEPTH,
                                "The view %s is nested more than %lld views deep.", expansion.name,
                                (long long)deepest);
-    Analyzer inner = analyzer_for_stored(analyzer, &expansion, view->database, view->is_persistent);
+    Analyzer inner =
+        analyzer_for_stored(analyzer, &expansion, view->database, view->visible_temporaries);
     const Settings *settings = ctx->settings;
     ctx->settings = view->settings ? view->settings : settings;
     Status status = analyze_view_query(&inner, view, out);
@@ -160,9 +161,9 @@ Status analyze_table(const Analyzer *analyzer, const Spec *spec, Resolved **out)
         TRY(find_local_relation(analyzer, name.items[0], out));
     Relation relation = {0};
     if (!*out && environment->find_relation)
-        TRY(environment->find_relation(ctx, environment,
-                                       (Lookup){name, analyzer->database, analyzer->skip_temporary},
-                                       &relation));
+        TRY(environment->find_relation(
+            ctx, environment, (Lookup){name, analyzer->database, analyzer->visible_temporaries},
+            &relation));
     if ((*out || relation.name.count > 0) && (spec->table.version || spec->table.timestamp))
         return raise_error(ctx, E_UNSUPPORTED_FEATURE__TIME_TRAVEL,
                            "%s has no history to travel in.", name_quoted(ctx, name));

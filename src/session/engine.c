@@ -47,18 +47,22 @@ Status engine_new(const EngineOptions *options, Error *error, Engine **out) {
     engine->janitor = janitor_new(pool);
     engine->sources = source_cache_new(pool);
     engine->functions = registry_builtin(arena);
-    engine->global_views = view_set_new(pool);
+    engine->global_views = temporary_set_new(pool);
     if (engine_configure(engine, options->settings, error) != OK) {
         engine_free(engine);
         return FAILED;
     }
+    engine->catalog =
+        catalog_new(pool, settings_explicit(engine->settings, "spark.sql.warehouse.dir"));
     *out = engine;
     return OK;
 }
 
 void engine_free(Engine *engine) {
     MemoryPool *pool = engine->pool;
-    view_set_free(engine->global_views);
+    temporary_set_free(engine->global_views);
+    if (engine->catalog)
+        catalog_free(engine->catalog);
     source_cache_free(engine->sources);
     janitor_free(engine->janitor);
     thread_pool_free(engine->threads);

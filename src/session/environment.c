@@ -1,11 +1,32 @@
 // What the analyzer may ask of a session.
+#include "catalog/columns.h"
 #include "session/commands/command.h"
 
-static const char *global_database(const Ctx *ctx) {
+const char *global_database(const Ctx *ctx) {
     return setting_text(ctx, "spark.sql.globalTempDatabase");
 }
 
-ViewSet *query_view_set(Query *query, NameList name) {
+static const char *last_part(NameList name) { return name.items[name.count - 1]; }
+
+static bool lookup_sees(const Ctx *ctx, Lookup lookup, const char *temporary) {
+    return !lookup.visible_temporaries ||
+           names_find(ctx, *lookup.visible_temporaries, temporary) >= 0;
+}
+
+// Notes the use of a temporary object, unless the stored SQL that names it is not to see it.
+static bool use_temporary(Query *query, Lookup lookup, const char *kind, NameList name) {
+    Ctx *ctx = &query->ctx;
+    const char *description = arena_printf(ctx->arena, "%s %s", kind, name_quoted(ctx, name));
+    if (!lookup_sees(ctx, lookup, description))
+        return false;
+    if (!lookup.visible_temporaries)
+        list_push(ctx->arena, &query->reads.temporaries, description);
+    return true;
+}
+
+// ---- Tables and views
+
+TemporarySet *query_view_set(Query *query, NameList name) {
     Ctx *ctx = &query->ctx;
     if (name.count == 1)
         return query->session->views;
@@ -14,38 +35,128 @@ ViewSet *query_view_set(Query *query, NameList name) {
     return NULL;
 }
 
-static Relation relation_of_view(Ctx *ctx, const TempView *view) {
-    NameList name = {0};
-    if (view->is_global)
-        list_push(ctx->arena, &name, global_database(ctx));
-    list_push(ctx->arena, &name, view->name);
-    if (view->plan)
-        return (Relation){.name = name, .plan = view->plan};
-    return (Relation){.name = name,
-                      .sql = view->sql,
-                      .schema = view->schema,
-                      .query_columns = view->query_columns,
-                      .settings = view->settings,
-                      .database = view->database};
+static Status relation_of_view(Ctx *ctx, const Table *view, Relation *out) {
+    static const NameList none = {0};
+    out->sql = view->query.text;
+    out->database = view->query.database;
+    out->collation = view->collation;
+    out->visible_temporaries = &none;
+    out->query_columns = view->query_columns;
+    out->compensates = strcmp(view->schema_mode, "COMPENSATION") == 0;
+    out->follows_types = strcmp(view->schema_mode, "TYPE EVOLUTION") == 0;
+    if (strcmp(view->schema_mode, "EVOLUTION") != 0)
+        out->schema = schema_as_read(ctx, view->schema);
+    return stored_sql_settings(ctx, &view->query, &out->settings);
+}
+
+static Status relation_of_temporary(Query *query, const TempView *view, Relation *out) {
+    Ctx *ctx = &query->ctx;
+    list_push(ctx->arena, &query->reads.views, view);
+    if (view->plan) {
+        list_extend(ctx->arena, &query->reads.tables, view->tables_read);
+        out->plan = view->plan;
+        return OK;
+    }
+    TRY(relation_of_view(ctx, &view->definition, out));
+    out->visible_temporaries = &view->temporaries_read;
+    return OK;
 }
 
 static Status find_relation(Ctx *ctx, const Environment *environment, Lookup lookup,
                             Relation *out) {
     Query *query = environment->session;
-    ViewSet *views = lookup.skip_temporary ? NULL : query_view_set(query, lookup.parts);
-    const char *name = lookup.parts.items[lookup.parts.count - 1];
-    const TempView *view = views ? view_set_find(ctx, views, name) : NULL;
-    if (view) {
-        list_push(ctx->arena, &query->views_read, view);
-        *out = relation_of_view(ctx, view);
+    TemporarySet *views = query_view_set(query, lookup.parts);
+    const TempView *view = views ? temporary_find(ctx, views, last_part(lookup.parts)) : NULL;
+    if (view && use_temporary(query, lookup, "view", lookup.parts)) {
+        out->name = list_clone(ctx->arena, lookup.parts);
+        return relation_of_temporary(query, view, out);
     }
+    FullName name;
+    Table *table;
+    TRY(full_name_of(ctx, lookup.parts, lookup.database, &name));
+    TRY(table_find(ctx, query_catalog(query), name, &table));
+    if (!table)
+        return OK;
+    list_push(ctx->arena, &query->reads.tables, table);
+    out->name = full_name_parts(ctx, name);
+    if (table_is_view(table))
+        return relation_of_view(ctx, table, out);
+    Plan *scan;
+    TRY(table_scan(query, table, &scan));
+    out->plan = scan;
     return OK;
 }
 
 static NameList relation_names(Ctx *ctx, const Environment *environment) {
     Query *query = environment->session;
-    return view_set_names(ctx, query->session->views);
+    NameList names = temporary_names(ctx, query->session->views), stored;
+    if (table_names(ctx, query_catalog(query), environment->database, &stored) == OK)
+        list_extend(ctx->arena, &names, stored);
+    return names;
 }
+
+// ---- Variables and functions
+
+const char *variable_name_of(const Ctx *ctx, NameList parts) {
+    static const char *const qualifier[] = {"system", "session"};
+    if (parts.count > COUNT_OF(qualifier) + 1)
+        return NULL;
+    for (size_t i = 0; i + 1 < parts.count; i++)
+        if (!catalog_names_match(ctx, parts.items[parts.count - 2 - i], qualifier[1 - i]))
+            return NULL;
+    return last_part(parts);
+}
+
+static Status find_variable(Ctx *ctx, const Environment *environment, Lookup lookup,
+                            Variable *out) {
+    Query *query = environment->session;
+    const char *name = variable_name_of(ctx, lookup.parts);
+    const TempVariable *found = name ? temporary_find(ctx, query->session->variables, name) : NULL;
+    if (found && use_temporary(query, lookup, "variable", (NameList){&name, 1}))
+        *out = (Variable){found->temporary.name, found->value};
+    return OK;
+}
+
+static Status function_of_routine(Ctx *ctx, const Routine *routine, SqlFunction *out) {
+    out->parameters = routine->parameters->fields;
+    FOR_EACH (parameter, out->parameters)
+        list_push(ctx->arena, &out->defaults,
+                  metadata_get(ctx, parameter->metadata, METADATA_DEFAULT));
+    out->result = routine->result;
+    out->body = routine->body.text;
+    out->body_is_query = routine->body_is_query;
+    out->returns_table = routine->returns_table;
+    out->database = routine->body.database;
+    return stored_sql_settings(ctx, &routine->body, &out->settings);
+}
+
+static Status find_function(Ctx *ctx, const Environment *environment, Lookup lookup,
+                            SqlFunction *out) {
+    static const NameList none = {0};
+    Query *query = environment->session;
+    const TempFunction *temporary =
+        lookup.parts.count == 1
+            ? temporary_find(ctx, query->session->functions, last_part(lookup.parts))
+            : NULL;
+    if (temporary && use_temporary(query, lookup, "function", lookup.parts)) {
+        out->name = LIST_OF(ctx->arena, NameList, temporary->temporary.name);
+        out->visible_temporaries = &temporary->temporaries_read;
+        return function_of_routine(ctx, &temporary->definition, out);
+    }
+    if (lookup.only_temporary)
+        return OK;
+    FullName name;
+    Routine *routine;
+    TRY(full_name_of(ctx, lookup.parts, lookup.database, &name));
+    TRY(routine_find(ctx, query_catalog(query), name, &routine));
+    if (!routine)
+        return OK;
+    out->name = full_name_parts(ctx, name);
+    out->visible_temporaries = &none;
+    return function_of_routine(ctx, routine, out);
+}
+
+// ---- Running
 
 static Status run_command(UNUSED Ctx *ctx, const Environment *environment, const Spec *command,
                           Plan **out) {
@@ -59,8 +170,10 @@ static Status collect(UNUSED Ctx *ctx, const Environment *environment, Plan *pla
 Environment environment_of(Query *query) {
     return (Environment){.session = query,
                          .sources = query->session->engine->sources,
-                         .database = "default",
+                         .database = session_database(query->session, query->ctx.arena),
                          .find_relation = find_relation,
+                         .find_variable = find_variable,
+                         .find_function = find_function,
                          .relation_names = relation_names,
                          .run_command = run_command,
                          .collect = collect};

@@ -5,25 +5,38 @@
 
 #include <stdlib.h>
 
-static Session *session_of(Engine *engine, ViewSet *views, const Settings *settings, Arena *arena) {
+static char *heap_name(const char *name) { return strcpy(heap_allocate(strlen(name) + 1), name); }
+
+// It has no temporary objects yet.
+static Session *session_of(Engine *engine, const char *database, const Settings *settings,
+                           Arena *arena) {
     Session *session = heap_allocate(sizeof *session);
     *session = (Session){.engine = engine,
                          .references = 1,
-                         .views = views,
                          .mutex = PTHREAD_MUTEX_INITIALIZER,
+                         .database = heap_name(database),
                          .settings = settings,
                          .settings_arena = arena_retain(arena)};
     return session;
 }
 
 Session *session_new(Engine *engine) {
-    return session_of(engine, view_set_new(engine->pool), engine->settings, engine->arena);
+    Session *session = session_of(engine, DEFAULT_DATABASE, engine->settings, engine->arena);
+    session->views = temporary_set_new(engine->pool);
+    session->functions = temporary_set_new(engine->pool);
+    session->variables = temporary_set_new(engine->pool);
+    return session;
 }
 
 Session *session_clone(Session *session) {
-    ViewSet *views = view_set_copy(session->engine->pool, session->views);
+    Engine *engine = session->engine;
     LOCKED(&session->mutex);
-    return session_of(session->engine, views, session->settings, session->settings_arena);
+    Session *clone =
+        session_of(engine, session->database, session->settings, session->settings_arena);
+    clone->views = temporary_set_copy(engine->pool, session->views);
+    clone->functions = temporary_set_copy(engine->pool, session->functions);
+    clone->variables = temporary_set_copy(engine->pool, session->variables);
+    return clone;
 }
 
 void session_retain(Session *session) { atomic_fetch_add(&session->references, 1); }
@@ -31,10 +44,26 @@ void session_retain(Session *session) { atomic_fetch_add(&session->references, 1
 void session_release(Session *session) {
     if (atomic_fetch_sub(&session->references, 1) > 1)
         return;
-    view_set_free(session->views);
+    temporary_set_free(session->views);
+    temporary_set_free(session->functions);
+    temporary_set_free(session->variables);
+    free(session->database);
     arena_release(session->settings_arena);
     pthread_mutex_destroy(&session->mutex);
     free(session);
+}
+
+const char *session_database(Session *session, Arena *arena) {
+    LOCKED(&session->mutex);
+    return name_copy(arena, session->database);
+}
+
+void query_use_database(Query *query, const char *name) {
+    Session *session = query->session;
+    LOCKED(&session->mutex);
+    free(session->database);
+    session->database = heap_name(name);
+    query->environment.database = name;
 }
 
 const Settings *session_settings(Session *session, Arena *arena) {

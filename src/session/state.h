@@ -3,10 +3,40 @@
 
 #include "analyzer/analyzer.h"
 #include "base/thread.h"
-#include "catalog/views.h"
+#include "catalog/catalog.h"
+#include "catalog/temporary.h"
 #include "exec/execution.h"
 #include "session/janitor.h"
 #include "session/session.h"
+
+typedef struct {
+    Temporary temporary;
+    Table definition; // its name has a database only if it is global
+    // A view of a DataFrame or of files keeps its analysed plan. One defined in SQL is analysed
+    // anew for each use, as in Spark, and sees only the temporary objects that it saw at first.
+    const Plan *plan;
+    NameList temporaries_read;
+    TableList tables_read;
+} TempView;
+
+typedef struct {
+    Temporary temporary;
+    Routine definition;
+    NameList temporaries_read;
+} TempFunction;
+
+typedef struct {
+    Temporary temporary;
+    const Vector *value;     // a literal of its type
+    const char *default_sql; // or NULL
+} TempVariable;
+
+// What analysis has come across so far.
+typedef struct {
+    NameList temporaries;         // those that the statement names itself, such as: view `v`
+    LIST(const TempView *) views; // these two at any depth
+    TableList tables;
+} Reads;
 
 struct Engine {
     Arena *arena; // not allocated from once the engine has started
@@ -16,14 +46,16 @@ struct Engine {
     SourceCache *sources;
     const Registry *functions;
     const Settings *settings; // what each session starts from, and RESET goes back to
-    ViewSet *global_views;
+    Catalog *catalog;
+    TemporarySet *global_views;
 };
 
 struct Session {
     Engine *engine;
     atomic_size_t references;
-    ViewSet *views;
+    TemporarySet *views, *functions, *variables;
     pthread_mutex_t mutex; // guards what follows
+    char *database;        // the current one
     // Replaced and never changed, so that a query's snapshot is only a reference to the arena.
     const Settings *settings;
     Arena *settings_arena;
@@ -57,7 +89,7 @@ struct Query {
     Statement statement;
     const Type *schema;
     bool has_parameters;
-    TempViewList views_read; // by analysis so far, at any depth
+    Reads reads;
 };
 
 // Takes the statement through the stages up to `goal`. Analysing a command runs it.
@@ -72,9 +104,16 @@ void session_retain(Session *session);
 // The settings as they are now. They last as long as `arena`.
 const Settings *session_settings(Session *session, Arena *arena);
 void session_reset_settings(Session *session);
+const char *session_database(Session *session, Arena *arena);
+void query_use_database(Query *query, const char *name); // for the query and its session
 // settings_set, with the checks that need more of the engine than src/base can see.
 Status settings_set_checked(Ctx *ctx, Arena *arena, Settings *settings, Setting setting);
 
 Environment environment_of(Query *query);
 // The set in which a temporary view of this name would be; NULL if there cannot be one.
-ViewSet *query_view_set(Query *query, NameList name);
+TemporarySet *query_view_set(Query *query, NameList name);
+const char *global_database(const Ctx *ctx);
+// Reads v, session.v or system.session.v; NULL for anything else.
+const char *variable_name_of(const Ctx *ctx, NameList parts);
+
+static inline Catalog *query_catalog(const Query *query) { return query->session->engine->catalog; }

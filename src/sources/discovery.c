@@ -137,6 +137,20 @@ static Folder *folder_of(Discovery *discovery, const FileInfo *file) {
     return *slot;
 }
 
+static Status list_partition(Discovery *discovery, const SourcePartition *partition) {
+    size_t first = discovery->files.count;
+    TRY(list_path(discovery, partition->folder));
+    for (size_t i = first; i < discovery->files.count; i++) {
+        Folder *folder = folder_of(discovery, &discovery->files.items[i]);
+        if (folder->columns.count > 0 || strcmp(folder->path, partition->folder) != 0)
+            continue;
+        folder->columns = discovery->options->partition_columns;
+        FOR_EACH (value, partition->values)
+            list_push(discovery->ctx->arena, &folder->values, value->value);
+    }
+    return OK;
+}
+
 static bool same_columns(NameList a, NameList b) {
     for (size_t i = 0; i < MIN(a.count, b.count); i++)
         if (!name_equal_ignoring_case(a.items[i], b.items[i]))
@@ -208,10 +222,11 @@ static Status add_partition_field(Discovery *discovery, const char *name, size_t
 static Status discover_partitions(Discovery *discovery) {
     Ctx *ctx = discovery->ctx;
     NameList columns = discovery->options->partition_columns;
-    FOR_EACH (folder, discovery->folders)
-        parse_folder(discovery, *folder);
-    if (!discovery->options->is_table)
+    if (!discovery->options->is_table) {
+        FOR_EACH (folder, discovery->folders)
+            parse_folder(discovery, *folder);
         TRY(agree_on_columns(discovery, &columns));
+    }
     size_t count = 0;
     FOR_EACH (each, discovery->folders) {
         Folder *folder = *each;
@@ -238,6 +253,8 @@ Status file_table_discover(Ctx *ctx, FileTable *table, const SourceOptions *opti
         TRY(path_resolve(ctx, base_path, &discovery.base_path));
     FOR_EACH (path, options->paths)
         TRY(list_path(&discovery, *path));
+    FOR_EACH (partition, options->partitions)
+        TRY(list_partition(&discovery, partition));
     const char *path_option = options_get(table->options, "path");
     if (path_option && options->paths.count == 0)
         TRY(list_path(&discovery, path_option));

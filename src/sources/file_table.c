@@ -70,6 +70,8 @@ static void place_fields(Ctx *ctx, FileTable *table, FieldList stated, bool is_i
         }
     }
     for (size_t i = 0; i < table->partition_fields.count; i++) {
+        list_push(ctx->arena, &table->source.partition_columns,
+                  table->partition_fields.items[i].name);
         if (fields_find(ctx, fields, table->partition_fields.items[i].name) < 0) {
             list_push(ctx->arena, &places, (FieldPlace){true, i});
             list_push(ctx->arena, &fields, table->partition_fields.items[i]);

@@ -23,19 +23,28 @@ Status options_get_flag(Ctx *ctx, SettingList options, const char *key, bool *ou
     return OK;
 }
 
-Status file_format_find(Ctx *ctx, const char *name, const FileFormat **out) {
+static const FileFormat *format_named(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (name_equal_ignoring_case(name, formats[i]->name))
+            return formats[i];
+    return NULL;
+}
+
+Status source_check_format(Ctx *ctx, const char *format) {
     static const char *const known_to_spark[] = {"avro", "binaryFile", "csv",  "jdbc",
                                                  "json", "orc",        "text", "xml"};
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        *out = formats[i];
-        if (name_equal_ignoring_case(name, formats[i]->name))
-            return OK;
-    }
+    bool is_known = format_named(format) != NULL;
     for (size_t i = 0; i < COUNT_OF(known_to_spark); i++)
-        if (name_equal_ignoring_case(name, known_to_spark[i]))
-            return raise_not_built(ctx, "The %s format", known_to_spark[i]);
-    return raise_as(ctx, EXCEPTION_SPARK, E_DATA_SOURCE_NOT_FOUND,
-                    "There is no data source named `%s`.", name);
+        is_known |= name_equal_ignoring_case(format, known_to_spark[i]);
+    return is_known ? OK
+                    : raise_as(ctx, EXCEPTION_SPARK, E_DATA_SOURCE_NOT_FOUND,
+                               "There is no data source named `%s`.", format);
+}
+
+Status file_format_find(Ctx *ctx, const char *name, const FileFormat **out) {
+    TRY(source_check_format(ctx, name));
+    *out = format_named(name);
+    return *out ? OK : raise_not_built(ctx, "The %s format", name_lower(ctx->arena, name));
 }
 
 Status source_open(Ctx *ctx, SourceCache *cache, const SourceOptions *options, TableSource **out) {

@@ -55,7 +55,8 @@ typedef struct {
 // The first member of each format's own struct. It lives in the arena of the query that opened it.
 struct TableSource {
     const TableSourceOps *ops;
-    const Type *schema; // a STRUCT
+    const Type *schema;         // a STRUCT
+    NameList partition_columns; // those of its columns that come from the names of folders
 };
 
 // What the sources of one engine share, such as parsed file footers.
@@ -64,14 +65,20 @@ SourceCache *source_cache_new(MemoryPool *pool);
 void source_cache_free(SourceCache *cache);
 
 typedef struct {
+    const char *folder;
+    SettingList values; // as text, one for each partition column; NULL is NULL
+} SourcePartition;
+
+typedef struct {
     const char *format;  // in any letter case
     NameList paths;      // files, folders or globs
     SettingList options; // keys in any letter case
     const Type *schema;  // NULL to take it from the files
-    // For a table in a catalog, which has a schema. Its one folder need not exist, is no glob, and
-    // is partitioned by exactly these of its columns, which are its last.
+    // For a table in a catalog, which has a schema. Its folders need not exist, and are no globs.
+    // If it has partition columns, which are its last, it has `partitions` in place of `paths`.
     bool is_table;
     NameList partition_columns;
+    LIST(SourcePartition) partitions;
 } SourceOptions;
 
 // The last value of a key, in any letter case, or NULL.
@@ -79,6 +86,8 @@ const char *options_get(SettingList options, const char *key);
 // Reads `true` or `false`, and leaves `out` alone if the key is absent.
 Status options_get_flag(Ctx *ctx, SettingList options, const char *key, bool *out);
 
+// Fails unless Spark has a format of that name, whether or not it can be read here.
+Status source_check_format(Ctx *ctx, const char *format);
 Status source_open(Ctx *ctx, SourceCache *cache, const SourceOptions *options, TableSource **out);
 // A PLAN_SCAN of all its columns.
 Plan *source_plan(Ctx *ctx, TableSource *source, const char *name);

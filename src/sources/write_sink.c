@@ -310,7 +310,10 @@ static Status write_block(Ctx *ctx, const WriteRequest *request, Block *block) {
     if (request->encoder->add_footer)
         request->encoder->add_footer(&footer, &request->layout, file->written);
     TRY(file_append(ctx, &file->file, text_str(&footer)));
-    return file_finish(ctx, &file->file);
+    if (!request->target->skips_sync)
+        return file_finish(ctx, &file->file);
+    file_close(&file->file);
+    return OK;
 }
 
 // Whoever encodes the block that a file is waiting for also writes those that were ready early.

@@ -5,19 +5,6 @@
 #include "sources/partition_path.h"
 #include "storage/storage.h"
 
-typedef struct {
-    MemoryPool *pool;
-    const char *staging;
-} Leftovers;
-
-// Nobody is left to hear of a failure, and readers pass over what stays behind.
-static void remove_leftovers(void *object) {
-    const Leftovers *leftovers = object;
-    Ctx ctx = {.arena = arena_create(leftovers->pool), .pool = leftovers->pool};
-    Status removed UNUSED = storage_remove(&ctx, leftovers->staging);
-    arena_release(ctx.arena);
-}
-
 static Status name_replaced_folders(Ctx *ctx, SettingList static_partition, WriteTarget *target) {
     NameList columns = target->partition_columns;
     target->replaced_names =
@@ -38,7 +25,8 @@ static Status name_replaced_folders(Ctx *ctx, SettingList static_partition, Writ
 Status write_target_new(Ctx *ctx, const WriteOptions *options, NameList partition_columns,
                         WriteTarget **out) {
     WriteTarget *target = NEW(ctx->arena, WriteTarget, .id = uuid_new(ctx->arena),
-                              .mode = options->mode, .partition_columns = partition_columns);
+                              .mode = options->mode, .skips_sync = options->skips_sync,
+                              .report = options->report, .partition_columns = partition_columns);
     FileInfo found;
     *out = NULL;
     TRY(path_resolve(ctx, options->path, &target->path));
@@ -59,14 +47,15 @@ Status write_target_new(Ctx *ctx, const WriteOptions *options, NameList partitio
     bool is_inside = found.kind != ENTRY_MISSING && !target->replaces_all;
     target->staging = path_join(ctx, is_inside ? target->path : path_parent(ctx, target->path),
                                 arena_printf(ctx->arena, ".staging-%s", target->id));
-    arena_defer(ctx->arena, remove_leftovers,
-                NEW(ctx->arena, Leftovers, ctx->pool, target->staging));
+    storage_remove_with_arena(ctx, target->staging);
     *out = target;
     return OK;
 }
 
 // Syncs a folder and those above it, up to and including `top`.
-static Status sync_up_to(Ctx *ctx, const char *folder, const char *top) {
+static Status sync_up_to(Ctx *ctx, const WriteTarget *target, const char *folder, const char *top) {
+    if (target->skips_sync)
+        return OK;
     for (; strlen(folder) > strlen(top); folder = path_parent(ctx, folder))
         TRY(storage_sync_folder(ctx, folder));
     return storage_sync_folder(ctx, top);
@@ -117,7 +106,7 @@ static Status merge_folders(Ctx *ctx, const WriteTarget *target, NameList folder
         const char *staged = path_join(ctx, target->staging, *folder);
         const char *final = path_join(ctx, target->path, *folder);
         TRY(replaces ? replace_folder(ctx, staged, final) : add_files(ctx, staged, final, added));
-        TRY(sync_up_to(ctx, final, target->path));
+        TRY(sync_up_to(ctx, target, final, target->path));
         *map_slot(&written, str_of(final)) = folder;
     }
     return target->mode == WRITE_OVERWRITE ? remove_stale(ctx, target, &written, target->path, 0)
@@ -136,9 +125,10 @@ static Status commit_whole(Ctx *ctx, const WriteTarget *target, NameList folders
     TRY(storage_make_folder(ctx, target->staging));
     TRY(mark_success(ctx, target->staging));
     FOR_EACH (folder, folders)
-        TRY(sync_up_to(ctx, path_join(ctx, target->staging, *folder), target->staging));
+        TRY(sync_up_to(ctx, target, path_join(ctx, target->staging, *folder), target->staging));
     TRY(replace_folder(ctx, target->staging, target->path));
-    return storage_sync_folder(ctx, path_parent(ctx, target->path));
+    const char *parent = path_parent(ctx, target->path);
+    return sync_up_to(ctx, target, parent, parent);
 }
 
 static Status commit_into(Ctx *ctx, const WriteTarget *target, NameList folders) {
@@ -158,5 +148,8 @@ Status write_target_commit(Ctx *ctx, const WriteTarget *target, NameList folders
     TRY(storage_inspect(ctx, target->path, &found));
     bool is_whole = target->replaces_all || found.kind == ENTRY_MISSING;
     TRY((is_whole ? commit_whole : commit_into)(ctx, target, folders));
+    WriteReport *report = target->report;
+    for (size_t i = 0; report && i < folders.count; i++)
+        list_push(report->arena, &report->folders, name_copy(report->arena, folders.items[i]));
     return storage_remove(ctx, target->staging);
 }

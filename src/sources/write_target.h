@@ -7,7 +7,8 @@ typedef struct {
     const char *path, *staging;
     const char *id; // the write's, which is part of every file's name
     WriteMode mode;
-    bool replaces_all;
+    bool replaces_all, skips_sync;
+    WriteReport *report;
     NameList partition_columns;
     // For WRITE_OVERWRITE: the folder name that each partition column must have, or NULL for any.
     NameList replaced_names;

@@ -14,6 +14,12 @@ typedef enum {
     WRITE_OVERWRITE_DYNAMIC, // replaces only the partitions that get rows
 } WriteMode;
 
+// The folders that got files, relative to the path. Nothing else may use the arena meanwhile.
+typedef struct {
+    Arena *arena;
+    NameList folders;
+} WriteReport;
+
 typedef struct {
     const char *format; // in any letter case
     const char *path;
@@ -23,6 +29,8 @@ typedef struct {
     // For WRITE_OVERWRITE: the partitions to replace. Each key is a partition column, and each
     // value is its text as cast to STRING, or NULL. The input still has these columns.
     SettingList static_partition;
+    bool skips_sync;     // for files that do not outlive the process
+    WriteReport *report; // optional; filled in when the write has succeeded
 } WriteOptions;
 
 // Gives WRITE_OVERWRITE or WRITE_OVERWRITE_DYNAMIC, as the `partitionOverwriteMode` option or

@@ -67,6 +67,13 @@ const char *path_parent(Ctx *ctx, const char *path) {
     return length > 1 ? str_copy(ctx->arena, (Str){path, length - 1}) : "/";
 }
 
+const char *path_within(const char *path, const char *folder) {
+    size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
+    if (strncmp(path, folder, length) != 0 || (path[length] != '/' && path[length] != '\0'))
+        return NULL;
+    return path + length + (path[length] == '/');
+}
+
 const char *path_uri(Ctx *ctx, const char *path) {
     return *path == '/' ? arena_printf(ctx->arena, "file:%s", path) : path;
 }
@@ -100,6 +107,23 @@ Status storage_exchange(Ctx *ctx, const char *from, const char *to) {
 }
 
 Status storage_remove(Ctx *ctx, const char *path) { return system_of(path)->remove(ctx, path); }
+
+typedef struct {
+    MemoryPool *pool;
+    const char *path;
+} Leftovers;
+
+// Nobody is left to hear of a failure, and readers pass over what stays behind.
+static void remove_leftovers(void *object) {
+    const Leftovers *leftovers = object;
+    Ctx ctx = {.arena = arena_create(leftovers->pool), .pool = leftovers->pool};
+    Status removed UNUSED = storage_remove(&ctx, leftovers->path);
+    arena_release(ctx.arena);
+}
+
+void storage_remove_with_arena(Ctx *ctx, const char *path) {
+    arena_defer(ctx->arena, remove_leftovers, NEW(ctx->arena, Leftovers, ctx->pool, path));
+}
 
 Status storage_sync_folder(Ctx *ctx, const char *folder) {
     return system_of(folder)->sync_folder(ctx, folder);

@@ -31,7 +31,9 @@ Status path_resolve(Ctx *ctx, const char *path, const char **out);
 const char *path_join(Ctx *ctx, const char *folder, const char *name);
 const char *path_parent(Ctx *ctx, const char *path); // the root is its own
 const char *path_name(const char *path);             // the last part
-const char *path_uri(Ctx *ctx, const char *path);    // as Spark prints it: file:/data/t
+// What follows `folder` and a slash in `path`: "" for the folder itself, NULL if it is outside.
+const char *path_within(const char *path, const char *folder);
+const char *path_uri(Ctx *ctx, const char *path); // as Spark prints it: file:/data/t
 
 // ---- Folders
 
@@ -44,8 +46,9 @@ Status storage_make_folder(Ctx *ctx, const char *path); // with its parents; it 
 Status storage_rename(Ctx *ctx, const char *from, const char *to);
 // Puts the folder `from` in the place of the folder `to`, whose contents are left at `from`.
 Status storage_exchange(Ctx *ctx, const char *from, const char *to);
-Status storage_remove(Ctx *ctx, const char *path);        // with all inside it; it may be missing
-Status storage_sync_folder(Ctx *ctx, const char *folder); // makes changes to its entries last
+Status storage_remove(Ctx *ctx, const char *path);          // with all inside it; it may be missing
+void storage_remove_with_arena(Ctx *ctx, const char *path); // when ctx->arena goes
+Status storage_sync_folder(Ctx *ctx, const char *folder);   // makes changes to its entries last
 
 // ---- Files
 

@@ -2,16 +2,41 @@
 
 #include "sql/parser.h"
 
-static Status (*const handlers[])(Command *command) = {
-    [COMMAND_SET] = command_set,
-    [COMMAND_SHOW_SETTINGS] = command_show_settings,
-    [COMMAND_RESET] = command_reset,
-    [COMMAND_SET_TIME_ZONE] = command_set_time_zone,
-    [COMMAND_EXPLAIN] = command_explain,
-    [COMMAND_CREATE_VIEW] = command_create_view,
-    [COMMAND_DROP_TABLE] = command_drop_relation,
-    [COMMAND_DROP_VIEW] = command_drop_relation,
-    [COMMAND_SAVE] = command_save,
+typedef struct {
+    Status (*run)(Command *command);
+    bool is_transaction; // from its start; any other may begin one when it is ready
+} Handler;
+
+static const Handler handlers[] = {
+    [COMMAND_SET] = {command_set},
+    [COMMAND_SHOW_SETTINGS] = {command_show_settings},
+    [COMMAND_RESET] = {command_reset},
+    [COMMAND_SET_TIME_ZONE] = {command_set_time_zone},
+    [COMMAND_EXPLAIN] = {command_explain},
+    [COMMAND_USE] = {command_use},
+    [COMMAND_USE_DATABASE] = {command_use},
+    [COMMAND_SET_CATALOG] = {command_set_catalog},
+    [COMMAND_CREATE_DATABASE] = {command_create_database, true},
+    [COMMAND_ALTER_DATABASE] = {command_alter_database, true},
+    [COMMAND_DROP_DATABASE] = {command_drop_database, true},
+    [COMMAND_COMMENT_DATABASE] = {command_alter_database, true},
+    [COMMAND_DESCRIBE_DATABASE] = {command_describe_database},
+    [COMMAND_SHOW_DATABASES] = {command_show_databases},
+    [COMMAND_SHOW_CURRENT_DATABASE] = {command_show_current_database},
+    [COMMAND_SHOW_CATALOGS] = {command_show_catalogs},
+    [COMMAND_CREATE_TABLE] = {command_create_table},
+    [COMMAND_CREATE_TABLE_LIKE] = {command_create_table},
+    [COMMAND_CREATE_VIEW] = {command_create_view},
+    [COMMAND_ALTER_VIEW_QUERY] = {command_alter_view_query},
+    [COMMAND_ALTER_VIEW_SCHEMA] = {command_alter_view_schema, true},
+    [COMMAND_DROP_TABLE] = {command_drop_relation},
+    [COMMAND_DROP_VIEW] = {command_drop_relation},
+    [COMMAND_INSERT] = {command_insert},
+    [COMMAND_SAVE] = {command_save},
+    [COMMAND_MULTI_INSERT] = {command_multi_insert},
+    [COMMAND_SHOW_TABLES] = {command_show_relations},
+    [COMMAND_SHOW_VIEWS] = {command_show_relations},
+    [COMMAND_SHOW_FUNCTIONS] = {command_show_functions},
 };
 
 // Names the command by its first two words.
@@ -37,14 +62,24 @@ static Plan *command_result(Command *command) {
     return plan_values(ctx, command->columns, LIST_OF(ctx->arena, BatchList, rows));
 }
 
+static void Command_cleanup(Command *command) { Transaction_cleanup(&command->transaction); }
+
+Status command_begin(Command *command) {
+    return transaction_begin(command->ctx, command->catalog, &command->transaction);
+}
+
 Status command_run(Query *query, const Spec *spec, Plan **out) {
     Ctx *ctx = &query->ctx;
     TRY(check_limits(ctx));
     CommandKind kind = spec->command->kind;
-    if (kind >= COUNT_OF(handlers) || !handlers[kind])
+    if (kind >= COUNT_OF(handlers) || !handlers[kind].run)
         return raise_command_not_built(ctx, spec->origin);
-    Command command = {.query = query, .ctx = ctx, .spec = spec, .asked = spec->command};
-    TRY(handlers[kind](&command));
+    AUTO(Command) command = {query, ctx, spec, spec->command, .catalog = query_catalog(query)};
+    if (handlers[kind].is_transaction)
+        TRY(command_begin(&command));
+    TRY(handlers[kind].run(&command));
+    if (command.transaction.catalog)
+        TRY(transaction_commit(&command.transaction));
     *out = command_result(&command);
     return OK;
 }

@@ -1,7 +1,7 @@
 // Running commands. Each kind has one handler, listed in command.c, in a file with its relatives.
 #pragma once
 
-#include "session/state.h"
+#include "session/tables.h"
 #include "spec/command.h"
 
 // One run of a command: what it was asked, and the rows that it gives. It has no columns at first.
@@ -10,6 +10,8 @@ typedef struct {
     Ctx *ctx;
     const Spec *spec;
     const SpecCommand *asked;
+    Catalog *catalog;
+    Transaction transaction; // once begun, it is committed if the handler succeeds
     ColumnList columns;
     LIST(Vector *) values; // a growing vector for each column
 } Command;
@@ -23,6 +25,14 @@ Status command_run(Query *query, const Spec *spec, Plan **out);
 Vector *command_add_column(Command *command, const char *name, const Type *type, bool nullable);
 // One value for each column, all of which are strings; NULL is NULL.
 void command_add_row(Command *command, const char *const *values);
+#define ADD_ROW(command, ...) command_add_row(command, (const char *[]){__VA_ARGS__})
+// Begins the transaction. No query may be run from then on.
+Status command_begin(Command *command);
+// For what Spark refuses during analysis without giving the error a name.
+#define raise_invalid(ctx, ...) raise_as(ctx, EXCEPTION_ANALYSIS, E_UNNAMED, __VA_ARGS__)
+// With the values that look like secrets hidden.
+SettingList pairs_redacted(Ctx *ctx, SettingList pairs);
+// The name has no parts if the command has none.
 Status command_resolve_name(Command *command, SpecName name, NameList *out);
 // An expression that reads no column, as a literal.
 Status command_evaluate(Command *command, SpecExpr *expr, const Vector **out);
@@ -38,5 +48,25 @@ Status command_show_settings(Command *command);
 Status command_reset(Command *command);
 Status command_set_time_zone(Command *command);
 
+Status command_create_database(Command *command);
+Status command_alter_database(Command *command);
+Status command_drop_database(Command *command);
+Status command_use(Command *command);
+Status command_set_catalog(Command *command);
+Status command_describe_database(Command *command);
+Status command_show_databases(Command *command);
+Status command_show_current_database(Command *command);
+Status command_show_catalogs(Command *command);
+
 Status command_create_view(Command *command);
+Status command_alter_view_query(Command *command);
+Status command_alter_view_schema(Command *command);
+
+Status command_insert(Command *command);
+Status command_multi_insert(Command *command);
+
+Status command_show_relations(Command *command);
+Status command_show_functions(Command *command);
+
+Status command_create_table(Command *command);
 Status command_drop_relation(Command *command);

@@ -2,8 +2,6 @@
 #include "session/commands/command.h"
 #include "types/time_zone.h"
 
-#include <stdlib.h>
-
 static const char time_zone_key[] = "spark.sql.session.timeZone";
 
 static bool looks_secret(Arena *arena, const char *text) {
@@ -16,12 +14,21 @@ static bool looks_secret(Arena *arena, const char *text) {
     return false;
 }
 
+static const char *redacted(Ctx *ctx, Setting pair) {
+    bool hidden = looks_secret(ctx->arena, pair.key) || looks_secret(ctx->arena, pair.value);
+    return hidden ? "*********(redacted)" : pair.value;
+}
+
+SettingList pairs_redacted(Ctx *ctx, SettingList pairs) {
+    pairs = list_clone(ctx->arena, pairs);
+    FOR_EACH (pair, pairs)
+        pair->value = redacted(ctx, *pair);
+    return pairs;
+}
+
 static const char *shown_value(Ctx *ctx, const char *key) {
     const char *value = settings_get(ctx->settings, key);
-    if (!value)
-        return "<undefined>";
-    bool hidden = looks_secret(ctx->arena, key) || looks_secret(ctx->arena, value);
-    return hidden ? "*********(redacted)" : value;
+    return value ? redacted(ctx, (Setting){key, value}) : "<undefined>";
 }
 
 static void add_key_and_value(Command *command) {
@@ -29,23 +36,18 @@ static void add_key_and_value(Command *command) {
     command_add_column(command, "value", &type_string, false);
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static NameList keys_that_are_set(Ctx *ctx) {
     NameList keys = LIST_OF(ctx->arena, NameList, time_zone_key);
     FOR_EACH (entry, ctx->settings->entries)
         if (strcmp(entry->key, time_zone_key) != 0)
             list_push(ctx->arena, &keys, entry->key);
-    qsort(keys.items, keys.count, sizeof *keys.items, compare_names);
-    return keys;
+    return names_sorted(keys);
 }
 
 static Status set_and_show(Command *command, const char *key, const char *value) {
     TRY(query_set_setting(command->query, key, value));
     add_key_and_value(command);
-    command_add_row(command, (const char *[]){key, value});
+    ADD_ROW(command, key, value);
     return OK;
 }
 
@@ -58,7 +60,7 @@ Status command_set(Command *command) {
         setting.key ? LIST_OF(ctx->arena, NameList, setting.key) : keys_that_are_set(ctx);
     add_key_and_value(command);
     FOR_EACH (key, keys)
-        command_add_row(command, (const char *[]){*key, shown_value(ctx, *key)});
+        ADD_ROW(command, *key, shown_value(ctx, *key));
     return OK;
 }
 
@@ -68,7 +70,7 @@ Status command_show_settings(Command *command) {
     command_add_column(command, "meaning", &type_string, false);
     command_add_column(command, "Since version", &type_string, false);
     FOR_EACH (key, keys)
-        command_add_row(command, (const char *[]){*key, shown_value(command->ctx, *key), "", ""});
+        ADD_ROW(command, *key, shown_value(command->ctx, *key), "", "");
     return OK;
 }
 

@@ -1,20 +1,26 @@
-// Creating and dropping temporary views.
-#include "encoding/json.h"
-#include "session/commands/command.h"
+// Creating views, temporary or stored, and changing their queries.
+#include "catalog/columns.h"
+#include "session/commands/targets.h"
 
-static const char *name_quoted(Arena *arena, NameList name) {
-    Text text = {arena};
-    FOR_EACH (part, name)
-        text_printf(&text, "%s`%s`", part == name.items ? "" : ".", *part);
-    return text_finish(&text);
+static const char *schema_mode_name(const Ctx *ctx, ViewSchemaMode mode) {
+    static const char *const names[] = {[VIEW_SCHEMA_BINDING] = "BINDING",
+                                        [VIEW_SCHEMA_COMPENSATION] = "COMPENSATION",
+                                        [VIEW_SCHEMA_TYPE_EVOLUTION] = "TYPE EVOLUTION",
+                                        [VIEW_SCHEMA_EVOLUTION] = "EVOLUTION"};
+    if (!setting_flag(ctx, "spark.sql.legacy.viewSchemaBindingMode"))
+        return "UNSUPPORTED";
+    if (mode != VIEW_SCHEMA_DEFAULT)
+        return names[mode];
+    return setting_flag(ctx, "spark.sql.legacy.viewSchemaCompensation") ? "COMPENSATION"
+                                                                        : "BINDING";
 }
 
-static const char *comment_metadata(Arena *arena, const char *comment) {
-    Text text = {arena};
-    text_add(&text, "{\"comment\":");
-    json_write_string(&text, str_of(comment));
-    text_push(&text, '}');
-    return text_finish(&text);
+static Status check_schema_mode(Command *command) {
+    if (command->asked->view.schema_mode != VIEW_SCHEMA_DEFAULT &&
+        !setting_flag(command->ctx, "spark.sql.legacy.viewSchemaBindingMode"))
+        return raise_as(command->ctx, EXCEPTION_PARSE, E_FEATURE_NOT_ENABLED,
+                        "WITH SCHEMA needs spark.sql.legacy.viewSchemaBindingMode to be true.");
+    return OK;
 }
 
 // Gives the plan's columns the names and comments of CREATE VIEW v (a, b COMMENT '...').
@@ -35,92 +41,163 @@ static Status rename_columns(Command *command, const char *view, Plan **plan) {
         Column *column = &(*plan)->output.items[i];
         column->id = column_new_id();
         column->name = wanted.items[i].path.items[0];
+        column->metadata = metadata_set(ctx, column->metadata, METADATA_GENERATED_NAME, NULL);
         if (wanted.items[i].comment)
-            column->metadata = comment_metadata(ctx->arena, wanted.items[i].comment);
+            column->metadata =
+                metadata_set(ctx, column->metadata, METADATA_COMMENT, wanted.items[i].comment);
     }
     return OK;
 }
 
-static Status check_distinct_names(Ctx *ctx, ColumnList columns) {
-    FOR_EACH (column, columns)
-        for (const Column *earlier = columns.items; earlier < column; earlier++)
-            if (catalog_names_match(ctx, earlier->name, column->name))
-                return raise_error(ctx, E_COLUMN_ALREADY_EXISTS,
-                                   "The view would have two columns named `%s`.", column->name);
-    return OK;
-}
-
-// Text that reads the view which it replaces would, from then on, be reading itself.
-static Status check_not_recursive(Command *command, ViewSet *views, const char *name) {
-    const TempView *replaced = view_set_find(command->ctx, views, name);
-    FOR_EACH (view, command->query->views_read)
-        if (*view == replaced && command->asked->or_replace)
-            return raise_error(command->ctx, E_RECURSIVE_VIEW,
-                               "The view `%s` would be defined in terms of itself.", name);
-    return OK;
-}
-
-static Status view_define(Command *command, ViewSet *views, TempView *view) {
+// Fills in the query and the schema.
+static Status define_query(Command *command, Table *view, Plan **plan) {
     Ctx *ctx = command->ctx;
-    Query *query = command->query;
-    Plan *plan;
-    query->views_read.count = 0;
-    TRY(analyze_relation(ctx, &query->environment, spec_input(command->spec), &plan));
-    FOR_EACH (column, plan->output)
-        list_push(ctx->arena, &view->query_columns, column->name);
+    FieldList fields;
+    TRY(command_analyze_input(command, view->collation, plan));
+    view->query = stored_sql_new(command->query, command->asked->view.text);
+    view->query_columns = field_names(ctx, plan_schema(ctx, *plan)->fields);
     if (command->asked->view.columns.count > 0)
-        TRY(rename_columns(command, view->name, &plan));
-    view->schema = plan_schema(ctx, plan);
+        TRY(rename_columns(command, view->name.name, plan));
+    TRY(fields_of_query(ctx, *plan, &fields));
+    view->schema = type_struct(ctx->arena, fields);
+    return view->query.text ? check_distinct_columns(ctx, field_names(ctx, fields)) : OK;
+}
 
-    if (command->asked->view.text) {
-        TRY(check_distinct_names(ctx, plan->output));
-        TRY(check_not_recursive(command, views, view->name));
-    }
-    if (query->has_parameters || !command->asked->view.text)
+static Status new_definition(Command *command, Table *view) {
+    Ctx *ctx = command->ctx;
+    const SpecCommand *asked = command->asked;
+    *view = (Table){.comment = asked->comment,
+                    .collation = asked->collation,
+                    .created_at = ctx->started_at,
+                    .schema_mode = schema_mode_name(ctx, asked->view.schema_mode)};
+    TRY(check_schema_mode(command));
+    return table_properties_add(ctx, asked->properties, &view->properties);
+}
+
+static Status raise_recursive(Ctx *ctx, const char *name) {
+    return raise_error(ctx, E_RECURSIVE_VIEW, "The view `%s` would be defined in terms of itself.",
+                       name);
+}
+
+// ---- Temporary views
+
+static Status define_temporary(Command *command, TemporarySet *views, Table definition,
+                               bool replace) {
+    Ctx *ctx = command->ctx;
+    const Reads *reads = &command->query->reads;
+    const char *name = definition.name.name;
+    TempView *view = NEW(ctx->arena, TempView, {ctx->arena, name}, definition);
+    Plan *plan;
+    TRY(define_query(command, &view->definition, &plan));
+    view->temporaries_read = reads->temporaries;
+    view->tables_read = reads->tables;
+    if (command->query->has_parameters || !view->definition.query.text)
         view->plan = plan; // text would have markers in it, and no values for them
-    else
-        view->sql = command->asked->view.text;
+
+    const TempView *replaced = temporary_find(ctx, views, name);
+    FOR_EACH (read, reads->views)
+        if (*read == replaced && replace && view->definition.query.text)
+            return raise_recursive(ctx, name);
+    return temporary_view_add(ctx, views, view, replace);
+}
+
+Status temporary_view_add(Ctx *ctx, TemporarySet *views, const TempView *view, bool replace) {
+    if (!temporary_add(ctx, views, &view->temporary, replace))
+        return raise_error(ctx, E_TEMP_TABLE_OR_VIEW_ALREADY_EXISTS,
+                           "There is already a temporary view named `%s`.", view->temporary.name);
     return OK;
 }
 
-static ViewSet *temporary_views(const Command *command) {
+static Status create_temporary(Command *command, Table view) {
+    Ctx *ctx = command->ctx;
     Session *session = command->query->session;
     bool is_global = command->asked->persistence == GLOBAL_TEMPORARY;
-    return is_global ? session->engine->global_views : session->views;
+    NameList name;
+    TRY(command_resolve_name(command, command->asked->name, &name));
+    if (name.count != 1)
+        return raise_at(ctx, command->asked->name.origin, E_TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS,
+                        "A temporary view's name has one part, unlike %s.", name_quoted(ctx, name));
+    view.name = (FullName){is_global ? global_database(ctx) : NULL, name.items[0]};
+    view.schema_mode = "UNSUPPORTED";
+    return define_temporary(command, is_global ? session->engine->global_views : session->views,
+                            view, command->asked->or_replace);
+}
+
+// ---- Stored views
+
+// A generated name could change from one release to the next.
+static Status check_columns_are_named(Ctx *ctx, const Plan *plan) {
+    FOR_EACH (column, plan->output)
+        if (metadata_get(ctx, column->metadata, METADATA_GENERATED_NAME) &&
+            !setting_flag(ctx, "spark.sql.legacy.allowAutoGeneratedAliasForView"))
+            return raise_error(ctx, E_CREATE_PERMANENT_VIEW_WITHOUT_ALIAS,
+                               "In a view that is not temporary, \"%s\" needs an alias.",
+                               column->name);
+    return OK;
+}
+
+static Status define_stored(Command *command, Table *view) {
+    Plan *plan;
+    TRY(define_query(command, view, &plan));
+    TRY(check_reads_last(command, view->name));
+    return check_columns_are_named(command->ctx, plan);
+}
+
+static Status save_stored(Command *command, const Table *view, bool replace) {
+    Ctx *ctx = command->ctx;
+    Database *database;
+    Table *existing;
+    TRY(command_begin(command));
+    TRY(database_require(ctx, command->catalog, view->name.database, &database));
+    TRY(name_check_storable(ctx, view->name.name));
+    TRY(table_find(ctx, command->catalog, view->name, &existing));
+    if (existing && command->asked->if_not_exists)
+        return OK;
+    if (existing && !replace)
+        return raise_relation_exists(ctx, view->name);
+    if (existing && !table_is_view(existing))
+        return raise_error(ctx, E_EXPECT_VIEW_NOT_TABLE__NO_ALTERNATIVE,
+                           "%s is a table, which a view cannot replace.",
+                           full_name_text(ctx, view->name));
+    FOR_EACH (read, command->query->reads.tables)
+        if (strcmp((*read)->name.name, view->name.name) == 0 &&
+            strcmp((*read)->name.database, view->name.database) == 0)
+            return raise_recursive(ctx, view->name.name);
+    return table_save(&command->transaction, view);
 }
 
 Status command_create_view(Command *command) {
-    Ctx *ctx = command->ctx;
-    const SpecCommand *asked = command->asked;
-    Query *query = command->query;
-    if (asked->persistence == PERSISTENT)
-        return raise_not_built(ctx, "A view that is not TEMPORARY");
-    NameList name;
-    TRY(command_resolve_name(command, asked->name, &name));
-    if (name.count != 1)
-        return raise_at(ctx, asked->name.origin, E_TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS,
-                        "A temporary view's name has one part, unlike %s.",
-                        name_quoted(ctx->arena, name));
-
-    TempView *view =
-        NEW(ctx->arena, TempView, .arena = ctx->arena, .name = name.items[0],
-            .is_global = asked->persistence == GLOBAL_TEMPORARY, .comment = asked->comment,
-            .settings = ctx->settings, .database = query->environment.database);
-    ViewSet *views = temporary_views(command);
-    TRY(view_define(command, views, view));
-    return view_set_add(ctx, views, view, asked->or_replace);
+    Table view;
+    TRY(new_definition(command, &view));
+    if (command->asked->persistence != PERSISTENT)
+        return create_temporary(command, view);
+    view.owner = current_owner(command->ctx);
+    TRY(command_full_name(command, command->asked->name, &view.name));
+    TRY(define_stored(command, &view));
+    return save_stored(command, &view, command->asked->or_replace);
 }
 
-// DROP TABLE drops a temporary view too. Only dropTempView and its kin say which kind they mean.
-Status command_drop_relation(Command *command) {
-    Ctx *ctx = command->ctx;
-    NameList name;
-    TRY(command_resolve_name(command, command->asked->name, &name));
-    bool by_name = command->asked->persistence == PERSISTENT || name.count > 1;
-    ViewSet *views = by_name ? query_view_set(command->query, name) : temporary_views(command);
-    bool dropped = views && view_set_drop(ctx, views, name.items[name.count - 1]);
-    if (dropped || command->asked->if_exists)
-        return OK;
-    return raise_at(ctx, command->asked->name.origin, E_TABLE_OR_VIEW_NOT_FOUND,
-                    "There is no table or view named %s.", name_quoted(ctx->arena, name));
+Status command_alter_view_query(Command *command) {
+    Target target;
+    TRY(command_require_view(command, &target));
+    if (target.temporary)
+        return define_temporary(command, query_view_set(command->query, target.written),
+                                (Table){.name = target.table->name,
+                                        .created_at = command->ctx->started_at,
+                                        .schema_mode = target.table->schema_mode},
+                                true);
+    TRY(define_stored(command, target.table));
+    return save_stored(command, target.table, true);
+}
+
+Status command_alter_view_schema(Command *command) {
+    Target target;
+    TRY(check_schema_mode(command));
+    TRY(command_require_view(command, &target));
+    if (target.temporary)
+        return raise_as(command->ctx, EXCEPTION_ANALYSIS,
+                        E_UNSUPPORTED_FEATURE__TEMPORARY_VIEW_WITH_SCHEMA_BINDING_MODE,
+                        "A temporary view cannot have WITH SCHEMA.");
+    target.table->schema_mode = schema_mode_name(command->ctx, command->asked->view.schema_mode);
+    return table_save(&command->transaction, target.table);
 }

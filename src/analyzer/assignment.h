@@ -1,0 +1,11 @@
+// Spark's store assignment: what a value goes through on its way into a column, and out again.
+#pragma once
+
+#include "plan/expr.h"
+
+// Converts the value as spark.sql.storeAssignmentPolicy allows, and holds it to the lengths of the
+// column's CHARs and VARCHARs. The result has STRING in their place. The fields of structs are
+// matched by position, or else by name.
+Status assign_to_column(Ctx *ctx, Expr *value, const Field *column, bool by_name, Expr **out);
+// Pads the strings that are declared as CHAR, which files from elsewhere may hold unpadded.
+Expr *pad_declared_chars(Ctx *ctx, Expr *value, const Type *declared);

@@ -1,0 +1,139 @@
+#include "catalog/names.h"
+
+#include <stdlib.h>
+
+bool catalog_names_match(const Ctx *ctx, const char *a, const char *b) {
+    return ctx->settings->case_sensitive ? strcmp(a, b) == 0 : name_equal_ignoring_case(a, b);
+}
+
+const char *name_folded(Ctx *ctx, const char *name) {
+    return ctx->settings->case_sensitive ? name : name_lower(ctx->arena, name);
+}
+
+ptrdiff_t names_find(const Ctx *ctx, NameList names, const char *name) {
+    FOR_EACH (candidate, names)
+        if (catalog_names_match(ctx, *candidate, name))
+            return candidate - names.items;
+    return -1;
+}
+
+const char *names_repeated(const Ctx *ctx, NameList names) {
+    FOR_EACH (name, names)
+        if (names_find(ctx, names, *name) < name - names.items)
+            return *name;
+    return NULL;
+}
+
+// Of names, or of pairs, which begin with one.
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+NameList names_sorted(NameList names) {
+    if (names.count > 1)
+        qsort(names.items, names.count, sizeof *names.items, compare_names);
+    return names;
+}
+
+const char *names_joined(Ctx *ctx, NameList names, const char *separator) {
+    Text text = {ctx->arena};
+    FOR_EACH (name, names)
+        text_printf(&text, "%s%s", name == names.items ? "" : separator, *name);
+    return text_finish(&text);
+}
+
+static NameList without_catalog(const Ctx *ctx, NameList parts) {
+    bool has_catalog = catalog_names_match(ctx, parts.items[0], CATALOG_NAME);
+    return (NameList){parts.items + has_catalog, parts.count - has_catalog};
+}
+
+static Status raise_nested_database(Ctx *ctx, NameList parts) {
+    return raise_error(ctx, E_REQUIRES_SINGLE_PART_NAMESPACE,
+                       "In %s a database's name has exactly one part, which `%s` does not give.",
+                       CATALOG_NAME, names_joined(ctx, parts, "."));
+}
+
+Status full_name_of(Ctx *ctx, NameList parts, const char *current_database, FullName *out) {
+    NameList local = without_catalog(ctx, parts);
+    if (parts.count > 1 && local.count != 2)
+        return raise_nested_database(ctx, parts);
+    out->database = parts.count > 1 ? name_folded(ctx, local.items[0]) : current_database;
+    out->name = name_folded(ctx, parts.items[parts.count - 1]);
+    return OK;
+}
+
+Status database_name_of(Ctx *ctx, NameList parts, const char **out) {
+    NameList local = without_catalog(ctx, parts);
+    if (local.count > 1)
+        return raise_error(ctx, E_SCHEMA_NOT_FOUND,
+                           "There is no database `%s`: a database's name has one part.",
+                           names_joined(ctx, local, "."));
+    *out = local.count == 1 ? name_folded(ctx, local.items[0]) : NULL;
+    return OK;
+}
+
+NameList full_name_parts(Ctx *ctx, FullName name) {
+    return LIST_OF(ctx->arena, NameList, CATALOG_NAME, name.database, name.name);
+}
+
+const char *full_name_text(Ctx *ctx, FullName name) {
+    return arena_printf(ctx->arena, "%s.%s", name_in_backticks(ctx, name.database),
+                        name_in_backticks(ctx, name.name));
+}
+
+const char *name_in_backticks(Ctx *ctx, const char *name) {
+    Text text = {ctx->arena};
+    text_push(&text, '`');
+    for (; *name; name++)
+        text_repeat(&text, *name, *name == '`' ? 2 : 1);
+    text_push(&text, '`');
+    return text_finish(&text);
+}
+
+static bool is_word(const char *name) {
+    const char *end = name;
+    while (ascii_is_letter(*end) || ascii_is_digit(*end) || *end == '_')
+        end++;
+    return end > name && *end == '\0';
+}
+
+const char *name_as_sql(Ctx *ctx, const char *name) {
+    return is_word(name) && !ascii_is_digit(*name) ? name : name_in_backticks(ctx, name);
+}
+
+Status name_check_storable(Ctx *ctx, const char *name) {
+    if (!is_word(name))
+        return raise_error(ctx, E_INVALID_SCHEMA_OR_RELATION_NAME,
+                           "The name of a database, table or view has only letters, digits and "
+                           "underscores, unlike `%s`.",
+                           name);
+    return OK;
+}
+
+const char *pairs_get(SettingList pairs, const char *key) {
+    FOR_EACH (pair, pairs)
+        if (strcmp(pair->key, key) == 0)
+            return pair->value;
+    return NULL;
+}
+
+void pairs_set(Arena *arena, SettingList *pairs, const char *key, const char *value) {
+    SettingList changed = {0};
+    bool is_new = true;
+    FOR_EACH (pair, *pairs) {
+        bool matches = strcmp(pair->key, key) == 0;
+        is_new &= !matches;
+        if (!matches || value)
+            list_push(arena, &changed, matches ? (Setting){key, value} : *pair);
+    }
+    if (is_new && value)
+        list_push(arena, &changed, (Setting){key, value});
+    *pairs = changed;
+}
+
+SettingList pairs_sorted(Arena *arena, SettingList pairs) {
+    pairs = list_clone(arena, pairs);
+    if (pairs.count > 1)
+        qsort(pairs.items, pairs.count, sizeof *pairs.items, compare_names);
+    return pairs;
+}

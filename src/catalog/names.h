@@ -1,0 +1,38 @@
+// The names of things in the catalog, and the pairs of keys and values that describe them.
+#pragma once
+
+#include "base/settings.h"
+
+#define CATALOG_NAME "spark_catalog"
+#define DEFAULT_DATABASE "default"
+
+// Of a table, a view or a function. Both parts are folded.
+typedef struct {
+    const char *database, *name;
+} FullName;
+
+// These follow the session's rule for letter case.
+bool catalog_names_match(const Ctx *ctx, const char *a, const char *b);
+const char *name_folded(Ctx *ctx, const char *name);                    // as the catalog keeps it
+ptrdiff_t names_find(const Ctx *ctx, NameList names, const char *name); // or -1
+const char *names_repeated(const Ctx *ctx, NameList names);             // or NULL
+
+NameList names_sorted(NameList names); // in place
+const char *names_joined(Ctx *ctx, NameList names, const char *separator);
+
+// Completes t, db.t or spark_catalog.db.t.
+Status full_name_of(Ctx *ctx, NameList parts, const char *current_database, FullName *out);
+// Reads db or spark_catalog.db. `out` is NULL for the catalog's name alone.
+Status database_name_of(Ctx *ctx, NameList parts, const char **out);
+NameList full_name_parts(Ctx *ctx, FullName name);   // with the catalog's
+const char *full_name_text(Ctx *ctx, FullName name); // `db`.`t`
+const char *name_in_backticks(Ctx *ctx, const char *name);
+const char *name_as_sql(Ctx *ctx, const char *name); // in backticks if it needs them
+
+// Databases and tables become folders, so their names are only ASCII letters, digits and _.
+Status name_check_storable(Ctx *ctx, const char *name);
+
+// Keys are exact. Setting a key keeps its place, and a NULL value removes it.
+const char *pairs_get(SettingList pairs, const char *key);
+void pairs_set(Arena *arena, SettingList *pairs, const char *key, const char *value);
+SettingList pairs_sorted(Arena *arena, SettingList pairs);

@@ -1,0 +1,292 @@
+// INSERT into a table.
+#include "analyzer/assignment.h"
+#include "catalog/columns.h"
+#include "session/commands/targets.h"
+#include "sql/parser.h"
+
+static Status default_of(Command *command, const Field *field, SpecExpr **out) {
+    Ctx *ctx = command->ctx;
+    SpecStored stored = {.text = metadata_get(ctx, field->metadata, METADATA_DEFAULT)};
+    const Vector *value = literal_null(ctx->arena, type_without_lengths(ctx->arena, field->type));
+    if (stored.text) {
+        TRY(sql_parse_expression(ctx, stored.text, &stored.expr));
+        TRY(default_evaluate(command, stored, field, &value));
+    }
+    *out = spec_literal(ctx->arena, value);
+    return OK;
+}
+
+// ---- The keyword DEFAULT
+
+bool spec_is_default(const SpecExpr *expr) {
+    if (expr->kind != SPEC_EXPR_COLUMN)
+        return false;
+    NameList parts = expr->reference.name.parts;
+    return parts.count == 1 && name_equal_ignoring_case(parts.items[0], "default");
+}
+
+Status check_has_no_default(Ctx *ctx, const SpecExpr *expr) {
+    if (spec_is_default(expr))
+        return raise_at(ctx, expr->origin, E_DEFAULT_PLACEMENT_INVALID,
+                        "DEFAULT must stand alone, and not be part of an expression.");
+    FOR_EACH (input, expr->inputs)
+        TRY(check_has_no_default(ctx, *input));
+    return OK;
+}
+
+static Status fill_list(Command *command, FieldList targets, SpecExprList *values) {
+    *values = list_clone(command->ctx->arena, *values);
+    for (size_t i = 0; i < MIN(values->count, targets.count); i++) {
+        if (spec_is_default(values->items[i]))
+            TRY(default_of(command, &targets.items[i], &values->items[i]));
+        else if (values->items[i]->kind != SPEC_EXPR_ALIAS ||
+                 !spec_is_default(spec_expr_input(values->items[i], 0)))
+            TRY(check_has_no_default(command->ctx, values->items[i]));
+    }
+    return OK;
+}
+
+// Only in the outermost VALUES or select list. Specs are shared, so it changes copies.
+static Status fill_defaults(Command *command, FieldList targets, Spec **slot) {
+    Arena *arena = command->ctx->arena;
+    Spec *spec = *slot = arena_copy(arena, *slot, sizeof **slot);
+    switch (spec->kind) {
+    case SPEC_VALUES:
+        spec->exprs = list_clone(arena, spec->exprs);
+        FOR_EACH (row, spec->exprs) {
+            *row = arena_copy(arena, *row, sizeof **row);
+            TRY(fill_list(command, targets, &(*row)->inputs));
+        }
+        return OK;
+    case SPEC_PROJECT: return fill_list(command, targets, &spec->exprs);
+    case SPEC_ALIAS:
+    case SPEC_TO_DF:
+    case SPEC_LIMIT:
+    case SPEC_OFFSET:
+    case SPEC_SORT:
+    case SPEC_WITH:
+        TRY(check_limits(command->ctx));
+        spec->inputs = list_clone(arena, spec->inputs);
+        return fill_defaults(command, targets, &spec->inputs.items[spec->inputs.count - 1]);
+    default: return OK;
+    }
+}
+
+// ---- Matching the query's columns to the table's
+
+typedef struct {
+    const Table *table;
+    SettingList static_partition;
+    FieldList targets; // the field for each of the query's columns
+    bool by_name;
+} Matching;
+
+static bool has_static_value(const Matching *matching, const char *column) {
+    FOR_EACH (value, matching->static_partition)
+        if (strcmp(value->key, column) == 0)
+            return true;
+    return false;
+}
+
+static Status target_listed(Ctx *ctx, Matching *matching, NameList listed) {
+    FieldList fields = matching->table->schema->fields;
+    TRY(check_distinct_columns(ctx, listed));
+    FOR_EACH (name, listed) {
+        const Field *field = field_named(ctx, fields, *name);
+        if (!field && matching->by_name)
+            return raise_as(ctx, EXCEPTION_ANALYSIS, E_INCOMPATIBLE_DATA_FOR_TABLE__EXTRA_COLUMNS,
+                            "%s has no column `%s`.", full_name_text(ctx, matching->table->name),
+                            *name);
+        if (!field)
+            return raise_error(
+                ctx, E_UNRESOLVED_COLUMN__WITH_SUGGESTION,
+                "%s has no column `%s`. Did you mean `%s`?",
+                full_name_text(ctx, matching->table->name), *name,
+                names_nearest(ctx->arena, *name, field_names(ctx, fields), 1).items[0]);
+        if (has_static_value(matching, field->name))
+            return raise_error(ctx, E_STATIC_PARTITION_COLUMN_IN_INSERT_COLUMN_LIST,
+                               "The column `%s` has a value in the PARTITION clause already.",
+                               *name);
+        list_push(ctx->arena, &matching->targets, *field);
+    }
+    return OK;
+}
+
+static void target_all(Ctx *ctx, Matching *matching) {
+    FOR_EACH (field, matching->table->schema->fields)
+        if (!has_static_value(matching, field->name))
+            list_push(ctx->arena, &matching->targets, *field);
+}
+
+static Status target_by_name(Ctx *ctx, Matching *matching, const Plan *rows) {
+    NameList names = field_names(ctx, plan_schema(ctx, rows)->fields);
+    size_t width = matching->table->schema->fields.count;
+    if (names_repeated(ctx, names) && names.count <= width)
+        return raise_as(ctx, EXCEPTION_ANALYSIS,
+                        E_INCOMPATIBLE_DATA_FOR_TABLE__AMBIGUOUS_COLUMN_NAME,
+                        "The query has two columns named `%s`.", names_repeated(ctx, names));
+    if (names.count <= width)
+        return target_listed(ctx, matching, names);
+    target_all(ctx, matching); // and there will be too few
+    return OK;
+}
+
+static Status value_for_field(Command *command, const Matching *matching, const Plan *rows,
+                              const Field *field, Expr **out) {
+    Ctx *ctx = command->ctx;
+    const Field *target = field_named(ctx, matching->targets, field->name);
+    if (target) {
+        Expr *value = expr_column(ctx, rows->output.items[target - matching->targets.items]);
+        return assign_to_column(ctx, value, field, matching->by_name, out);
+    }
+    const char *text = pairs_get(matching->static_partition, field->name);
+    const Type *type = type_without_lengths(ctx->arena, field->type);
+    SpecExpr *value = spec_literal(ctx->arena, literal_null(ctx->arena, type));
+    if (text)
+        value = spec_cast(ctx->arena, spec_string(ctx->arena, text), type);
+    else if (!has_static_value(matching, field->name))
+        TRY(default_of(command, field, &value));
+    return analyze_expression(ctx, &command->query->environment, value, (ColumnList){0}, out);
+}
+
+static Status project_rows(Command *command, const Matching *matching, Plan **rows) {
+    Ctx *ctx = command->ctx;
+    size_t given = (*rows)->output.count, wanted = matching->targets.count;
+    if (given != wanted)
+        return raise_error(ctx,
+                           given > wanted ? E_INSERT_COLUMN_ARITY_MISMATCH__TOO_MANY_DATA_COLUMNS
+                                          : E_INSERT_COLUMN_ARITY_MISMATCH__NOT_ENOUGH_DATA_COLUMNS,
+                           "The rows have %zu columns, but %s takes %zu here: %s.", given,
+                           full_name_text(ctx, matching->table->name), wanted,
+                           names_joined(ctx, field_names(ctx, matching->targets), ", "));
+    ExprList values = {0};
+    ColumnList output = {0};
+    FOR_EACH (field, matching->table->schema->fields) {
+        Expr *value;
+        TRY(value_for_field(command, matching, *rows, field, &value));
+        Column column = column_new(field->name, value->type, value->nullable);
+        column.metadata = field_as_read(ctx, *field).metadata;
+        list_push(ctx->arena, &values, value);
+        list_push(ctx->arena, &output, column);
+    }
+    *rows = plan_project(ctx, *rows, values, output);
+    return OK;
+}
+
+Status rows_for_table(Command *command, const Table *table, bool by_name, Plan **rows) {
+    Matching matching = {.table = table, .by_name = by_name};
+    if (by_name)
+        TRY(target_by_name(command->ctx, &matching, *rows));
+    else
+        target_all(command->ctx, &matching);
+    return project_rows(command, &matching, rows);
+}
+
+// ---- Writing
+
+static Status check_not_read(Command *command, const Table *table) {
+    FOR_EACH (read, command->query->reads.tables)
+        if ((*read)->location && strcmp((*read)->location, table->location) == 0)
+            return raise_as(command->ctx, EXCEPTION_ANALYSIS, E_UNSUPPORTED_OVERWRITE__TABLE,
+                            "%s cannot be overwritten by a query that reads it.",
+                            full_name_text(command->ctx, table->name));
+    return OK;
+}
+
+// The table is read again, since another session may have changed it during the write.
+static Status record_write(Command *command, FullName name, WriteMode mode,
+                           SettingList static_partition, PartitionList written) {
+    Ctx *ctx = command->ctx;
+    Transaction *transaction = &command->transaction;
+    Table *table;
+    PartitionList known;
+    TRY(command_begin(command));
+    TRY(table_find(ctx, command->catalog, name, &table));
+    if (!table)
+        return raise_no_relation(ctx, full_name_parts(ctx, name));
+    TRY(partition_list(ctx, command->catalog, table, &known));
+    FOR_EACH (partition, known)
+        if (mode == WRITE_OVERWRITE && partition_matches(*partition, static_partition))
+            TRY(partition_forget(transaction, table, *partition));
+    FOR_EACH (partition, written)
+        TRY(partition_save(transaction, table, *partition));
+    table->statistics = (SettingList){0};
+    return table_save(transaction, table);
+}
+
+Status table_insert(Command *command, const Table *table, Plan *rows, bool overwrite,
+                    SettingList static_partition, SettingList options) {
+    Ctx *ctx = command->ctx;
+    SettingList all_options = list_clone(ctx->arena, table->options);
+    list_extend(ctx->arena, &all_options, options);
+    bool is_static = static_partition.count == table->partition_columns.count;
+    WriteMode mode = !overwrite  ? WRITE_APPEND
+                     : is_static ? WRITE_OVERWRITE
+                                 : write_overwrite_mode(ctx, all_options);
+    if (mode == WRITE_OVERWRITE && static_partition.count == 0)
+        TRY(check_not_read(command, table));
+    PartitionList written = {0};
+    TRY(table_write(command->query, table, rows, mode, static_partition, options, &written));
+    if (is_static && table_is_partitioned(table) && written.count == 0)
+        list_push(ctx->arena, &written, partition_new(ctx, static_partition));
+    if (!table_is_partitioned(table) && table->statistics.count == 0)
+        return OK;
+    return record_write(command, table->name, mode, static_partition, written);
+}
+
+static Status partition_exists(Command *command, const Table *table, SettingList values,
+                               bool *out) {
+    PartitionList known;
+    TRY(partition_list(command->ctx, command->catalog, table, &known));
+    *out = false;
+    FOR_EACH (partition, known)
+        *out |= partition_matches(*partition, values);
+    return OK;
+}
+
+static Status match_partition_clause(Command *command, Matching *matching) {
+    const Table *table = matching->table;
+    SpecPartitionValues clause = command->asked->partition;
+    TRY(command_partition_values(command, table, clause, &matching->static_partition));
+    if (clause.count > 0 && clause.count != table->partition_columns.count)
+        return raise_invalid(command->ctx, "PARTITION must name all the partition columns: %s.",
+                             names_joined(command->ctx, table->partition_columns, ", "));
+    return OK;
+}
+
+Status command_insert(Command *command) {
+    Ctx *ctx = command->ctx;
+    const SpecInsert *insert = &command->asked->insert;
+    Table *table;
+    TRY(command_require_table(command, &table));
+    if (insert->replace_where)
+        return raise_invalid(ctx, "A table of plain files does not allow REPLACE WHERE.");
+    Matching matching = {.table = table, .by_name = insert->by_name};
+    TRY(match_partition_clause(command, &matching));
+    if (insert->columns.count > 0)
+        TRY(target_listed(ctx, &matching, insert->columns));
+    else if (!insert->by_name)
+        target_all(ctx, &matching);
+
+    Spec *query = spec_input(command->spec);
+    Plan *rows;
+    TRY(fill_defaults(command, matching.targets, &query));
+    command->query->reads = (Reads){0};
+    TRY(analyze_relation(ctx, &command->query->environment, query, &rows));
+    if (insert->by_name)
+        TRY(target_by_name(ctx, &matching, rows));
+    TRY(project_rows(command, &matching, &rows));
+    bool is_there = false;
+    if (command->asked->if_not_exists)
+        TRY(partition_exists(command, table, matching.static_partition, &is_there));
+    return is_there ? OK
+                    : table_insert(command, table, rows, insert->overwrite,
+                                   matching.static_partition, insert->options);
+}
+
+Status command_multi_insert(Command *command) {
+    Plan *nothing;
+    FOR_EACH (insert, command->spec->inputs)
+        TRY(command_run(command->query, *insert, &nothing));
+    return OK;
+}

@@ -1,0 +1,178 @@
+#include "session/tables.h"
+
+#include "analyzer/assignment.h"
+#include "catalog/columns.h"
+#include "sources/partition_path.h"
+#include "storage/storage.h"
+
+const Type *schema_as_read(Ctx *ctx, const Type *declared) {
+    FieldList fields = {0};
+    FOR_EACH (field, declared->fields)
+        list_push(ctx->arena, &fields, field_as_read(ctx, *field));
+    return type_struct(ctx->arena, fields);
+}
+
+static Plan *pad_chars(Ctx *ctx, Plan *scan, const Type *declared) {
+    ExprList values = {0};
+    ColumnList output = list_clone(ctx->arena, scan->output);
+    for (size_t i = 0; i < output.count; i++) {
+        Expr *value = expr_column(ctx, output.items[i]);
+        list_push(ctx->arena, &values, pad_declared_chars(ctx, value, type_child(declared, i)));
+        if (values.items[i] != value)
+            output.items[i].id = column_new_id();
+    }
+    return plan_project(ctx, scan, values, output);
+}
+
+Status table_scan(Query *query, const Table *table, Plan **out) {
+    Ctx *ctx = &query->ctx;
+    SourceOptions options = {.format = table->format,
+                             .options = table->options,
+                             .schema = schema_as_read(ctx, table->schema),
+                             .is_table = true,
+                             .partition_columns = table->partition_columns};
+    PartitionList partitions = {0};
+    if (table_is_partitioned(table))
+        TRY(partition_list(ctx, query_catalog(query), table, &partitions));
+    else
+        options.paths = LIST_OF(ctx->arena, NameList, table->location);
+    FOR_EACH (partition, partitions)
+        list_push(
+            ctx->arena, &options.partitions,
+            (SourcePartition){partition_location(ctx, table, *partition), (*partition)->values});
+    TableSource *source;
+    TRY(source_open(ctx, query->environment.sources, &options, &source));
+    *out = source_plan(ctx, source, names_joined(ctx, full_name_parts(ctx, table->name), "."));
+    if (type_has_string_kind(table->schema, STRING_CHAR) &&
+        setting_flag(ctx, "spark.sql.readSideCharPadding"))
+        *out = pad_chars(ctx, *out, table->schema);
+    return OK;
+}
+
+// ---- Partitions
+
+Partition *partition_new(Ctx *ctx, SettingList values) {
+    return NEW(ctx->arena, Partition, .name = partition_folder(ctx, values), .values = values,
+               .created_at = ctx->started_at);
+}
+
+bool partition_matches(const Partition *partition, SettingList values) {
+    FOR_EACH (wanted, values) {
+        const char *value = pairs_get(partition->values, wanted->key);
+        if (strcmp(value ? value : "", wanted->value ? wanted->value : "") != 0)
+            return false;
+    }
+    return true;
+}
+
+// Adds the value that a folder's name gives the next partition column; false if it gives none.
+static bool add_folder_value(Ctx *ctx, const Table *table, const char *name, SettingList *values) {
+    const char *wanted = table->partition_columns.items[values->count], *column, *value;
+    if (!partition_name_parse(ctx->arena, name, &column, &value) ||
+        !catalog_names_match(ctx, column, wanted))
+        return false;
+    list_push(ctx->arena, values, (Setting){wanted, value});
+    return true;
+}
+
+static Status discover_under(Ctx *ctx, const Table *table, const char *folder, SettingList values,
+                             PartitionList *out) {
+    if (values.count == table->partition_columns.count) {
+        Partition *partition = partition_new(ctx, values);
+        if (strcmp(folder, partition_location(ctx, table, partition)) != 0)
+            partition->location = folder;
+        list_push(ctx->arena, out, partition);
+        return OK;
+    }
+    FileInfoList entries = {0};
+    TRY(storage_list(ctx, folder, &entries));
+    FOR_EACH (entry, entries) {
+        SettingList deeper = list_clone(ctx->arena, values);
+        if (entry->kind == ENTRY_FOLDER &&
+            add_folder_value(ctx, table, path_name(entry->path), &deeper))
+            TRY(discover_under(ctx, table, entry->path, deeper, out));
+    }
+    return OK;
+}
+
+Status partitions_discover(Ctx *ctx, const Table *table, PartitionList *out) {
+    FileInfo found;
+    *out = (PartitionList){0};
+    TRY(storage_inspect(ctx, table->location, &found));
+    return found.kind == ENTRY_FOLDER && table_is_partitioned(table)
+               ? discover_under(ctx, table, table->location, (SettingList){0}, out)
+               : OK;
+}
+
+static Partition *partition_of_folder(Ctx *ctx, const Table *table, const char *folder) {
+    SettingList values = {0};
+    for (char *rest = name_copy(ctx->arena, folder); rest;)
+        add_folder_value(ctx, table, strsep(&rest, "/"), &values);
+    return partition_new(ctx, values);
+}
+
+Status table_write(Query *query, const Table *table, Plan *rows, WriteMode mode,
+                   SettingList static_partition, SettingList options, PartitionList *written) {
+    Ctx *ctx = &query->ctx;
+    WriteReport *report = NEW(ctx->arena, WriteReport, .arena = arena_create(ctx->pool));
+    arena_depend_on(ctx->arena, report->arena);
+    arena_release(report->arena);
+    WriteOptions write = {.format = table->format,
+                          .path = table->location,
+                          .options = list_clone(ctx->arena, table->options),
+                          .mode = mode,
+                          .partition_columns = table->partition_columns,
+                          .static_partition = static_partition,
+                          .skips_sync = !table->is_external && !catalog_lasts(query_catalog(query)),
+                          .report = report};
+    list_extend(ctx->arena, &write.options, options);
+    Batch nothing;
+    TRY(write_plan(ctx, &write, rows, &rows));
+    TRY(query_collect(query, rows, &nothing));
+    FOR_EACH (folder, report->folders)
+        if (table_is_partitioned(table))
+            list_push(ctx->arena, written, partition_of_folder(ctx, table, *folder));
+    return OK;
+}
+
+// ---- Stored SQL
+
+// The rest say how to run a query and not what it means, and stay with whoever runs it.
+static bool setting_is_captured(const char *key) {
+    static const char *const exceptions[] = {"adaptive.",  "codegen.", "execution.",
+                                             "optimizer.", "shuffle.", "view."};
+    static const char prefix[] = "spark.sql.";
+    if (!str_starts_with(str_of(key), STR("spark.sql.")) || !setting_is_known(key) ||
+        setting_is_static(key))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(exceptions); i++)
+        if (str_starts_with(str_of(key + strlen(prefix)), str_of(exceptions[i])))
+            return false;
+    return true;
+}
+
+StoredSql stored_sql_new(Query *query, const char *text) {
+    Ctx *ctx = &query->ctx;
+    StoredSql sql = {.text = text, .database = query->environment.database};
+    FOR_EACH (entry, ctx->settings->entries)
+        if (setting_is_captured(entry->key))
+            list_push(ctx->arena, &sql.settings, *entry);
+    pairs_set(ctx->arena, &sql.settings, "spark.sql.session.timeZone", ctx->settings->time_zone);
+    pairs_set(ctx->arena, &sql.settings, "spark.sql.ansi.enabled",
+              ctx->settings->ansi ? "true" : "false");
+    return sql;
+}
+
+Status stored_sql_settings(Ctx *ctx, const StoredSql *sql, const Settings **out) {
+    *out = ctx->settings;
+    if (setting_flag(ctx, "spark.sql.legacy.useCurrentConfigsForView"))
+        return OK;
+    Settings *settings = settings_copy(ctx->arena, ctx->settings);
+    FOR_EACH (entry, ctx->settings->entries)
+        if (setting_is_captured(entry->key))
+            settings_unset(settings, entry->key);
+    FOR_EACH (entry, sql->settings)
+        TRY(settings_set_checked(ctx, ctx->arena, settings, *entry));
+    *out = settings;
+    return OK;
+}

@@ -1,0 +1,34 @@
+// How queries read and write the catalog's tables, and use its views and functions.
+#pragma once
+
+#include "session/state.h"
+#include "sources/writer.h"
+
+static inline bool table_is_partitioned(const Table *table) {
+    return table->partition_columns.count > 0;
+}
+
+static inline FieldList table_partition_fields(const Table *table) {
+    FieldList fields = table->schema->fields;
+    size_t count = table->partition_columns.count;
+    return (FieldList){fields.items + fields.count - count, count, count};
+}
+
+// The schema as a query sees it.
+const Type *schema_as_read(Ctx *ctx, const Type *declared);
+Status table_scan(Query *query, const Table *table, Plan **out);
+// Runs `rows`, whose columns are the table's, into its folder. `static_partition` is as in
+// WriteOptions, and `options` go before the table's own. Adds the partitions that got rows to
+// `written`, but not to the catalog.
+Status table_write(Query *query, const Table *table, Plan *rows, WriteMode mode,
+                   SettingList static_partition, SettingList options, PartitionList *written);
+// Values are in the order of the partition columns.
+Partition *partition_new(Ctx *ctx, SettingList values);
+// Whether the partition has each of these values.
+bool partition_matches(const Partition *partition, SettingList values);
+// The partitions that have a folder under the table's, whether the catalog knows them or not.
+Status partitions_discover(Ctx *ctx, const Table *table, PartitionList *out);
+
+// Captures the current database, and the settings that decide what the text means.
+StoredSql stored_sql_new(Query *query, const char *text);
+Status stored_sql_settings(Ctx *ctx, const StoredSql *sql, const Settings **out);
