@@ -71,6 +71,7 @@ def main() -> None:
     def start_ours() -> AbstractContextManager[servers.Server]:
         return servers.firesteel(arguments.binary, arguments.threads)
 
+    del SparkSession.__del__  # the collector may run it in a thread pool that it waits for
     measure_once(start_ours, 1)
     print(f"{'milliseconds':16}{'first answer':>14}{'select 1':>14}{'client CPU':>14}")
     counts = arguments.starts, arguments.queries

@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 
 CLIENT_MODULES = ("grpc", "grpc_status", "pandas", "pyarrow", "zstandard")
 
+# A session that is garbage collected waits for PySpark's thread pool, which deadlocks if the
+# collector happened to run inside that pool. So ours are never garbage.
+SESSIONS: list[SparkSession] = []
+
 
 def require_pyspark() -> None:
     if not importlib.util.find_spec("pyspark"):
@@ -52,6 +56,7 @@ def connect(engine: Engine) -> SparkSession:
     channel = Loopback(f"sc://{engine.address}", [("grpc.enable_http_proxy", 0)])
     channel.set("authorization", f"Bearer {engine.token}")
     spark = SparkSession(channel)
+    SESSIONS.append(spark)
     # An engine that is gone will not come back, and retrying would look like a ten-minute hang.
     spark.client.set_retry_policies([])
     return spark

@@ -14,6 +14,9 @@ os.environ["TZ"] = "UTC"
 os.environ["FIRESTEEL_BINARY"] = str(find_program())  # absolute, for tests that change folder
 os.environ["PYTHONPATH"] = str(Path(__file__).resolve().parents[2] / "python")
 
+# The garbage collector may run this inside PySpark's thread pool, which it then waits for forever.
+del SparkSession.__del__
+
 
 @pytest.fixture(scope="session")
 def program():

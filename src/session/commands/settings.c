@@ -45,7 +45,9 @@ static NameList keys_that_are_set(Ctx *ctx) {
 }
 
 static Status set_and_show(Command *command, const char *key, const char *value) {
-    TRY(query_set_setting(command->query, key, value));
+    Str variable = STR("hivevar:");
+    size_t prefix = str_starts_with(str_of(key), variable) ? variable.length : 0;
+    TRY(query_set_setting(command->query, key + prefix, value));
     add_key_and_value(command);
     ADD_ROW(command, key, value);
     return OK;
