@@ -120,6 +120,8 @@ static Status add_to_outer_query(const Scope *scope, Expr *call, Expr **out) {
             ctx, E_UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY__CORRELATED_REFERENCE,
             "\"%s\" aggregates outer columns, which only a condition under HAVING may.",
             call->label);
+    if (outer->clause == CLAUSE_SELECT)
+        return raise_misplaced(scope, call);
     TRY(aggregation_add(ctx, outer->aggregation, call, out));
     list_push(ctx->arena, &correlation->references,
               (Column){(*out)->column, call->label, call->type, call->nullable});

@@ -17,6 +17,13 @@ const char *labels_joined(Ctx *ctx, ExprList exprs) {
     return text_finish(&text);
 }
 
+const char *label_with_alias(Ctx *ctx, const Expr *value, const char *name) {
+    bool is_plain = *name != '\0' && !ascii_is_digit(*name);
+    for (const char *at = name; *at; at++)
+        is_plain &= ascii_is_letter(*at) || ascii_is_digit(*at) || *at == '_';
+    return arena_printf(ctx->arena, is_plain ? "%s AS %s" : "%s AS `%s`", value->label, name);
+}
+
 Status spec_unwrap_text(Ctx *ctx, const SpecExpr *spec, const SpecExpr **out) {
     SpecExpr *parsed = NULL;
     if (spec->kind == SPEC_EXPR_TEXT)
@@ -99,19 +106,6 @@ Status check_sort_key(Ctx *ctx, const Expr *key) {
 
 // ---- Resolving
 
-// A cast neither pads nor checks a length, so CHAR and VARCHAR become STRING.
-static const Type *without_lengths(Arena *arena, const Type *type) {
-    if (type->kind == TYPE_STRING)
-        return type_string_of(arena, STRING_PLAIN, 0, type->collation);
-    if (!type_is_nested(type))
-        return type;
-    Type *copy = arena_copy(arena, type, sizeof *type);
-    copy->fields = list_clone(arena, type->fields);
-    FOR_EACH (field, copy->fields)
-        field->type = without_lengths(arena, field->type);
-    return copy;
-}
-
 static Status resolve_cast(const Scope *scope, const SpecExpr *spec, Named *out) {
     Ctx *ctx = scope->ctx;
     const SpecExpr *input;
@@ -128,8 +122,7 @@ static Status resolve_cast(const Scope *scope, const SpecExpr *spec, Named *out)
     bool is_plain = value.value->kind == EXPR_COLUMN || value.value->kind == EXPR_LITERAL;
     if ((input->kind == SPEC_EXPR_COLUMN && is_plain) || input->kind == SPEC_EXPR_ALIAS)
         out->name = value.name;
-    return bind_cast(ctx, value.value, without_lengths(ctx->arena, target), modes[spec->cast.mode],
-                     &out->value);
+    return bind_cast(ctx, value.value, target, modes[spec->cast.mode], &out->value);
 }
 
 static Status resolve_inner_alias(const Scope *scope, const SpecExpr *spec, Named *out) {
@@ -139,7 +132,7 @@ static Status resolve_inner_alias(const Scope *scope, const SpecExpr *spec, Name
                            "\"%s\" is not a generator, so it takes only one name.",
                            out->value->label);
     out->name = spec->alias.names.items[0];
-    out->value->label = arena_printf(scope->ctx->arena, "%s AS %s", out->value->label, out->name);
+    out->value->label = label_with_alias(scope->ctx, out->value, out->name);
     return OK;
 }
 

@@ -144,7 +144,8 @@ static Status analyze_lateral(const Analyzer *analyzer, const Spec *spec, const 
     return OK;
 }
 
-// A lateral generator with no condition needs no join: it can run over the left side.
+// A lateral generator with no condition needs no join: it can run over the left side. Spark
+// does so even for a LEFT join, which then drops the rows that generate nothing.
 static void run_generator_in_place(Ctx *ctx, Resolved *join) {
     Plan *plan = join->plan, *generate = plan_right(plan);
     if (plan->exprs.count > 0 || generate->kind != PLAN_GENERATE)
@@ -154,7 +155,7 @@ static void run_generator_in_place(Ctx *ctx, Resolved *join) {
         input->values.items[0].count != 1)
         return;
     generate->inputs.items[0] = plan_left(plan);
-    generate->outer |= plan->join.kind == JOIN_LEFT;
+
     generate->output = plan->output;
     plan_refresh_output(ctx, generate);
     join->plan = generate;
@@ -194,7 +195,7 @@ Status analyze_join(const Analyzer *analyzer, const Spec *spec, Resolved **out) 
     plan->join.lateral = join->lateral && plan_reads_any(right->plan, left->plan->output);
     if (join->natural || join->using_columns.count > 0)
         return join_using(analyzer, join, *out);
-    if (plan->join.lateral)
+    if (join->lateral)
         run_generator_in_place(ctx, *out);
     return OK;
 }

@@ -178,6 +178,9 @@ static Status read_match(Ctx *ctx, const Name *name, Match match, Named *out) {
     return OK;
 }
 
+// A function that uses a parameter twice doubles it, so nested calls can grow without bound.
+enum { LARGEST_ARGUMENT = 1 << 17 };
+
 static Status find_parameter(Ctx *ctx, const Parameters *parameters, const Name *name, Named *out) {
     for (; parameters; parameters = parameters->outer) {
         Match match;
@@ -185,6 +188,11 @@ static Status find_parameter(Ctx *ctx, const Parameters *parameters, const Name 
         for (size_t i = 0; match.attribute && i < parameters->names.count; i++) {
             if (parameters->names.items[i] != match.attribute)
                 continue;
+            if (expr_size(parameters->values.items[i]) > LARGEST_ARGUMENT)
+                return raise_as(ctx, EXCEPTION_ANALYSIS, E_FAILED_TO_PARSE_TOO_COMPLEX,
+                                "An argument expands to more than %d operations. Compute a part of "
+                                "it in a subquery.",
+                                LARGEST_ARGUMENT);
             Expr *value = expr_copy(ctx, parameters->values.items[i]);
             Name unplaced = {.parts = name->parts, .origin = value->origin};
             return select_fields(ctx, &unplaced, match.parts_used, value, out);
@@ -310,8 +318,7 @@ static Status find_outer_column(const Scope *scope, const Name *name, Named *out
     TRY(resolve_outer_attribute(scope, match.attribute, &value));
     TRY(select_fields(scope->ctx, name, match.parts_used, value, out));
     if (match.parts_used < name->parts.count)
-        out->value->label =
-            arena_printf(scope->ctx->arena, "%s AS %s", out->value->label, out->name);
+        out->value->label = label_with_alias(scope->ctx, out->value, out->name);
     return OK;
 }
 

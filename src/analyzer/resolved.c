@@ -199,13 +199,6 @@ Status plan_expose_for(Ctx *ctx, Plan *plan, const Expr *expr) {
 
 enum { WIDE_PROJECTION = 64, LARGEST_INLINED = 128 };
 
-static size_t expr_size(const Expr *expr) {
-    size_t size = expr->kind == EXPR_SUBQUERY ? LARGEST_INLINED : 1;
-    FOR_EACH (input, expr->inputs)
-        size += expr_size(*input);
-    return size;
-}
-
 // Finds the definitions that `value` needs in order to be computed in `plan` itself.
 static bool find_definitions(Ctx *ctx, const Plan *plan, const Expr *value, ColumnList *columns,
                              ExprList *definitions) {
@@ -221,7 +214,7 @@ static bool find_definitions(Ctx *ctx, const Plan *plan, const Expr *value, Colu
             continue;
         size += expr_size(definition);
         if (plan->output.count < WIDE_PROJECTION || size > LARGEST_INLINED ||
-            !expr_is_deterministic(definition))
+            !expr_is_deterministic(definition) || expr_contains(definition, EXPR_SUBQUERY))
             return false;
         list_push(ctx->arena, columns, *column);
         list_push(ctx->arena, definitions, definition);

@@ -123,6 +123,7 @@ Status build_cast(Ctx *ctx, Expr *value, const Type *to, EvalMode mode, Expr **o
 Status check_sort_key(Ctx *ctx, const Expr *key);
 // a, b, c
 const char *labels_joined(Ctx *ctx, ExprList exprs);
+const char *label_with_alias(Ctx *ctx, const Expr *value, const char *name); // a + 1 AS b
 
 // ---- special_forms.c: the functions that evaluate their arguments lazily, or need their names
 

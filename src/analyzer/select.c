@@ -197,6 +197,22 @@ static Status rewrite_item(Select *select, Item *item) {
     return OK;
 }
 
+static Status check_aggregate_place(const Select *select) {
+    Ctx *ctx = select->scope.ctx;
+    const Correlation *correlation = select->scope.analyzer->correlation;
+    TRY(refuse_recursive(ctx, select->input, "an aggregate"));
+    if (select->aggregation.has_sets)
+        TRY(refuse_correlated(ctx, select->input, "the input of grouping sets"));
+    FOR_EACH (item, select->items)
+        if (correlation && select->windows.count == 0 &&
+            expr_reads_any(item->value, correlation->references))
+            return raise_at(
+                ctx, item->value->origin,
+                E_UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY__CORRELATED_REFERENCE,
+                "The select list of an aggregating subquery cannot read outer columns.");
+    return OK;
+}
+
 static Status rewrite_all(Select *select) {
     FOR_EACH (item, select->items)
         TRY(rewrite_item(select, item));
@@ -308,7 +324,7 @@ Status select_finish(Select *select, const SpecExpr *having, Resolved **out) {
     Aggregation *aggregation = &select->aggregation;
     Plan *plan = select->input->plan;
     if (aggregation->plan) {
-        TRY(refuse_recursive(ctx, select->input, "an aggregate"));
+        TRY(check_aggregate_place(select));
         TRY(rewrite_all(select));
         plan = aggregation->plan;
     }

@@ -11,14 +11,12 @@ static Status require_count(Ctx *ctx, const char *name, size_t count, size_t lea
                        most > least ? "at least " : "", least, least == 1 ? "" : "s", count);
 }
 
-static Status require_boolean(Ctx *ctx, const char *what, Expr **condition) {
-    if ((*condition)->type->kind == TYPE_VOID)
-        *condition = bind_implicit_cast(ctx, *condition, &type_boolean);
-    if ((*condition)->type->kind == TYPE_BOOLEAN)
+static Status require_boolean(Ctx *ctx, const char *what, const Expr *condition) {
+    if (condition->type->kind == TYPE_BOOLEAN)
         return OK;
-    return raise_at(ctx, (*condition)->origin, E_DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE,
-                    "%s needs a BOOLEAN, but \"%s\" has the type %s.", what, (*condition)->label,
-                    type_sql(ctx->arena, (*condition)->type));
+    return raise_at(ctx, condition->origin, E_DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE,
+                    "%s needs a BOOLEAN, but \"%s\" has the type %s.", what, condition->label,
+                    type_sql(ctx->arena, condition->type));
 }
 
 // ---- AND and OR
@@ -64,7 +62,7 @@ static Status build_branches(Ctx *ctx, const char *what, ExprList inputs, Expr *
         if (i % 2 == 1 || i + 1 == inputs.count)
             list_push(ctx->arena, &values, inputs.items[i]);
         else
-            TRY(require_boolean(ctx, what, &inputs.items[i]));
+            TRY(require_boolean(ctx, what, inputs.items[i]));
     }
     TRY(bind_common_type(ctx, what, values));
     for (size_t i = 0; i < values.count; i++)
@@ -87,6 +85,8 @@ static Status build_when(const Scope *scope, ExprList inputs, Expr **out) {
 static Status build_if(const Scope *scope, ExprList inputs, Expr **out) {
     Ctx *ctx = scope->ctx;
     TRY(require_count(ctx, "if", inputs.count, 3, 3));
+    if (inputs.items[0]->type->kind == TYPE_VOID)
+        inputs.items[0] = bind_implicit_cast(ctx, inputs.items[0], &type_boolean);
     TRY(build_branches(ctx, "IF", inputs, out));
     (*out)->label = arena_printf(ctx->arena, "(IF(%s))", labels_joined(ctx, inputs));
     return OK;
@@ -143,7 +143,7 @@ static Status resolve_fields(const Scope *scope, SpecExprList specs, NamedList *
         TRY(spec_unwrap_text(scope->ctx, *item, &spec));
         TRY(resolve_named_list(scope, (SpecExprList){(SpecExpr **)&spec, 1, 1}, out));
         if (!spec_is_star(spec))
-            name_field(scope->ctx, spec, out->count - 1, &out->items[out->count - 1]);
+            name_field(scope->ctx, spec, (size_t)(item - specs.items), &out->items[out->count - 1]);
     }
     return OK;
 }

@@ -53,6 +53,8 @@ static Status expand_target(const Scope *scope, NameList target, NamedList *out)
                             "%s.* needs a table or a struct, but this has the type %s.",
                             name_quoted(ctx, target), type_sql(ctx->arena, whole.value->type));
         *out = extract_all_fields(ctx, whole.value);
+        FOR_EACH (field, *out)
+            field->value->label = label_with_alias(ctx, field->value, field->name);
         return OK;
     }
     if (ctx->error.condition != E_UNRESOLVED_COLUMN__WITH_SUGGESTION &&

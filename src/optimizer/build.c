@@ -15,14 +15,14 @@ Column column_renewed(Column column) {
 
 ColumnList columns_renewed(Ctx *ctx, ColumnList columns) {
     ColumnList renewed = list_clone(ctx->arena, columns);
-    FOR_EACH(column, renewed)
+    FOR_EACH (column, renewed)
         column->id = column_new_id();
     return renewed;
 }
 
 void columns_add(Ctx *ctx, ColumnList *columns, ColumnList more) {
     columns->capacity = columns->count; // its items may be shared with another list
-    FOR_EACH(column, more)
+    FOR_EACH (column, more)
         if (!columns_have(*columns, column->id))
             list_push(ctx->arena, columns, *column);
 }
@@ -35,11 +35,16 @@ bool columns_identical(ColumnList a, ColumnList b) {
 }
 
 Status build_test(Ctx *ctx, Role role, Expr *left, Expr *right, Expr **out) {
-    static const char *const names[] = {
-        [ROLE_EQUAL] = "=",          [ROLE_NOT_EQUAL] = "!=", [ROLE_LESS] = "<",
-        [ROLE_LESS_EQUAL] = "<=",    [ROLE_GREATER] = ">",    [ROLE_GREATER_EQUAL] = ">=",
-        [ROLE_NULL_SAFE_EQUAL] = "<=>", [ROLE_NOT] = "not",   [ROLE_IS_NULL] = "isnull",
-        [ROLE_IS_NOT_NULL] = "isnotnull"};
+    static const char *const names[] = {[ROLE_EQUAL] = "=",
+                                        [ROLE_NOT_EQUAL] = "!=",
+                                        [ROLE_LESS] = "<",
+                                        [ROLE_LESS_EQUAL] = "<=",
+                                        [ROLE_GREATER] = ">",
+                                        [ROLE_GREATER_EQUAL] = ">=",
+                                        [ROLE_NULL_SAFE_EQUAL] = "<=>",
+                                        [ROLE_NOT] = "not",
+                                        [ROLE_IS_NULL] = "isnull",
+                                        [ROLE_IS_NOT_NULL] = "isnotnull"};
     ExprList arguments = LIST_OF(ctx->arena, ExprList, left, right);
     arguments.count = right ? 2 : 1;
     return bind_call(ctx, names[role], arguments, out);
@@ -47,10 +52,10 @@ Status build_test(Ctx *ctx, Role role, Expr *left, Expr *right, Expr **out) {
 
 static Role opposite_of(Role role) {
     static const Role opposites[] = {
-        [ROLE_EQUAL] = ROLE_NOT_EQUAL,      [ROLE_NOT_EQUAL] = ROLE_EQUAL,
-        [ROLE_LESS] = ROLE_GREATER_EQUAL,   [ROLE_GREATER_EQUAL] = ROLE_LESS,
-        [ROLE_GREATER] = ROLE_LESS_EQUAL,   [ROLE_LESS_EQUAL] = ROLE_GREATER,
-        [ROLE_IS_NULL] = ROLE_IS_NOT_NULL,  [ROLE_IS_NOT_NULL] = ROLE_IS_NULL};
+        [ROLE_EQUAL] = ROLE_NOT_EQUAL,     [ROLE_NOT_EQUAL] = ROLE_EQUAL,
+        [ROLE_LESS] = ROLE_GREATER_EQUAL,  [ROLE_GREATER_EQUAL] = ROLE_LESS,
+        [ROLE_GREATER] = ROLE_LESS_EQUAL,  [ROLE_LESS_EQUAL] = ROLE_GREATER,
+        [ROLE_IS_NULL] = ROLE_IS_NOT_NULL, [ROLE_IS_NOT_NULL] = ROLE_IS_NULL};
     return role < COUNT_OF(opposites) ? opposites[role] : ROLE_NONE;
 }
 
@@ -89,7 +94,7 @@ Expr *condition_restricted_to(Ctx *ctx, const Expr *condition, ColumnList column
                    ? expr_copy(ctx, condition)
                    : NULL;
     ExprList parts = {0};
-    FOR_EACH(input, condition->inputs) {
+    FOR_EACH (input, condition->inputs) {
         Expr *part = condition_restricted_to(ctx, *input, columns);
         if (!part && condition->kind == EXPR_OR)
             return NULL;
@@ -108,13 +113,13 @@ ptrdiff_t exprs_find(ExprList exprs, const Expr *expr) {
 
 ExprList exprs_copy(Ctx *ctx, ExprList exprs) {
     ExprList copies = list_clone(ctx->arena, exprs);
-    FOR_EACH(expr, copies)
+    FOR_EACH (expr, copies)
         *expr = expr_copy(ctx, *expr);
     return copies;
 }
 
 bool exprs_are_deterministic(ExprList exprs) {
-    FOR_EACH(expr, exprs)
+    FOR_EACH (expr, exprs)
         if (!expr_is_deterministic(*expr))
             return false;
     return true;
@@ -129,13 +134,6 @@ bool expr_tests_column(const Expr *test) {
         if (expr_input(test, i)->kind != EXPR_LITERAL)
             return false;
     return expr_input(test, 0)->kind == EXPR_COLUMN;
-}
-
-size_t expr_size(const Expr *expr) {
-    size_t size = 1;
-    FOR_EACH(input, expr->inputs)
-        size += expr_size(*input);
-    return size;
 }
 
 bool exprs_share_column(Ctx *ctx, const Expr *a, const Expr *b) {
@@ -177,7 +175,7 @@ Column plan_add_output(Ctx *ctx, Plan *plan, Expr *expr) {
 
 void plan_add_keys(Ctx *ctx, Plan *aggregate, ColumnList keys) {
     ColumnList output = {0};
-    FOR_EACH(key, keys)
+    FOR_EACH (key, keys)
         if (!columns_have(aggregate->output, key->id) && !columns_have(output, key->id))
             list_push(ctx->arena, &output, *key);
     ExprList exprs = exprs_of_columns(ctx, output);
@@ -197,7 +195,7 @@ bool project_only_picks(const Plan *project) {
 
 Plan *join_padded(Ctx *ctx, const Plan *join, Plan *kept) {
     ExprList exprs = {0};
-    FOR_EACH(column, join->output)
+    FOR_EACH (column, join->output)
         list_push(ctx->arena, &exprs,
                   columns_have(kept->output, column->id) ? expr_column(ctx, *column)
                   : join->join.kind == JOIN_MARK         ? expr_boolean(ctx, false)

@@ -62,7 +62,6 @@ ExprList exprs_copy(Ctx *ctx, ExprList exprs);
 bool exprs_are_deterministic(ExprList exprs);
 // Whether it compares a column, on its left, with literals, or asks whether the column is NULL.
 bool expr_tests_column(const Expr *test);
-size_t expr_size(const Expr *expr);
 // Whether both read some column.
 bool exprs_share_column(Ctx *ctx, const Expr *a, const Expr *b);
 

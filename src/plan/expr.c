@@ -7,7 +7,8 @@
 #include <stdatomic.h>
 
 ColumnId column_new_id(void) {
-    static _Atomic ColumnId last_id; // a counter, so engines in one process cannot disturb each other
+    static _Atomic ColumnId
+        last_id; // a counter, so engines in one process cannot disturb each other
     return atomic_fetch_add_explicit(&last_id, 1, memory_order_relaxed) + 1;
 }
 
@@ -165,23 +166,18 @@ static bool nodes_equal(const Expr *a, const Expr *b, const LambdaPair *lambdas)
     switch (a->kind) {
     case EXPR_LITERAL:
         return type_equal(a->type, b->type) && literal_identical(a->literal, b->literal);
-    case EXPR_COLUMN:
-        return a->column == b->column;
-    case EXPR_VARIABLE:
-        return variables_equal(a->column, b->column, lambdas);
+    case EXPR_COLUMN: return a->column == b->column;
+    case EXPR_VARIABLE: return variables_equal(a->column, b->column, lambdas);
     case EXPR_CALL:
     case EXPR_AGGREGATE:
-    case EXPR_WINDOW:
-        return calls_equal(&a->call, &b->call) && type_equal(a->type, b->type);
-    case EXPR_LAMBDA:
-        return a->parameters.count == b->parameters.count;
+    case EXPR_WINDOW: return calls_equal(&a->call, &b->call) && type_equal(a->type, b->type);
+    case EXPR_LAMBDA: return a->parameters.count == b->parameters.count;
     case EXPR_SORT_KEY:
         return a->order.descending == b->order.descending &&
                a->order.nulls_last == b->order.nulls_last;
     case EXPR_SUBQUERY:
         return a->subquery.kind == b->subquery.kind && a->subquery.plan == b->subquery.plan;
-    default:
-        return true;
+    default: return true;
     }
 }
 
@@ -224,27 +220,34 @@ uint64_t expr_hash(const Expr *expr) {
     uint64_t hash = hash_mix(expr->kind, own);
     if (is_commutative(expr))
         return hash_mix(hash, expr_hash(expr_input(expr, 0)) + expr_hash(expr_input(expr, 1)));
-    FOR_EACH(input, expr->inputs)
+    FOR_EACH (input, expr->inputs)
         hash = hash_mix(hash, expr_hash(*input));
     return hash;
 }
 
 // ---- Asking
 
+size_t expr_size(const Expr *expr) {
+    size_t size = 1;
+    FOR_EACH (input, expr->inputs)
+        size += expr_size(*input);
+    return size;
+}
+
 bool expr_contains(const Expr *expr, ExprKind kind) {
     if (expr->kind == kind)
         return true;
-    FOR_EACH(input, expr->inputs)
+    FOR_EACH (input, expr->inputs)
         if (expr_contains(*input, kind))
             return true;
     return false;
 }
 
 bool plan_has_flag(const Plan *plan, FunctionFlag flag) {
-    FOR_EACH(expr, plan->exprs)
+    FOR_EACH (expr, plan->exprs)
         if (expr_has_flag(*expr, flag))
             return true;
-    FOR_EACH(input, plan->inputs)
+    FOR_EACH (input, plan->inputs)
         if (plan_has_flag(*input, flag))
             return true;
     return false;
@@ -253,7 +256,7 @@ bool plan_has_flag(const Plan *plan, FunctionFlag flag) {
 bool expr_has_flag(const Expr *expr, FunctionFlag flag) {
     if (is_call(expr) && expr->call.function->flags & flag)
         return true;
-    FOR_EACH(input, expr->inputs)
+    FOR_EACH (input, expr->inputs)
         if (expr_has_flag(*input, flag))
             return true;
     return false;
@@ -275,8 +278,7 @@ static bool is_foldable(const Expr *expr, const Lambdas *lambdas) {
     case EXPR_AGGREGATE:
     case EXPR_WINDOW:
     case EXPR_SORT_KEY:
-    case EXPR_SUBQUERY:
-        return false;
+    case EXPR_SUBQUERY: return false;
     case EXPR_VARIABLE:
         while (lambdas && column_find(lambdas->parameters, expr->column) < 0)
             lambdas = lambdas->outer;
@@ -287,10 +289,9 @@ static bool is_foldable(const Expr *expr, const Lambdas *lambdas) {
         if (expr->call.function->flags & (NONDETERMINISTIC | READS_POSITION))
             return false;
         break;
-    default:
-        break;
+    default: break;
     }
-    FOR_EACH(input, expr->inputs)
+    FOR_EACH (input, expr->inputs)
         if (!is_foldable(*input, lambdas))
             return false;
     return true;
@@ -316,7 +317,7 @@ static bool node_can_fail(const Expr *expr) {
 bool expr_can_fail(const Expr *expr) {
     if (node_can_fail(expr))
         return true;
-    FOR_EACH(input, expr->inputs)
+    FOR_EACH (input, expr->inputs)
         if (expr_can_fail(*input))
             return true;
     return false;
@@ -327,6 +328,6 @@ void expr_split_conjuncts(Arena *arena, Expr *expr, ExprList *conjuncts) {
         list_push(arena, conjuncts, expr);
         return;
     }
-    FOR_EACH(input, expr->inputs)
+    FOR_EACH (input, expr->inputs)
         expr_split_conjuncts(arena, *input, conjuncts);
 }

@@ -123,6 +123,7 @@ static inline size_t expr_argument_count(const Expr *expr) {
 Expr *expr_copy(Ctx *ctx, const Expr *expr);   // the same ids, but fresh ones inside its subqueries
 bool expr_equal(const Expr *a, const Expr *b); // computes the same; labels and origins aside
 uint64_t expr_hash(const Expr *expr);
+size_t expr_size(const Expr *expr);                      // its nodes, not looking inside subqueries
 bool expr_contains(const Expr *expr, ExprKind kind);     // not looking inside subqueries
 bool expr_has_flag(const Expr *expr, FunctionFlag flag); // some function in it has the flag
 bool expr_is_deterministic(const Expr *expr);

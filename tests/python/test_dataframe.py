@@ -315,3 +315,26 @@ def test_explain(pets):
     assert "== Physical Plan ==" in frame._explain_string()
     assert "== Optimized Logical Plan ==" in frame._explain_string(extended=True)
     assert pets.isLocal() and not frame.isLocal() and not frame.isStreaming
+
+
+def test_a_long_chain_of_new_columns(spark):
+    frame = spark.range(2).withColumn("c0", F.col("id"))
+    for i in range(1, 300):
+        frame = frame.withColumn(f"c{i}", F.col(f"c{i - 1}") + 1)
+    assert rows(frame) == [(0, *range(300)), (1, *range(1, 301))]
+
+
+def test_a_long_chain_of_unions(spark):
+    frame = spark.range(1)
+    for i in range(1, 300):
+        frame = frame.union(spark.range(i, i + 1))
+    assert rows(frame) == [(i,) for i in range(300)]
+
+
+def test_filters_and_sorts_reach_columns_that_were_left_out(spark):
+    frame = spark.range(4).withColumn("down", -F.col("id"))
+    assert rows(frame.select("id").filter(frame.down < 0).orderBy("down")) == [(3,), (2,), (1,)]
+
+
+def test_an_aliased_number_is_a_key_and_not_a_position(spark):
+    assert rows(spark.range(3).groupBy(F.lit(5).alias("key")).count()) == [(5, 3)]

@@ -209,14 +209,6 @@ static Status translate_with_relations(Translator *translator, Proto *with, Spec
 
 typedef enum { GROUP_PLAIN = 1, GROUP_ROLLUP, GROUP_CUBE, GROUP_PIVOT, GROUP_SETS } GroupType;
 
-static SpecExprList without_aliases(Arena *arena, SpecExprList exprs) {
-    SpecExprList bare = list_clone(arena, exprs);
-    FOR_EACH (expr, bare)
-        while ((*expr)->kind == SPEC_EXPR_ALIAS)
-            *expr = spec_expr_input(*expr, 0);
-    return bare;
-}
-
 static SpecExprList each_in_a_row(Arena *arena, SpecExprList exprs) {
     SpecExprList rows = {0};
     FOR_EACH (expr, exprs)
@@ -224,15 +216,15 @@ static SpecExprList each_in_a_row(Arena *arena, SpecExprList exprs) {
     return rows;
 }
 
-static Status add_grouping_sets(Translator *translator, Proto *aggregate, SpecExprList keys, SpecExprList *list) {
+static Status add_grouping_sets(Translator *translator, Proto *aggregate, SpecExprList keys,
+                                SpecExprList *list) {
     Arena *arena = translator->arena;
     ProtoList sets = get_Aggregate_grouping_sets(aggregate);
     SpecExprList rows = {0};
     FOR_EACH (set, sets) {
         SpecExprList members = {0};
         TRY(add_expressions(translator, get_GroupingSets_grouping_set(*set), &members));
-        list_push(arena, &rows,
-                  spec_expr_new(arena, SPEC_EXPR_ROW, without_aliases(arena, members)));
+        list_push(arena, &rows, spec_expr_new(arena, SPEC_EXPR_ROW, members));
     }
     SpecExpr *choice = spec_expr_new(arena, SPEC_EXPR_GROUPING_SETS, rows);
     choice->listed_keys = keys;
@@ -273,7 +265,7 @@ static Status translate_aggregate(Translator *translator, Proto *aggregate, Spec
         return translate_each(translator, translate_literal, get_Pivot_values(pivot),
                               &spec->pivot.values);
     }
-    TRY(add_keys(translator, aggregate, without_aliases(arena, keys), &spec->exprs));
+    TRY(add_keys(translator, aggregate, keys, &spec->exprs));
     spec->aggregate.key_count = spec->exprs.count;
     list_extend(arena, &spec->exprs, keys);
     list_extend(arena, &spec->exprs, values);
@@ -291,7 +283,8 @@ static Status translate_unpivot(Translator *translator, Proto *message, Spec **o
         .value_columns = LIST_OF(arena, NameList, get_Unpivot_value_column_name(message)),
     };
     SpecExprList values = {0};
-    TRY(add_expressions(translator, get_UnpivotValues_values(get_Unpivot_values(message)), &values));
+    TRY(add_expressions(translator, get_UnpivotValues_values(get_Unpivot_values(message)),
+                        &values));
     unpivot->values = each_in_a_row(arena, values);
     return add_expressions(translator, get_Unpivot_ids(message), &unpivot->ids);
 }
