@@ -50,6 +50,15 @@ Str utf8_make_valid(Arena *arena, Str text) {
     return text_str(&valid);
 }
 
+size_t utf8_count_utf16(Str text) {
+    if (utf8_is_ascii(text))
+        return text.length;
+    size_t units = 0;
+    for (size_t i = 0; i < text.length; i++)
+        units += !utf8_is_continuation(text.data[i]) + ((uint8_t)text.data[i] >= 0xf0);
+    return units;
+}
+
 Utf16 utf8_to_utf16(Arena *arena, Str text) {
     uint16_t *units = RAW_ARRAY(arena, uint16_t, text.length + 1);
     uint32_t *offsets = RAW_ARRAY(arena, uint32_t, text.length + 1);

@@ -78,7 +78,7 @@ bool utf8_is_valid(Str text);
 // `text` itself if it is valid, and otherwise a copy with U+FFFD for each invalid sequence.
 Str utf8_make_valid(Arena *arena, Str text);
 
-// ---- UTF-16, for ICU
+// ---- UTF-16, for ICU and for what Java measures
 
 typedef struct {
     const uint16_t *units;
@@ -86,4 +86,5 @@ typedef struct {
     const uint32_t *offsets; // in the UTF-8 text, of each unit and of the end
 } Utf16;
 
+size_t utf8_count_utf16(Str text); // of valid text
 Utf16 utf8_to_utf16(Arena *arena, Str text);

@@ -64,6 +64,13 @@ INLINE Str take_character(Str *text) {
     return character;
 }
 
+// Removes `prefix`, if `text` starts with it.
+INLINE bool take_prefix(Str *text, Str prefix) {
+    bool is_there = str_starts_with(*text, prefix);
+    *text = str_from(*text, is_there ? prefix.length : 0);
+    return is_there;
+}
+
 // Makes room in the call's text, or raises. For results that may be far larger than the arguments.
 bool call_grow_text(Call *call, size_t extra);
 

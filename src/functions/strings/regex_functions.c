@@ -15,13 +15,6 @@ INLINE bool row_matcher(Row row, Str text, Matcher *out) {
     return regex_select(row.call->state, arg_str(row, 1)) == OK;
 }
 
-static size_t utf16_length(Str text) {
-    size_t units = 0;
-    for (size_t i = 0; i < text.length; i++)
-        units += !utf8_is_continuation(text.data[i]) + ((uint8_t)text.data[i] >= 0xf0);
-    return units;
-}
-
 // ---- Testing and counting
 
 INLINE bool rlike_row(Row row) {
@@ -59,7 +52,7 @@ INLINE bool instr_row(Row row) {
     if (!matcher_next(&matcher))
         return !matcher.failed && put_int32(row, 0);
     Str before = str_slice(matcher.text, 0, matcher.start);
-    return put_int32(row, (int32_t)(matcher.is_ascii ? before.length : utf16_length(before)) + 1);
+    return put_int32(row, (int32_t)utf8_count_utf16(before) + 1);
 }
 
 KERNEL(regexp_count, map_rows, count_row)
