@@ -8,9 +8,20 @@ static Spec *pipe_step(Parser *parser, SpecKind kind, SpecPipeRole role, Spec *i
     return step;
 }
 
+// After EXTEND and AGGREGATE, an item is one column.
+static SpecExpr *parse_single_column(Parser *parser) {
+    const Token *start = parser->token;
+    SpecExpr *item = parse_named_expression(parser);
+    if (item->kind == SPEC_EXPR_STAR)
+        succeeded(parser, start,
+                  raise_error(parser->ctx, E_INVALID_USAGE_OF_STAR_OR_REGEX,
+                              "A star cannot be used with this pipe operator."));
+    return item;
+}
+
 static Spec *parse_extend(Parser *parser, Spec *input) {
     SpecExprList items = EXPRS(parser, spec_star(parser->arena));
-    list_extend(parser->arena, &items, parse_list(parser, parse_named_expression));
+    list_extend(parser->arena, &items, parse_list(parser, parse_single_column));
     return pipe_step(parser, SPEC_PROJECT, SPEC_PIPE_SELECT, input, items);
 }
 
@@ -60,14 +71,14 @@ static SpecExpr *parse_pipe_group_key(Parser *parser) {
     const Token *start = parser->token;
     SpecExpr *analytics = parse_optional_analytics(parser);
     if (!analytics)
-        return parse_named_expression(parser);
+        return parse_single_column(parser);
     reject_grouping(parser, start);
     return analytics;
 }
 
 static Spec *parse_aggregate(Parser *parser, const Token *start, Spec *input) {
     SpecExprList items =
-        starts_operand(parser->token) ? parse_list(parser, parse_named_expression) : NO_EXPRS;
+        starts_operand(parser->token) ? parse_list(parser, parse_single_column) : NO_EXPRS;
     SpecExprList keys =
         take(parser, "GROUP BY") ? parse_list(parser, parse_pipe_group_key) : NO_EXPRS;
     if (items.count + keys.count == 0)
@@ -128,8 +139,11 @@ static Spec *parse_step(Parser *parser, Spec *input) {
         list_push(parser->arena, &step->inputs, parse_query_primary(parser));
         return step;
     }
-    if ((step = parse_optional_join(parser, input)) ||
-        (step = parse_optional_pivot(parser, input)) ||
+    if ((step = parse_optional_pivot(parser, input)) &&
+        at(parser, step->kind == SPEC_PIVOT ? "UNPIVOT" : "PIVOT"))
+        reject(parser, start, E_NOT_ALLOWED_IN_FROM__UNPIVOT_WITH_PIVOT,
+               "PIVOT and UNPIVOT each need a |> of their own.");
+    if (step || (step = parse_optional_join(parser, input)) ||
         (step = parse_optional_sample(parser, input)))
         return step;
     return parse_result_operator(parser, input);
