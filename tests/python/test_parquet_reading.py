@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import os
 import random
 
 import duckdb
@@ -11,6 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 from pyspark.errors import AnalysisException, PySparkException
 from pyspark.errors.exceptions.connect import SparkException
+from pyspark.sql.connect.session import SparkSession
 
 ROWS = 9000
 EPOCH = datetime.datetime(2001, 1, 1)
@@ -109,6 +111,16 @@ def test_every_layout_gives_the_same_rows(spark, tmp_path, table, layout):
         "id IN (3, 4000, 9001)": field("id").isin([3, 4000]),
     }.items():
         assert_same(frame.where(condition), table.filter(expected))
+
+
+def test_without_avx2_and_in_tiny_batches(start_server, tmp_path, table):
+    path = write(table, tmp_path, **LAYOUTS["dictionary fallback"])
+    environment = {**os.environ, "FIRESTEEL_PORTABLE": "1"}
+    with start_server("--conf", "firesteel.batch.rows=67", env=environment) as url:
+        spark = SparkSession.builder.remote(url).create()
+        kept = read(spark, path).where("color <> 'red' AND tiny > -100")
+        assert_same(kept, table.filter((pc.field("color") != "red") & (pc.field("tiny") > -100)))
+        spark.stop()
 
 
 @pytest.mark.parametrize("version", ["V1", "V2"])

@@ -2,6 +2,7 @@
 
 #include "base/thread.h"
 #include "sources/parquet/codes.h"
+#include "sources/parquet/nulls.h"
 #include "sources/parquet/plain.h"
 #include "sources/parquet/transcode.h"
 
@@ -203,15 +204,10 @@ static Status load_levels(ColumnReader *reader, Str *bytes, size_t *value_count)
     else if (rle_is_constant(definitions, count, defined))
         return OK;
     TRY(unpack_levels(reader, definitions, &page->definitions));
-    uint32_t *levels = page->rank_memory.data, rank = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t level = levels[i];
-        levels[i] = rank;
-        rank += level == defined;
-    }
-    levels[count] = rank;
-    *value_count = rank;
-    page->ranks = rank < count ? levels : NULL;
+    uint32_t *ranks = page->rank_memory.data;
+    nulls_rank_levels(ranks, count, defined);
+    *value_count = ranks[count];
+    page->ranks = ranks[count] < count ? ranks : NULL;
     return OK;
 }
 
@@ -238,35 +234,6 @@ static Status load_page(ColumnReader *reader) {
 
 // ---- Reading within a page
 
-// Turns picks of entries into picks of values. A NULL picks the value after it, which saves
-// spreading the values out afterwards; so the NULLs after the last value are left off.
-static Picks locate_values(Arena *arena, const uint32_t *restrict ranks, Picks entries,
-                           uint8_t *restrict is_valid) {
-    const uint32_t *positions = ranks + picks_at(entries, 0);
-    if (entries.rows) {
-        uint32_t *gathered = RAW_ARRAY(arena, uint32_t, entries.count);
-        for (size_t i = 0; i < entries.count; i++) {
-            const uint32_t *rank = ranks + picks_at(entries, i);
-            gathered[i] = rank[0];
-            is_valid[i] = (uint8_t)(rank[1] - rank[0]);
-        }
-        positions = gathered;
-    } else {
-        for (size_t i = 0; i < entries.count; i++)
-            is_valid[i] = (uint8_t)(positions[i + 1] - positions[i]);
-    }
-    const uint8_t *last = memrchr(is_valid, 1, entries.count);
-    return (Picks){.rows = positions, .count = last ? (size_t)(last - is_valid) + 1 : 0};
-}
-
-static uint64_t *pack_flags(Arena *arena, const uint8_t *flags, size_t count) {
-    uint64_t *bitmap = NEW_ARRAY(arena, uint64_t, bitmap_words(count));
-    for (size_t i = 0; i * 8 < count; i++) // the product gathers a bit from each byte at its top
-        ((uint8_t *)bitmap)[i] =
-            (uint8_t)((load_64(flags + 8 * i) & 0x0101010101010101) * 0x0102040810204080 >> 56);
-    return bitmap;
-}
-
 static Status read_codes(ColumnReader *reader, Arena *arena, Picks values, size_t count,
                          const uint8_t *is_valid, const Vector **out) {
     uint32_t *codes = RAW_ARRAY(arena, uint32_t, count + UNPACK_SLACK);
@@ -275,8 +242,7 @@ static Status read_codes(ColumnReader *reader, Arena *arena, Picks values, size_
                              codes_highest(codes, values.count) >= null_code))
         return raise_damaged(reader->source, "a page's codes are damaged");
     if (is_valid)
-        for (size_t i = 0; i < count; i++)
-            codes[i] = is_valid[i] ? codes[i] : null_code;
+        nulls_set_codes(codes, is_valid, count, null_code);
     *out = vector_dictionary(arena, &reader->dictionary.entries, codes, count);
     return OK;
 }
@@ -284,7 +250,8 @@ static Status read_codes(ColumnReader *reader, Arena *arena, Picks values, size_
 static Status read_part(ColumnReader *reader, Arena *arena, Picks entries, VectorList *parts) {
     Page *page = &reader->page;
     uint8_t *is_valid = page->ranks ? RAW_ARRAY(arena, uint8_t, entries.count) : NULL;
-    Picks values = page->ranks ? locate_values(arena, page->ranks, entries, is_valid) : entries;
+    Picks values =
+        page->ranks ? nulls_locate_values(arena, page->ranks, entries, is_valid) : entries;
     const Vector *part;
     if (page->is_coded) {
         TRY(read_codes(reader, arena, values, entries.count, is_valid, &part));
@@ -295,7 +262,7 @@ static Status read_part(ColumnReader *reader, Arena *arena, Picks entries, Vecto
         TRY(check_calendar(reader, data, values.count));
         memset(data + values.count * width, 0, (entries.count - values.count) * width);
         Vector *flat = vector_wrap(arena, reader->leaf.type, data, entries.count);
-        flat->validity = is_valid ? pack_flags(arena, is_valid, entries.count) : NULL;
+        flat->validity = is_valid ? nulls_pack_flags(arena, is_valid, entries.count) : NULL;
         part = flat;
     }
     list_push(arena, parts, part);

@@ -11,7 +11,7 @@ ColumnReader *column_reader_new(Arena *arena, PageSource *source, const ParquetF
 void column_start(ColumnReader *reader, const RowGroup *group);
 
 // Each read must lie after the one before, and its result is valid until the next. Values that the
-// pages hold as codes come as ENCODING_DICTIONARY.
+// pages hold as codes come as ENCODING_DICTIONARY, where only the last entry may be NULL.
 
 // For a column that is not repeated: the selected rows, which count from `first`. There are some.
 Status column_read(ColumnReader *reader, Arena *arena, int64_t first, Selection rows,

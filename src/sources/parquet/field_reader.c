@@ -194,7 +194,8 @@ static Status finish_leaf(const FieldReader *reader, Arena *arena, const Vector 
     *out = values;
     if (!reader->needs_cast)
         return OK;
-    return cast_vector(reader->source->ctx, arena, values, reader->type, MODE_LEGACY, out);
+    return cast_vector(reader->source->ctx, arena, vector_flatten(arena, values), reader->type,
+                       MODE_LEGACY, out);
 }
 
 static Status assemble(const FieldReader *reader, Arena *arena, Slots slots, const Vector **out) {

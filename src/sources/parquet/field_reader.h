@@ -10,7 +10,7 @@ typedef struct FieldReader FieldReader;
 Status field_reader_new(Arena *arena, PageSource *source, const ParquetField *field,
                         const Type *type, FieldReader **out);
 void field_reader_start(FieldReader *reader, const RowGroup *group);
-// As column_read. The result may have any encoding.
+// As column_read. The result may also be constant.
 Status field_read(FieldReader *reader, Arena *arena, int64_t first, Selection rows,
                   const Vector **out);
 

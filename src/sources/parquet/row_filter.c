@@ -4,6 +4,7 @@
 #include "eval/evaluator.h"
 #include "sources/parquet/chunk_statistics.h"
 #include "sources/parquet/codes.h"
+#include "sources/parquet/nulls.h"
 #include "vector/gather.h"
 
 // Working on a dictionary pays when it is tiny, or when each entry stands for this many rows. For
@@ -190,7 +191,7 @@ static Status present_column(RowFilter *filter, size_t index, const Vector **out
     const Vector *values = column->values;
     if (values->encoding == ENCODING_DICTIONARY &&
         (values->type->layout != LAYOUT_STRING || !codes_pay(filter, values, ROWS_FOR_EACH_ENTRY)))
-        column->values = vector_flatten(filter->arena, values);
+        column->values = nulls_flatten_codes(filter->arena, values);
     *out = column->values;
     return OK;
 }
@@ -215,8 +216,8 @@ static Status flag_entries(RowFilter *filter, Step *step, const Vector *dictiona
 
 // Tests each entry of the column's dictionary, if there is one and that pays.
 static Status try_flags(RowFilter *filter, Step *step, const Vector *values, bool *has_flags) {
-    *has_flags = step->inputs.count == 1 && !step->can_fail &&
-                 values->encoding == ENCODING_DICTIONARY && values->dictionary->identity != 0;
+    *has_flags =
+        step->inputs.count == 1 && !step->can_fail && values->encoding == ENCODING_DICTIONARY;
     if (!*has_flags || step->flagged_identity == values->dictionary->identity)
         return OK;
     // A key filter that has not proved itself may be dropped before most entries are met.
