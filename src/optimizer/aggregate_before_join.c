@@ -21,7 +21,7 @@ typedef struct {
 
 // The first step also sees the rows that the join would drop, so it must not be able to fail.
 static bool is_harmless(Estimator *estimator, const Plan *aggregate, const Expr *call) {
-    FOR_EACH(input, call->inputs)
+    FOR_EACH (input, call->inputs)
         if (expr_can_fail(*input))
             return false;
     if (expr_role(call) != ROLE_SUM || type_is_floating(call->type))
@@ -40,7 +40,7 @@ static bool can_compute_in(const Search *search, const Plan *join, size_t side) 
     bool is_padded = side == 0 ? join_pads_left(kind) : join_pads_right(kind);
     if (kind == JOIN_SINGLE || (side == 1 && !join_outputs_right(kind)))
         return false;
-    FOR_EACH(call, search->calls) {
+    FOR_EACH (call, search->calls) {
         if (!expr_reads_only(*call, input->output))
             return false;
         // A padded row must add nothing, as the NULL in place of a partial result does.
@@ -56,7 +56,7 @@ static void weigh(Search *search, Plan **slot, ColumnList above, double join_cos
     Ctx *ctx = search->estimator->ctx;
     const Plan *side = *slot, *aggregate = search->aggregate;
     ColumnList keys = {0};
-    FOR_EACH(column, side->output)
+    FOR_EACH (column, side->output)
         if (columns_have(above, column->id) && !columns_have(keys, column->id)) {
             if (!type_has_exact_equality(column->type))
                 return;
@@ -71,7 +71,8 @@ static void weigh(Search *search, Plan **slot, ColumnList above, double join_cos
     double shrink = lower->estimated_rows / rows, groups = aggregate->estimated_rows;
     double before = join_cost + cost_of_grouping(joined, groups, width);
     double after = cost_of_grouping(rows, lower->estimated_rows, row_width(keys)) +
-                   join_cost * shrink + cost_of_grouping(joined * shrink, MIN(groups, joined * shrink), width);
+                   join_cost * shrink +
+                   cost_of_grouping(joined * shrink, MIN(groups, joined * shrink), width);
     if (after + NEGLIGIBLE_COST < before * search->cost_ratio) {
         search->slot = slot;
         search->keys = keys;
@@ -86,7 +87,7 @@ static void search_below(Search *search, Plan *join, ColumnList above, double jo
     if (join->kind != PLAN_JOIN || !exprs_are_deterministic(join->exprs))
         return;
     above = list_clone(ctx->arena, above);
-    FOR_EACH(conjunct, join->exprs)
+    FOR_EACH (conjunct, join->exprs)
         expr_collect_columns(ctx->arena, *conjunct, &above);
     const Plan *build = join->inputs.items[!join->join.build_left];
     for (size_t side = 0; side < 2; side++) {
@@ -108,7 +109,7 @@ static bool open_path(Ctx *ctx, Plan **slot, const Plan *lower) {
         return true;
     if ((*slot)->kind != PLAN_JOIN && (*slot)->kind != PLAN_PROJECT)
         return false;
-    FOR_EACH(input, (*slot)->inputs)
+    FOR_EACH (input, (*slot)->inputs)
         if (open_path(ctx, input, lower)) {
             if ((*slot)->kind == PLAN_PROJECT)
                 *slot = *input;
@@ -121,19 +122,10 @@ static bool open_path(Ctx *ctx, Plan **slot, const Plan *lower) {
 static Status split_at(const Search *search, Plan **slot) {
     Ctx *ctx = search->estimator->ctx;
     Plan *upper = *slot;
-    ColumnList output = upper->output;
-    ExprList calls = list_clone(ctx->arena, search->calls);
     Plan *lower = *search->slot = plan_aggregate(
         ctx, *search->slot, exprs_of_columns(ctx, search->keys), search->keys.count, search->keys);
-    upper->exprs.count = upper->output.count = upper->key_count;
-    ExprList results = exprs_of_columns(ctx, upper->output);
-    FOR_EACH(call, calls) {
-        Expr *result;
-        TRY(aggregate_split(ctx, *call, lower, upper, &result));
-        list_push(ctx->arena, &results, result);
-    }
+    TRY(aggregate_split_all(ctx, lower, slot));
     open_path(ctx, &upper->inputs.items[0], lower);
-    *slot = plan_project(ctx, upper, results, output);
     // With one side so much smaller, another order may be better.
     return rule_is_enabled(ctx, rule_order_joins.name) ? order_joins(ctx, search->estimator, slot)
                                                        : estimate_tree(search->estimator, *slot);
@@ -142,16 +134,16 @@ static Status split_at(const Search *search, Plan **slot) {
 static Status aggregate_before_join(Rewriter *rewriter, Plan **slot) {
     Estimator *estimator = rewriter->state;
     const Plan *aggregate = *slot;
-    size_t key_count = aggregate->key_count, call_count = aggregate->exprs.count - key_count;
+
     if (!estimator->may_sample || !exprs_are_deterministic(aggregate->exprs))
         return OK;
-    Search search = {estimator, aggregate, {aggregate->exprs.items + key_count, call_count, call_count},
+    Search search = {estimator, aggregate, aggregate_calls(aggregate),
                      .cost_ratio = worthwhile_cost_ratio};
-    FOR_EACH(call, search.calls)
+    FOR_EACH (call, search.calls)
         if (!aggregate_can_split(*call) || !is_harmless(estimator, aggregate, *call))
             return OK;
     ColumnList read = {0};
-    for (size_t i = 0; i < key_count; i++)
+    for (size_t i = 0; i < aggregate->key_count; i++)
         expr_collect_columns(rewriter->ctx->arena, aggregate->exprs.items[i], &read);
     search_below(&search, plan_input(aggregate), read, 0);
     return search.slot ? split_at(&search, slot) : OK;

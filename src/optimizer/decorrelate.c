@@ -8,7 +8,7 @@
 #include "optimizer/rule.h"
 
 static bool has_subquery(ExprList exprs) {
-    FOR_EACH(expr, exprs)
+    FOR_EACH (expr, exprs)
         if (expr_contains(*expr, EXPR_SUBQUERY))
             return true;
     return false;
@@ -60,7 +60,7 @@ static Status compare_members(Ctx *ctx, const Plan *input, const Expr *test, boo
 // A semi, anti or mark join of `input` with the subquery, not yet flattened.
 static Status membership_join(Ctx *ctx, Plan *input, Expr *test, JoinKind kind, bool negated,
                               Plan **out) {
-    FOR_EACH(value, test->inputs) {
+    FOR_EACH (value, test->inputs) {
         TRY(replace_subqueries(ctx, &input, value));
         if (!expr_is_deterministic(*value)) { // it is drawn once for each row, not for each pair
             input = plan_keep_columns(ctx, input, input->output);
@@ -100,22 +100,25 @@ static Status replace_subqueries(Ctx *ctx, Plan **input, Expr **slot) {
     Expr *expr = *slot;
     if (membership_test_of(expr))
         return replace_membership_test(ctx, input, slot);
-    FOR_EACH(operand, expr->inputs)
+    FOR_EACH (operand, expr->inputs)
         TRY(replace_subqueries(ctx, input, operand));
     if (expr->kind != EXPR_SUBQUERY)
         return OK;
     Plan *plan = expr->subquery.plan;
     *slot = expr_column(ctx, plan->output.items[0]);
     (*slot)->nullable = true;
+    // Made exactly one row apart from the input, its value can be a join key like any other.
+    if (!plan_reads_any(plan, (*input)->output) && !plan_has_one_row(plan))
+        plan = plan_join(ctx, JOIN_SINGLE, plan_one_row(ctx), plan, (ExprList){0});
     return join_dependently(ctx, plan_join(ctx, JOIN_SINGLE, *input, plan, (ExprList){0}), input);
 }
 
 static Status decorrelate_filter(Ctx *ctx, Plan **slot) {
     Plan *plan = plan_input(*slot);
     ExprList conjuncts = {0}, plain = {0};
-    FOR_EACH(condition, (*slot)->exprs)
+    FOR_EACH (condition, (*slot)->exprs)
         expr_split_conjuncts(ctx->arena, *condition, &conjuncts);
-    FOR_EACH(conjunct, conjuncts) {
+    FOR_EACH (conjunct, conjuncts) {
         if (expr_contains(*conjunct, EXPR_SUBQUERY)) {
             plan = plan_filter(ctx, plan, plain);
             plain = (ExprList){0};
@@ -137,7 +140,7 @@ static Status decorrelate_filter(Ctx *ctx, Plan **slot) {
 // In an outer, semi or anti join, each subquery goes to the side that it reads.
 static Status replace_in_condition(Ctx *ctx, Plan *join, Expr **slot) {
     if ((*slot)->kind != EXPR_SUBQUERY && !membership_test_of(*slot)) {
-        FOR_EACH(operand, (*slot)->inputs)
+        FOR_EACH (operand, (*slot)->inputs)
             TRY(replace_in_condition(ctx, join, operand));
         return OK;
     }
@@ -162,7 +165,7 @@ static Status decorrelate_join(Ctx *ctx, Plan **slot) {
         join->exprs = (ExprList){0};
         join->inputs.items[1] = plan_filter(ctx, plan_right(join), conjuncts);
     } else {
-        FOR_EACH(conjunct, conjuncts)
+        FOR_EACH (conjunct, conjuncts)
             TRY(replace_in_condition(ctx, join, conjunct));
     }
     return OK;
@@ -179,7 +182,7 @@ static Status decorrelate_node(Rewriter *rewriter, Plan **slot) {
         else if (plan->kind == PLAN_JOIN)
             TRY(decorrelate_join(ctx, slot));
         else
-            FOR_EACH(expr, plan->exprs)
+            FOR_EACH (expr, plan->exprs)
                 TRY(replace_subqueries(ctx, &plan->inputs.items[0], expr));
         plan_refresh_output(ctx, *slot);
         *slot = plan_with_output(ctx, *slot, output);

@@ -6,7 +6,9 @@
 #include "optimizer/cost.h"
 #include "optimizer/join_graph.h"
 
-enum { MOST_FOR_EXHAUSTIVE_SEARCH = 10 };
+// The exhaustive search takes three times as long for each further relation. It may take a small
+// part of the time that reading the relations would.
+enum { ALWAYS_SEARCHED_EXHAUSTIVELY = 8, MOST_SEARCHED_EXHAUSTIVELY = 14, COST_PER_SPLIT = 500 };
 enum { CROSS_PRODUCT_SCORE = 1000 }; // worse than that of any join with a condition
 
 // The executor drops a filter that keeps more than this.
@@ -14,20 +16,51 @@ static const double weakest_useful_filter = 0.75;
 
 // ---- Rows
 
-static double class_divisor(const KeyClass *class, RelationSet set) {
+// What is left of a member's values once the other joins in the set have thinned its relation out:
+// a calendar that is filtered through a join has few dates, as one that is filtered directly does.
+static ColumnEstimate thinned_member(const JoinGraph *graph, const KeyClass *class,
+                                     const KeyMember *member, RelationSet set) {
+    ColumnEstimate estimate = member->estimate;
+    bool exceeds_a_domain = false;
+    FOR_EACH (other, class->members)
+        exceeds_a_domain |= estimate.distinct > 2 * other->estimate.domain;
+    if (!exceeds_a_domain) // then match_divisor would not notice
+        return estimate;
+    double rows = graph->relations.items[member->relation].rows, kept = rows;
+    FOR_EACH (other_class, graph->classes) {
+        const KeyMember *own = NULL;
+        FOR_EACH (other, other_class->members)
+            own = other->relation == member->relation && other_class != class ? other : own;
+        double fraction = 1;
+        FOR_EACH (other, other_class->members)
+            if (own && other != own && set & BIT(other->relation)) {
+                double matched =
+                    other->estimate.distinct / match_divisor(own->estimate, other->estimate);
+                fraction = MIN(fraction, matched);
+            }
+        kept *= fraction;
+    }
+    estimate.distinct = distinct_after_thinning(estimate.distinct, rows, kept);
+    return estimate;
+}
+
+static double class_divisor(const JoinGraph *graph, const KeyClass *class, RelationSet set) {
+    if (__builtin_popcountll(class->relations & set) < 2)
+        return 1;
     double divisor = 1;
     ColumnEstimate joined = {0};
-    FOR_EACH(member, class->members) {
+    FOR_EACH (member, class->members) {
         if (!(set & BIT(member->relation)))
             continue;
+        ColumnEstimate keys = thinned_member(graph, class, member, set);
         if (joined.domain == 0) {
-            joined = member->estimate;
+            joined = keys;
             continue;
         }
-        double one = match_divisor(joined, member->estimate);
+        double one = match_divisor(joined, keys);
         divisor *= one;
-        joined.distinct = MAX(joined.distinct * member->estimate.distinct / one, 1);
-        joined.domain = MIN(joined.domain, member->estimate.domain);
+        joined.distinct = MAX(joined.distinct * keys.distinct / one, 1);
+        joined.domain = MIN(joined.domain, keys.domain);
     }
     return divisor;
 }
@@ -39,16 +72,17 @@ static double compound_key_excess(const JoinGraph *graph, size_t relation, Relat
     for (; partners != 0; partners &= partners - 1) {
         RelationSet pair = BIT(relation) | BIT(first_relation(partners));
         double divisor = 1, widest = 1;
-        FOR_EACH(class, graph->classes)
+        FOR_EACH (class, graph->classes)
             if (set_contains(class->relations, pair)) {
-                double one = class_divisor(class, pair);
+                double one = class_divisor(graph, class, pair);
                 divisor *= one;
                 widest = MAX(widest, one);
             }
         if (divisor == widest)
             continue;
         double own = estimate_unfiltered_rows(graph->relations.items[relation].plan);
-        double other = estimate_unfiltered_rows(graph->relations.items[first_relation(partners)].plan);
+        double other =
+            estimate_unfiltered_rows(graph->relations.items[first_relation(partners)].plan);
         excess = MAX(excess, divisor / MAX(widest, MIN(own, other)));
     }
     return excess;
@@ -60,13 +94,14 @@ static double count_rows(const JoinGraph *graph, RelationSet set) {
     for (RelationSet rest = set; rest != 0; rest &= rest - 1) {
         size_t index = first_relation(rest);
         const Relation *relation = &graph->relations.items[index];
-        magnitude += log(relation->attachment
-                             ? relation->growth
-                             : relation->rows * compound_key_excess(graph, index, inner & (BIT(index) - 1)));
+        magnitude +=
+            log(relation->attachment
+                    ? relation->growth
+                    : relation->rows * compound_key_excess(graph, index, inner & (BIT(index) - 1)));
     }
-    FOR_EACH(class, graph->classes)
-        magnitude -= log(class_divisor(class, inner));
-    FOR_EACH(predicate, graph->predicates)
+    FOR_EACH (class, graph->classes)
+        magnitude -= log(class_divisor(graph, class, inner));
+    FOR_EACH (predicate, graph->predicates)
         if (set_contains(set, predicate->relations))
             magnitude += log(MAX(predicate->selectivity, 1e-12));
     return exp(MIN(MAX(magnitude, 0), 100));
@@ -98,10 +133,10 @@ static ColumnEstimate side_keys(const JoinGraph *graph, const KeyClass *class, c
                                 double rows) {
     ColumnEstimate keys = {.distinct = INFINITY, .domain = INFINITY};
     RelationSet set = side->left ? side->relations & ~graph->attached : side->relations;
-    FOR_EACH(member, class->members)
+    FOR_EACH (member, class->members)
         if (set & BIT(member->relation)) {
-            double left = distinct_after_thinning(member->estimate.distinct,
-                                                  graph->relations.items[member->relation].rows, rows);
+            double left = distinct_after_thinning(
+                member->estimate.distinct, graph->relations.items[member->relation].rows, rows);
             keys.distinct = MIN(keys.distinct, left);
             keys.domain = MIN(keys.domain, member->estimate.domain);
         }
@@ -117,7 +152,8 @@ static void add_filters(const JoinGraph *graph, const JoinTree *build, const Joi
             continue;
         double rows = build->rows * kept_fraction(above, build->filtered_classes & ~BIT(index));
         ColumnEstimate keys = side_keys(graph, class, build, rows);
-        double fraction = keys.distinct / match_divisor(keys, side_keys(graph, class, probe, INFINITY));
+        double fraction =
+            keys.distinct / match_divisor(keys, side_keys(graph, class, probe, INFINITY));
         if (fraction < weakest_useful_filter) {
             kept->fractions[index] = fraction * kept_fraction(above, BIT(index));
             kept->classes |= BIT(index);
@@ -151,17 +187,18 @@ typedef enum { LINK_NONE, LINK_CROSS, LINK_CONDITION, LINK_KEYS } Link;
 
 static Link link_between(const JoinGraph *graph, const JoinTree *left, const JoinTree *right) {
     const Relation *attached = attached_relation(graph, right);
-    if (attached_relation(graph, left) || (attached && !set_contains(left->relations, attached->needs)))
+    if (attached_relation(graph, left) ||
+        (attached && !set_contains(left->relations, attached->needs)))
         return LINK_NONE;
     if (attached)
         return attached->has_keys ? LINK_KEYS : LINK_CONDITION;
-    FOR_EACH(class, graph->classes) {
+    FOR_EACH (class, graph->classes) {
         RelationSet inner = class->relations & ~graph->attached;
         if (inner & left->relations && inner & right->relations)
             return LINK_KEYS;
     }
     Link link = LINK_CROSS;
-    FOR_EACH(predicate, graph->predicates)
+    FOR_EACH (predicate, graph->predicates)
         if (set_contains(left->relations | right->relations, predicate->relations) &&
             predicate->relations & left->relations && predicate->relations & right->relations)
             link = MAX(link, predicate->is_key ? LINK_KEYS : LINK_CONDITION);
@@ -174,8 +211,12 @@ static void consider(const JoinGraph *graph, const JoinTree *left, const JoinTre
                      JoinTree *best) {
     const Relation *attached = attached_relation(graph, right);
     bool keeps_right = !attached || join_outputs_right(attached->attachment->join.kind);
-    JoinTree tree = {left->relations | right->relations, left, right, .has_keys = link == LINK_KEYS,
-                     .filtered_classes = left->filtered_classes | (attached ? 0 : right->filtered_classes),
+    JoinTree tree = {left->relations | right->relations,
+                     left,
+                     right,
+                     .has_keys = link == LINK_KEYS,
+                     .filtered_classes =
+                         left->filtered_classes | (attached ? 0 : right->filtered_classes),
                      .width = left->width + (keeps_right ? right->width : 0)};
     tree.rows = best->relations ? best->rows : count_rows(graph, tree.relations);
     for (int side = 0; side < 2; side++) {
@@ -220,7 +261,8 @@ static const JoinTree *search_exhaustively(const JoinGraph *graph) {
         RelationSet rest = set & ~BIT(63 - __builtin_clzll(set));
         for (RelationSet part = rest; part != 0; part = (part - 1) & rest) {
             const JoinTree *left = &best[part], *right = &best[set & ~part];
-            Link link = left->relations && right->relations ? orient(graph, &left, &right) : LINK_NONE;
+            Link link =
+                left->relations && right->relations ? orient(graph, &left, &right) : LINK_NONE;
             if (link > LINK_CROSS)
                 consider(graph, left, right, link, &best[set]);
         }
@@ -250,7 +292,8 @@ static Status search_greedily(const JoinGraph *graph, const JoinTree **out) {
                     continue;
                 JoinTree joined = {0};
                 consider(graph, left, right, link, &joined);
-                double score = log(joined.rows / MAX(left->rows, right->rows)) + log(joined.rows) / 100;
+                double score =
+                    log(joined.rows / MAX(left->rows, right->rows)) + log(joined.rows) / 100;
                 score += link == LINK_CROSS ? 2 * CROSS_PRODUCT_SCORE : 0;
                 if (score < lowest) {
                     lowest = score;
@@ -267,6 +310,13 @@ static Status search_greedily(const JoinGraph *graph, const JoinTree **out) {
 }
 
 Status join_search(const JoinGraph *graph, const JoinTree **out) {
-    *out = graph->relations.count <= MOST_FOR_EXHAUSTIVE_SEARCH ? search_exhaustively(graph) : NULL;
+    size_t count = graph->relations.count;
+    double reading = 0;
+    FOR_EACH (relation, graph->relations)
+        reading += relation->cost;
+    bool is_affordable =
+        count <= ALWAYS_SEARCHED_EXHAUSTIVELY ||
+        (count <= MOST_SEARCHED_EXHAUSTIVELY && pow(3, (double)count) * COST_PER_SPLIT < reading);
+    *out = is_affordable ? search_exhaustively(graph) : NULL;
     return *out ? OK : search_greedily(graph, out);
 }

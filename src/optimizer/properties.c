@@ -39,7 +39,7 @@ bool expr_is_null_when(const Expr *expr, ColumnList nulls) {
     if (role == ROLE_IN || role == ROLE_CAST || role == ROLE_NOT)
         return expr_is_null_when(expr_input(expr, 0), nulls);
     if (passes_null_on(expr))
-        FOR_EACH(input, expr->inputs)
+        FOR_EACH (input, expr->inputs)
             if (expr_is_null_when(*input, nulls))
                 return true;
     return false;
@@ -48,7 +48,7 @@ bool expr_is_null_when(const Expr *expr, ColumnList nulls) {
 bool condition_rejects_nulls(const Expr *condition, ColumnList columns) {
     if (condition->kind == EXPR_AND || condition->kind == EXPR_OR) {
         size_t rejecting = 0;
-        FOR_EACH(input, condition->inputs)
+        FOR_EACH (input, condition->inputs)
             rejecting += condition_rejects_nulls(*input, columns);
         return rejecting >= (condition->kind == EXPR_AND ? 1 : condition->inputs.count);
     }
@@ -68,14 +68,12 @@ const Plan *column_origin(const Plan *plan, ColumnId id, const Expr **expr) {
         *expr = expr_is_column(plan->exprs.items[index], id) ? NULL : plan->exprs.items[index];
         return plan_input(plan);
     }
-    case PLAN_WITH:
-        return plan_right(plan);
+    case PLAN_WITH: return plan_right(plan);
     case PLAN_EXPAND:
     case PLAN_UNION:
-    case PLAN_RECURSIVE:
-        return NULL;
+    case PLAN_RECURSIVE: return NULL;
     default:
-        FOR_EACH(input, plan->inputs)
+        FOR_EACH (input, plan->inputs)
             if (columns_have((*input)->output, id))
                 return *input;
         return NULL;
@@ -83,14 +81,14 @@ const Plan *column_origin(const Plan *plan, ColumnId id, const Expr **expr) {
 }
 
 bool conjuncts_reject_null(ExprList conjuncts, ColumnId id) {
-    FOR_EACH(conjunct, conjuncts)
+    FOR_EACH (conjunct, conjuncts)
         if (condition_rejects_nulls(*conjunct, (ColumnList){&(Column){.id = id}, 1, 1}))
             return true;
     return false;
 }
 
 static bool values_are_never_null(const Plan *values, size_t index) {
-    FOR_EACH(batch, values->values)
+    FOR_EACH (batch, values->values)
         if (vector_may_have_nulls(batch->columns[index]))
             return false;
     return true;
@@ -115,8 +113,9 @@ bool column_is_never_null(Ctx *ctx, const Plan *plan, ColumnId id) {
         const Plan *input = column_origin(plan, id, &expr);
         if (!input || (expr && expr->kind != EXPR_COLUMN))
             return false;
-        if (plan->kind == PLAN_JOIN && (input == plan_left(plan) ? join_pads_left(plan->join.kind)
-                                                                 : join_pads_right(plan->join.kind)))
+        if (plan->kind == PLAN_JOIN &&
+            (input == plan_left(plan) ? join_pads_left(plan->join.kind)
+                                      : join_pads_right(plan->join.kind)))
             return false;
         plan = input;
         id = expr ? expr->column : id;
@@ -143,7 +142,7 @@ static bool only_drops_rows(const Plan *plan) {
 
 static int64_t values_row_count(const Plan *values) {
     size_t rows = 0;
-    FOR_EACH(batch, values->values)
+    FOR_EACH (batch, values->values)
         rows += batch->count;
     return (int64_t)rows;
 }
@@ -209,7 +208,8 @@ bool plan_is_ordered(const Plan *plan) {
         if (plan->kind == PLAN_WITH)
             plan = plan_right(plan);
         else if (plan_is_join(plan, JOIN_INNER) && plan->exprs.count > 0)
-            return false; // Spark keeps no order here, as it does in the joins that subqueries become
+            return false; // Spark keeps no order here, as it does in the joins that subqueries
+                          // become
         else if (plan->kind == PLAN_JOIN || plan->kind == PLAN_GENERATE ||
                  plan->kind == PLAN_PROJECT || only_drops_rows(plan))
             plan = plan_input(plan);
@@ -217,6 +217,19 @@ bool plan_is_ordered(const Plan *plan) {
             return false;
     }
     return true;
+}
+
+void expand_unchanged_columns(Ctx *ctx, const Plan *expand, ColumnList *columns, ExprList *values) {
+    size_t width = expand->output.count;
+    for (size_t i = 0; i < width; i++) {
+        bool same_in_all = true;
+        for (size_t j = i + width; j < expand->exprs.count; j += width)
+            same_in_all &= expr_equal(expand->exprs.items[i], expand->exprs.items[j]);
+        if (same_in_all) {
+            list_push(ctx->arena, columns, expand->output.items[i]);
+            list_push(ctx->arena, values, expand->exprs.items[i]);
+        }
+    }
 }
 
 // ---- Join keys
@@ -241,7 +254,7 @@ bool join_key_of(const Plan *join, const Expr *conjunct, JoinKey *out) {
 bool join_matches_once(Ctx *ctx, const Plan *join) {
     ColumnList keys = {0};
     JoinKey key;
-    FOR_EACH(conjunct, join->exprs)
+    FOR_EACH (conjunct, join->exprs)
         if (join_key_of(join, *conjunct, &key) && key.right->kind == EXPR_COLUMN)
             list_push(ctx->arena, &keys, column_for(key.right));
     return plan_is_unique_on(ctx, plan_right(join), keys);

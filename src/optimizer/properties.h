@@ -18,6 +18,9 @@ bool plan_is_unique_on(Ctx *ctx, const Plan *plan, ColumnList columns);
 // Whether its rows come in an order that the query asked for.
 bool plan_is_ordered(const Plan *plan);
 
+// Adds the columns that are the same in every projection of an expand, and what they hold.
+void expand_unchanged_columns(Ctx *ctx, const Plan *expand, ColumnList *columns, ExprList *values);
+
 // An = or <=> between an expression over the join's left side and one over its right.
 typedef struct {
     Expr *left, *right;

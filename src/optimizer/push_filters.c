@@ -15,7 +15,7 @@ typedef struct {
 
 static bool is_guarded(const Dealer *dealer, const Expr *conjunct) {
     if (expr_can_fail(conjunct))
-        FOR_EACH(earlier, dealer->staying)
+        FOR_EACH (earlier, dealer->staying)
             if (expr_role(*earlier) != ROLE_EQUAL &&
                 exprs_share_column(dealer->ctx, *earlier, conjunct))
                 return true;
@@ -37,7 +37,7 @@ static void keep(Dealer *dealer, Expr *conjunct) {
 static ExprList take_movable(Ctx *ctx, ExprList *conjuncts, ColumnList available) {
     Dealer dealer = {ctx};
     ExprList moving = {0};
-    FOR_EACH(conjunct, *conjuncts)
+    FOR_EACH (conjunct, *conjuncts)
         if (may_move(&dealer, *conjunct, available))
             list_push(ctx->arena, &moving, *conjunct);
         else
@@ -55,7 +55,7 @@ static bool stays_small(const Expr *expr, const Substitution *values, size_t *gr
     if (value && expr_contains(value, EXPR_SUBQUERY))
         return false;
     *growth += value ? expr_size(value) - 1 : 0;
-    FOR_EACH(input, expr->inputs)
+    FOR_EACH (input, expr->inputs)
         if (!stays_small(*input, values, growth))
             return false;
     return *growth == 0 || *growth + expr_size(expr) <= LARGEST_GROWTH;
@@ -69,8 +69,9 @@ static Status push_through(Ctx *ctx, Plan *plan, ColumnList columns, ExprList va
     Substitution substitution = substitution_new(ctx, columns, values);
     Dealer dealer = {ctx};
     ExprList moving = {0};
-    FOR_EACH(conjunct, *conjuncts)
-        if (may_move(&dealer, *conjunct, columns) && stays_small(*conjunct, &substitution, &(size_t){0}))
+    FOR_EACH (conjunct, *conjuncts)
+        if (may_move(&dealer, *conjunct, columns) &&
+            stays_small(*conjunct, &substitution, &(size_t){0}))
             list_push(ctx->arena, &moving, *conjunct);
         else
             keep(&dealer, *conjunct);
@@ -99,16 +100,7 @@ static Status push_through_keys(Ctx *ctx, Plan *plan, size_t key_count, ExprList
 static Status push_through_expand(Ctx *ctx, Plan *expand, ExprList *conjuncts) {
     ColumnList columns = {0};
     ExprList values = {0};
-    size_t width = expand->output.count;
-    for (size_t i = 0; i < width; i++) {
-        bool same_in_all = true;
-        for (size_t j = i + width; j < expand->exprs.count; j += width)
-            same_in_all &= expr_equal(expand->exprs.items[i], expand->exprs.items[j]);
-        if (same_in_all) {
-            list_push(ctx->arena, &columns, expand->output.items[i]);
-            list_push(ctx->arena, &values, expand->exprs.items[i]);
-        }
-    }
+    expand_unchanged_columns(ctx, expand, &columns, &values);
     return push_through(ctx, expand, columns, values, conjuncts);
 }
 
@@ -143,7 +135,7 @@ static void push_conditions(Ctx *ctx, Plan *join) {
     bool into_left = join_may_filter(join, 0), into_right = join_may_filter(join, 1);
     Dealer dealer = {ctx};
     ExprList left = {0}, right = {0};
-    FOR_EACH(conjunct, join->exprs) {
+    FOR_EACH (conjunct, join->exprs) {
         bool is_pinned = join->join.null_aware && conjunct == join->exprs.items;
         if (!is_pinned && into_left && may_move(&dealer, *conjunct, plan_left(join)->output))
             list_push(ctx->arena, &left, *conjunct);
@@ -160,30 +152,21 @@ static void push_conditions(Ctx *ctx, Plan *join) {
 // Leaves in `conjuncts` those that must stay above the plan.
 static Status push_into(Ctx *ctx, Plan *plan, ExprList *conjuncts) {
     switch (plan->kind) {
-    case PLAN_PROJECT:
-        return push_through(ctx, plan, plan->output, plan->exprs, conjuncts);
-    case PLAN_AGGREGATE:
-        return push_through_keys(ctx, plan, plan->key_count, conjuncts);
-    case PLAN_WINDOW:
-        return push_through_keys(ctx, plan, plan->window.partition_count, conjuncts);
-    case PLAN_EXPAND:
-        return push_through_expand(ctx, plan, conjuncts);
-    case PLAN_UNION:
-        return push_into_union(ctx, plan, conjuncts);
-    case PLAN_JOIN:
-        push_into_join(ctx, plan, conjuncts);
-        return OK;
-    case PLAN_WITH:
-        add_filter(ctx, plan, 1, take_movable(ctx, conjuncts, plan->output));
-        return OK;
+    case PLAN_PROJECT: return push_through(ctx, plan, plan->output, plan->exprs, conjuncts);
+    case PLAN_AGGREGATE: return push_through_keys(ctx, plan, plan->key_count, conjuncts);
+    case PLAN_WINDOW: return push_through_keys(ctx, plan, plan->window.partition_count, conjuncts);
+    case PLAN_EXPAND: return push_through_expand(ctx, plan, conjuncts);
+    case PLAN_UNION: return push_into_union(ctx, plan, conjuncts);
+    case PLAN_JOIN: push_into_join(ctx, plan, conjuncts); return OK;
+    case PLAN_WITH: add_filter(ctx, plan, 1, take_movable(ctx, conjuncts, plan->output)); return OK;
     case PLAN_SORT:
     case PLAN_GENERATE:
     case PLAN_REPARTITION:
-        if (exprs_are_deterministic(plan->exprs) && (plan->kind != PLAN_SORT || plan->sort.limit < 0))
+        if (exprs_are_deterministic(plan->exprs) &&
+            (plan->kind != PLAN_SORT || plan->sort.limit < 0))
             add_filter(ctx, plan, 0, take_movable(ctx, conjuncts, plan_input(plan)->output));
         return OK;
-    default:
-        return OK;
+    default: return OK;
     }
 }
 
@@ -195,7 +178,7 @@ static ExprList take_filters(Ctx *ctx, Plan **slot) {
     ExprList conjuncts = {0};
     while (filters.count > 0) {
         ExprList more = filters.items[--filters.count]->exprs;
-        FOR_EACH(conjunct, more)
+        FOR_EACH (conjunct, more)
             if (exprs_find(conjuncts, *conjunct) < 0)
                 expr_split_conjuncts(ctx->arena, *conjunct, &conjuncts);
     }
