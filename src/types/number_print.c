@@ -2,6 +2,7 @@
 #include "types/number_text.h"
 #include "types/powers_of_ten.h"
 
+#include <float.h>
 #include <math.h>
 
 INLINE size_t count_digits(uint64_t value) {
@@ -134,8 +135,22 @@ size_t double_print(char *out, double value) {
                            : print_not_finite(out, value);
 }
 
+// The JDK 17 that Spark runs on prints a whole float's own digits, rounding off only those that lie
+// within a quarter of the gap to the next float. Any ID or count that was cast to FLOAT shows it.
+static ShortestDecimal float_digits(float value) {
+    int binary_exponent = ilogbf(value);
+    if (binary_exponent < FLT_MANT_DIG || binary_exponent > 62)
+        return float_shortest(value);
+    int dropped = (int)count_digits(BIT(MAX(binary_exponent - FLT_MANT_DIG - 1, 0))) - 1;
+    uint64_t unit = small_powers_of_ten[dropped];
+    ShortestDecimal result = {((uint64_t)fabsf(value) + unit / 2) / unit, dropped};
+    for (; result.digits % 10 == 0; result.exponent++)
+        result.digits /= 10;
+    return result;
+}
+
 size_t float_print(char *out, float value) {
-    return isfinite(value) ? print_finite(out, signbit(value), float_shortest(value))
+    return isfinite(value) ? print_finite(out, signbit(value), float_digits(value))
                            : print_not_finite(out, value);
 }
 
