@@ -180,6 +180,19 @@ static const char *given_types(Arena *arena, const Match *match) {
     return text_finish(&text);
 }
 
+// Spark's condition depends on what kinds of argument failed to meet.
+static Condition no_common_type_condition(const Match *match) {
+    PatternKind first = match->arguments[0].parameter->pattern->kind;
+    bool is_pair = match->arguments[match->culprit].parameter->pattern->kind == first;
+    if (first == PATTERN_ARRAY)
+        return is_pair ? E_DATATYPE_MISMATCH__BINARY_ARRAY_DIFF_TYPES
+                       : E_DATATYPE_MISMATCH__ARRAY_FUNCTION_DIFF_TYPES;
+    if (first == PATTERN_MAP)
+        return is_pair ? E_DATATYPE_MISMATCH__MAP_ZIP_WITH_DIFF_TYPES
+                       : E_DATATYPE_MISMATCH__MAP_FUNCTION_DIFF_TYPES;
+    return E_DATATYPE_MISMATCH__DATA_DIFF_TYPES;
+}
+
 static Status raise_mismatch(Ctx *ctx, const char *name, const Match *match, bool overloaded) {
     const MatchedArgument *culprit = &match->arguments[match->culprit];
     const char *type = type_sql(ctx->arena, culprit->given);
@@ -188,7 +201,7 @@ static Status raise_mismatch(Ctx *ctx, const char *name, const Match *match, boo
                            "`%s` must compare values, and the type \"%s\" has no order.", name,
                            type);
     if (match->outcome == MATCH_NO_COMMON_TYPE)
-        return raise_error(ctx, E_DATATYPE_MISMATCH__DATA_DIFF_TYPES,
+        return raise_error(ctx, no_common_type_condition(match),
                            "The arguments of `%s` have no common type: %s.", name,
                            given_types(ctx->arena, match));
     if (overloaded)

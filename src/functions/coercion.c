@@ -80,6 +80,14 @@ static const Type *tightest_number(const Ctx *ctx, const Type *a, const Type *b)
     return higher->kind == TYPE_FLOAT && ctx->settings->ansi ? &type_double : higher;
 }
 
+Ctx *coerce_without_ansi(const Ctx *ctx) {
+    Settings *settings = arena_copy(ctx->arena, ctx->settings, sizeof *settings);
+    Ctx *lenient = arena_copy(ctx->arena, ctx, sizeof *ctx);
+    settings->ansi = false;
+    lenient->settings = settings;
+    return lenient;
+}
+
 const Type *coerce_tightest(Ctx *ctx, const Type *a, const Type *b) {
     if (b->kind == TYPE_VOID || type_equal(a, b))
         return a;

@@ -11,6 +11,8 @@ Status coerce_raise_different(Ctx *ctx, const char *what, TypeList types);
 const Type *coerce_wider_without_strings(Ctx *ctx, const Type *const *types, size_t count);
 // Stricter still: Spark's tightest common type, which widens no decimal.
 const Type *coerce_tightest(Ctx *ctx, const Type *a, const Type *b);
+// A context to pass to these, for the functions of collections, which ignore the ANSI setting.
+Ctx *coerce_without_ansi(const Ctx *ctx);
 // The type that both sides of =, < and the like are cast to; NULL if none.
 const Type *coerce_for_comparison(Ctx *ctx, const Type *a, const Type *b);
 // Whether they differ only in the names and nullability of nested fields.

@@ -172,6 +172,7 @@ static const Type *common_type(Ctx *ctx, const Uses *uses) {
     if (!uses->strict)
         return coerce_wider(ctx, uses->types.items, uses->types.count);
     const Type *common = &type_void;
+    ctx = coerce_without_ansi(ctx);
     for (size_t i = 0; common && i < uses->types.count; i++)
         common = coerce_tightest(ctx, common, uses->types.items[i]);
     return common;
@@ -242,16 +243,19 @@ void match_arguments(Match *match) {
 
 // ---- Lambdas and results
 
+// A function that pairs two collections up fills the gaps with NULL; keys have no gaps.
+static bool may_be_padding(const Match *match, const Pattern *variable) {
+    const Pattern *second = match->arguments[1].parameter->pattern;
+    return second->kind == PATTERN_ARRAY ||
+           (second->kind == PATTERN_MAP && second->parts.items[0]->index != variable->index);
+}
+
 FieldList match_lambda_parameters(const Match *match, const Pattern *lambda) {
-    size_t collections = 0;
-    for (size_t i = 0; i < match->count; i++)
-        collections += match->arguments[i].given != NULL;
     FieldList fields = {0};
     for (size_t i = 0; i + 1 < lambda->parts.count; i++) {
         const Pattern *part = lambda->parts.items[i];
-        // A function that pairs collections up fills the gaps with NULL.
         bool nullable = part->kind == PATTERN_VARIABLE &&
-                        (collections > 1 || match->nullable_variables >> part->index & 1);
+                        (may_be_padding(match, part) || match->nullable_variables >> part->index & 1);
         list_push(match->ctx->arena, &fields,
                   (Field){arena_printf(match->ctx->arena, "x%zu", i), match_result(match, part),
                           nullable});

@@ -34,8 +34,7 @@ typedef enum { FROM_ZERO, FROM_ONE_OR_END } Numbering;
 
 static Status miss_element(Call *call, Numbering numbering, int32_t index, Span span) {
     if (numbering == FROM_ONE_OR_END && index == 0)
-        return raise_error(call->ctx, E_INVALID_INDEX_OF_ZERO,
-                           "There is no element 0: the first is 1, and the last is -1.");
+        return raise_index_of_zero(call);
     if (call->mode != MODE_ANSI)
         return OK;
     return raise_error(
@@ -66,6 +65,14 @@ INLINE Status pick_elements(Call *call, Numbering numbering) {
 
 static Status array_item(Call *call) { return pick_elements(call, FROM_ZERO); }
 static Status array_element_at(Call *call) { return pick_elements(call, FROM_ONE_OR_END); }
+
+// Where a miss raises, Spark sees that the result is not NULL, unless the index is a constant.
+static Status bind_array_item(Binding *binding) {
+    const Argument *array = &binding->arguments[0], *index = &binding->arguments[1];
+    binding->nullable = binding->mode != MODE_ANSI || index->foldable || index->nullable ||
+                        array->nullable || argument_member(binding, 0, 0)->nullable;
+    return bind_typed_collection(binding);
+}
 
 static Status array_field(Call *call) {
     const Vector *arrays;
@@ -110,13 +117,8 @@ static Status bind_map_subscript(Binding *binding) {
 }
 
 static Status bind_element_at(Binding *binding) {
-    const Type *index = binding->arguments[1].given;
-    TRY(bind_typed_collection(binding));
-    if (type_is_integral(index) && index->kind != TYPE_BIGINT)
-        return OK;
-    return raise_error(binding->ctx, E_DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE,
-                       "`%s` needs an INT as the index into an array, not \"%s\".", binding->name,
-                       type_sql(binding->ctx->arena, index));
+    TRY(require_index(binding, 1));
+    return bind_array_item(binding);
 }
 
 const Function collection_access_functions[] = {
@@ -135,7 +137,8 @@ const Function collection_access_functions[] = {
      .example = {"array_size(array(7, NULL, 9))", "3"}},
     {.names = "get_array_item",
      .signature = "(array array<T>, index integral) -> T",
-     .flags = ALWAYS_NULLABLE | INTERNAL,
+     .flags = INTERNAL,
+     .bind = bind_array_item,
      .kernel = array_item},
     {.names = "get_array_field",
      .signature = "(array array, position const int) -> ?",
@@ -150,12 +153,12 @@ const Function collection_access_functions[] = {
     {.names = "get",
      .signature = "(array array<T>, index int) -> T",
      .flags = TRY_MODE | NEVER_FAILS,
+     .bind = bind_array_item,
      .kernel = array_item,
      .doc = "The element at `index`, counting from 0; NULL if there is none.",
      .example = {"get(array('flint', 'steel'), 1)", "steel"}},
     {.names = "element_at",
      .signature = "(array array<T>, index any) -> T",
-     .flags = ALWAYS_NULLABLE,
      .bind = bind_element_at,
      .kernel = array_element_at,
      .doc = "The element at `index`, counting from 1 or back from -1, or a map's value for `key`.",

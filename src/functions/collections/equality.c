@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "vector/integers.h"
-#include "vector/ordered_bits.h"
 #include "vector/selection.h"
 
 // ---- Looking for one value
@@ -62,14 +61,15 @@ static Identities identities_of(Arena *arena, const Vector *elements) {
     if (layout_is_integer(type->layout))
         return (Identities){(const uint64_t *)vector_widen_integers(arena, elements)};
     uint64_t *words = RAW_ARRAY(arena, uint64_t, elements->count);
-    if (type->layout == LAYOUT_DOUBLE) {
-        for (size_t i = 0; i < elements->count; i++)
-            words[i] = ordered_bits_of_double(((const double *)elements->data)[i]);
+    if (type_is_floating(type)) {
+        for (size_t i = 0; i < elements->count; i++) {
+            double value = type->kind == TYPE_FLOAT ? ((const float *)elements->data)[i]
+                                                    : ((const double *)elements->data)[i];
+            words[i] = load_64(&(double){isnan(value) ? (double)NAN : value});
+        }
         return (Identities){words};
     }
-    const View *views = type->layout == LAYOUT_STRING && !type->collation
-                            ? elements->data
-                            : vector_encode_keys(arena, &elements, NULL, 1, elements->count);
+    const View *views = elements_as_bytes(arena, elements);
     for (size_t i = 0; i < elements->count; i++)
         words[i] = views[i].length <= VIEW_INLINE_LENGTH ? hash_mix(views[i].head, views[i].tail)
                                                          : hash_bytes(view_str(&views[i]));

@@ -9,5 +9,6 @@ typedef uint32_t ElementFinder(const Vector *elements, Span span, const Vector *
 ElementFinder *finder_for(const Type *type);
 
 // For each element of packed lists (each key, of maps), the first one in the same list that equals
-// it, which may be itself. NULL equals NULL. It takes linear time.
+// it, which may be itself. It takes linear time. As in Spark's sets, NULL equals NULL, and -0.0
+// differs from 0.0 unless it is nested.
 const uint32_t *packed_first_equals(Arena *arena, const Vector *packed);

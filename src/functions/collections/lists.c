@@ -3,6 +3,16 @@
 #include "base/settings.h"
 #include "vector/selection.h"
 
+Status raise_list_too_long(Call *call) {
+    return raise_as(call->ctx, EXCEPTION_RUNTIME, E_COLLECTION_SIZE_LIMIT_EXCEEDED__PARAMETER,
+                    "An array cannot have more than %d elements.", LIST_MAX_LENGTH);
+}
+
+Status raise_index_of_zero(Call *call) {
+    return raise_error(call->ctx, E_INVALID_INDEX_OF_ZERO,
+                       "There is no element 0: the first is 1, and the last is -1.");
+}
+
 static Status check_element_count(Call *call, size_t count) {
     if (count <= LIST_MAX_LENGTH)
         return OK;
@@ -25,12 +35,6 @@ static Vector *lists_new(Call *call, const Type *type) {
     return lists;
 }
 
-static uint32_t *list_rows(uint32_t *rows, Span span) {
-    for (uint32_t k = 0; k < span.length; k++)
-        rows[k] = span.start + k;
-    return rows + span.length;
-}
-
 Status lists_pack(Call *call, const Vector *lists, const Vector **out) {
     Vector *packed = lists_new(call, lists->type);
     Span *spans = packed->data;
@@ -47,7 +51,7 @@ Status lists_pack(Call *call, const Vector *lists, const Vector **out) {
     if (!is_one_run && !(rows = call_reserve_elements(call, total, sizeof *rows)))
         return FAILED;
     for (size_t i = 0; rows && i < call->count; i++)
-        list_rows(rows + spans[i].start, list_at(call, lists, i));
+        span_list_rows(rows + spans[i].start, list_at(call, lists, i));
     for (size_t i = 0; i < lists->type->fields.count; i++)
         packed->children[i] =
             (Vector *)(rows ? vector_take(call->scratch, lists->children[i], rows, total)
@@ -73,7 +77,7 @@ Status lists_concatenate(Call *call, const Vector *const *parts, size_t count, c
         const uint32_t *start = end;
         for (size_t part = 0; part < count; part++) {
             Span span = vector_span(packed[part], i);
-            end = list_rows(end, (Span){bases[part] + span.start, span.length});
+            end = span_list_rows(end, (Span){bases[part] + span.start, span.length});
         }
         ((Span *)whole->data)[i] = (Span){(uint32_t)(start - rows), (uint32_t)(end - start)};
     }
@@ -102,7 +106,7 @@ const Vector *packed_positions(Arena *arena, const Vector *packed) {
     Vector *positions = vector_new(arena, &type_int, packed_count(packed));
     uint32_t *end = positions->data;
     for (size_t i = 0; i < packed->count; i++)
-        end = list_rows(end, (Span){0, vector_span(packed, i).length});
+        end = span_list_rows(end, (Span){0, vector_span(packed, i).length});
     return positions;
 }
 
@@ -163,6 +167,11 @@ Vector *elements_field(Arena *arena, const Vector *structs, size_t field) {
     return values;
 }
 
+const View *elements_as_bytes(Arena *arena, const Vector *elements) {
+    bool is_plain = elements->type->layout == LAYOUT_STRING && !elements->type->collation;
+    return is_plain ? elements->data : vector_encode_keys(arena, &elements, NULL, 1, elements->count);
+}
+
 bool span_has_null(const Vector *elements, Span span) {
     for (uint32_t k = span.start; elements->validity && k < span_end(span); k++)
         if (!bitmap_get(elements->validity, k))
@@ -199,6 +208,39 @@ Status result_set_lengths(Call *call, size_t length) {
     for (size_t i = 0; i < call->count; i++)
         spans[i] = (Span){(uint32_t)(i * length), (uint32_t)length};
     return OK;
+}
+
+Status result_lay_out(Call *call, Picks *out) {
+    Span *spans = result_spans(call);
+    size_t total = 0;
+    for (size_t i = 0; i < call->count; total += spans[i++].length)
+        spans[i].start = (uint32_t)total;
+    *out = (Picks){call_reserve_elements(call, total, sizeof *out->rows), total};
+    return out->rows ? OK : FAILED;
+}
+
+Status result_align(Call *call, size_t count, const Vector **padded) {
+    Span *spans = result_spans(call);
+    for (size_t at = 0; at < count; at++)
+        for (size_t i = 0; i < call->count; i++)
+            spans[i].length = MAX(spans[i].length, list_at(call, call->arguments[at], i).length);
+    Picks picks;
+    TRY(result_lay_out(call, &picks));
+    for (size_t at = 0; at < count; at++) {
+        const Vector *arrays = call->arguments[at];
+        for (size_t i = 0; i < call->count; i++) {
+            Span span = vector_span(arrays, i);
+            for (uint32_t k = 0; k < spans[i].length; k++)
+                picks.rows[spans[i].start + k] = k < span.length ? span.start + k : NO_ELEMENT;
+        }
+        padded[at] = elements_take(call->scratch, arrays->children[0], picks.rows, picks.count);
+    }
+    return OK;
+}
+
+void result_reorder(Call *call, const Vector *packed, const uint32_t *rows) {
+    result_adopt(call, packed);
+    result_take(call, packed, rows, packed_count(packed));
 }
 
 void result_take(Call *call, const Vector *lists, const uint32_t *rows, size_t count) {
@@ -251,6 +293,16 @@ Status require_typed(const Binding *binding, size_t argument, Condition conditio
 
 Status bind_typed_collection(Binding *binding) {
     return require_typed(binding, 0, E_DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE);
+}
+
+Status require_index(Binding *binding, size_t argument) {
+    const Type *given = binding->arguments[argument].given;
+    binding->arguments[argument].type = &type_int;
+    if (type_is_integral(given) && given->kind != TYPE_BIGINT)
+        return OK;
+    return raise_error(binding->ctx, E_DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE,
+                       "`%s` needs an INT as the index into an array, not \"%s\".", binding->name,
+                       type_sql(binding->ctx->arena, given));
 }
 
 Status require_orderable(const Binding *binding, const Type *type) {

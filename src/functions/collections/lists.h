@@ -18,6 +18,16 @@ INLINE Span list_at(const Call *call, const Vector *lists, size_t row) {
 
 INLINE uint32_t span_end(Span span) { return span.start + span.length; }
 
+// Writes the rows of `span`, and returns the end of what it wrote.
+INLINE uint32_t *span_list_rows(uint32_t *rows, Span span) {
+    for (uint32_t k = 0; k < span.length; k++)
+        rows[k] = span.start + k;
+    return rows + span.length;
+}
+
+Status raise_list_too_long(Call *call); // for a length that an argument asks for
+Status raise_index_of_zero(Call *call);
+
 // Room for `count` values of `width` bytes, where the data decides the count. NULL after an error.
 void *call_reserve_elements(Call *call, size_t count, size_t width);
 
@@ -44,6 +54,8 @@ Vector *elements_interleave(Arena *arena, const Type *type, const Vector *const 
 Vector *elements_zip(Arena *arena, const Type *type, const Vector *const *fields, size_t count);
 // A field of structs: NULL where the struct is.
 Vector *elements_field(Arena *arena, const Vector *structs, size_t field);
+// Bytes that order and equal as the elements do.
+const View *elements_as_bytes(Arena *arena, const Vector *elements);
 bool span_has_null(const Vector *elements, Span span);
 
 // ---- Results. These keep the NULLs that call->result has.
@@ -62,6 +74,19 @@ void result_adopt(Call *call, const Vector *lists);
 void result_wrap_in_structs(Call *call, const Vector *lists, const Vector *leading);
 // Every list has `length` elements.
 Status result_set_lengths(Call *call, size_t length);
+
+typedef struct {
+    uint32_t *rows; // unset
+    size_t count;
+} Picks;
+
+// Packs the result's spans, whose lengths are set, and makes room for a row for each element.
+Status result_lay_out(Call *call, Picks *out);
+// Each list is as long as the longest among the first `count` arguments. Gives the elements of
+// each of those, padded with NULLs to fit.
+Status result_align(Call *call, size_t count, const Vector **padded);
+// The arrays of `packed`, with each element replaced by the one that `rows` names.
+void result_reorder(Call *call, const Vector *packed, const uint32_t *rows);
 // The children are these rows of those of `lists`.
 void result_take(Call *call, const Vector *lists, const uint32_t *rows, size_t count);
 // The elements of `packed` whose flag is 1; each flag is 0 or 1.
@@ -83,4 +108,6 @@ const Type *empty_collection_member(const Ctx *ctx);
 Status require_typed(const Binding *binding, size_t argument, Condition condition);
 // A `bind` that asks this of the first argument.
 Status bind_typed_collection(Binding *binding);
+// Takes the argument as an INT. It must be one already, or a narrower integer.
+Status require_index(Binding *binding, size_t argument);
 Status require_orderable(const Binding *binding, const Type *type);

@@ -251,6 +251,12 @@ const Function map_functions[] = {
      .kernel = concatenate,
      .doc = "One map with the entries of all.",
      .example = {"map_concat(map('oak', 3), map('ash', 8))", "{oak -> 3, ash -> 8}"}},
+    {.names = "str_to_map",
+     .signature = "(text strict string, between_entries strict string = ',', after_key strict string = ':') -> ?",
+     .rewrite = "map_from_entries(transform(split(text, between_entries), entry -> "
+                "(get(split(entry, after_key, 2), 0), get(split(entry, after_key, 2), 1))))",
+     .doc = "A map of strings, read from `text`. Both delimiters are regular expressions.",
+     .example = {"str_to_map('oak=3;ash', ';', '=')", "{oak -> 3, ash -> null}"}},
     {.names = "map_keys",
      .signature = "(map map<K, V>) -> array<K>",
      .flags = NEVER_FAILS,

@@ -70,6 +70,15 @@ uint64_t twister_next(Twister *twister) {
     return high << 32 | twister_word(twister);
 }
 
+uint32_t twister_below(Twister *twister, uint32_t bound) {
+    uint32_t bits = twister_word(twister) >> 1;
+    if ((bound & (bound - 1)) == 0)
+        return (uint32_t)((uint64_t)bound * bits >> 31);
+    while (bits - bits % bound + (bound - 1) > INT32_MAX) // the last, partial round would bias it
+        bits = twister_word(twister) >> 1;
+    return bits % bound;
+}
+
 int64_t random_seed(void) {
     int64_t seed;
     if (getentropy(&seed, sizeof seed) != 0)

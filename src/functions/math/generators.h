@@ -38,6 +38,7 @@ typedef struct {
 
 void twister_seed(Twister *twister, int64_t seed);
 uint64_t twister_next(Twister *twister);
+uint32_t twister_below(Twister *twister, uint32_t bound); // from 1 to INT32_MAX
 
 // For callers who gave no seed: a different one each time.
 int64_t random_seed(void);

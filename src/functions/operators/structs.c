@@ -1,17 +1,11 @@
 // Making structs, and reading their fields.
 #include "functions/operators/structs.h"
 
+#include "functions/collections/lists.h"
+
 static Status get_field(Call *call) {
-    const Vector *parent = call->arguments[0];
-    const Vector *child = parent->children[(size_t)vector_integer(call->constants[1], 0)];
-    Vector *result = call->result = arena_copy(call->scratch, child, sizeof *child);
-    result->count = call->count;
-    if (!parent->validity)
-        return OK;
-    size_t words = bitmap_words(call->count);
-    result->validity = arena_copy(call->scratch, parent->validity, words * sizeof(uint64_t));
-    for (size_t i = 0; child->validity && i < words; i++)
-        result->validity[i] &= child->validity[i];
+    size_t field = (size_t)vector_integer(call->constants[1], 0);
+    call->result = elements_field(call->scratch, call->arguments[0], field);
     return OK;
 }
 

@@ -1,4 +1,5 @@
 // Functions that look at a string one character at a time.
+#include "functions/collections/order.h"
 #include "functions/strings/common.h"
 
 #include <unicode/uchar.h>
@@ -196,6 +197,10 @@ const Function character_functions[] = {
      .kernel = reverse,
      .doc = "The characters of a string, or the elements of an array, last first.",
      .example = {"reverse('steel')", "leets"}},
+    {.names = "reverse",
+     .signature = "(array array) -> $1",
+     .flags = NEVER_FAILS,
+     .kernel = reverse_arrays},
     {.names = "is_valid_utf8",
      .signature = "(str string) -> boolean",
      .flags = NEVER_FAILS | ALWAYS_NULLABLE,

@@ -1,5 +1,6 @@
 // Joining values end to end.
 #include "base/settings.h"
+#include "functions/collections/lists.h"
 #include "functions/strings/common.h"
 
 // ---- concat, a column at a time: the lengths first, so that one allocation serves the batch
@@ -35,35 +36,9 @@ static Status concat_strings(Call *call) {
 }
 
 static Status concat_arrays(Call *call) {
-    Arena *scratch = call->scratch;
-    Span *spans = call->result->data;
-    size_t total = 0;
-    for (size_t i = 0; i < call->count; i++) {
-        size_t start = total;
-        for (size_t part = 0; part < call->argument_count; part++)
-            total += vector_span(call->arguments[part], i).length;
-        if (total > INT32_MAX)
-            return raise_error(call->ctx, E_COLLECTION_SIZE_LIMIT_EXCEEDED__FUNCTION,
-                               "`concat` would make too many elements.");
-        spans[i] = (Span){(uint32_t)start, 0};
-    }
-    uint32_t *rows = arena_reserve(call->ctx, scratch, (total + 1) * sizeof *rows);
-    if (!rows)
-        return FAILED;
-    VectorList pools = {0};
-    uint32_t base = 0;
-    for (size_t part = 0; part < call->argument_count; part++) {
-        const Vector *arrays = call->arguments[part];
-        for (size_t i = 0; i < call->count; i++) {
-            Span span = vector_span(arrays, i);
-            for (uint32_t k = 0; k < span.length; k++)
-                rows[spans[i].start + spans[i].length++] = base + span.start + k;
-        }
-        list_push(scratch, &pools, arrays->children[0]);
-        base += (uint32_t)arrays->children[0]->count;
-    }
-    const Vector *pool = vector_concatenate(scratch, type_child(call->type, 0), pools);
-    call->result->children[0] = (Vector *)vector_take(scratch, pool, rows, total);
+    const Vector *arrays;
+    TRY(lists_concatenate(call, call->arguments, call->argument_count, &arrays));
+    result_adopt(call, arrays);
     return OK;
 }
 
