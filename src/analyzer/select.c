@@ -22,7 +22,10 @@ static const Attribute *computed_attribute(Ctx *ctx, const char *name, const Exp
 
 // A DataFrame's cast is named by a rule of its own, and so is not marked.
 static bool has_generated_name(const SpecExpr *spec, Named named) {
-    return named.name == named.value->label && spec->kind != SPEC_EXPR_COLUMN &&
+    bool is_named_cast = expr_role(named.value) == ROLE_CAST &&
+                         expr_input(named.value, 0)->kind == EXPR_COLUMN &&
+                         strcmp(named.name, expr_input(named.value, 0)->label) == 0;
+    return named.name == named.value->label && !is_named_cast && spec->kind != SPEC_EXPR_COLUMN &&
            spec->kind != SPEC_EXPR_LITERAL && spec->kind != SPEC_EXPR_EXTRACT &&
            (spec->kind != SPEC_EXPR_CAST || spec->origin.text);
 }

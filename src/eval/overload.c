@@ -252,8 +252,11 @@ Status overload_resolve(Ctx *ctx, const CallRequest *request, const char *name, 
         TRY(signature_parse(ctx, overload.function->signature, &overload.signature));
         Arity arity = signature_arity(&overload.signature);
         all = (Arity){MIN(all.fewest, arity.fewest), MAX(all.most, arity.most)};
-        if (given > arity.most ||
-            (given < arity.fewest && !(overload.function->flags & NAMED_ARGUMENTS)))
+        bool takes_names = overload.function->flags & NAMED_ARGUMENTS;
+        // Among too many named arguments, one is unknown or repeated, which says more.
+        bool ends_named =
+            takes_names && given > 0 && argument_name(request, MIN(given - 1, arity.most));
+        if ((given > arity.most && !ends_named) || (given < arity.fewest && !takes_names))
             continue;
         if (place_arguments(ctx, request, name, &overload) != OK ||
             match_overload(ctx, name, &overload) != OK) {

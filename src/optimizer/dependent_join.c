@@ -16,17 +16,18 @@ static Status flatten_by_domain(Ctx *ctx, const Plan *left, Plan **right, ExprLi
     *out = (Flattened){.domain = {ctx, .outer = left}};
     ColumnList *columns = &out->domain.columns;
     plan_collect_outer_columns(ctx->arena, *right, columns);
-    FOR_EACH(expr, more) {
+    FOR_EACH (expr, more) {
         ColumnList read = {0};
         expr_collect_columns(ctx->arena, *expr, &read);
-        FOR_EACH(column, read)
+        FOR_EACH (column, read)
             if (columns_have(left->output, column->id) && !columns_have(*columns, column->id))
                 list_push(ctx->arena, columns, *column);
     }
-    FOR_EACH(column, *columns)
+    FOR_EACH (column, *columns)
         if (!type_is_orderable(column->type))
             return raise_error(
-                ctx, E_UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY__UNSUPPORTED_CORRELATED_REFERENCE_DATA_TYPE,
+                ctx,
+                E_UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY__UNSUPPORTED_CORRELATED_REFERENCE_DATA_TYPE,
                 "A subquery cannot read the outer column `%s` here, because values of type %s "
                 "cannot be compared.",
                 column->name, type_sql(ctx->arena, column->type));
@@ -98,7 +99,7 @@ static Status flatten_cross(Ctx *ctx, Plan *left, Plan *right, Plan **out) {
         ColumnList outer = left->output;
         TRY(flatten_cross(ctx, left, plan_input(right), &right->inputs.items[0]));
         if (right->kind == PLAN_PROJECT)
-            FOR_EACH(column, outer)
+            FOR_EACH (column, outer)
                 plan_add_output(ctx, right, expr_column(ctx, *column));
         plan_refresh_output(ctx, right);
         *out = right;
@@ -111,7 +112,7 @@ static Status flatten_cross(Ctx *ctx, Plan *left, Plan *right, Plan **out) {
 // LATERAL explode(...) under a LEFT JOIN with no condition is the outer form of the generator.
 static bool make_generator_outer(Plan *right) {
     while (right->kind == PLAN_PROJECT) {
-        FOR_EACH(expr, right->exprs)
+        FOR_EACH (expr, right->exprs)
             if ((*expr)->kind != EXPR_COLUMN || !expr_reads_only(*expr, plan_input(right)->output))
                 return false;
         right = plan_input(right);
@@ -125,20 +126,49 @@ static bool make_generator_outer(Plan *right) {
 
 static Status mark_nullable(Rewriter *rewriter, Plan **slot) {
     (*slot)->output = list_clone(rewriter->ctx->arena, (*slot)->output);
-    FOR_EACH(column, (*slot)->output)
+    FOR_EACH (column, (*slot)->output)
         column->nullable = true;
     if ((*slot)->kind == PLAN_PROJECT)
-        FOR_EACH(expr, (*slot)->exprs)
+        FOR_EACH (expr, (*slot)->exprs)
             (*expr)->nullable = true;
     return OK;
 }
 
+// A map cannot be part of a domain, but what is read from one can: the left side computes that.
+static Status move_lookup_left(Rewriter *rewriter, Expr **slot) {
+    Plan *left = rewriter->state;
+    Expr *expr = *slot;
+    bool reads_map = false;
+    FOR_EACH (input, expr->inputs)
+        reads_map |= !type_is_orderable((*input)->type);
+    if (reads_map && expr->kind == EXPR_CALL && type_is_orderable(expr->type) &&
+        expr_is_deterministic(expr) && !expr_contains(expr, EXPR_VARIABLE) &&
+        !expr_contains(expr, EXPR_SUBQUERY) && expr_reads_any(expr, left->output) &&
+        expr_reads_only(expr, plan_input(left)->output))
+        *slot = expr_column(rewriter->ctx, plan_add_output(rewriter->ctx, left, expr));
+    return OK;
+}
+
+static Status move_lookups_left(Ctx *ctx, Plan *join) {
+    ColumnList outer = {0};
+    plan_collect_outer_columns(ctx->arena, plan_right(join), &outer);
+    FOR_EACH (column, outer) {
+        if (type_is_orderable(column->type))
+            continue;
+        Plan *left = join->inputs.items[0] =
+            plan_keep_columns(ctx, plan_left(join), plan_left(join)->output);
+        return rewrite_plan(&(Rewriter){ctx, .on_expr = move_lookup_left, .state = left},
+                            &join->inputs.items[1]);
+    }
+    return OK;
+}
+
 Status flatten_dependent_join(Ctx *ctx, Plan **slot) {
+    TRY(move_lookups_left(ctx, *slot));
     Plan *join = *slot, *right = plan_right(join);
     JoinKind kind = join->join.kind;
-    bool is_unconditional =
-        join->exprs.count == 0 ||
-        (join->exprs.count == 1 && expr_is_boolean(join->exprs.items[0], true));
+    bool is_unconditional = join->exprs.count == 0 ||
+                            (join->exprs.count == 1 && expr_is_boolean(join->exprs.items[0], true));
     if ((kind == JOIN_LEFT || kind == JOIN_SINGLE) && is_unconditional && plan_has_one_row(right))
         kind = JOIN_INNER;
     if (kind == JOIN_LEFT && is_unconditional && plan_reads_any(right, plan_left(join)->output) &&

@@ -141,8 +141,8 @@ static void push_conditions(Ctx *ctx, Plan *join) {
             list_push(ctx->arena, &left, *conjunct);
         else if (!is_pinned && into_right && may_move(&dealer, *conjunct, plan_right(join)->output))
             list_push(ctx->arena, &right, *conjunct);
-        else if (exprs_find(dealer.staying, *conjunct) < 0)
-            keep(&dealer, *conjunct);
+        else if (join->join.null_aware || exprs_find(dealer.staying, *conjunct) < 0)
+            keep(&dealer, *conjunct); // a copy of the IN's comparison treats NULL otherwise
     }
     join->exprs = dealer.staying;
     add_filter(ctx, join, 0, left);

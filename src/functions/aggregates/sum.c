@@ -174,7 +174,10 @@ static Status bind_exact(Binding *binding) {
     const Type *type = binding->arguments[0].type;
     Arena *arena = binding->ctx->arena;
     bool averages = binding->function->role == ROLE_AVERAGE;
-    if (type->kind == TYPE_DECIMAL)
+    if (type->kind == TYPE_TIMESTAMP) { // it counts as seconds, for the overload before this one
+        binding->function--;
+        binding->result = binding->arguments[0].type = &type_double;
+    } else if (type->kind == TYPE_DECIMAL)
         binding->result = averages
                               ? decimal_type_bounded(arena, type->precision + 4, type->scale + 4)
                               : decimal_type_bounded(arena, type->precision + 10, type->scale);
@@ -197,7 +200,7 @@ static Status bind_exact(Binding *binding) {
      __VA_ARGS__},                                                                                 \
     {                                                                                              \
         .names = function_names,                                                                   \
-        .signature = "(expr strict integral|decimal|year_month|day_time) -> ?",                    \
+        .signature = "(expr strict integral|decimal|year_month|day_time|timestamp) -> ?",          \
         .flags = ALWAYS_NULLABLE | TAKES_NARROW | (mode), .role = function_role,                   \
         .bind = bind_exact, .aggregate = &exact_ops                                                \
     }
