@@ -5,12 +5,15 @@
 #   make test       the unit, SQL and Python tests
 #   make bench      races DuckDB: SUITE=tpch|tpcds|weblog SCALE=1 RACE='--threads 2'
 #   make latency    races Apache Spark from start-up, and on a tiny query
+#   make differential    compares random function calls with Apache Spark: CALLS=5000 SEED=1
+#   make docs       rewrites docs/functions.md from the registry
 #   make wheel      a wheel in dist/
 #   make lint, make sanitize, make scoreboards    the rest of what CI runs
 #   make check-all  all that, and what is too slow for CI
 
 SUITE ?= tpch
 SCALE ?= 1
+CALLS ?= 5000
 SHARED ?= ../shared
 JOBS ?= $(shell nproc)
 PYTHON := .venv/bin/python
@@ -38,7 +41,7 @@ define environment
 @$1/bin/pip install --quiet --disable-pip-version-check -r $2
 endef
 
-.PHONY: all packages java demo test bench latency wheel lint sanitize scoreboards check-all clean
+.PHONY: all packages java demo test bench latency differential docs wheel lint sanitize scoreboards check-all clean
 .NOTPARALLEL:
 
 all: packages
@@ -56,6 +59,12 @@ bench: all .venv/ready data/$(SUITE)-$(SCALE) $(QUERIES)
 
 latency: all .venv/ready java
 	$(PYTHON) bench/latency.py
+
+differential: all .venv/ready java
+	$(PYTHON) bench/servers.py $(PYTHON) tests/differential --spark {url} --calls $(CALLS) $(SEED:%=--seed %)
+
+docs: all .venv/ready
+	$(PYTHON) tools/function_docs.py build/firesteel > docs/functions.md
 
 wheel: packages .venv/ready
 	.venv/bin/pip wheel --no-deps --wheel-dir dist .

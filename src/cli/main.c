@@ -13,6 +13,7 @@ static const char usage[] = "Usage: firesteel COMMAND [OPTIONS]\n"
                             "  sql        run Spark SQL, or open a shell\n"
                             "  submit     run a PySpark script\n"
                             "  server     serve Spark Connect\n"
+                            "  functions  list the built-in functions as JSON\n"
                             "  --version  show the version\n"
                             "\n"
                             "Each command takes --help.\n";
@@ -29,6 +30,8 @@ static int run_command(Arguments *arguments) {
         return run_submit(arguments);
     if (take_flag(arguments, "server"))
         return run_server(arguments);
+    if (take_flag(arguments, "functions"))
+        return run_functions(arguments);
     if (take_flag(arguments, "--version"))
         return puts("firesteel " FIRESTEEL_VERSION) == EOF;
     if (take_flag(arguments, "-h --help help"))

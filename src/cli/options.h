@@ -29,6 +29,7 @@ const char *read_file_or_exit(Arena *arena, const char *path);
 Engine *engine_or_exit(Arena *arena, const EngineOptions *options);
 
 // The commands. Each returns the program's exit status.
+int run_functions(Arguments *arguments);
 int run_server(Arguments *arguments);
 int run_sql(Arguments *arguments);
 int run_submit(Arguments *arguments);

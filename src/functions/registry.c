@@ -8,15 +8,11 @@
 #include "functions/families.def"
 #undef FAMILY
 
-typedef enum { STANDARD, SPARK } BuiltInLayer;
-
-static const struct {
-    const Function *table;
-    BuiltInLayer layer;
-} families[] = {
-#define FAMILY(name, layer, heading) {name##_functions, layer},
+const Family function_families[] = {
+#define FAMILY(name, layer, heading) {name##_functions, LAYER_##layer, heading},
 #include "functions/families.def"
 #undef FAMILY
+    {0},
 };
 
 enum { MAX_NAME_LENGTH = 256 };
@@ -36,11 +32,11 @@ struct Registry {
 
 const Registry *registry_builtin(Arena *arena) {
     Registry *registry = NULL;
-    for (BuiltInLayer layer = STANDARD; layer <= SPARK; layer++) {
+    for (BuiltInLayer layer = LAYER_STANDARD; layer <= LAYER_SPARK; layer++) {
         registry = registry_new_layer(arena, registry);
-        for (size_t i = 0; i < COUNT_OF(families); i++)
-            if (families[i].layer == layer)
-                registry_add(registry, families[i].table);
+        for (const Family *family = function_families; family->table; family++)
+            if (family->layer == layer)
+                registry_add(registry, family->table);
     }
     return registry;
 }

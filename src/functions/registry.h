@@ -6,6 +6,16 @@
 
 typedef LIST(const Function *) FunctionList;
 
+typedef enum { LAYER_STANDARD, LAYER_SPARK } BuiltInLayer;
+
+typedef struct {
+    const Function *table;
+    BuiltInLayer layer;
+    const char *heading;
+} Family;
+
+extern const Family function_families[]; // ends with one that has no table
+
 // The standard and Spark layers, from the tables listed in families.def.
 const Registry *registry_builtin(Arena *arena);
 Registry *registry_new_layer(Arena *arena, const Registry *below);

@@ -16,7 +16,10 @@ def table_statements(seed: int) -> list[str]:
     rng = random.Random(seed)
     bodies = ["SELECT * FROM VALUES (1, 1, 1) WHERE false"]
     for nulls in 0, 0.2, 0.3:
-        cells = [["NULL" if rng.random() < nulls else rng.randrange(5) for _ in COLUMNS] for _ in range(6)]
+        cells = [
+            ["NULL" if rng.random() < nulls else rng.randrange(5) for _ in COLUMNS]
+            for _ in range(6)
+        ]
         rows = ", ".join(f"({', '.join(f'CAST({cell} AS INT)' for cell in row)})" for row in cells)
         bodies.append(f"VALUES {rows}")
     for step in 101, 1009, 3001:
@@ -170,7 +173,9 @@ class Generator:
                 tail += f" HAVING {self.aggregate(scope)} {self.rng.choice(COMPARISONS)} 2"
         else:
             scope.outer = []  # Spark takes outer columns only in filters
-            items = [self.window(scope) if self.chance(0.05) else self.value(scope) for _ in range(width)]
+            items = [
+                self.window(scope) if self.chance(0.05) else self.value(scope) for _ in range(width)
+            ]
         listed = ", ".join(f"{item} AS {name}" for item, name in zip(items, COLUMNS, strict=False))
         return f"SELECT {'DISTINCT ' * self.chance(0.1)}{listed} {source}{tail}"
 
