@@ -126,19 +126,10 @@ Status analyze_relation(Ctx *ctx, const Environment *environment, const Spec *sp
     return attach_definitions(ctx, analyzer.statement, out);
 }
 
-// Each subquery must stand on its own, since there is no plan above to hold the definitions.
-static Status attach_in_subqueries(Ctx *ctx, const Statement *statement, Expr *expr) {
-    FOR_EACH (input, expr->inputs)
-        TRY(attach_in_subqueries(ctx, statement, *input));
-    if (expr->kind == EXPR_SUBQUERY)
-        TRY(attach_definitions(ctx, statement, &expr->subquery.plan));
-    return OK;
-}
-
 Status analyze_expression(Ctx *ctx, const Environment *environment, const SpecExpr *spec,
                           ColumnList columns, Expr **out) {
     Analyzer analyzer = analyzer_new(ctx, environment);
     Scope scope = scope_of(&analyzer, CLAUSE_SELECT, resolved_new(ctx, plan_empty(ctx, columns)));
-    TRY(resolve_expr(&scope, spec, out));
-    return attach_in_subqueries(ctx, analyzer.statement, *out);
+    analyzer.statement->has_no_plan = true;
+    return resolve_expr(&scope, spec, out);
 }

@@ -182,7 +182,7 @@ static Status define_cte(Cte *cte) {
     Plan *plan = resolved_plan(ctx, resolved);
     ColumnList outer = {0};
     plan_collect_outer_columns(ctx->arena, plan, &outer);
-    if (outer.count > 0 || resolved->is_recursive || recurses) {
+    if (outer.count > 0 || resolved->is_recursive || recurses || statement->has_no_plan) {
         cte->state = CTE_DEPENDENT;
         return OK;
     }

@@ -25,6 +25,10 @@ static Status add_key(Grouping *grouping, Expr *key, Condition if_aggregate, siz
     if (select_window_is_read_by(select, key))
         return raise_at(ctx, key->origin, E_UNSUPPORTED_EXPR_FOR_OPERATOR,
                         "Cannot group by \"%s\", which holds a window function.", key->label);
+    FOR_EACH (generator,
+              select->generators) // it runs on the groups, so the key is all that it gives
+        if (expr_reads_any(key, generator->columns))
+            key = generator->call;
     ptrdiff_t known = key_position(grouping->keys, key);
     *position = known >= 0 ? (size_t)known : grouping->keys.count;
     if (known < 0)

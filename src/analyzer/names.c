@@ -75,16 +75,23 @@ static Status match_with_qualifier(Ctx *ctx, AttributeList attributes, NameList 
 }
 
 // The longest qualifier that matches wins: catalog, database and table at most.
-Status match_attribute(Ctx *ctx, AttributeList attributes, NameList parts, Match *out) {
+static Status match_qualified(Ctx *ctx, AttributeList attributes, NameList parts, size_t shortest,
+                              Match *out) {
     *out = (Match){0};
-    for (size_t used = MIN(parts.count, 4); used > 0 && !out->attribute; used--)
+    for (size_t used = MIN(parts.count, 4); used > shortest && !out->attribute; used--)
         TRY(match_with_qualifier(ctx, attributes, parts, used - 1, out));
     return OK;
 }
 
+Status match_attribute(Ctx *ctx, AttributeList attributes, NameList parts, Match *out) {
+    return match_qualified(ctx, attributes, parts, 0, out);
+}
+
 static Status match_by_name(Ctx *ctx, const Resolved *resolved, NameList parts, Match *out) {
     TRY(match_attribute(ctx, resolved->attributes, parts, out));
-    return out->attribute ? OK : match_attribute(ctx, resolved->hidden, parts, out);
+    if (!out->attribute)
+        TRY(match_attribute(ctx, resolved->implicit, parts, out));
+    return out->attribute ? OK : match_qualified(ctx, resolved->hidden, parts, 1, out);
 }
 
 // ---- Matching by plan id

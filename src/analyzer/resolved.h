@@ -22,7 +22,8 @@ struct Resolved {
     // Its output holds every attribute, but in any order and maybe among other columns.
     Plan *plan;
     AttributeList attributes; // what * stands for; a column may be there twice
-    AttributeList hidden;     // found by name only: the keys that USING merged, and time windows
+    AttributeList hidden;     // the keys that USING merged, which only a qualified name finds
+    AttributeList implicit;   // a time window: a name finds it, but * does not, nor anything above
 
     // ORDER BY and a DataFrame's filter may read what a projection left out. They look in `below`,
     // and so on down, and they may add aggregates to `aggregation`.

@@ -15,6 +15,7 @@ typedef struct {
     PlanList definitions;    // a PLAN_WITH, without its body, for each CTE that stands on its own
     size_t recursive_reads;  // references to recursive CTEs from their own definitions
     size_t expression_depth; // right now
+    bool has_no_plan;        // it is an expression, with nowhere to put definitions
 } Statement;
 
 // A subquery's link to the query around it. As in Spark, it sees one level out and no further.

@@ -366,12 +366,25 @@ static Status finish_projection(Select *select, const Spec *spec, Resolved **out
     return select_finish(select, NULL, out);
 }
 
+// SELECT a, FROM t parses, as the columns `a` and `FROM AS t` of no table.
+static Status explain_trailing_comma(Ctx *ctx, const Spec *spec) {
+    const SpecExpr *last = spec->exprs.items[spec->exprs.count - 1];
+    last = last->kind == SPEC_EXPR_ALIAS ? spec_expr_input(last, 0) : last;
+    NameList name = last->kind == SPEC_EXPR_COLUMN ? last->reference.name.parts : (NameList){0};
+    if (spec_input(spec)->kind == SPEC_ONE_ROW && spec->exprs.count > 1 && name.count == 1 &&
+        name_equal_ignoring_case(name.items[0], "from"))
+        return raise_at(ctx, last->origin, E_TRAILING_COMMA_IN_SELECT,
+                        "There is a comma before FROM.");
+    return FAILED;
+}
+
 Status analyze_project(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
     Resolved *input;
     TRY(analyze(analyzer, spec_input(spec), &input));
     Select *select = select_new(analyzer, input);
     FOR_EACH (item, spec->exprs)
-        TRY(select_add(select, *item));
+        if (select_add(select, *item) != OK)
+            return explain_trailing_comma(analyzer->ctx, spec);
     return finish_projection(select, spec, out);
 }
 

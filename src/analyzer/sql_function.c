@@ -177,6 +177,10 @@ Status expand_scalar_function(const Scope *scope, const SqlFunction *function,
                            name_quoted(ctx, function->name));
     Parameters parameters = {0};
     TRY(expand(scope, function, arguments, resolve_scalar_body, &parameters, out));
+    if (scope->in_lambda && expr_contains(*out, EXPR_SUBQUERY))
+        return raise_error(ctx, E_UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY__HIGHER_ORDER_FUNCTION,
+                           "%s holds a subquery, so it cannot be called in a lambda.",
+                           name_quoted(ctx, function->name));
     (*out)->nullable = true;
     (*out)->origin = (Origin){0};
     (*out)->label = arena_printf(ctx->arena, "%s(%s)", name_dotted(ctx, function->name),

@@ -68,8 +68,7 @@ Status resolve_time_window(const Scope *scope, const SpecExpr *spec, Expr **out)
             TRY(add_sessions(ctx, window, &input->plan));
         else
             add_windows(ctx, window, &input->plan);
-        input->hidden = list_clone(ctx->arena, input->hidden);
-        list_push(ctx->arena, &input->hidden, attribute_new(ctx, window->column, (NameList){0}));
+        list_push(ctx->arena, &input->implicit, attribute_new(ctx, window->column, (NameList){0}));
     }
     *out = expr_column(ctx, window->column);
     return OK;

@@ -338,3 +338,10 @@ def test_filters_and_sorts_reach_columns_that_were_left_out(spark):
 
 def test_an_aliased_number_is_a_key_and_not_a_position(spark):
     assert rows(spark.range(3).groupBy(F.lit(5).alias("key")).count()) == [(5, 3)]
+
+
+def test_a_bare_name_never_finds_the_key_that_a_join_merged(spark):
+    left, right = spark.range(2).withColumn("n", F.lit(7)), spark.range(1)
+    joined = left.join(right, "id", "left")
+    assert rows(joined.select("n").filter("id = 1")) == [(7,)]
+    assert any_order(joined.select(right.id)) == [(0,), (None,)]
