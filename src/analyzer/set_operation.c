@@ -2,6 +2,7 @@
 #include "analyzer/relations.h"
 #include "eval/bind.h"
 #include "functions/coercion.h"
+#include "types/collation.h"
 
 // ---- Common types
 
@@ -31,7 +32,7 @@ static Status widen_plans(Ctx *ctx, const char *what, Plan **left, Plan **right)
     for (size_t i = 0; i < a.count; i++) {
         const Type *pair[] = {a.items[i].type, b.items[i].type};
         const Type *common = coerce_wider(ctx, pair, COUNT_OF(pair));
-        if (!common)
+        if (!common || !collations_agree(pair[0], pair[1]))
             return raise_error(ctx, E_INCOMPATIBLE_COLUMN_TYPE,
                                "Column %zu of %s is %s on one side and %s on the other.", i + 1,
                                what, type_sql(ctx->arena, pair[0]), type_sql(ctx->arena, pair[1]));

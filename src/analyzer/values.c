@@ -3,6 +3,7 @@
 #include "eval/bind.h"
 #include "eval/evaluator.h"
 #include "functions/coercion.h"
+#include "types/collation.h"
 
 // Whether making `from` a `to` turns a string into something else, or the reverse.
 static bool promotes_string(const Type *from, const Type *to) {
@@ -17,7 +18,7 @@ static bool promotes_string(const Type *from, const Type *to) {
 const Type *wider_without_strings(Ctx *ctx, TypeList types) {
     const Type *common = coerce_wider(ctx, types.items, types.count);
     FOR_EACH (type, types)
-        if (common && promotes_string(*type, common))
+        if (common && (promotes_string(*type, common) || !collations_agree(*type, common)))
             return NULL;
     return common;
 }

@@ -7,6 +7,7 @@
 #include "functions/cast.h"
 #include "functions/coercion.h"
 #include "functions/operators/structs.h"
+#include "types/collation.h"
 #include "types/datetime_text.h"
 
 static EvalMode session_mode(const Ctx *ctx) {
@@ -40,7 +41,14 @@ Status bind_cast(Ctx *ctx, Expr *value, const Type *to, EvalMode mode, Expr **ou
     return OK;
 }
 
+static bool literal_changes_collation(const Expr *value, const Type *to) {
+    return value->kind == EXPR_LITERAL && value->type->kind == TYPE_STRING && to->kind == TYPE_STRING &&
+           to->string_kind == STRING_PLAIN && !collations_agree(value->type, to);
+}
+
 Expr *bind_implicit_cast(Ctx *ctx, Expr *value, const Type *to) {
+    if (literal_changes_collation(value, to))
+        return expr_literal(ctx, vector_retype(ctx->arena, value->literal, to));
     if (type_equal(value->type, to))
         return value;
     if (value->kind != EXPR_LITERAL || value->type->kind != TYPE_VOID)
@@ -51,17 +59,10 @@ Expr *bind_implicit_cast(Ctx *ctx, Expr *value, const Type *to) {
 }
 
 Status bind_common_type(Ctx *ctx, const char *what, ExprList values) {
-    bool collated = false;
-    FOR_EACH (value, values)
-        collated |= type_has_collation((*value)->type);
-    const char *collation = NULL;
-    if (collated)
-        TRY(collation_of_values(ctx, what, values, &collation));
     TypeList types = {0};
     FOR_EACH (value, values)
-        list_push(ctx->arena, &types,
-                  collated ? type_with_collation(ctx->arena, (*value)->type, collation)
-                           : (*value)->type);
+        list_push(ctx->arena, &types, (*value)->type);
+    TRY(collations_unify(ctx, what, values, types));
     const Type *common = coerce_wider(ctx, types.items, types.count);
     if (!common)
         return coerce_raise_different(ctx, what, types);
@@ -236,7 +237,11 @@ static Status add_arguments(Ctx *ctx, const CallRequest *request, Overload *over
         const Slot *slot = &overload->slots.items[i];
         if (!matched->given)
             TRY(bind_lambda(ctx, request, overload, i));
-        Argument *argument = add_argument(open, slot->value, matched->type);
+        bool is_recollated = literal_changes_collation(slot->value, matched->type);
+        Expr *value = is_recollated ? bind_implicit_cast(ctx, slot->value, matched->type) : slot->value;
+        Argument *argument = add_argument(open, value, matched->type);
+        if (matched->given) // with the collation that won
+            argument->given = matched->given;
         argument->defaulted = slot->defaulted;
         if (matched->parameter->constant && !argument->foldable)
             return raise_error(ctx, E_DATATYPE_MISMATCH__NON_FOLDABLE_INPUT,
@@ -349,6 +354,7 @@ static Status bind_unlocated(Ctx *ctx, const CallRequest *request, Expr **out) {
          .fold = fold_argument}};
     Binding *binding = &open.binding;
     TRY(add_arguments(ctx, request, &overload, &open));
+    TRY(collations_check_call(binding));
     const Pattern *result = overload.signature.result;
     binding->result = result ? match_result(&overload.match, result) : &type_void;
     binding->nullable = result_is_nullable(binding);

@@ -1,10 +1,15 @@
-// Which collation wins when strings meet: an explicit COLLATE beats a column's, which beats a
-// literal's. The strings of an array, and the keys of a map, count as the value's own.
+// Which collation wins when strings meet: an explicit COLLATE beats a column's or a cast's, which
+// beats a literal's. Two explicit ones that differ are an error; any other tie is indeterminate.
 #pragma once
 
+#include "functions/match.h"
 #include "plan/expr.h"
 
-// `out` is NULL for UTF8_BINARY. Raises if two of equal standing disagree.
-Status collation_of_values(Ctx *ctx, const char *what, ExprList values, const char **out);
-// `type`, with that collation on its strings.
-const Type *type_with_collation(Arena *arena, const Type *type, const char *collation);
+// Gives the strings at each place in the types, which are those of `values`, the winner there.
+Status collations_unify(Ctx *ctx, const char *what, ExprList values, TypeList types);
+// The same for the arguments that share a variable, are `string`, or are compared by `function`.
+// Changes their given types and the match's collation. `values` has NULL for a lambda.
+Status collations_unify_arguments(const char *name, const Function *function, Expr *const *values, Match *match);
+
+// Raises if the call would have to compare strings whose collation is indeterminate.
+Status collations_check_call(const Binding *binding);

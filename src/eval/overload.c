@@ -126,36 +126,15 @@ static Status place_arguments(Ctx *ctx, const CallRequest *request, const char *
 
 // ---- Matching types
 
-// Gives all the arguments that share a variable, or are `string`, the collation that wins among
-// them.
-static Status unify_collations(Ctx *ctx, const char *name, Overload *overload) {
-    Match *match = &overload->match;
-    ExprList groups[SIGNATURE_VARIABLES + 1] = {0};
-    const char *collations[SIGNATURE_VARIABLES + 1];
-    for (size_t i = 0; i < match->count; i++) {
-        int group = pattern_collation_group(match->arguments[i].parameter->pattern);
-        if (group >= 0)
-            list_push(ctx->arena, &groups[group], overload->slots.items[i].value);
-    }
-    for (size_t group = 0; group < COUNT_OF(groups); group++)
-        TRY(collation_of_values(ctx, name, groups[group], &collations[group]));
-    match->collation = collations[SIGNATURE_VARIABLES];
-    for (MatchedArgument *at = match->arguments; at < match->arguments + match->count; at++) {
-        int group = pattern_collation_group(at->parameter->pattern);
-        if (group >= 0 && group < SIGNATURE_VARIABLES)
-            at->given = type_with_collation(ctx->arena, at->given, collations[group]);
-    }
-    return OK;
-}
-
 static Status match_overload(Ctx *ctx, const char *name, Overload *overload) {
     size_t count = overload->slots.count;
     Match *match = &overload->match;
     *match = (Match){ctx, NEW_ARRAY(ctx->arena, MatchedArgument, count), count};
+    Expr **values = RAW_ARRAY(ctx->arena, Expr *, count);
     bool collated = false;
     for (size_t i = 0; i < count; i++) {
         const Parameter *parameter = slot_parameter(&overload->signature, i);
-        const Expr *value = overload->slots.items[i].value;
+        const Expr *value = values[i] = overload->slots.items[i].value;
         match->arguments[i].parameter = parameter;
         if (parameter->pattern->kind == PATTERN_LAMBDA)
             continue;
@@ -166,7 +145,7 @@ static Status match_overload(Ctx *ctx, const char *name, Overload *overload) {
         collated |= type_has_collation(value->type);
     }
     if (collated)
-        TRY(unify_collations(ctx, name, overload));
+        TRY(collations_unify_arguments(name, overload->function, values, match));
     match_arguments(match);
     return OK;
 }

@@ -296,16 +296,3 @@ const Type *match_result(const Match *match, const Pattern *result) {
     return container_of(arena, result, (const Type *[]){fields.items[0].type, last->type},
                         last->nullable);
 }
-
-int pattern_collation_group(const Pattern *pattern) {
-    if (pattern->kind == PATTERN_CLASS)
-        return pattern->class == CLASS_STRING ? SIGNATURE_VARIABLES : -1;
-    if (pattern->kind == PATTERN_VARIABLE)
-        return (int)pattern->index;
-    for (size_t i = 0; pattern->kind != PATTERN_LAMBDA && i < pattern->parts.count; i++) {
-        int group = pattern_collation_group(pattern->parts.items[i]);
-        if (group >= 0)
-            return group;
-    }
-    return -1;
-}

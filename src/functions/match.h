@@ -36,7 +36,3 @@ FieldList match_lambda_parameters(const Match *match, const Pattern *lambda);
 // The type that its body must be cast to; NULL if there is none.
 const Type *match_lambda_body(Match *match, const Parameter *lambda, const Type *body);
 const Type *match_result(const Match *match, const Pattern *result);
-
-// The variable that decides the collation of the strings in a pattern: SIGNATURE_VARIABLES for
-// `string` itself, and -1 if there is none.
-int pattern_collation_group(const Pattern *pattern);

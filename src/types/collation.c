@@ -123,6 +123,22 @@ Status collation_resolve(Ctx *ctx, const char *name, const char **out) {
                     nearest.count > 0 ? nearest.items[0] : "UTF8_LCASE");
 }
 
+bool type_has_indeterminate_collation(const Type *type) {
+    FOR_EACH (field, type->fields)
+        if (type_has_indeterminate_collation(field->type))
+            return true;
+    return collation_is_indeterminate(type->collation);
+}
+
+bool collations_agree(const Type *a, const Type *b) {
+    if (a->kind == TYPE_STRING && b->kind == TYPE_STRING)
+        return a->collation && b->collation ? strcmp(a->collation, b->collation) == 0 : a->collation == b->collation;
+    for (size_t i = 0; i < MIN(a->fields.count, b->fields.count); i++)
+        if (!collations_agree(type_child(a, i), type_child(b, i)))
+            return false;
+    return true;
+}
+
 // ---- Each thread's collators. There are finitely many names, so none is ever dropped.
 
 typedef struct OpenCollator {

@@ -1,7 +1,7 @@
 // Comparing strings under a collation, named as in Type.collation (never NULL here).
 #pragma once
 
-#include "base/context.h"
+#include "types/type.h"
 
 // Checks a name as a user wrote it. `out` is NULL for UTF8_BINARY.
 Status collation_resolve(Ctx *ctx, const char *name, const char **out);
@@ -16,3 +16,7 @@ void collation_append_key(Text *key, const char *collation, Str text);
 static inline bool collation_is_indeterminate(const char *collation) {
     return collation && strcmp(collation, COLLATION_INDETERMINATE) == 0;
 }
+
+bool type_has_indeterminate_collation(const Type *type); // itself, or at any depth
+// Whether the strings at each place have one collation. The types need not have one shape.
+bool collations_agree(const Type *a, const Type *b);

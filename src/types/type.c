@@ -1,5 +1,7 @@
 #include "types/type.h"
 
+#include "types/collation.h"
+
 const Type type_void = {TYPE_VOID, LAYOUT_INT8};
 const Type type_boolean = {TYPE_BOOLEAN, LAYOUT_INT8};
 const Type type_tinyint = {TYPE_TINYINT, LAYOUT_INT8};
@@ -128,5 +130,5 @@ bool type_has_collation(const Type *type) {
 
 bool type_is_orderable(const Type *type) {
     return !type_contains(type, TYPE_MAP) && !type_contains(type, TYPE_VARIANT) &&
-           !type_contains(type, TYPE_INTERVAL);
+           !type_contains(type, TYPE_INTERVAL) && !type_has_indeterminate_collation(type);
 }

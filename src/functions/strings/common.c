@@ -50,11 +50,15 @@ bool call_grow_text(Call *call, size_t extra) {
 
 bool binding_keep_binary(Binding *binding) {
     Argument *end = binding->arguments + binding->count;
+    if (binding->count == 0)
+        return false;
     for (const Argument *at = binding->arguments; at < end; at++)
         if (at->type->kind == TYPE_STRING && at->given->kind != TYPE_BINARY && !at->defaulted)
             return false;
     for (Argument *at = binding->arguments; at < end; at++)
         if (at->type->kind == TYPE_STRING)
-            at->type = binding->result = &type_binary;
-    return binding->result == &type_binary;
+            at->type = &type_binary;
+    if (binding->result->kind == TYPE_STRING)
+        binding->result = &type_binary;
+    return true;
 }

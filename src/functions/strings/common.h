@@ -122,7 +122,7 @@ Status bind_simple_collation(Binding *binding);
 Status binding_str(Binding *binding, size_t index, Str *out);
 
 // For a function of strings that also works on bytes. If all that were given for its strings are
-// binary, they stay so and so is the result. Returns whether they are.
+// binary, they stay so and so is a string result. Returns whether they are.
 bool binding_keep_binary(Binding *binding);
 
 // Gives this one call a copy of its entry, to change.

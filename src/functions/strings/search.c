@@ -46,8 +46,10 @@ KERNEL(contains, map_occurs, contains_row, views_contain)
 KERNEL(starts_with, map_occurs, starts_with_row, views_start_with)
 KERNEL(ends_with, map_occurs, ends_with_row, views_end_with)
 
-static Status bind_starts_with(Binding *binding) {
-    if (binding->arguments[0].type->collation)
+static Status bind_occurs(Binding *binding) {
+    binding->nullable |= binding_keep_binary(binding);
+    const Type *type = binding->arguments[0].type;
+    if (type->collation || type->kind == TYPE_BINARY)
         binding_own_function(binding)->role = ROLE_NONE;
     return bind_searchable(binding);
 }
@@ -160,37 +162,25 @@ const Function string_search_functions[] = {
     {.names = "contains",
      .signature = "(str string, part string) -> boolean",
      .flags = NEVER_FAILS,
-     .bind = bind_searchable,
+     .bind = bind_occurs,
      .kernel = contains,
      .doc = "Whether `part` occurs in `str`.",
      .example = {"contains('firesteel', 'rest')", "true"}},
-    {.names = "contains",
-     .signature = "(bytes binary, part binary) -> boolean",
-     .flags = NEVER_FAILS | ALWAYS_NULLABLE,
-     .kernel = contains},
     {.names = "startswith",
      .signature = "(str string, prefix string) -> boolean",
      .flags = NEVER_FAILS,
      .role = ROLE_STARTS_WITH,
-     .bind = bind_starts_with,
+     .bind = bind_occurs,
      .kernel = starts_with,
      .doc = "Whether `str` begins with `prefix`.",
      .example = {"startswith('firesteel', 'fire')", "true"}},
-    {.names = "startswith",
-     .signature = "(bytes binary, prefix binary) -> boolean",
-     .flags = NEVER_FAILS | ALWAYS_NULLABLE,
-     .kernel = starts_with},
     {.names = "endswith",
      .signature = "(str string, suffix string) -> boolean",
      .flags = NEVER_FAILS,
-     .bind = bind_searchable,
+     .bind = bind_occurs,
      .kernel = ends_with,
      .doc = "Whether `str` ends with `suffix`.",
      .example = {"endswith('firesteel', 'fire')", "false"}},
-    {.names = "endswith",
-     .signature = "(bytes binary, suffix binary) -> boolean",
-     .flags = NEVER_FAILS | ALWAYS_NULLABLE,
-     .kernel = ends_with},
     {.names = "instr",
      .signature = "(str string, part string) -> int",
      .flags = NEVER_FAILS,

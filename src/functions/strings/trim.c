@@ -3,7 +3,6 @@
 
 typedef struct {
     bool start, end;
-    bool set_comes_first; // trim(characters, str), as against btrim(str, characters)
 } TrimForm;
 
 INLINE const TrimForm *trim_form(Row row) { return row.call->function->variant; }
@@ -37,7 +36,7 @@ INLINE size_t member_width(const Collator *collator, Str text, Str set, bool at_
 
 INLINE bool trim_set_row(Row row) {
     const TrimForm *form = trim_form(row);
-    Str text = arg_str(row, form->set_comes_first), set = arg_str(row, !form->set_comes_first);
+    Str text = arg_str(row, 1), set = arg_str(row, 0);
     const Collator *collator = collator_of(row.call->type->collation);
     size_t width;
     while (form->start && (width = member_width(collator, text, set, false)) > 0)
@@ -61,8 +60,8 @@ static Status trim(Call *call) {
                                      : map_rows(call, trim_set_row);
 }
 
-static const TrimForm both_ends = {true, true, true}, start_only = {true, false, true},
-                      end_only = {false, true, true};
+static const TrimForm both_ends = {true, true}, start_only = {.start = true},
+                      end_only = {.end = true};
 
 #define TRIM(name, parameters, form, ...)                                                          \
     {                                                                                              \
@@ -85,8 +84,11 @@ const Function trim_functions[] = {
          .doc = "`str` without spaces, or the given characters, at its end.",
          .example = {"rtrim('0', '00700')", "007"}),
     TRIM("rtrim", "characters string, str string", &end_only, .label = "TRIM(TRAILING $1 FROM $2)"),
-    TRIM("btrim", "str string, characters string?", (&(const TrimForm){true, true}),
+    TRIM("btrim", "str string", &both_ends,
          .doc = "`str` without spaces, or the given characters, at either end.",
          .example = {"btrim('00700', '0')", "7"}),
+    {.names = "btrim",
+     .signature = "(str text, characters text) -> ?",
+     .rewrite = "trim(characters, str)"},
     {0},
 };
