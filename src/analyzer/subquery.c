@@ -1,7 +1,9 @@
 // Scalar, EXISTS and IN subqueries. They stay in the expression for the optimizer to decorrelate.
 #include "analyzer/relations.h"
 #include "eval/bind.h"
+#include "eval/collation_precedence.h"
 #include "functions/coercion.h"
+#include "types/collation.h"
 
 Status refuse_correlated(Ctx *ctx, const Resolved *resolved, const char *what) {
     if (!resolved->is_correlated)
@@ -48,12 +50,18 @@ static Status match_in_types(Ctx *ctx, Expr *in) {
     for (size_t i = 0; i < columns.count; i++) {
         Expr **value = &in->inputs.items[i], **column = &columns.items[i];
         const Type *types[] = {(*value)->type, (*column)->type};
+        TRY(collations_unify(ctx, "IN", LIST_OF(ctx->arena, ExprList, *value, *column),
+                             (TypeList){types, COUNT_OF(types)}));
         const Type *common = coerce_wider(ctx, types, COUNT_OF(types));
         if (!common)
             return raise_error(ctx, E_DATATYPE_MISMATCH__IN_SUBQUERY_DATA_TYPE_MISMATCH,
                                "IN cannot compare \"%s\" of type %s with \"%s\" of type %s.",
                                (*value)->label, type_sql(ctx->arena, types[0]), (*column)->label,
                                type_sql(ctx->arena, types[1]));
+        if (type_has_indeterminate_collation(common))
+            return raise_error(
+                ctx, E_INDETERMINATE_COLLATION_IN_EXPRESSION,
+                "IN is given strings of different collations. Choose one with COLLATE.");
         if (!type_is_orderable(common))
             return raise_error(ctx, E_DATATYPE_MISMATCH__INVALID_ORDERING_TYPE,
                                "IN cannot compare values of type %s.",
@@ -72,8 +80,6 @@ static Status match_in_types(Ctx *ctx, Expr *in) {
 }
 
 static const char *left_side_label(Ctx *ctx, NamedList values) {
-    if (values.count == 1)
-        return values.items[0].value->label;
     Text label = {ctx->arena};
     for (size_t i = 0; i < values.count; i++) {
         const Named *value = &values.items[i];
@@ -105,9 +111,11 @@ static Status build_in(const Scope *scope, const SpecExpr *spec, Plan *plan, con
     *out = subquery_new(ctx, SUBQUERY_IN, plan);
     FOR_EACH (value, values)
         list_push(ctx->arena, &(*out)->inputs, value->value);
-    (*out)->label =
-        arena_printf(ctx->arena, "(%s IN (listquery(%s)))", left_side_label(ctx, values), reads);
-    return match_in_types(ctx, *out);
+    TRY(match_in_types(ctx, *out));
+    const char *left =
+        values.count == 1 ? expr_input(*out, 0)->label : left_side_label(ctx, values);
+    (*out)->label = arena_printf(ctx->arena, "(%s IN (listquery(%s)))", left, reads);
+    return OK;
 }
 
 static Status check_place(const Scope *scope, SubqueryKind kind, bool is_correlated) {

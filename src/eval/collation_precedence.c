@@ -1,5 +1,6 @@
 #include "eval/collation_precedence.h"
 
+#include "functions/match.h"
 #include "types/collation.h"
 
 // ---- Strength
@@ -12,7 +13,8 @@ static bool is_call_to(const Expr *expr, const char *name) {
 
 // What a field of the value comes from, as nearly as can be told.
 static const Expr *field_source(const Expr *value, size_t index) {
-    bool is_built = is_call_to(value, "named_struct") || (is_call_to(value, "map") && value->inputs.count == 2);
+    bool is_built =
+        is_call_to(value, "named_struct") || (is_call_to(value, "map") && value->inputs.count == 2);
     if (!is_built)
         return value;
     return expr_input(value, value->type->kind == TYPE_STRUCT ? 2 * index + 1 : index);
@@ -24,8 +26,10 @@ static Status find_strength(Ctx *ctx, const Expr *expr, Strength *strongest) {
         return OK;
     if (is_call_to(expr, "collate")) {
         *strongest = STRENGTH_EXPLICIT;
-    } else if (expr->kind == EXPR_COLUMN || expr->kind == EXPR_VARIABLE || expr->kind == EXPR_SUBQUERY ||
-               (expr_role(expr) == ROLE_CAST && type_contains(expr_input(expr, 0)->type, TYPE_STRING))) {
+    } else if (expr->kind == EXPR_COLUMN || expr->kind == EXPR_VARIABLE ||
+               expr->kind == EXPR_SUBQUERY ||
+               (expr_role(expr) == ROLE_CAST &&
+                type_contains(expr_input(expr, 0)->type, TYPE_STRING))) {
         *strongest = MAX(*strongest, STRENGTH_IMPLICIT);
     } else if (expr_role(expr) == ROLE_GET_FIELD) {
         size_t index = (size_t)vector_integer(expr_input(expr, 1)->literal, 0);
@@ -53,11 +57,15 @@ static Site site_of(Arena *arena, const Type **type, const Expr *source) {
 }
 
 static Site site_child(Site site, size_t index) {
-    bool is_whole = site.source->type->kind == site.type->kind && site.source->type->fields.count == site.type->fields.count;
-    return (Site){(Type *)type_child(site.type, index), is_whole ? field_source(site.source, index) : site.source};
+    bool is_whole = site.source->type->kind == site.type->kind &&
+                    site.source->type->fields.count == site.type->fields.count;
+    return (Site){(Type *)type_child(site.type, index),
+                  is_whole ? field_source(site.source, index) : site.source};
 }
 
-static const char *collation_shown(const Type *type) { return type->collation ? type->collation : "UTF8_BINARY"; }
+static const char *collation_shown(const Type *type) {
+    return type->collation ? type->collation : "UTF8_BINARY";
+}
 
 static Status find_winner(Ctx *ctx, const char *what, SiteList sites, const char **out) {
     const Type *winner = NULL, *rival = NULL;
@@ -78,7 +86,8 @@ static Status find_winner(Ctx *ctx, const char *what, SiteList sites, const char
     *out = rival ? COLLATION_INDETERMINATE : winner ? winner->collation : NULL;
     if (!rival || best != STRENGTH_EXPLICIT)
         return OK;
-    return raise_error(ctx, E_COLLATION_MISMATCH__EXPLICIT, "`%s` is given both COLLATE %s and COLLATE %s.", what,
+    return raise_error(ctx, E_COLLATION_MISMATCH__EXPLICIT,
+                       "`%s` is given both COLLATE %s and COLLATE %s.", what,
                        collation_shown(winner), collation_shown(rival));
 }
 
@@ -117,24 +126,29 @@ Status collations_unify(Ctx *ctx, const char *what, ExprList values, TypeList ty
 enum { GROUP_STRINGS = SIGNATURE_VARIABLES, GROUP_COMPARED, GROUP_COUNT };
 
 static bool is_comparison(const Function *function) {
-    return (function->role >= ROLE_EQUAL && function->role <= ROLE_NULL_SAFE_EQUAL) || function->role == ROLE_IN;
+    return (function->role >= ROLE_EQUAL && function->role <= ROLE_NULL_SAFE_EQUAL) ||
+           function->role == ROLE_IN;
 }
 
-static void group_sites(Arena *arena, const Pattern *pattern, Site site, SiteList groups[GROUP_COUNT]) {
+static void group_sites(Arena *arena, const Pattern *pattern, Site site,
+                        SiteList groups[GROUP_COUNT]) {
     TypeKind kind = site.type->kind;
     if (pattern->kind == PATTERN_VARIABLE)
         list_push(arena, &groups[pattern->index], site);
-    else if (pattern->kind == PATTERN_CLASS && pattern->class == CLASS_STRING && kind == TYPE_STRING)
+    else if (pattern->kind == PATTERN_CLASS && pattern->class == CLASS_STRING &&
+             kind == TYPE_STRING)
         list_push(arena, &groups[GROUP_STRINGS], site);
     else if (pattern->kind == PATTERN_CHOICE)
         FOR_EACH (choice, pattern->parts)
             group_sites(arena, *choice, site, groups);
-    else if ((pattern->kind == PATTERN_ARRAY && kind == TYPE_ARRAY) || (pattern->kind == PATTERN_MAP && kind == TYPE_MAP))
+    else if ((pattern->kind == PATTERN_ARRAY && kind == TYPE_ARRAY) ||
+             (pattern->kind == PATTERN_MAP && kind == TYPE_MAP))
         for (size_t i = 0; i < pattern->parts.count; i++)
             group_sites(arena, pattern->parts.items[i], site_child(site, i), groups);
 }
 
-Status collations_unify_arguments(const char *name, const Function *function, Expr *const *values, Match *match) {
+Status collations_unify_arguments(const char *name, const Function *function, Expr *const *values,
+                                  Match *match) {
     Ctx *ctx = match->ctx;
     SiteList groups[GROUP_COUNT] = {0};
     for (size_t i = 0; i < match->count; i++) {
@@ -143,7 +157,8 @@ Status collations_unify_arguments(const char *name, const Function *function, Ex
             continue;
         const Pattern *pattern = argument->parameter->pattern;
         Site site = site_of(ctx->arena, &argument->given, values[i]);
-        if (is_comparison(function) && pattern->kind == PATTERN_CLASS && pattern->class == CLASS_ANY)
+        if (is_comparison(function) && pattern->kind == PATTERN_CLASS &&
+            pattern->class == CLASS_ANY)
             list_push(ctx->arena, &groups[GROUP_COMPARED], site);
         else
             group_sites(ctx->arena, pattern, site, groups);
@@ -175,6 +190,7 @@ Status collations_check_call(const Binding *binding) {
     if (!word || strstr(never_compare, word))
         return OK;
     bool is_plain = is_comparison(binding->function) || strstr(plainly_compare, word);
-    return raise_error(ctx, is_plain ? E_INDETERMINATE_COLLATION_IN_EXPRESSION : E_INDETERMINATE_COLLATION,
-                       "`%s` is given strings of different collations. Choose one with COLLATE.", binding->name);
+    return raise_error(
+        ctx, is_plain ? E_INDETERMINATE_COLLATION_IN_EXPRESSION : E_INDETERMINATE_COLLATION,
+        "`%s` is given strings of different collations. Choose one with COLLATE.", binding->name);
 }

@@ -17,7 +17,7 @@ typedef enum {
     MATCH_NO_ORDER,       // it is not `orderable`
 } MatchOutcome;
 
-typedef struct {
+typedef struct ArgumentMatch {
     Ctx *ctx;
     MatchedArgument *arguments;
     size_t count;

@@ -149,7 +149,10 @@ static bool bounds_equal(FrameBound a, FrameBound b) {
 }
 
 static bool calls_equal(const CallInfo *a, const CallInfo *b) {
-    if (a->function != b->function || a->function->flags & NONDETERMINISTIC)
+    // `bind` may have given each call its own copy of the entry.
+    bool same_function =
+        a->function == b->function || memcmp(a->function, b->function, sizeof *a->function) == 0;
+    if (!same_function || a->function->flags & NONDETERMINISTIC)
         return false;
     // What `bind` left behind is opaque, but follows from the arguments and the name.
     if (a->bound != b->bound && a->name && b->name && strcmp(a->name, b->name) != 0)
@@ -215,7 +218,7 @@ static uint64_t literal_hash(const Vector *literal) {
 uint64_t expr_hash(const Expr *expr) {
     uint64_t own = expr->kind == EXPR_LITERAL  ? literal_hash(expr->literal)
                    : expr->kind == EXPR_COLUMN ? expr->column
-                   : is_call(expr)             ? (uintptr_t)expr->call.function
+                   : is_call(expr)             ? (uintptr_t)expr->call.function->names
                                                : 0;
     uint64_t hash = hash_mix(expr->kind, own);
     if (is_commutative(expr))

@@ -79,7 +79,7 @@ static void print_type(Printer *printer, const Type *type) {
     }
     if (type->collation) {
         print_word(printer, " collate ");
-        text_add(&printer->text, type->collation);
+        print_word(printer, type->collation);
     } else if (type->kind == TYPE_DECIMAL) {
         text_printf(&printer->text, "(%d,%d)", type->precision, type->scale);
     } else if (type->kind == TYPE_TIME) {

@@ -219,7 +219,7 @@ static Status parse_class_escape(Translator *translator, int32_t letter, USet *s
         if (take(translator, "{"))
             name = take_until(translator, '}');
         else
-            short_name[0] = (char)MIN(next(translator), 0x7f);
+            short_name[0] = ascii_is_letter(peek(translator)) ? (char)next(translator) : '?';
         if (!name || !java_class_of_property(translator->arena, named, name, unicode))
             return reject(translator, "\\p names no class of characters");
         bool is_ascii = uset_charAt(named, uset_size(named) - 1) < 0x80;

@@ -6,6 +6,7 @@
 
 #include <unicode/stringoptions.h>
 #include <unicode/ucasemap.h>
+#include <unicode/ucol.h>
 
 // ---- ASCII, sixteen bytes at a time
 
@@ -72,6 +73,13 @@ static int32_t icu_upper(UCaseMap *map, char *out, int32_t capacity, const char 
     return ucasemap_utf8ToUpper(map, out, capacity, text, length, status);
 }
 
+// The locale that the collation's rules come from, which for many languages is the root.
+static const char *case_locale(const char *collation) {
+    const UCollator *icu = collator_of(collation)->icu;
+    UErrorCode status = U_ZERO_ERROR;
+    return icu ? ucol_getLocaleByType(icu, ULOC_ACTUAL_LOCALE, &status) : "root";
+}
+
 // Appends to the mapper's text.
 static Status icu_change_case(CaseMapper *mapper, IcuMapping *mapping, Str text) {
     enum { MOST_GROWTH = 3 };
@@ -79,8 +87,7 @@ static Status icu_change_case(CaseMapper *mapper, IcuMapping *mapping, Str text)
     uint32_t options =
         mapper->collation ? 0 : U_TITLECASE_WHOLE_STRING | U_TITLECASE_NO_BREAK_ADJUSTMENT;
     if (!mapper->map)
-        mapper->map =
-            ucasemap_open(collator_of(mapper->collation)->traits.locale, options, &status);
+        mapper->map = ucasemap_open(case_locale(mapper->collation), options, &status);
     text = utf8_make_valid(mapper->text.arena, text);
     size_t capacity = MIN(MOST_GROWTH * text.length + 1, INT32_MAX);
     int32_t length = mapping(mapper->map, text_room(&mapper->text, capacity), (int32_t)capacity,

@@ -255,9 +255,10 @@ static Status bind_escape(Binding *binding, Str *out) {
         return raise_error(ctx, E_INVALID_ESCAPE_CHAR,
                            "The escape of `%s` must be a literal of one character.", binding->name);
     *out = vector_string(escape, 0);
-    binding->count = 2;
-    if (str_equal(*out, STR("\\")))
+    if (str_equal(*out, STR("\\"))) {
+        binding->count = 2;
         return OK;
+    }
     binding->data = str_copy(ctx->arena, *out);
     if (!((const LikeForm *)binding->function->variant)->ignores_case)
         binding->label = arena_printf(ctx->arena, "%s LIKE %s ESCAPE '%.*s'", arguments[0].label,
@@ -273,13 +274,14 @@ static bool is_valid_literal(Binding *binding, size_t index, Str escape) {
                         &pattern) == OK;
 }
 
-static Status bind_patterns(Binding *binding, Str escape) {
+// The patterns are the arguments from the second to before `end`.
+static Status bind_patterns(Binding *binding, size_t end, Str escape) {
     TRY(require_collation(binding, COLLATIONS_SIMPLE));
     Function *function = binding_own_function(binding);
     if (binding->data || binding->arguments[0].type->collation)
         function->role = ROLE_NONE;
     bool all_valid = !ascii_is_letter(*escape.data); // or changing the case might spoil a pattern
-    for (size_t i = 1; i < binding->count; i++)
+    for (size_t i = 1; i < end; i++)
         all_valid &= is_valid_literal(binding, i, escape);
     if (all_valid)
         function->flags |= NEVER_FAILS;
@@ -290,10 +292,12 @@ static Status bind_like(Binding *binding) {
     Str escape = STR("\\");
     if (binding->count == 3)
         TRY(bind_escape(binding, &escape));
-    return bind_patterns(binding, escape);
+    return bind_patterns(binding, 2, escape);
 }
 
-static Status bind_like_list(Binding *binding) { return bind_patterns(binding, STR("\\")); }
+static Status bind_like_list(Binding *binding) {
+    return bind_patterns(binding, binding->count, STR("\\"));
+}
 
 #define LIKE_LIST(name, ...)                                                                       \
     {                                                                                              \

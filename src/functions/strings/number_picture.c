@@ -179,11 +179,11 @@ INLINE bool to_char_row(Row row) {
     bool fits =
         number.point <= picture->whole_places && number.count - number.point <= picture->scale;
     Text *out = row_text(row);
+    if (picture->trailing == SIGN_BRACKETS && number.is_negative)
+        text_push(out, '<');
     write_sign(out, picture->leading, number.is_negative);
     if (picture->has_dollar)
         text_push(out, '$');
-    if (picture->trailing == SIGN_BRACKETS && number.is_negative)
-        text_push(out, '<');
     write_whole_part(out, picture, &number, fits);
     if (picture->has_point) {
         if (last_written(out) == ' ')
@@ -253,11 +253,11 @@ static bool read_whole_part(Reader *reader, const Picture *picture) {
 }
 
 static bool read_number(Reader *reader, const Picture *picture) {
+    bool is_bracketed = picture->trailing == SIGN_BRACKETS && read_symbol(reader, '<');
+    reader->is_negative ^= is_bracketed;
     read_sign(reader, picture->leading);
     if (picture->has_dollar && !read_symbol(reader, '$'))
         return false;
-    bool is_bracketed = picture->trailing == SIGN_BRACKETS && read_symbol(reader, '<');
-    reader->is_negative ^= is_bracketed;
     if (!read_whole_part(reader, picture))
         return false;
     int places = picture->has_point && read_symbol(reader, '.') && picture->scale > 0

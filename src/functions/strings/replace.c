@@ -129,6 +129,8 @@ static MaskClass mask_class(uint32_t point) {
 }
 
 INLINE bool mask_row(Row row) {
+    if (arg_is_null(row, 0))
+        return put_null(row);
     const Mask *mask = row.call->bound;
     Str text = arg_str(row, 0);
     if (mask->ascii && utf8_is_ascii(text))
@@ -165,7 +167,6 @@ static Status bind_mask(Binding *binding) {
             map->bytes[c] = *mask->replacements[mask_class(c)].data;
     mask->ascii = is_ascii ? map : NULL;
     binding->data = mask;
-    binding->count = 1;
     return OK;
 }
 
@@ -190,7 +191,7 @@ const Function replace_functions[] = {
      .signature = "(str strict string, upperChar const strict string = 'X', "
                   "lowerChar const strict string = 'x', digitChar const strict string = 'n', "
                   "otherChar const strict string = null) -> string",
-     .flags = NEVER_FAILS | ALWAYS_NULLABLE | NAMED_ARGUMENTS,
+     .flags = NEVER_FAILS | HANDLES_NULLS | ALWAYS_NULLABLE | NAMED_ARGUMENTS,
      .bind = bind_mask,
      .kernel = mask,
      .doc = "`str` with one character in place of each of a class. NULL leaves a class as it is.",

@@ -127,15 +127,9 @@ static void take_word(Str *text) {
 
 // After a period and its closers. What follows the spaces must look like the start of a sentence.
 static bool period_ends_sentence(Str *text) {
+    if (take_run(text, SPACE) && starts_with(*text, LETTER | KANJI | KATAKANA | HIRAGANA))
+        return !starts_with(*text, LOWER_CASE);
     Str rest = *text;
-    size_t spaces = 0;
-    while (take(&rest, SPACE))
-        spaces++;
-    *text = rest;
-    if (spaces >= 2)
-        return !starts_with(rest, LOWER_CASE);
-    if (spaces == 1 && starts_with(rest, LETTER | KANJI | KATAKANA | HIRAGANA))
-        return !starts_with(rest, LOWER_CASE);
     return take_run(&rest, OPENER | OTHER | WITHIN_WORD | BEFORE_NUMBER | AFTER_NUMBER) &&
            starts_with(rest, LETTER);
 }
