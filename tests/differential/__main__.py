@@ -26,8 +26,10 @@ SETTINGS = {
     "spark.sql.session.timeZone": "America/Los_Angeles",
     "spark.sql.timeType.enabled": "true",
 }
-# Compiling Java for each query would take most of Spark's time.
+# Compiling Java for each query would take most of Spark's time, and with several partitions an
+# aggregate's last digits would depend on how the rows were split.
 SPARK_SETTINGS = {
+    "spark.sql.leafNodeDefaultParallelism": "1",
     "spark.sql.codegen.wholeStage": "false",
     "spark.sql.codegen.factoryMode": "NO_CODEGEN",
 }
@@ -173,15 +175,13 @@ def main():
                 continue
             differences[call.name] += 1
             if differences[call.name] <= options.show:
-                print(
-                    f"\n{query([call])}  -- ansi={ansi}\n  Spark: {describe(expected)}\n  ours:  {describe(mine)}",
-                    flush=True,
-                )
+                print(f"\n{query([call])}  -- ansi={ansi}\n  Spark: {describe(expected)}")
+                print(f"  ours:  {describe(mine)}", flush=True)
     share = 100 * (1 - differences.total() / total)
     print("\nDifferences:", *(f"{name} {count}," for name, count in differences.most_common()))
     print(
-        f"Seed {options.seed}: {share:.2f}% of {total} calls to {len(dict(functions))} functions agree; "
-        f"{100 * values / total:.0f}% gave a value other than NULL"
+        f"Seed {options.seed}: {share:.2f}% of {total} calls to {len(dict(functions))} "
+        f"functions agree; {100 * values / total:.0f}% gave a value other than NULL"
     )
     return share < options.min
 

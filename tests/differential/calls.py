@@ -160,6 +160,8 @@ class CallMaker:
             kind = self.random.choice(samples.NUMERIC)
             self.call.columns.append([samples.value(self.random, kind) for _ in range(GROUP_ROWS)])
             text += f" WITHIN GROUP (ORDER BY <<{len(self.call.columns) - 1}>>)"
+        if name == "collect_set":  # Spark promises no order
+            return f"sort_array({text})"
         return f"{text} OVER (ORDER BY n)" if self.overload.kind == "window" else text
 
 

@@ -39,7 +39,8 @@ VALUES = {
     ),
     "timestamp": (
         "2024-01-31 12:34:56.789;2023-07-04 00:00:00;1969-12-31 23:59:59.999999",
-        "2024-03-10 02:30:00;2024-11-03 01:30:00;0001-01-01 00:00:00;9999-12-31 23:59:59;1883-11-18 12:00:00",
+        "2024-03-10 02:30:00;2024-11-03 01:30:00;0001-01-01 00:00:00;9999-12-31 23:59:59;"
+        "1883-11-18 12:00:00",
     ),
     "time": ("00:00:00;12:34:56.789;08:05:00", "23:59:59.999999"),
     "interval year to month": ("0-0;1-2;-0-5;0-1", "178956970-7;-178956970-8"),
@@ -81,7 +82,10 @@ CLASSES = {
     "struct": STRUCTS,
 }
 
-JSON = """{"a":1,"b":[1,2.5,null],"c":{"d":"x"}};[1,"two",{"a":3}];{"a":"7"};12;"oak";null;{a:1};{"a":1e400}"""
+JSON = (
+    """{"a":1,"b":[1,2.5,null],"c":{"d":"x"}};[1,"two",{"a":3}];{"a":"7"};"""
+    """12;"oak";null;{a:1};{"a":1e400}"""
+)
 PATTERNS = "yyyy-MM-dd;yyyy-MM-dd HH:mm:ss.SSS;d MMM yy;EEEE, h:mm a;yyyyMMdd;D Q;HH:mm XXX"
 NUMBER_FORMATS = "999;0999.99;S99;$9,999.9;99PR;9MI"
 ZONES = "UTC;America/Los_Angeles;Asia/Kolkata;+05:45;Australia/Lord_Howe;PST;Nowhere"
@@ -89,7 +93,8 @@ UNITS = "YEAR;quarter;MONTH;week;DAY;HOUR;minute;SECOND;MILLISECOND;doy;DOW;mm"
 
 # Text that suits a parameter, by a regular expression over "function.parameter".
 TEXTS = {
-    r"(regex|regexp|rlike.*|split\.)(\w*pattern|regexp?)?$": r"a;(\w+) (\w+);[a-c]+;^.;\d*;(?i)OAK;,;(a)|(b);\s+;;\p{L};[",
+    r"(regex|regexp|rlike.*|split\.)(\w*pattern|regexp?)?$": r"a;(\w+) (\w+);[a-c]+;^.;\d*;"
+    "(?i)OAK;,;(a)|(b);\s+;;\p{L};[",
     r"like\.pattern": r"%;a%;%a%;_ak;O_k%;%\%;a,_,c;",
     r"(number|to_char|to_varchar)\.(fmt|format)": NUMBER_FORMATS,
     r"(format_string|printf)\.\w*(fmt|format)": "%s;%d items;%5s|%-5s;%.2f;%2$s %1$s;%05d;%x;100%%",
@@ -103,7 +108,8 @@ TEXTS = {
     r"url\.part": "HOST;PATH;QUERY;REF;PROTOCOL;FILE;AUTHORITY;USERINFO",
     r"(json|variant).*\.(path|field)": "$;$.a;$.b[1];$.c.d;$[2].a;$.b[*];$['a'];a",
     r"json.*\.(json\w*|str|text|expr)$": JSON,
-    r"(to_date|to_time|unix_timestamp).*\.(\w*str\w*|expr|time\w*)$": "2024-02-29;2024-03-10 02:30:00.123;20240229;5 Jan 24;2023-02-30",
+    r"(to_date|to_time|unix_timestamp).*\.(\w*str\w*|expr|time\w*)$": "2024-02-29;"
+    "2024-03-10 02:30:00.123;20240229;5 Jan 24;2023-02-30",
 }
 
 

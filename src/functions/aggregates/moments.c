@@ -1,6 +1,8 @@
 // Variance and its relatives, by Welford's updates and Chan's merges. The operations are in the
-// order that Spark does them, so that the last digits agree.
+// order that Spark does them, so that the last digits agree. That includes a last merge into an
+// empty state, which turns an infinite sum into NaN.
 #include "functions/aggregate.h"
+#include "types/decimal.h"
 
 typedef struct {
     double count, mean;
@@ -45,20 +47,19 @@ INLINE bool add_value(Row row, void *state) {
     return true;
 }
 
+static Moments combine_moments(Moments a, Moments b) {
+    double m = a.count, n = b.count, delta = b.mean - a.mean, share = delta / MAX(m + n, 1);
+    return (Moments){
+        m + n, a.mean + share * n, a.m2 + b.m2 + delta * share * m * n,
+        a.m3 + b.m3 + share * share * delta * m * n * (m - n) + 3 * share * (m * b.m2 - n * a.m2),
+        a.m4 + b.m4 + share * share * share * delta * m * n * (m * m - m * n + n * n) +
+            6 * share * share * (m * m * b.m2 + n * n * a.m2) + 4 * share * (m * b.m3 - n * a.m3)};
+}
+
 INLINE bool merge_moments(UNUSED Call *call, void *into, const void *from) {
-    Moments a = *(Moments *)into, b = *(const Moments *)from;
-    double m = a.count, n = b.count, delta = b.mean - a.mean,
-           share = m + n == 0 ? 0 : delta / (m + n);
-    *(Moments *)into =
-        m == 0   ? b
-        : n == 0 ? a
-                 : (Moments){m + n, a.mean + share * n, a.m2 + b.m2 + delta * share * m * n,
-                             a.m3 + b.m3 + share * share * delta * m * n * (m - n) +
-                                 3 * share * (m * b.m2 - n * a.m2),
-                             a.m4 + b.m4 +
-                                 share * share * share * delta * m * n * (m * m - m * n + n * n) +
-                                 6 * share * share * (m * m * b.m2 + n * n * a.m2) +
-                                 4 * share * (m * b.m3 - n * a.m3)};
+    Moments *total = into, other = *(const Moments *)from;
+    if (other.count > 0)
+        *total = total->count > 0 ? combine_moments(*total, other) : other;
     return true;
 }
 
@@ -69,7 +70,7 @@ INLINE bool put_quotient(Row row, double dividend, double divisor) {
 }
 
 INLINE bool moments_result(Row row, void *state) {
-    Moments m = *(const Moments *)state;
+    Moments m = combine_moments((Moments){0}, *(const Moments *)state);
     Statistic statistic = statistic_of(row.call);
     double divisor = m.count - (statistic == SAMPLE_VARIANCE || statistic == SAMPLE_DEVIATION);
     if (divisor <= 0 || (statistic >= SKEWNESS && m.m2 == 0))
@@ -100,23 +101,26 @@ INLINE bool add_pair(Row row, void *state, size_t x_at) {
 INLINE bool add_x_first(Row row, void *state) { return add_pair(row, state, 0); }
 INLINE bool add_y_first(Row row, void *state) { return add_pair(row, state, 1); }
 
-INLINE bool merge_comoments(UNUSED Call *call, void *into, const void *from) {
-    CoMoments a = *(CoMoments *)into, b = *(const CoMoments *)from;
+static CoMoments combine_comoments(CoMoments a, CoMoments b) {
     double m = a.count, n = b.count, dx = b.x_mean - a.x_mean, dy = b.y_mean - a.y_mean;
     double x_share = dx / MAX(m + n, 1), y_share = dy / MAX(m + n, 1);
-    *(CoMoments *)into = m == 0   ? b
-                         : n == 0 ? a
-                                  : (CoMoments){m + n,
-                                                a.x_mean + x_share * n,
-                                                a.y_mean + y_share * n,
-                                                a.xy + b.xy + dx * y_share * m * n,
-                                                a.xx + b.xx + dx * x_share * m * n,
-                                                a.yy + b.yy + dy * y_share * m * n};
+    return (CoMoments){m + n,
+                       a.x_mean + x_share * n,
+                       a.y_mean + y_share * n,
+                       a.xy + b.xy + dx * y_share * m * n,
+                       a.xx + b.xx + dx * x_share * m * n,
+                       a.yy + b.yy + dy * y_share * m * n};
+}
+
+INLINE bool merge_comoments(UNUSED Call *call, void *into, const void *from) {
+    CoMoments *total = into, other = *(const CoMoments *)from;
+    if (other.count > 0)
+        *total = total->count > 0 ? combine_comoments(*total, other) : other;
     return true;
 }
 
 INLINE bool comoments_result(Row row, void *state) {
-    CoMoments m = *(const CoMoments *)state;
+    CoMoments m = combine_comoments((CoMoments){0}, *(const CoMoments *)state);
     Statistic statistic = statistic_of(row.call);
     bool is_sample = statistic == SAMPLE_COVARIANCE || statistic == CORRELATION;
     if (m.count <= is_sample || (statistic >= SLOPE && statistic <= DETERMINATION && m.xx == 0))
@@ -162,6 +166,14 @@ static const AggregateOps moments_ops = {sizeof(Moments), moments_update, moment
                                          moments_finish};
 static const AggregateOps comoments_ops = {sizeof(CoMoments), comoments_update, comoments_merge,
                                            comoments_finish};
+
+static Status bind_pair_mean(Binding *binding) {
+    const Type *type = binding->arguments[strcmp(binding->name, "regr_avgx") == 0].type;
+    if (type->kind == TYPE_DECIMAL)
+        binding->result =
+            decimal_type_bounded(binding->ctx->arena, type->precision + 4, type->scale + 4);
+    return OK;
+}
 
 #define OF_ONE(function_names, statistic, name, result, text)                                      \
     {                                                                                              \
@@ -215,11 +227,13 @@ const Function moment_functions[] = {
      .example = {"regr_count" PAIRS, "2"}},
     {.names = "regr_avgx",
      .signature = "(y numeric, x numeric) -> double",
+     .bind = bind_pair_mean,
      .rewrite = "avg(CASE WHEN y IS NOT NULL THEN x END)",
      .doc = "The mean of `x` over complete pairs.",
      .example = {"regr_avgx" PAIRS, "3.0"}},
     {.names = "regr_avgy",
      .signature = "(y numeric, x numeric) -> double",
+     .bind = bind_pair_mean,
      .rewrite = "avg(CASE WHEN x IS NOT NULL THEN y END)",
      .doc = "The mean of `y` over complete pairs.",
      .example = {"regr_avgy" PAIRS, "3.0"}},

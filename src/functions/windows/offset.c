@@ -1,4 +1,5 @@
 // The window functions that give another row's value.
+#include "functions/coercion.h"
 #include "functions/window.h"
 #include "vector/selection.h"
 
@@ -63,7 +64,10 @@ static const WindowOps shift_ops = {.evaluate = shift}, nth_value_ops = {.evalua
 static Status read_offset(Binding *binding, int64_t *out) {
     const Vector *offset;
     TRY(binding_constant(binding, 1, &offset));
-    *out = vector_is_valid(offset, 0) ? (int64_t)vector_integer(offset, 0) : 0;
+    if (!vector_is_valid(offset, 0))
+        return raise_error(binding->ctx, E_DATATYPE_MISMATCH__UNEXPECTED_NULL,
+                           "The offset of `%s` cannot be NULL.", binding->name);
+    *out = (int64_t)vector_integer(offset, 0);
     return OK;
 }
 
@@ -73,6 +77,11 @@ static Status bind_shift(Binding *binding) {
     Argument *arguments = binding->arguments;
     binding->data =
         NEW(binding->ctx->arena, int64_t, strcmp(binding->name, "lag") == 0 ? -steps : steps);
+    if (!type_same(arguments[2].type, arguments[0].type) &&
+        !coerce_is_implicit(binding->ctx, arguments[2].type, arguments[0].type))
+        return raise_error(binding->ctx, E_DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE,
+                           "The default of `%s` must have the type of its input, %s.",
+                           binding->name, type_sql(binding->ctx->arena, arguments[0].type));
     binding->nullable = arguments[0].nullable || arguments[2].nullable;
     if (!type_equal(arguments[0].type, arguments[2].type) && arguments[2].type->kind != TYPE_VOID)
         binding->result = type_as_nullable(binding->ctx->arena, arguments[0].type);
