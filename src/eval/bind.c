@@ -208,10 +208,12 @@ static Status fold_argument(Binding *binding, size_t index, const Vector **out) 
 static const char *own_name(const Expr *value) {
     if (value->kind == EXPR_COLUMN)
         return value->label;
-    if (expr_role(value) != ROLE_GET_FIELD)
+    bool of_array = value->kind == EXPR_CALL && strcmp(value->call.name, "get_array_field") == 0;
+    if (expr_role(value) != ROLE_GET_FIELD && !of_array)
         return NULL;
+    const Type *parent = expr_input(value, 0)->type;
     size_t index = (size_t)vector_integer(expr_input(value, 1)->literal, 0);
-    return expr_input(value, 0)->type->fields.items[index].name;
+    return (of_array ? type_child(parent, 0) : parent)->fields.items[index].name;
 }
 
 static Argument *add_argument(OpenBinding *open, Expr *value, const Type *type) {

@@ -64,7 +64,8 @@ INLINE Insertion insertion_at(int64_t position, int64_t length, bool legacy) {
 }
 
 // Without `positions`, every row has the same one.
-static Status insert_elements(Call *call, const int32_t *positions, int32_t position, bool legacy) {
+static Status insert_elements(Call *call, const int32_t *positions, int32_t position) {
+    bool legacy = *(const bool *)call->bound;
     result_inherit_nulls(call, 0);
     const Vector *arrays, *values = call->arguments[call->argument_count - 1];
     TRY(lists_pack(call, call->arguments[0], &arrays));
@@ -97,26 +98,27 @@ static Status insert_elements(Call *call, const int32_t *positions, int32_t posi
     return OK;
 }
 
-KERNEL(append, insert_elements, NULL, -1, false)
-KERNEL(prepend, insert_elements, NULL, 1, false)
+KERNEL(append, insert_elements, NULL, -1)
+KERNEL(prepend, insert_elements, NULL, 1)
 
 static Status insert(Call *call) {
     result_inherit_nulls(call, 1);
-    return insert_elements(call, call->arguments[1]->data, 0, *(const bool *)call->bound);
+    return insert_elements(call, call->arguments[1]->data, 0);
 }
 
 static Status bind_append(Binding *binding) {
+    Ctx *ctx = binding->ctx;
     binding->nullable = binding->arguments[0].nullable;
+    binding->data =
+        NEW(ctx->arena, bool, setting_flag(ctx, "spark.sql.legacy.negativeIndexInArrayInsert"));
     return bind_typed_collection(binding);
 }
 
 static Status bind_insert(Binding *binding) {
-    Ctx *ctx = binding->ctx;
     TRY(require_typed(binding, 0, E_DATATYPE_MISMATCH__ARRAY_FUNCTION_DIFF_TYPES));
     TRY(require_index(binding, 1));
-    binding->nullable = binding->arguments[0].nullable || binding->arguments[1].nullable;
-    binding->data =
-        NEW(ctx->arena, bool, setting_flag(ctx, "spark.sql.legacy.negativeIndexInArrayInsert"));
+    TRY(bind_append(binding));
+    binding->nullable |= binding->arguments[1].nullable;
     return OK;
 }
 

@@ -88,13 +88,10 @@ static Status stack_column_type(Binding *binding, size_t column, size_t width, c
     for (size_t i = 1 + column; i < binding->count; i += width) {
         const Type *given = binding->arguments[i].given;
         type = type->kind == TYPE_VOID ? given : type;
-        if (given->kind != TYPE_VOID && !type_same(given, type))
+        if (given->kind != TYPE_VOID && !type_equal(given, type))
             return raise_error(ctx, E_DATATYPE_MISMATCH__STACK_COLUMN_DIFF_TYPES,
                                "Column %zu of `stack` would hold both \"%s\" and \"%s\".", column,
                                type_sql(ctx->arena, type), type_sql(ctx->arena, given));
-        type = given->kind != TYPE_VOID && !type_equal(given, type)
-                   ? type_as_nullable(ctx->arena, type)
-                   : type;
     }
     for (size_t i = 1 + column; i < binding->count; i += width)
         binding->arguments[i].type = type;
