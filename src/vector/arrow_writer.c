@@ -84,6 +84,8 @@ static Status column_init(ArrowWriter *writer, Column *column, Field field) {
     }
     for (size_t i = 0; i < children.count; i++)
         TRY(column_init(writer, &column->children[i], children.items[i]));
+    if (field.type->kind == TYPE_MAP) // Arrow lets no key be nullable, not even a VOID one
+        column->children[0].children[0].field.nullable = false;
     if (field.type->kind == TYPE_VARIANT)
         column->children[1].marks_variant = true;
     if (field.type->kind == TYPE_STRUCT && column != &writer->root)
