@@ -389,6 +389,8 @@ static Status rewrite_part(Ctx *ctx, const Aggregation *aggregation, Expr **slot
     // A constant stays one, unless grouping sets can make it NULL.
     if (position >= 0 && (aggregation->has_sets || !expr_is_foldable(expr))) {
         *slot = expr_column(ctx, aggregation->plan->output.items[position]);
+        if (expr->type->kind == TYPE_MAP) // equal maps may list their entries in any order
+            TRY(bind_call(ctx, "map_sort", LIST_OF(ctx->arena, ExprList, *slot), slot));
         (*slot)->label = expr->label;
         return OK;
     }

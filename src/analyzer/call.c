@@ -181,6 +181,13 @@ static Status count_arguments(const Scope *scope, const SpecExpr *call, SpecExpr
     return OK;
 }
 
+static const char *name_as_written(const SpecExpr *spec) {
+    NameList names = spec->kind == SPEC_EXPR_ALIAS    ? spec->alias.names
+                     : spec->kind == SPEC_EXPR_COLUMN ? spec->reference.name.parts
+                                                      : (NameList){0};
+    return names.count > 0 ? names.items[names.count - 1] : NULL;
+}
+
 static Status resolve_arguments(const Scope *scope, SpecExprList specs, CallRequest *request) {
     Arena *arena = scope->ctx->arena;
     LambdaResolver *resolver = request->resolver;
@@ -196,6 +203,7 @@ static Status resolve_arguments(const Scope *scope, SpecExprList specs, CallRequ
             TRY(resolve_list(scope, (SpecExprList){&spec, 1, 1}, &request->arguments));
         while (names.count < request->arguments.count) { // a star gives several
             list_push(arena, &names, name);
+            list_push(arena, &request->own_names, name_as_written(spec));
             list_push(arena, &resolver->lambdas, spec);
         }
     }

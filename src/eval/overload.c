@@ -126,6 +126,10 @@ static Status place_arguments(Ctx *ctx, const CallRequest *request, const char *
 
 // ---- Matching types
 
+static bool takes_lambda(const Signature *signature) {
+    return slot_parameter(signature, SIZE_MAX)->pattern->kind == PATTERN_LAMBDA;
+}
+
 static Status match_overload(Ctx *ctx, const char *name, Overload *overload) {
     size_t count = overload->slots.count;
     Match *match = &overload->match;
@@ -139,8 +143,12 @@ static Status match_overload(Ctx *ctx, const char *name, Overload *overload) {
         if (parameter->pattern->kind == PATTERN_LAMBDA)
             continue;
         if (!value)
-            return raise_error(ctx, E_INVALID_LAMBDA_FUNCTION_CALL__NON_HIGHER_ORDER_FUNCTION,
-                               "Argument %zu of `%s` cannot be a lambda function.", i + 1, name);
+            return raise_error(
+                ctx,
+                takes_lambda(&overload->signature)
+                    ? E_INVALID_LAMBDA_FUNCTION_CALL__PARAMETER_DOES_NOT_ACCEPT_LAMBDA_FUNCTION
+                    : E_INVALID_LAMBDA_FUNCTION_CALL__NON_HIGHER_ORDER_FUNCTION,
+                "Argument %zu of `%s` cannot be a lambda function.", i + 1, name);
         match->arguments[i].given = value->type;
         collated |= type_has_collation(value->type);
     }

@@ -37,9 +37,9 @@ static Status repeat(Call *call) {
     Picks picks;
     TRY(result_lay_out(call, &picks));
     for (uint32_t i = 0; i < call->count; i++)
-        for (uint32_t k = spans[i].start; k < span_end(spans[i]); k++)
-            picks.rows[k] = i;
-    result_set_child(call, 0, vector_take(call->scratch, call->arguments[0], picks.rows, picks.count));
+        rows_fill(picks.rows + spans[i].start, spans[i].length, i, 0);
+    result_set_child(call, 0,
+                     vector_take(call->scratch, call->arguments[0], picks.rows, picks.count));
     return OK;
 }
 
@@ -77,7 +77,8 @@ static Status insert_elements(Call *call, const int32_t *positions, int32_t posi
         if (positions && positions[i] == 0)
             return raise_index_of_zero(call);
         uint32_t length = vector_span(arrays, i).length;
-        Insertion at = insertions[i] = insertion_at(positions ? positions[i] : position, length, legacy);
+        Insertion at = insertions[i] =
+            insertion_at(positions ? positions[i] : position, length, legacy);
         spans[i].length = (uint32_t)(MAX(at.place, at.first_old + length) + 1);
     }
     Picks picks;
@@ -92,8 +93,9 @@ static Status insert_elements(Call *call, const int32_t *positions, int32_t posi
             rows[insertions[i].first_old + k + (k >= insertions[i].place)] = old.start + k;
         rows[insertions[i].place] = (uint32_t)(packed_count(arrays) + i);
     }
-    const Vector *pool = vector_concatenate(call->scratch, values->type,
-                                            LIST_OF(call->scratch, VectorList, arrays->children[0], values));
+    const Vector *pool =
+        vector_concatenate(call->scratch, values->type,
+                           LIST_OF(call->scratch, VectorList, arrays->children[0], values));
     result_set_child(call, 0, elements_take(call->scratch, pool, picks.rows, picks.count));
     return OK;
 }
@@ -129,13 +131,15 @@ INLINE bool slice_row(Row row) {
     int64_t start = arg_int32(row, 1), length = arg_int32(row, 2);
     if (unlikely(start == 0 || length < 0))
         return raise_as(row.call->ctx, EXCEPTION_RUNTIME,
-                        start == 0 ? E_INVALID_PARAMETER_VALUE__START : E_INVALID_PARAMETER_VALUE__LENGTH,
+                        start == 0 ? E_INVALID_PARAMETER_VALUE__START
+                                   : E_INVALID_PARAMETER_VALUE__LENGTH,
                         start == 0 ? "`slice` cannot start at 0: the first element is 1."
                                    : "The length for `slice` cannot be negative.") == OK;
     start += start > 0 ? -1 : (int64_t)span.length;
     if (start < 0 || start >= span.length)
         return put_span(row, (Span){0});
-    return put_span(row, (Span){span.start + (uint32_t)start, (uint32_t)MIN(length, span.length - start)});
+    return put_span(
+        row, (Span){span.start + (uint32_t)start, (uint32_t)MIN(length, span.length - start)});
 }
 
 static Status slice(Call *call) {
@@ -192,8 +196,8 @@ static Status zip(Call *call) {
         return OK;
     const Vector **fields = RAW_ARRAY(call->scratch, const Vector *, call->argument_count);
     TRY(result_align(call, call->argument_count, fields));
-    result_set_child(call, 0,
-                     elements_zip(call->scratch, type_child(call->type, 0), fields, fields[0]->count));
+    result_set_child(
+        call, 0, elements_zip(call->scratch, type_child(call->type, 0), fields, fields[0]->count));
     return OK;
 }
 
@@ -266,7 +270,8 @@ const Function array_functions[] = {
      .flags = HANDLES_NULLS,
      .bind = bind_insert,
      .kernel = insert,
-     .doc = "The array with `element` at `index`, counting from 1 or back from -1. NULLs fill any gap.",
+     .doc = "The array with `element` at `index`, counting from 1 or back from -1. NULLs fill any "
+            "gap.",
      .example = {"array_insert(array(7, 4), 4, 9)", "[7, 4, null, 9]"}},
     {.names = "slice",
      .signature = "(array array, start int, length int) -> $1",
@@ -293,9 +298,11 @@ const Function array_functions[] = {
      .doc = "A struct of the elements at each position. NULLs pad the shorter arrays.",
      .example = {"arrays_zip(array('oak', 'ash'), array(3))", "[{oak, 3}, {ash, null}]"}},
     {.names = "array_join",
-     .signature = "(array array<string>, delimiter strict string, for_null strict string?) -> string",
+     .signature =
+         "(array array<string>, delimiter strict string, for_null strict string?) -> string",
      .kernel = join,
-     .doc = "The elements as text, with `delimiter` between. NULLs are left out, or become `for_null`.",
+     .doc = "The elements as text, with `delimiter` between. NULLs are left out, or become "
+            "`for_null`.",
      .example = {"array_join(array('oak', NULL, 'ash'), '/')", "oak/ash"}},
     {0},
 };

@@ -98,9 +98,7 @@ static Status aggregate(Call *call) {
 static Status bind_aggregate(Binding *binding) {
     TRY(bind_higher_order(binding));
     binding->nullable |= binding->count < 4 || binding->arguments[3].nullable;
-    if (binding->arguments[1].type->kind == TYPE_VOID)
-        return OK;
-    return require_typed(binding, 2, E_DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE);
+    return OK;
 }
 
 const Function fold_functions[] = {

@@ -23,7 +23,7 @@ static Status check_element_count(Call *call, size_t count) {
 void *call_reserve_elements(Call *call, size_t count, size_t width) {
     if (check_element_count(call, count) != OK)
         return NULL;
-    return arena_reserve(call->ctx, call->scratch, (count + 1) * width);
+    return arena_reserve(call->ctx, call->scratch, (count + ROW_BLOCK) * width);
 }
 
 // ---- Packed lists
@@ -43,7 +43,7 @@ Status lists_pack(Call *call, const Vector *lists, const Vector **out) {
     for (size_t i = 0; i < call->count; i++) {
         Span span = list_at(call, lists, i);
         first = total == 0 ? span.start : first;
-        is_one_run &= span.length == 0 || span.start == first + total;
+        is_one_run &= (span.length == 0) | (span.start == first + total);
         spans[i] = (Span){(uint32_t)total, span.length};
         total += span.length;
     }
@@ -94,20 +94,17 @@ Status lists_concatenate(Call *call, const Vector *const *parts, size_t count, c
 
 const uint32_t *packed_owners(Arena *arena, const Vector *packed) {
     uint32_t *owners = selection_buffer(arena, packed_count(packed));
-    for (uint32_t i = 0; i < packed->count; i++) {
-        Span span = vector_span(packed, i);
-        for (uint32_t k = 0; k < span.length; k++)
-            owners[span.start + k] = i;
-    }
+    uint32_t *end = owners;
+    for (uint32_t i = 0; i < packed->count; i++)
+        end = rows_fill(end, vector_span(packed, i).length, i, 0);
     return owners;
 }
 
 const Vector *packed_positions(Arena *arena, const Vector *packed) {
-    Vector *positions = vector_new(arena, &type_int, packed_count(packed));
-    uint32_t *end = positions->data;
+    uint32_t *positions = selection_buffer(arena, packed_count(packed)), *end = positions;
     for (size_t i = 0; i < packed->count; i++)
-        end = span_list_rows(end, (Span){0, vector_span(packed, i).length});
-    return positions;
+        end = rows_fill(end, vector_span(packed, i).length, 0, 1);
+    return vector_wrap(arena, &type_int, positions, packed_count(packed));
 }
 
 // ---- Elements
@@ -169,7 +166,8 @@ Vector *elements_field(Arena *arena, const Vector *structs, size_t field) {
 
 const View *elements_as_bytes(Arena *arena, const Vector *elements) {
     bool is_plain = elements->type->layout == LAYOUT_STRING && !elements->type->collation;
-    return is_plain ? elements->data : vector_encode_keys(arena, &elements, NULL, 1, elements->count);
+    return is_plain ? elements->data
+                    : vector_encode_keys(arena, &elements, NULL, 1, elements->count);
 }
 
 bool span_has_null(const Vector *elements, Span span) {
@@ -249,16 +247,20 @@ void result_take(Call *call, const Vector *lists, const uint32_t *rows, size_t c
 }
 
 void result_keep(Call *call, const Vector *packed, const uint8_t *flags) {
-    uint32_t *rows = selection_buffer(call->scratch, packed_count(packed)), kept = 0;
+    size_t count = packed_count(packed);
+    uint32_t *rows = selection_buffer(call->scratch, count), kept = 0;
+    uint32_t *kept_before = selection_buffer(call->scratch, count);
+    for (uint32_t k = 0; k < count; k++) {
+        kept_before[k] = kept;
+        rows[kept] = k;
+        kept += flags[k];
+    }
+    kept_before[count] = kept;
     Span *spans = result_spans(call);
     for (size_t i = 0; i < call->count; i++) {
         Span span = vector_span(packed, i);
-        uint32_t start = kept;
-        for (uint32_t k = span.start; k < span_end(span); k++) {
-            rows[kept] = k;
-            kept += flags[k];
-        }
-        spans[i] = (Span){start, kept - start};
+        spans[i] =
+            (Span){kept_before[span.start], kept_before[span_end(span)] - kept_before[span.start]};
     }
     result_take(call, packed, rows, kept);
 }

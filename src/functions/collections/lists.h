@@ -18,17 +18,30 @@ INLINE Span list_at(const Call *call, const Vector *lists, size_t row) {
 
 INLINE uint32_t span_end(Span span) { return span.start + span.length; }
 
-// Writes the rows of `span`, and returns the end of what it wrote.
+// Most lists are short, and the end of a loop over one is mispredicted. So rows are written in
+// whole blocks, and up to this many past the end, as a selection_buffer allows.
+enum { ROW_BLOCK = 8 };
+
+// Writes `count` rows: `first`, and then each `step` more. Returns their end.
+INLINE uint32_t *rows_fill(uint32_t *rows, uint32_t count, uint32_t first, uint32_t step) {
+    size_t base = 0;
+    do {
+        for (uint32_t k = 0; k < ROW_BLOCK; k++)
+            rows[base + k] = first + ((uint32_t)base + k) * step;
+        base += ROW_BLOCK;
+    } while (base < count);
+    return rows + count;
+}
+
 INLINE uint32_t *span_list_rows(uint32_t *rows, Span span) {
-    for (uint32_t k = 0; k < span.length; k++)
-        rows[k] = span.start + k;
-    return rows + span.length;
+    return rows_fill(rows, span.length, span.start, 1);
 }
 
 Status raise_list_too_long(Call *call); // for a length that an argument asks for
 Status raise_index_of_zero(Call *call);
 
-// Room for `count` values of `width` bytes, where the data decides the count. NULL after an error.
+// Room for `count` values of `width` bytes, and a ROW_BLOCK more, where the data decides the count.
+// NULL after an error.
 void *call_reserve_elements(Call *call, size_t count, size_t width);
 
 // ---- Packed lists: they follow one another from row 0 of the children, which hold nothing else.
@@ -85,7 +98,7 @@ Status result_lay_out(Call *call, Picks *out);
 // Each list is as long as the longest among the first `count` arguments. Gives the elements of
 // each of those, padded with NULLs to fit.
 Status result_align(Call *call, size_t count, const Vector **padded);
-// The arrays of `packed`, with each element replaced by the one that `rows` names.
+// The lists of `packed`, with each element replaced by the one that `rows` names.
 void result_reorder(Call *call, const Vector *packed, const uint32_t *rows);
 // The children are these rows of those of `lists`.
 void result_take(Call *call, const Vector *lists, const uint32_t *rows, size_t count);

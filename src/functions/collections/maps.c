@@ -143,8 +143,6 @@ static Status from_arrays(Call *call) {
 }
 
 static Status bind_from_arrays(Binding *binding) {
-    TRY(bind_typed_collection(binding));
-    TRY(require_typed(binding, 1, E_DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE));
     const Field *value = argument_member(binding, 1, 0);
     return bind_map_result(binding, argument_member(binding, 0, 0)->type, value->type,
                            value->nullable);
@@ -222,7 +220,7 @@ static Status bind_entries_of(Binding *binding) {
     Arena *arena = binding->ctx->arena;
     binding->result =
         type_array(arena, type_struct(arena, binding->arguments[0].type->fields), false);
-    return bind_typed_collection(binding);
+    return OK;
 }
 
 const Function map_functions[] = {
@@ -252,22 +250,23 @@ const Function map_functions[] = {
      .doc = "One map with the entries of all.",
      .example = {"map_concat(map('oak', 3), map('ash', 8))", "{oak -> 3, ash -> 8}"}},
     {.names = "str_to_map",
-     .signature = "(text strict string, between_entries strict string = ',', after_key strict string = ':') -> ?",
-     .rewrite = "map_from_entries(transform(split(text, between_entries), entry -> "
-                "(get(split(entry, after_key, 2), 0), get(split(entry, after_key, 2), 1))))",
+     .signature = "(text strict string, between_entries strict string = ',', after_key strict "
+                  "string = ':') -> ?",
+     // The empty piece of `after_key` makes the result NULL when that is.
+     .rewrite =
+         "map_from_entries(transform(split(text, between_entries || substr(after_key, 1, 0)), "
+         "entry -> (get(split(entry, after_key, 2), 0), get(split(entry, after_key, 2), 1))))",
      .doc = "A map of strings, read from `text`. Both delimiters are regular expressions.",
      .example = {"str_to_map('oak=3;ash', ';', '=')", "{oak -> 3, ash -> null}"}},
     {.names = "map_keys",
      .signature = "(map map<K, V>) -> array<K>",
      .flags = NEVER_FAILS,
-     .bind = bind_typed_collection,
      .kernel = keys_of,
      .doc = "The keys, in the map's order.",
      .example = {"map_keys(map('oak', 3, 'ash', 8))", "[oak, ash]"}},
     {.names = "map_values",
      .signature = "(map map<K, V>) -> array<V>",
      .flags = NEVER_FAILS,
-     .bind = bind_typed_collection,
      .kernel = values_of,
      .doc = "The values, in the map's order.",
      .example = {"map_values(map('oak', 3, 'ash', 8))", "[3, 8]"}},

@@ -65,7 +65,8 @@ INLINE void sort_short_run(Ranking ranking, uint32_t *rows, size_t count) {
         rows[places[i]] = given[i];
 }
 
-INLINE void merge_runs(Ranking ranking, uint32_t *rows, size_t middle, size_t count, uint32_t *spare) {
+INLINE void merge_runs(Ranking ranking, uint32_t *rows, size_t middle, size_t count,
+                       uint32_t *spare) {
     memcpy(spare, rows, middle * sizeof *rows);
     size_t left = 0, right = middle;
     while (left < middle && right < count) {
@@ -127,12 +128,12 @@ KERNEL(sort_nulls_last, sort_by_value, (SortOrder){.nulls_last = true})
 // Spark names the column after the comparator that it supplies.
 static Status bind_default_comparator(Binding *binding) {
 #define V LAMBDA_VARIABLE_LABEL
-    binding->label = arena_printf(
-        binding->ctx->arena,
-        "array_sort(%s, lambdafunction((IF(((" V " IS NULL) AND (" V " IS NULL)), 0, (IF((" V
-        " IS NULL), 1, (IF((" V " IS NULL), -1, (IF((" V " < " V "), -1, (IF((" V " > " V
-        "), 1, 0)))))))))), " V ", " V "))",
-        binding->arguments[0].label);
+    binding->label =
+        arena_printf(binding->ctx->arena,
+                     "array_sort(%s, lambdafunction((IF(((" V " IS NULL) AND (" V
+                     " IS NULL)), 0, (IF((" V " IS NULL), 1, (IF((" V " IS NULL), -1, (IF((" V
+                     " < " V "), -1, (IF((" V " > " V "), 1, 0)))))))))), " V ", " V "))",
+                     binding->arguments[0].label);
 #undef V
     return bind_typed_collection(binding);
 }
@@ -152,7 +153,8 @@ static MergeList list_merges(Arena *arena, const Vector *arrays, size_t run) {
     for (uint32_t i = 0; i < arrays->count; i++) {
         Span span = vector_span(arrays, i);
         for (size_t at = span.start; at + run < span_end(span); at += 2 * run) {
-            uint32_t middle = (uint32_t)(at + run), end = (uint32_t)MIN(at + 2 * run, span_end(span));
+            uint32_t middle = (uint32_t)(at + run),
+                     end = (uint32_t)MIN(at + 2 * run, span_end(span));
             list_push(arena, &merges, (Merge){i, (uint32_t)at, middle, middle, end});
         }
     }
@@ -244,8 +246,7 @@ Status reverse_arrays(Call *call) {
     uint32_t *rows = selection_buffer(call->scratch, packed_count(arrays));
     for (size_t i = 0; i < call->count; i++) {
         Span span = vector_span(arrays, i);
-        for (uint32_t k = 0; k < span.length; k++)
-            rows[span.start + k] = span_end(span) - 1 - k;
+        rows_fill(rows + span.start, span.length, span_end(span) - 1, (uint32_t)-1);
     }
     result_reorder(call, arrays, rows);
     return OK;
@@ -312,6 +313,10 @@ const Function array_order_functions[] = {
      .signature = "(array array<T>, comparator lambda(T, T) -> any) -> $1",
      .bind = bind_comparator,
      .kernel = sort_by_lambda},
+    {.names = "map_sort",
+     .signature = "(map map) -> $1",
+     .flags = NEVER_FAILS | INTERNAL,
+     .kernel = sort_nulls_last},
     {.names = "shuffle",
      .signature = "(array array) -> $1",
      .flags = NEVER_FAILS | NONDETERMINISTIC,

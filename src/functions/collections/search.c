@@ -59,8 +59,9 @@ static Status bind_wanted(Binding *binding, Condition mismatch) {
                              ? wanted->type
                              : coerce_wider_without_strings(coerce_without_ansi(ctx), given, 2);
     if (!common)
-        return raise_error(ctx, mismatch, "`%s` cannot look for \"%s\" among \"%s\".", binding->name,
-                           type_sql(ctx->arena, given[1]), type_sql(ctx->arena, given[0]));
+        return raise_error(ctx, mismatch, "`%s` cannot look for \"%s\" among \"%s\".",
+                           binding->name, type_sql(ctx->arena, given[1]),
+                           type_sql(ctx->arena, given[0]));
     bool has_nulls = collection->given->fields.items[0].nullable;
     wanted->type = common;
     collection->type = collection->given->kind == TYPE_ARRAY
@@ -82,7 +83,8 @@ static Status bind_contains_key(Binding *binding) {
 }
 
 static Status bind_position(Binding *binding) {
-    return require_typed(binding, 0, E_DATATYPE_MISMATCH__NULL_TYPE);
+    bool is_untyped = binding->arguments[1].type->kind == TYPE_VOID;
+    return require_typed(binding, is_untyped ? 1 : 0, E_DATATYPE_MISMATCH__NULL_TYPE);
 }
 
 static Status bind_remove(Binding *binding) {

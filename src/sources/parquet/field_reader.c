@@ -156,35 +156,41 @@ typedef struct {
     size_t count;
 } Slots;
 
-INLINE bool begins_slot(const Entries *entries, size_t entry, Slots slots) {
-    return ((uint8_t)entries->repetitions.data[entry] <= slots.repetition) &
-           ((uint8_t)entries->definitions.data[entry] >= slots.definition);
+// A flag for each entry: whether it begins a slot.
+static const uint8_t *flag_slots(Arena *arena, const Entries *entries, Slots slots) {
+    size_t count = entries->definitions.length;
+    const uint8_t *repetitions = (const uint8_t *)entries->repetitions.data;
+    const uint8_t *definitions = (const uint8_t *)entries->definitions.data;
+    uint8_t *restrict flags = RAW_ARRAY(arena, uint8_t, count);
+    for (size_t i = 0; i < count; i++)
+        flags[i] = (repetitions[i] <= slots.repetition) & (definitions[i] >= slots.definition);
+    return flags;
 }
 
 // The entry that begins each slot.
 static Status find_slots(const FieldReader *reader, Arena *arena, Slots slots, Selection *out) {
     const Entries *entries = &reader->witness->entries;
-    size_t count = entries->definitions.length;
-    uint8_t *restrict flags = RAW_ARRAY(arena, uint8_t, count);
-    for (size_t i = 0; i < count; i++)
-        flags[i] = begins_slot(entries, i, slots);
-    *out = selection_of_flags(arena, (Selection){NULL, count}, flags);
+    Selection all = {NULL, entries->definitions.length};
+    *out = selection_of_flags(arena, all, flag_slots(arena, entries, slots));
     if (out->count != slots.count)
         return raise_damaged(reader->source, "the columns of a nested field disagree");
     return OK;
 }
 
-static Slots measure_lists(const FieldReader *reader, Selection starts, Span *spans) {
+// One running count over all entries, since a loop for each list would end unpredictably.
+static Slots measure_lists(const FieldReader *reader, Arena *arena, Selection starts, Span *spans) {
     const Entries *entries = &reader->witness->entries;
     Slots elements = {reader->field->repetition, reader->field->definition + 1};
-    for (size_t i = 0; i < starts.count; i++) {
-        size_t end =
-            i + 1 < starts.count ? selection_row(starts, i + 1) : entries->definitions.length;
-        uint32_t length = 0;
-        for (size_t entry = selection_row(starts, i); entry < end; entry++)
-            length += begins_slot(entries, entry, elements);
-        spans[i] = (Span){(uint32_t)elements.count, length};
-        elements.count += length;
+    size_t count = entries->definitions.length;
+    const uint8_t *flags = flag_slots(arena, entries, elements);
+    uint32_t *before = selection_buffer(arena, count), end = 0;
+    for (size_t i = 0; i < count; end += flags[i++])
+        before[i] = end;
+    elements.count = end;
+    for (size_t i = starts.count; i-- > 0;) {
+        uint32_t start = before[selection_row(starts, i)];
+        spans[i] = (Span){start, end - start};
+        end = start;
     }
     return elements;
 }
@@ -220,7 +226,7 @@ static Status assemble(const FieldReader *reader, Arena *arena, Slots slots, con
         if ((uint8_t)entries->definitions.data[selection_row(starts, i)] <
             reader->field->definition)
             vector_set_null(arena, vector, i);
-    Slots inner = is_list ? measure_lists(reader, starts, spans) : slots;
+    Slots inner = is_list ? measure_lists(reader, arena, starts, spans) : slots;
     vector->children = RAW_ARRAY(arena, Vector *, reader->type->fields.count);
     for (size_t i = 0; i < reader->type->fields.count; i++) {
         const Vector *child;
