@@ -115,7 +115,8 @@ static Analyzer analyzer_new(Ctx *ctx, const Environment *environment) {
     return (Analyzer){.ctx = ctx,
                       .environment = environment,
                       .statement = NEW(ctx->arena, Statement),
-                      .database = environment->database};
+                      .database = environment->database,
+                      .collation = environment->collation};
 }
 
 Status analyze_relation(Ctx *ctx, const Environment *environment, const Spec *spec, Plan **out) {
@@ -132,4 +133,28 @@ Status analyze_expression(Ctx *ctx, const Environment *environment, const SpecEx
     Scope scope = scope_of(&analyzer, CLAUSE_SELECT, resolved_new(ctx, plan_empty(ctx, columns)));
     analyzer.statement->has_no_plan = true;
     return resolve_expr(&scope, spec, out);
+}
+
+Status analyze_function(Ctx *ctx, const Environment *environment, const SqlFunction *function,
+                        const Type **result, bool *is_deterministic) {
+    Analyzer analyzer = analyzer_new(ctx, environment);
+    ColumnList columns = {0};
+    SpecExprList arguments = {0};
+    FOR_EACH (parameter, function->parameters) {
+        list_push(ctx->arena, &columns, column_new(parameter->name, parameter->type, true));
+        list_push(ctx->arena, &arguments, spec_column(ctx->arena, parameter->name));
+    }
+    Scope scope = scope_of(&analyzer, CLAUSE_SELECT, resolved_new(ctx, plan_empty(ctx, columns)));
+    if (function->returns_table) {
+        Resolved *rows;
+        TRY(expand_table_function(&scope, function, arguments, &rows));
+        *result = plan_schema(ctx, resolved_plan(ctx, rows));
+        *is_deterministic = !plan_has_flag(rows->plan, NONDETERMINISTIC);
+    } else {
+        Expr *value;
+        TRY(expand_scalar_function(&scope, function, arguments, &value));
+        *result = value->type;
+        *is_deterministic = expr_is_deterministic(value);
+    }
+    return OK;
 }

@@ -86,4 +86,8 @@ Status analyze_relation(Ctx *ctx, const Environment *environment, const Spec *sp
 Status analyze_expression(Ctx *ctx, const Environment *environment, const SpecExpr *spec,
                           ColumnList columns, Expr **out);
 
+// Checks the body of a function that is being created, for any arguments.
+Status analyze_function(Ctx *ctx, const Environment *environment, const SqlFunction *function,
+                        const Type **result, bool *is_deterministic);
+
 const char *name_quoted(Ctx *ctx, NameList parts); // `a`.`b`

@@ -335,6 +335,7 @@ static Status call_function(const Scope *scope, const SpecExpr *spec, const char
                            .resolve_lambda = resolve_lambda,
                            .resolver = &resolver};
     TRY(resolve_request(&inner, spec, &request));
+    TRY(pad_compared_chars(scope, name, request.arguments));
     if (aggregates && function->rewrite)
         return expand_aggregate(scope, &request, out);
     Expr *call;

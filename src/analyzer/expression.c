@@ -1,5 +1,6 @@
 // Resolves an expression of any kind, and names it.
 #include "analyzer/select.h"
+#include "catalog/columns.h"
 #include "eval/bind.h"
 #include "eval/evaluator.h"
 #include "sql/parser.h"
@@ -106,6 +107,15 @@ Status check_sort_key(Ctx *ctx, const Expr *key) {
 
 // ---- Resolving
 
+static Status resolve_literal(const Scope *scope, const Vector *literal, Expr **out) {
+    Ctx *ctx = scope->ctx;
+    const Type *type =
+        type_with_default_collation(ctx->arena, literal->type, scope->analyzer->collation);
+    *out = expr_literal(ctx,
+                        type == literal->type ? literal : vector_retype(ctx->arena, literal, type));
+    return time_type_check(ctx, type);
+}
+
 static Status resolve_cast(const Scope *scope, const SpecExpr *spec, Named *out) {
     Ctx *ctx = scope->ctx;
     const SpecExpr *input;
@@ -114,6 +124,7 @@ static Status resolve_cast(const Scope *scope, const SpecExpr *spec, Named *out)
     TRY(spec_unwrap_text(ctx, spec_expr_input(spec, 0), &input));
     TRY(resolve_named(scope, input, &value));
     TRY(resolve_type(ctx, spec->cast.target, &target));
+    target = type_with_default_collation(ctx->arena, target, scope->analyzer->collation);
     const EvalMode modes[] = {[SPEC_CAST_DEFAULT] = ctx->settings->ansi ? MODE_ANSI : MODE_LEGACY,
                               [SPEC_CAST_LEGACY] = MODE_LEGACY,
                               [SPEC_CAST_ANSI] = MODE_ANSI,
@@ -188,9 +199,7 @@ static Status raise_misplaced(Ctx *ctx, const SpecExpr *spec) {
 
 static Status resolve_by_kind(const Scope *scope, const SpecExpr *spec, Named *out) {
     switch (spec->kind) {
-    case SPEC_EXPR_LITERAL:
-        out->value = expr_literal(scope->ctx, spec->literal);
-        return time_type_check(scope->ctx, spec->literal->type);
+    case SPEC_EXPR_LITERAL: return resolve_literal(scope, spec->literal, &out->value);
     case SPEC_EXPR_COLUMN: return resolve_column(scope, spec, out);
     case SPEC_EXPR_CALL: return resolve_call(scope, spec, &out->value);
     case SPEC_EXPR_ALIAS: return resolve_inner_alias(scope, spec, out);

@@ -48,6 +48,7 @@ typedef struct {
     const Expansion *expansion;
     SpecList references; // of the enclosing SPEC_WITH_RELATIONS
     const char *database;
+    const char *collation; // the default, or NULL
     const NameList *visible_temporaries;
     bool is_nested;  // in a CTE's definition or a subquery expression
     bool is_limited; // under a LIMIT, which lifts the row limit of recursive CTEs
@@ -175,6 +176,11 @@ Status build_call(const Analyzer *analyzer, const char *name, ExprList arguments
 Status call_takes_window(const Analyzer *analyzer, const SpecExpr *call, bool *out);
 // The lower-case name of the built-in generator that `spec` calls, or NULL.
 Status find_generator(const Analyzer *analyzer, const SpecExpr *spec, const char **name);
+
+// ---- char_padding.c
+
+// Changes the arguments, if the function is a comparison with a CHAR column.
+Status pad_compared_chars(const Scope *scope, const char *function, ExprList values);
 
 // ---- sql_function.c
 

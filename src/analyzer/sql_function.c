@@ -105,6 +105,22 @@ static Status analyze_query_body(const Analyzer *analyzer, const char *text, Res
     return analyze(analyzer, spec, out);
 }
 
+static Status check_is_scalar(const Analyzer *analyzer, const SpecExpr *spec) {
+    const char *generator;
+    bool needs_rows = spec->kind == SPEC_EXPR_WINDOW;
+    TRY(check_limits(analyzer->ctx));
+    TRY(find_generator(analyzer, spec, &generator));
+    if (spec->kind == SPEC_EXPR_CALL)
+        TRY(call_takes_window(analyzer, spec, &needs_rows));
+    if (needs_rows || generator)
+        return raise_at(
+            analyzer->ctx, spec->origin, E_USER_DEFINED_FUNCTIONS__CANNOT_CONTAIN_COMPLEX_FUNCTIONS,
+            "A function's expression cannot aggregate, have a window or generate rows.");
+    FOR_EACH (input, spec->inputs)
+        TRY(check_is_scalar(analyzer, *input));
+    return OK;
+}
+
 static Status resolve_scalar_body(const Analyzer *analyzer, const SqlFunction *function,
                                   void *out) {
     Ctx *ctx = analyzer->ctx;
@@ -117,6 +133,7 @@ static Status resolve_scalar_body(const Analyzer *analyzer, const SqlFunction *f
         SpecExpr *spec;
         Scope scope = scope_of(analyzer, CLAUSE_OTHER, NULL);
         TRY(sql_parse_expression(ctx, function->body, &spec));
+        TRY(check_is_scalar(analyzer, spec));
         TRY(resolve_expr(&scope, spec, value));
     }
     return function->result ? build_cast(ctx, *value, function->result, cast_mode(ctx), value) : OK;

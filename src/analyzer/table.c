@@ -97,6 +97,7 @@ static Status expand_view(const Analyzer *analyzer, const Relation *view, Plan *
                                (long long)deepest);
     Analyzer inner =
         analyzer_for_stored(analyzer, &expansion, view->database, view->visible_temporaries);
+    inner.collation = view->collation;
     const Settings *settings = ctx->settings;
     ctx->settings = view->settings ? view->settings : settings;
     Status status = analyze_view_query(&inner, view, out);

@@ -6,7 +6,6 @@
 static const Member database_members[] = {
     {"comment", MEMBER_TEXT, offsetof(Database, comment)},
     {"location", MEMBER_PATH, offsetof(Database, location)},
-    {"collation", MEMBER_TEXT, offsetof(Database, collation)},
     {"owner", MEMBER_TEXT, offsetof(Database, owner)},
     {"properties", MEMBER_PAIRS, offsetof(Database, properties)},
     {0},
@@ -16,7 +15,6 @@ static const Member table_members[] = {
     {"schema", MEMBER_TYPE, offsetof(Table, schema)},
     {"comment", MEMBER_TEXT, offsetof(Table, comment)},
     {"collation", MEMBER_TEXT, offsetof(Table, collation)},
-    {"owner", MEMBER_TEXT, offsetof(Table, owner)},
     {"created_at", MEMBER_NUMBER, offsetof(Table, created_at)},
     {"properties", MEMBER_PAIRS, offsetof(Table, properties)},
     {"format", MEMBER_TEXT, offsetof(Table, format)},
@@ -24,7 +22,6 @@ static const Member table_members[] = {
     {"external", MEMBER_FLAG, offsetof(Table, is_external)},
     {"options", MEMBER_PAIRS, offsetof(Table, options)},
     {"partition_columns", MEMBER_NAMES, offsetof(Table, partition_columns)},
-    {"cluster_columns", MEMBER_NAMES, offsetof(Table, cluster_columns)},
     {"bucket_columns", MEMBER_NAMES, offsetof(Table, bucket_columns)},
     {"sort_columns", MEMBER_NAMES, offsetof(Table, sort_columns)},
     {"bucket_count", MEMBER_NUMBER, offsetof(Table, bucket_count)},
@@ -56,7 +53,6 @@ static const Member routine_members[] = {
     {"deterministic", MEMBER_FLAG, offsetof(Routine, is_deterministic)},
     {"reads_data", MEMBER_FLAG, offsetof(Routine, reads_data)},
     {"comment", MEMBER_TEXT, offsetof(Routine, comment)},
-    {"owner", MEMBER_TEXT, offsetof(Routine, owner)},
     {"created_at", MEMBER_NUMBER, offsetof(Routine, created_at)},
     {0},
 };
@@ -137,6 +133,14 @@ Status database_drop(Transaction *transaction, const Database *database) {
 
 // ---- Tables
 
+bool tables_include(TableList tables, FullName name) {
+    FOR_EACH (table, tables)
+        if (name.database && strcmp((*table)->name.name, name.name) == 0 &&
+            strcmp((*table)->name.database, name.database) == 0)
+            return true;
+    return false;
+}
+
 static bool table_is_whole(const Table *table) {
     if (!is_struct(table->schema))
         return false;
@@ -181,10 +185,6 @@ Status table_save(Transaction *transaction, const Table *table) {
 static Status table_forget(Transaction *transaction, const Table *table) {
     TRY(store_delete(transaction, partition_key(transaction->ctx, table, NULL)));
     return store_delete(transaction, table_key(table->name));
-}
-
-static bool table_is_managed(const Table *table) {
-    return !table_is_view(table) && !table->is_external;
 }
 
 Status table_drop(Transaction *transaction, const Table *table) {

@@ -8,7 +8,7 @@
 #include "types/type.h"
 
 typedef struct {
-    const char *name, *comment, *location, *collation, *owner;
+    const char *name, *comment, *location, *owner;
     SettingList properties;
 } Database;
 
@@ -25,14 +25,14 @@ typedef struct {
     // A STRUCT, with CHAR and VARCHAR as declared and the partition columns last. The fields'
     // metadata holds their comments and defaults: see catalog/columns.h.
     const Type *schema;
-    const char *comment, *collation, *owner;
+    const char *comment, *collation;
     int64_t created_at; // microseconds since 1970
     SettingList properties;
 
     const char *format, *location;
     bool is_external; // so dropping it leaves its files
     SettingList options;
-    NameList partition_columns, cluster_columns;
+    NameList partition_columns;
     NameList bucket_columns, sort_columns;
     int64_t bucket_count;
     SettingList statistics; // from ANALYZE
@@ -58,7 +58,7 @@ typedef struct {
     StoredSql body;
     bool body_is_query, returns_table;
     bool is_deterministic, reads_data;
-    const char *comment, *owner;
+    const char *comment;
     int64_t created_at;
 } Routine;
 
@@ -66,6 +66,12 @@ typedef LIST(Table *) TableList;
 typedef LIST(Partition *) PartitionList;
 
 static inline bool table_is_view(const Table *table) { return table->query.text != NULL; }
+
+static inline bool table_is_managed(const Table *table) {
+    return !table_is_view(table) && !table->is_external;
+}
+
+bool tables_include(TableList tables, FullName name);
 
 // ---- Reading. A `find` gives NULL when there is none; lists are in order of name.
 

@@ -46,6 +46,44 @@ Field *field_named(const Ctx *ctx, FieldList fields, const char *name) {
     return NULL;
 }
 
+const Field *field_at_path(const Ctx *ctx, const Type *schema, NameList path) {
+    const Field *field = field_named(ctx, schema->fields, path.items[0]);
+    for (size_t i = 1; field && i < path.count; i++)
+        field = field_named(ctx, field->type->fields, path.items[i]);
+    return field;
+}
+
+// Unlike type_sql, it has the comments of nested fields.
+static const char *declared_sql(Ctx *ctx, const Type *type);
+
+static const char *field_sql_with(Ctx *ctx, const Field *field, const char *separator) {
+    const char *value = metadata_get(ctx, field->metadata, METADATA_DEFAULT);
+    const char *comment = metadata_get(ctx, field->metadata, METADATA_COMMENT);
+    Text sql = {ctx->arena};
+    text_printf(&sql, "%s%s%s%s", name_as_sql(ctx, field->name), separator,
+                declared_sql(ctx, field->type), field->nullable ? "" : " NOT NULL");
+    if (value)
+        text_printf(&sql, " DEFAULT %s", value);
+    if (comment)
+        text_printf(&sql, " COMMENT %s", string_as_sql(ctx, comment));
+    return text_finish(&sql);
+}
+
+static const char *declared_sql(Ctx *ctx, const Type *type) {
+    static const char *const kinds[] = {
+        [TYPE_ARRAY] = "ARRAY", [TYPE_MAP] = "MAP", [TYPE_STRUCT] = "STRUCT"};
+    if (!type_is_nested(type))
+        return type_sql(ctx->arena, type);
+    NameList parts = {0};
+    FOR_EACH (field, type->fields)
+        list_push(ctx->arena, &parts,
+                  type->kind == TYPE_STRUCT ? field_sql_with(ctx, field, ": ")
+                                            : declared_sql(ctx, field->type));
+    return arena_printf(ctx->arena, "%s<%s>", kinds[type->kind], names_joined(ctx, parts, ", "));
+}
+
+const char *field_sql(Ctx *ctx, const Field *field) { return field_sql_with(ctx, field, " "); }
+
 Status check_distinct_columns(Ctx *ctx, NameList names) {
     const char *repeated = names_repeated(ctx, names);
     if (repeated)
@@ -99,9 +137,7 @@ Status field_as_declared(Ctx *ctx, Field *field) {
 }
 
 static const Type *give_collation(Arena *arena, const Type *string, const void *collation) {
-    return string->collation || string->string_kind != STRING_PLAIN
-               ? string
-               : type_string_of(arena, STRING_PLAIN, 0, collation);
+    return string == &type_string ? type_string_of(arena, STRING_PLAIN, 0, collation) : string;
 }
 
 const Type *type_with_default_collation(Arena *arena, const Type *type, const char *collation) {

@@ -14,7 +14,9 @@ const char *metadata_get(Ctx *ctx, const char *metadata, const char *key);
 const char *metadata_set(Ctx *ctx, const char *metadata, const char *key, const char *value);
 
 NameList field_names(Ctx *ctx, FieldList fields);
-Field *field_named(const Ctx *ctx, FieldList fields, const char *name); // or NULL
+Field *field_named(const Ctx *ctx, FieldList fields, const char *name);        // or NULL
+const Field *field_at_path(const Ctx *ctx, const Type *schema, NameList path); // or NULL
+const char *field_sql(Ctx *ctx, const Field *field); // as CREATE TABLE declares it
 Status check_distinct_columns(Ctx *ctx, NameList names);
 
 // The type with `change` applied to each string type in it.
@@ -27,5 +29,5 @@ bool type_has_string_kind(const Type *type, StringKind kind);
 bool type_has_length(const Type *type);
 Field field_as_read(Ctx *ctx, Field declared);
 Status field_as_declared(Ctx *ctx, Field *field);
-// Gives a collation to the strings that have none. NULL changes nothing.
+// Gives a collation to each STRING that was written without one. NULL changes nothing.
 const Type *type_with_default_collation(Arena *arena, const Type *type, const char *collation);

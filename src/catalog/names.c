@@ -77,8 +77,14 @@ NameList full_name_parts(Ctx *ctx, FullName name) {
 }
 
 const char *full_name_text(Ctx *ctx, FullName name) {
+    if (!name.database)
+        return name_in_backticks(ctx, name.name);
     return arena_printf(ctx->arena, "%s.%s", name_in_backticks(ctx, name.database),
                         name_in_backticks(ctx, name.name));
+}
+
+const char *full_name_dotted(Ctx *ctx, FullName name) {
+    return names_joined(ctx, full_name_parts(ctx, name), ".");
 }
 
 const char *name_in_backticks(Ctx *ctx, const char *name) {
@@ -99,6 +105,24 @@ static bool is_word(const char *name) {
 
 const char *name_as_sql(Ctx *ctx, const char *name) {
     return is_word(name) && !ascii_is_digit(*name) ? name : name_in_backticks(ctx, name);
+}
+
+const char *path_as_sql(Ctx *ctx, NameList parts) {
+    parts = list_clone(ctx->arena, parts);
+    FOR_EACH (part, parts)
+        *part = name_as_sql(ctx, *part);
+    return names_joined(ctx, parts, ".");
+}
+
+const char *string_as_sql(Ctx *ctx, const char *text) {
+    Text sql = {ctx->arena};
+    text_push(&sql, '\'');
+    for (; *text; text++) {
+        text_repeat(&sql, '\\', *text == '\'' || *text == '\\');
+        text_push(&sql, *text);
+    }
+    text_push(&sql, '\'');
+    return text_finish(&sql);
 }
 
 Status name_check_storable(Ctx *ctx, const char *name) {

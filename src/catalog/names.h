@@ -6,7 +6,7 @@
 #define CATALOG_NAME "spark_catalog"
 #define DEFAULT_DATABASE "default"
 
-// Of a table, a view or a function. Both parts are folded.
+// Of a table, a view or a function. Both parts are folded. A temporary one has no database.
 typedef struct {
     const char *database, *name;
 } FullName;
@@ -24,10 +24,14 @@ const char *names_joined(Ctx *ctx, NameList names, const char *separator);
 Status full_name_of(Ctx *ctx, NameList parts, const char *current_database, FullName *out);
 // Reads db or spark_catalog.db. `out` is NULL for the catalog's name alone.
 Status database_name_of(Ctx *ctx, NameList parts, const char **out);
-NameList full_name_parts(Ctx *ctx, FullName name);   // with the catalog's
-const char *full_name_text(Ctx *ctx, FullName name); // `db`.`t`
+NameList full_name_parts(Ctx *ctx, FullName name);     // with the catalog's
+const char *full_name_text(Ctx *ctx, FullName name);   // `db`.`t`
+const char *full_name_dotted(Ctx *ctx, FullName name); // spark_catalog.db.t
+
 const char *name_in_backticks(Ctx *ctx, const char *name);
 const char *name_as_sql(Ctx *ctx, const char *name); // in backticks if it needs them
+const char *path_as_sql(Ctx *ctx, NameList parts);
+const char *string_as_sql(Ctx *ctx, const char *text);
 
 // Databases and tables become folders, so their names are only ASCII letters, digits and _.
 Status name_check_storable(Ctx *ctx, const char *name);

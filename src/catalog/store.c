@@ -230,6 +230,11 @@ Status transaction_remove_folder(Transaction *transaction, const char *folder) {
     return transaction_move_folder(transaction, folder, hidden);
 }
 
+Status transaction_empty_folder(Transaction *transaction, const char *folder) {
+    TRY(transaction_remove_folder(transaction, folder));
+    return storage_make_folder(transaction->ctx, folder);
+}
+
 // ---- Definitions
 
 static NameList key_parameters(Ctx *ctx, StoreKey key) {

@@ -30,6 +30,7 @@ void Transaction_cleanup(Transaction *transaction);
 // Each does nothing if the folder is missing.
 Status transaction_move_folder(Transaction *transaction, const char *from, const char *to);
 Status transaction_remove_folder(Transaction *transaction, const char *folder);
+Status transaction_empty_folder(Transaction *transaction, const char *folder);
 
 // ---- Definitions, as text
 

@@ -49,12 +49,22 @@ static Status relation_of_view(Ctx *ctx, const Table *view, Relation *out) {
     return stored_sql_settings(ctx, &view->query, &out->settings);
 }
 
+const CachedView *query_cached_view(Query *query, const TempView *view) {
+    const CachedView *cached =
+        temporary_find(&query->ctx, query->session->cached, view->temporary.name);
+    return cached && cached->view == view ? cached : NULL;
+}
+
 static Status relation_of_temporary(Query *query, const TempView *view, Relation *out) {
     Ctx *ctx = &query->ctx;
     list_push(ctx->arena, &query->reads.views, view);
-    if (view->plan) {
+    const CachedView *cached = query_cached_view(query, view);
+    Plan *scan;
+    if (view->files)
+        TRY(analyze_relation(ctx, &query->environment, view->files, &scan));
+    out->plan = view->files ? scan : cached && cached->rows ? cached->rows : view->plan;
+    if (out->plan) {
         list_extend(ctx->arena, &query->reads.tables, view->tables_read);
-        out->plan = view->plan;
         return OK;
     }
     TRY(relation_of_view(ctx, &view->definition, out));
@@ -117,7 +127,7 @@ static Status find_variable(Ctx *ctx, const Environment *environment, Lookup loo
     return OK;
 }
 
-static Status function_of_routine(Ctx *ctx, const Routine *routine, SqlFunction *out) {
+Status function_of_routine(Ctx *ctx, const Routine *routine, SqlFunction *out) {
     out->parameters = routine->parameters->fields;
     FOR_EACH (parameter, out->parameters)
         list_push(ctx->arena, &out->defaults,

@@ -16,7 +16,6 @@ Status statement_advance(Query *query, Statement *statement, Stage goal) {
             if (spec->kind == SPEC_SQL) {
                 Spec *parsed;
                 log_message(ctx->settings, LOG_DEBUG, "%s", spec->text);
-                query->has_parameters |= spec->exprs.count > 0;
                 TRY(sql_parse_statement(ctx, spec->text, spec->exprs, &parsed));
                 statement->spec = spec = parsed;
             }

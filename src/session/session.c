@@ -25,6 +25,7 @@ Session *session_new(Engine *engine) {
     session->views = temporary_set_new(engine->pool);
     session->functions = temporary_set_new(engine->pool);
     session->variables = temporary_set_new(engine->pool);
+    session->cached = temporary_set_new(engine->pool);
     return session;
 }
 
@@ -36,6 +37,7 @@ Session *session_clone(Session *session) {
     clone->views = temporary_set_copy(engine->pool, session->views);
     clone->functions = temporary_set_copy(engine->pool, session->functions);
     clone->variables = temporary_set_copy(engine->pool, session->variables);
+    clone->cached = temporary_set_copy(engine->pool, session->cached);
     return clone;
 }
 
@@ -47,6 +49,7 @@ void session_release(Session *session) {
     temporary_set_free(session->views);
     temporary_set_free(session->functions);
     temporary_set_free(session->variables);
+    temporary_set_free(session->cached);
     free(session->database);
     arena_release(session->settings_arena);
     pthread_mutex_destroy(&session->mutex);

@@ -12,9 +12,10 @@
 typedef struct {
     Temporary temporary;
     Table definition; // its name has a database only if it is global
-    // A view of a DataFrame or of files keeps its analysed plan. One defined in SQL is analysed
+    // A view of a DataFrame keeps its analysed plan. One defined in SQL is analysed
     // anew for each use, as in Spark, and sees only the temporary objects that it saw at first.
     const Plan *plan;
+    const Spec *files; // for CREATE TEMPORARY VIEW ... USING, which lists them anew each time
     NameList temporaries_read;
     TableList tables_read;
 } TempView;
@@ -30,6 +31,14 @@ typedef struct {
     const Vector *value;     // a literal of its type
     const char *default_sql; // or NULL
 } TempVariable;
+
+// What CACHE TABLE leaves of a temporary view.
+typedef struct {
+    Temporary temporary;
+    const TempView *view; // it counts for nothing once that is replaced
+    const Plan *rows;     // NULL if the query can be trusted to give the same again
+    TableList tables_read;
+} CachedView;
 
 // What analysis has come across so far.
 typedef struct {
@@ -53,7 +62,7 @@ struct Engine {
 struct Session {
     Engine *engine;
     atomic_size_t references;
-    TemporarySet *views, *functions, *variables;
+    TemporarySet *views, *functions, *variables, *cached;
     pthread_mutex_t mutex; // guards what follows
     char *database;        // the current one
     // Replaced and never changed, so that a query's snapshot is only a reference to the arena.
@@ -88,7 +97,6 @@ struct Query {
     atomic_bool canceled;
     Statement statement;
     const Type *schema;
-    bool has_parameters;
     Reads reads;
 };
 
@@ -112,6 +120,9 @@ Status settings_set_checked(Ctx *ctx, Arena *arena, Settings *settings, Setting 
 Environment environment_of(Query *query);
 // The set in which a temporary view of this name would be; NULL if there cannot be one.
 TemporarySet *query_view_set(Query *query, NameList name);
+const CachedView *query_cached_view(Query *query, const TempView *view); // or NULL
+// All but the name and what it may see.
+Status function_of_routine(Ctx *ctx, const Routine *routine, SqlFunction *out);
 const char *global_database(const Ctx *ctx);
 // Reads v, session.v or system.session.v; NULL for anything else.
 const char *variable_name_of(const Ctx *ctx, NameList parts);

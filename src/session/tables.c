@@ -42,7 +42,7 @@ Status table_scan(Query *query, const Table *table, Plan **out) {
             (SourcePartition){partition_location(ctx, table, *partition), (*partition)->values});
     TableSource *source;
     TRY(source_open(ctx, query->environment.sources, &options, &source));
-    *out = source_plan(ctx, source, names_joined(ctx, full_name_parts(ctx, table->name), "."));
+    *out = source_plan(ctx, source, full_name_dotted(ctx, table->name));
     if (type_has_string_kind(table->schema, STRING_CHAR) &&
         setting_flag(ctx, "spark.sql.readSideCharPadding"))
         *out = pad_chars(ctx, *out, table->schema);

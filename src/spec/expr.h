@@ -184,3 +184,4 @@ SpecExpr *spec_cast(Arena *arena, SpecExpr *value, const Type *type);
 SpecExpr *spec_sort_key(Arena *arena, SpecExpr *value, SortOrder order);
 
 bool spec_is_operator(const SpecExpr *expr, const char *name);
+bool spec_has_subquery(const SpecExpr *expr);

@@ -108,3 +108,10 @@ Spec *spec_sql(Arena *arena, const char *text) {
     sql->text = text;
     return sql;
 }
+
+bool spec_has_subquery(const SpecExpr *expr) {
+    FOR_EACH (input, expr->inputs)
+        if (spec_has_subquery(*input))
+            return true;
+    return expr->kind == SPEC_EXPR_SUBQUERY;
+}

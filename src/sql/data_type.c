@@ -198,7 +198,8 @@ const char *parse_collation(Parser *parser) {
 static const Type *parse_collated_string(Parser *parser, const Token *start) {
     const char *name = parse_collation(parser), *collation = NULL;
     succeeded(parser, start, collation_resolve(parser->ctx, name, &collation));
-    return type_string_of(parser->arena, STRING_PLAIN, 0, collation);
+    // Never type_string itself, which a DEFAULT COLLATION replaces.
+    return NEW(parser->arena, Type, TYPE_STRING, LAYOUT_STRING, .collation = collation);
 }
 
 static const Type *take_plain_type(Parser *parser) {

@@ -2,7 +2,7 @@
 #include "server/connect/translate.h"
 
 #include "base/version.h"
-#include "types/type_json.h"
+#include "types/type_tree.h"
 
 // Every question about a plan has it as its first field.
 static Status prepare_plan(Request *request, Proto *question, Spec **out) {
@@ -30,39 +30,11 @@ static Status answer_explain(Request *request, Proto *question, Text *out) {
     return OK;
 }
 
-static Status write_tree(Ctx *ctx, Text *out, const Type *type, int32_t depth, int32_t levels) {
-    static const char *const kinds[] = {
-        [TYPE_ARRAY] = "array", [TYPE_MAP] = "map", [TYPE_STRUCT] = "struct"};
-    if (!type_is_nested(type) || (levels > 0 && depth >= levels))
-        return OK;
-    TRY(check_limits(ctx));
-    for (size_t i = 0; i < type->fields.count; i++) {
-        const Field *field = &type->fields.items[i];
-        const char *name = field->name, *flag = "nullable";
-        if (type->kind != TYPE_STRUCT) {
-            name = type->kind == TYPE_ARRAY ? "element" : i == 0 ? "key" : "value";
-            flag = type->kind == TYPE_ARRAY ? "containsNull" : i == 0 ? NULL : "valueContainsNull";
-        }
-        for (int32_t level = 0; level < depth; level++)
-            text_add(out, " |   ");
-        text_printf(out, " |-- %s: %s", name,
-                    type_is_nested(field->type) ? kinds[field->type->kind]
-                                                : type_json_name(ctx->arena, field->type));
-        if (flag)
-            text_printf(out, " (%s = %s)", flag, field->nullable ? "true" : "false");
-        text_push(out, '\n');
-        TRY(write_tree(ctx, out, field->type, depth + 1, levels));
-    }
-    return OK;
-}
-
 static Status answer_tree_string(Request *request, Proto *question, Text *out) {
     TRY(prepare_plan(request, question, &(Spec *){0}));
-    PROTO_NESTED (out, TreeStringResponse_tree_string) {
-        text_add(out, "root\n");
-        TRY(write_tree(request->ctx, out, query_schema(request->query), 0,
-                       get_TreeStringRequest_level(question)));
-    }
+    PROTO_NESTED (out, TreeStringResponse_tree_string)
+        TRY(type_to_tree(request->ctx, out, query_schema(request->query),
+                         get_TreeStringRequest_level(question)));
     return OK;
 }
 

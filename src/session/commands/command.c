@@ -12,6 +12,10 @@ static const Handler handlers[] = {
     [COMMAND_SHOW_SETTINGS] = {command_show_settings},
     [COMMAND_RESET] = {command_reset},
     [COMMAND_SET_TIME_ZONE] = {command_set_time_zone},
+    [COMMAND_DECLARE_VARIABLE] = {command_declare_variable},
+    [COMMAND_SET_VARIABLE] = {command_set_variable},
+    [COMMAND_DROP_VARIABLE] = {command_drop_variable},
+    [COMMAND_EXECUTE_IMMEDIATE] = {command_execute_immediate},
     [COMMAND_EXPLAIN] = {command_explain},
     [COMMAND_USE] = {command_use},
     [COMMAND_USE_DATABASE] = {command_use},
@@ -31,25 +35,50 @@ static const Handler handlers[] = {
     [COMMAND_ALTER_VIEW_SCHEMA] = {command_alter_view_schema, true},
     [COMMAND_DROP_TABLE] = {command_drop_relation},
     [COMMAND_DROP_VIEW] = {command_drop_relation},
+    [COMMAND_TRUNCATE] = {command_truncate, true},
+    [COMMAND_RENAME] = {command_rename, true},
+    [COMMAND_SET_PROPERTIES] = {command_set_properties, true},
+    [COMMAND_UNSET_PROPERTIES] = {command_set_properties, true},
+    [COMMAND_SET_LOCATION] = {command_set_location, true},
+    [COMMAND_SET_SERDE] = {command_set_serde, true},
+    [COMMAND_SET_COLLATION] = {command_set_collation, true},
+    [COMMAND_SET_CLUSTERING] = {command_set_clustering, true},
+    [COMMAND_COMMENT_TABLE] = {command_comment_table, true},
+    [COMMAND_ADD_COLUMNS] = {command_add_columns, true},
+    [COMMAND_REPLACE_COLUMNS] = {command_remove_columns},
+    [COMMAND_ALTER_COLUMNS] = {command_alter_columns, true},
+    [COMMAND_RENAME_COLUMN] = {command_remove_columns},
+    [COMMAND_DROP_COLUMNS] = {command_remove_columns},
+    [COMMAND_ADD_PARTITIONS] = {command_add_partitions, true},
+    [COMMAND_RENAME_PARTITION] = {command_rename_partition, true},
+    [COMMAND_DROP_PARTITIONS] = {command_drop_partitions, true},
+    [COMMAND_REPAIR_TABLE] = {command_repair_table, true},
+    [COMMAND_ANALYZE_TABLE] = {command_analyze_table},
+    [COMMAND_ANALYZE_TABLES] = {command_analyze_tables},
     [COMMAND_INSERT] = {command_insert},
+    [COMMAND_INSERT_DIRECTORY] = {command_save},
     [COMMAND_SAVE] = {command_save},
     [COMMAND_MULTI_INSERT] = {command_multi_insert},
+    [COMMAND_DESCRIBE_TABLE] = {command_describe_table},
+    [COMMAND_DESCRIBE_QUERY] = {command_describe_query},
     [COMMAND_SHOW_TABLES] = {command_show_relations},
     [COMMAND_SHOW_VIEWS] = {command_show_relations},
+    [COMMAND_SHOW_TABLE_EXTENDED] = {command_show_relations},
+    [COMMAND_SHOW_PROPERTIES] = {command_show_properties},
+    [COMMAND_SHOW_COLUMNS] = {command_show_columns},
+    [COMMAND_SHOW_PARTITIONS] = {command_show_partitions},
+    [COMMAND_SHOW_CREATE_TABLE] = {command_show_create_table},
+    [COMMAND_CACHE] = {command_cache},
+    [COMMAND_UNCACHE] = {command_uncache},
+    [COMMAND_CLEAR_CACHE] = {command_clear_cache},
+    [COMMAND_REFRESH_TABLE] = {command_uncache},
+    [COMMAND_REFRESH_PATH] = {command_clear_cache},
+    [COMMAND_CREATE_FUNCTION] = {command_create_function},
+    [COMMAND_DROP_FUNCTION] = {command_drop_function},
+    [COMMAND_REFRESH_FUNCTION] = {command_refresh_function},
+    [COMMAND_DESCRIBE_FUNCTION] = {command_describe_function},
     [COMMAND_SHOW_FUNCTIONS] = {command_show_functions},
 };
-
-// Names the command by its first two words.
-static Status raise_command_not_built(Ctx *ctx, Origin origin) {
-    if (!origin.text)
-        return raise_not_built(ctx, "This command");
-    Str words = {origin.text + origin.start, 0};
-    for (int gaps = 0; words.length < origin.length; words.length++)
-        if (ascii_is_space(words.data[words.length]) && ++gaps == 2)
-            break;
-    return raise_not_built(ctx, "The command %s",
-                           name_upper(ctx->arena, str_copy(ctx->arena, words)));
-}
 
 static Plan *command_result(Command *command) {
     Ctx *ctx = command->ctx;
@@ -72,15 +101,13 @@ Status command_run(Query *query, const Spec *spec, Plan **out) {
     Ctx *ctx = &query->ctx;
     TRY(check_limits(ctx));
     CommandKind kind = spec->command->kind;
-    if (kind >= COUNT_OF(handlers) || !handlers[kind].run)
-        return raise_command_not_built(ctx, spec->origin);
     AUTO(Command) command = {query, ctx, spec, spec->command, .catalog = query_catalog(query)};
     if (handlers[kind].is_transaction)
         TRY(command_begin(&command));
     TRY(handlers[kind].run(&command));
     if (command.transaction.catalog)
         TRY(transaction_commit(&command.transaction));
-    *out = command_result(&command);
+    *out = command.result ? command.result : command_result(&command);
     return OK;
 }
 

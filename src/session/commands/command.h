@@ -12,6 +12,7 @@ typedef struct {
     const SpecCommand *asked;
     Catalog *catalog;
     Transaction transaction; // once begun, it is committed if the handler succeeds
+    Plan *result;            // set by a handler whose rows are those of a query
     ColumnList columns;
     LIST(Vector *) values; // a growing vector for each column
 } Command;
@@ -30,8 +31,8 @@ void command_add_row(Command *command, const char *const *values);
 Status command_begin(Command *command);
 // For what Spark refuses during analysis without giving the error a name.
 #define raise_invalid(ctx, ...) raise_as(ctx, EXCEPTION_ANALYSIS, E_UNNAMED, __VA_ARGS__)
-// With the values that look like secrets hidden.
-SettingList pairs_redacted(Ctx *ctx, SettingList pairs);
+// Sorted, and with the values that look like secrets hidden.
+SettingList pairs_shown(Ctx *ctx, SettingList pairs);
 // The name has no parts if the command has none.
 Status command_resolve_name(Command *command, SpecName name, NameList *out);
 // An expression that reads no column, as a literal.
@@ -66,7 +67,47 @@ Status command_insert(Command *command);
 Status command_multi_insert(Command *command);
 
 Status command_show_relations(Command *command);
+Status command_show_columns(Command *command);
+Status command_show_properties(Command *command);
 Status command_show_functions(Command *command);
+Status command_show_create_table(Command *command);
+Status command_describe_table(Command *command);
+Status command_describe_query(Command *command);
+
+Status command_declare_variable(Command *command);
+Status command_set_variable(Command *command);
+Status command_drop_variable(Command *command);
+Status command_execute_immediate(Command *command);
+
+Status command_create_function(Command *command);
+Status command_drop_function(Command *command);
+Status command_refresh_function(Command *command);
+Status command_describe_function(Command *command);
+
+Status command_rename(Command *command);
+Status command_set_properties(Command *command);
+Status command_comment_table(Command *command);
+Status command_set_serde(Command *command);
+Status command_set_collation(Command *command);
+Status command_set_clustering(Command *command);
+Status command_add_columns(Command *command);
+Status command_alter_columns(Command *command);
+Status command_remove_columns(Command *command);
+
+Status command_add_partitions(Command *command);
+Status command_drop_partitions(Command *command);
+Status command_rename_partition(Command *command);
+Status command_set_location(Command *command);
+Status command_repair_table(Command *command);
+Status command_truncate(Command *command);
+Status command_show_partitions(Command *command);
+
+Status command_analyze_table(Command *command);
+Status command_analyze_tables(Command *command);
+
+Status command_cache(Command *command);
+Status command_uncache(Command *command);
+Status command_clear_cache(Command *command);
 
 Status command_create_table(Command *command);
 Status command_drop_relation(Command *command);

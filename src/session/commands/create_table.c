@@ -28,16 +28,14 @@ static Status find_layout_columns(Ctx *ctx, const Table *table, const char *role
     return OK;
 }
 
-Status find_named_columns(Command *command, const Table *table, const char *role,
-                          SpecExprList columns, NameList *out) {
-    *out = (NameList){0};
-    FOR_EACH (column, columns) {
+static Status find_partition_columns(Command *command, Table *table) {
+    FOR_EACH (column, command->asked->table.partitioning) {
         NameList path;
         if ((*column)->kind != SPEC_EXPR_COLUMN)
             return raise_as(command->ctx, EXCEPTION_UNSUPPORTED, E_UNSUPPORTED_PARTITION_TRANSFORM,
                             "A table of plain files is partitioned only by whole columns.");
         TRY(command_resolve_name(command, (*column)->reference.name, &path));
-        TRY(find_layout_column(command->ctx, table, role, path, out));
+        TRY(find_layout_column(command->ctx, table, "partition", path, &table->partition_columns));
     }
     return OK;
 }
@@ -50,14 +48,8 @@ static Status put_partition_columns_last(Ctx *ctx, Table *table) {
     if (ordered.count == 0 && all.count > 0)
         return raise_as(ctx, EXCEPTION_ANALYSIS, E_ALL_PARTITION_COLUMNS_NOT_ALLOWED,
                         "At least one column must not be a partition column.");
-    FOR_EACH (name, table->partition_columns) {
-        const Field *field = field_named(ctx, all, *name);
-        if (field->type->layout >= LAYOUT_LIST || field->type->kind == TYPE_INTERVAL)
-            return raise_error(ctx, E_INVALID_PARTITION_COLUMN_DATA_TYPE,
-                               "`%s` cannot be a partition column, because it is %s.", *name,
-                               type_sql(ctx->arena, field->type));
-        list_push(ctx->arena, &ordered, *field);
-    }
+    FOR_EACH (name, table->partition_columns)
+        list_push(ctx->arena, &ordered, *field_named(ctx, all, *name));
     table->schema = type_struct(ctx->arena, ordered);
     return OK;
 }
@@ -66,17 +58,16 @@ static Status define_layout(Command *command, Table *table) {
     Ctx *ctx = command->ctx;
     const SpecTableDefinition *asked = &command->asked->table;
     TRY(check_distinct_columns(ctx, field_names(ctx, table->schema->fields)));
-    if (asked->partitioning.count > 0)
-        TRY(find_named_columns(command, table, "partition", asked->partitioning,
-                               &table->partition_columns));
-    TRY(find_named_columns(command, table, "clustering", asked->cluster_by,
-                           &table->cluster_columns));
+    TRY(find_partition_columns(command, table));
+    if (asked->cluster_by.count > 0)
+        TRY(find_cluster_columns(command, table));
     TRY(find_layout_columns(ctx, table, "bucket", asked->bucket_columns, &table->bucket_columns));
     TRY(find_layout_columns(ctx, table, "sort", asked->bucket_sort_columns, &table->sort_columns));
     table->bucket_count = asked->bucket_count;
     // Files cannot promise that they hold no NULL, so Spark forgets NOT NULL.
     table->schema = type_as_nullable(ctx->arena, table->schema);
-    return put_partition_columns_last(ctx, table);
+    TRY(put_partition_columns_last(ctx, table));
+    return table_check_columns(ctx, table);
 }
 
 static Status declare_columns(Command *command, Table *table) {
@@ -132,16 +123,14 @@ static Status begin_definition(Command *command, Table *table) {
     const char *format = asked->table.format;
     *table = (Table){.comment = asked->comment,
                      .collation = asked->collation,
-                     .owner = current_owner(ctx),
                      .created_at = ctx->started_at,
                      .format = format ? format : setting_text(ctx, "spark.sql.sources.default"),
                      .is_external = asked->location != NULL,
                      .options = asked->table.options};
-    TRY(table_properties_add(ctx, asked->properties, &table->properties));
+    TRY(table_set_properties(ctx, table, asked->properties));
     TRY(command_full_name(command, asked->name, &table->name));
     if (asked->table.hive_syntax || name_equal_ignoring_case(table->format, "hive"))
-        return raise_as(ctx, EXCEPTION_ANALYSIS, E_NOT_SUPPORTED_COMMAND_WITHOUT_HIVE_SUPPORT,
-                        "There are no Hive tables. Name the format with USING.");
+        return raise_needs_hive(ctx);
     TRY(source_check_format(ctx, table->format));
     if (asked->or_replace)
         return raise_table_operation(ctx, table->name, "REPLACE TABLE");
@@ -219,7 +208,7 @@ Status command_create_table(Command *command) {
     TRY(begin_definition(command, &table));
     if (command->spec->inputs.count > 0) {
         FieldList fields;
-        TRY(command_analyze_input(command, table.collation, &rows));
+        TRY(command_analyze_input(command, NULL, &rows));
         TRY(fields_of_query(ctx, rows, &fields));
         table.schema = type_struct(ctx->arena, fields);
     } else {
@@ -255,6 +244,7 @@ static Status drop_stored(Command *command, const Target *target) {
         return raise_error(ctx, E_WRONG_COMMAND_FOR_OBJECT_TYPE, "%s is a %s. Use DROP %s.",
                            full_name_text(ctx, table->name), is_view ? "view" : "table",
                            is_view ? "VIEW" : "TABLE");
+    cache_forget_readers(command, table);
     return table_drop(&command->transaction, table);
 }
 
@@ -268,8 +258,11 @@ Status command_drop_relation(Command *command) {
     TemporarySet *views = persistence == GLOBAL_TEMPORARY && target.written.count == 1
                               ? query->session->engine->global_views
                               : query_view_set(query, target.written);
-    if (views && temporary_drop(ctx, views, target.written.items[target.written.count - 1]))
+    const char *name = target.written.items[target.written.count - 1];
+    if (views && temporary_drop(ctx, views, name)) {
+        temporary_drop(ctx, query->session->cached, name);
         return OK;
+    }
     if (persistence != PERSISTENT)
         return command->asked->if_exists ? OK : raise_no_relation(ctx, target.written);
     TRY(full_name_of(ctx, target.written, query->environment.database, &target.name));

@@ -19,7 +19,7 @@ static Status apply_clauses(Command *command, Database *database) {
     else if (!database->location)
         database->location = arena_printf(ctx->arena, "%s/%s.db", warehouse, database->name);
     if (asked->collation)
-        return raise_as(ctx, EXCEPTION_ANALYSIS, E_UNSUPPORTED_FEATURE__SCHEMA_LEVEL_COLLATIONS,
+        return raise_as(ctx, EXCEPTION_PARSE, E_UNSUPPORTED_FEATURE__SCHEMA_LEVEL_COLLATIONS,
                         "Give the DEFAULT COLLATION to each table or view, not to the database.");
     if (asked->comment || asked->kind == COMMAND_COMMENT_DATABASE)
         database->comment = asked->comment;
@@ -123,7 +123,7 @@ Status command_describe_database(Command *command) {
     if (!command->asked->extended)
         return OK;
     NameList pairs = {0};
-    SettingList properties = pairs_sorted(ctx->arena, pairs_redacted(ctx, database->properties));
+    SettingList properties = pairs_shown(ctx, database->properties);
     FOR_EACH (property, properties)
         list_push(ctx->arena, &pairs,
                   arena_printf(ctx->arena, "(%s,%s)", property->key, property->value));

@@ -1,31 +1,30 @@
 // INSERT into a table.
 #include "analyzer/assignment.h"
+#include "base/hash.h"
 #include "catalog/columns.h"
 #include "session/commands/targets.h"
 #include "sql/parser.h"
+#include "storage/storage.h"
 
-static Status default_of(Command *command, const Field *field, SpecExpr **out) {
-    Ctx *ctx = command->ctx;
-    SpecStored stored = {.text = metadata_get(ctx, field->metadata, METADATA_DEFAULT)};
-    const Vector *value = literal_null(ctx->arena, type_without_lengths(ctx->arena, field->type));
-    if (stored.text) {
-        TRY(sql_parse_expression(ctx, stored.text, &stored.expr));
-        TRY(default_evaluate(command, stored, field, &value));
-    }
-    *out = spec_literal(ctx->arena, value);
+static Status default_of(Ctx *ctx, const Field *field, SpecExpr **out) {
+    const char *text = metadata_get(ctx, field->metadata, METADATA_DEFAULT);
+    SpecExpr *value = spec_literal(ctx->arena, literal_null(ctx->arena, &type_void));
+    if (text)
+        TRY(sql_parse_expression(ctx, text, &value));
+    *out = spec_cast(ctx->arena, value, field->type);
     return OK;
 }
 
 // ---- The keyword DEFAULT
 
-bool spec_is_default(const SpecExpr *expr) {
+static bool spec_is_default(const SpecExpr *expr) {
     if (expr->kind != SPEC_EXPR_COLUMN)
         return false;
     NameList parts = expr->reference.name.parts;
     return parts.count == 1 && name_equal_ignoring_case(parts.items[0], "default");
 }
 
-Status check_has_no_default(Ctx *ctx, const SpecExpr *expr) {
+static Status check_has_no_default(Ctx *ctx, const SpecExpr *expr) {
     if (spec_is_default(expr))
         return raise_at(ctx, expr->origin, E_DEFAULT_PLACEMENT_INVALID,
                         "DEFAULT must stand alone, and not be part of an expression.");
@@ -37,11 +36,11 @@ Status check_has_no_default(Ctx *ctx, const SpecExpr *expr) {
 static Status fill_list(Command *command, FieldList targets, SpecExprList *values) {
     *values = list_clone(command->ctx->arena, *values);
     for (size_t i = 0; i < MIN(values->count, targets.count); i++) {
-        if (spec_is_default(values->items[i]))
-            TRY(default_of(command, &targets.items[i], &values->items[i]));
-        else if (values->items[i]->kind != SPEC_EXPR_ALIAS ||
-                 !spec_is_default(spec_expr_input(values->items[i], 0)))
-            TRY(check_has_no_default(command->ctx, values->items[i]));
+        const SpecExpr *value = values->items[i];
+        if (spec_is_default(value->kind == SPEC_EXPR_ALIAS ? spec_expr_input(value, 0) : value))
+            TRY(default_of(command->ctx, &targets.items[i], &values->items[i]));
+        else
+            TRY(check_has_no_default(command->ctx, value));
     }
     return OK;
 }
@@ -72,6 +71,20 @@ static Status fill_defaults(Command *command, FieldList targets, Spec **slot) {
     }
 }
 
+// A column or a variable named `default` comes first, so the keyword is tried only after that.
+Status analyze_with_defaults(Command *command, Spec *query, FieldList targets, Plan **out) {
+    Ctx *ctx = command->ctx;
+    const Environment *environment = &command->query->environment;
+    command->query->reads = (Reads){0};
+    if (analyze_relation(ctx, environment, query, out) == OK)
+        return OK;
+    if (ctx->error.condition != E_UNRESOLVED_COLUMN__WITH_SUGGESTION &&
+        ctx->error.condition != E_UNRESOLVED_COLUMN__WITHOUT_SUGGESTION)
+        return FAILED;
+    TRY(fill_defaults(command, targets, &query));
+    return analyze_relation(ctx, environment, query, out);
+}
+
 // ---- Matching the query's columns to the table's
 
 typedef struct {
@@ -98,11 +111,7 @@ static Status target_listed(Ctx *ctx, Matching *matching, NameList listed) {
                             "%s has no column `%s`.", full_name_text(ctx, matching->table->name),
                             *name);
         if (!field)
-            return raise_error(
-                ctx, E_UNRESOLVED_COLUMN__WITH_SUGGESTION,
-                "%s has no column `%s`. Did you mean `%s`?",
-                full_name_text(ctx, matching->table->name), *name,
-                names_nearest(ctx->arena, *name, field_names(ctx, fields), 1).items[0]);
+            return raise_no_column(ctx, matching->table, (NameList){name, 1});
         if (has_static_value(matching, field->name))
             return raise_error(ctx, E_STATIC_PARTITION_COLUMN_IN_INSERT_COLUMN_LIST,
                                "The column `%s` has a value in the PARTITION clause already.",
@@ -145,8 +154,9 @@ static Status value_for_field(Command *command, const Matching *matching, const 
     if (text)
         value = spec_cast(ctx->arena, spec_string(ctx->arena, text), type);
     else if (!has_static_value(matching, field->name))
-        TRY(default_of(command, field, &value));
-    return analyze_expression(ctx, &command->query->environment, value, (ColumnList){0}, out);
+        TRY(default_of(ctx, field, &value));
+    TRY(analyze_expression(ctx, &command->query->environment, value, (ColumnList){0}, out));
+    return assign_to_column(ctx, *out, field, false, out);
 }
 
 static Status project_rows(Command *command, const Matching *matching, Plan **rows) {
@@ -193,6 +203,24 @@ static Status check_not_read(Command *command, const Table *table) {
     return OK;
 }
 
+// Rows are written under the table's folder, even for a partition that is kept elsewhere.
+static Status move_to_own_location(Transaction *transaction, const Table *table,
+                                   const Partition *partition, bool replaces) {
+    Ctx *ctx = transaction->ctx;
+    const char *written = path_join(ctx, table->location, partition->name);
+    FileInfoList files = {0};
+    if (!partition->location || strcmp(partition->location, written) == 0)
+        return OK;
+    if (replaces)
+        TRY(transaction_empty_folder(transaction, partition->location));
+    TRY(storage_make_folder(ctx, written));
+    TRY(storage_list(ctx, written, &files));
+    FOR_EACH (file, files)
+        TRY(transaction_move_folder(transaction, file->path,
+                                    path_join(ctx, partition->location, path_name(file->path))));
+    return transaction_remove_folder(transaction, written);
+}
+
 // The table is read again, since another session may have changed it during the write.
 static Status record_write(Command *command, FullName name, WriteMode mode,
                            SettingList static_partition, PartitionList written) {
@@ -205,17 +233,28 @@ static Status record_write(Command *command, FullName name, WriteMode mode,
     if (!table)
         return raise_no_relation(ctx, full_name_parts(ctx, name));
     TRY(partition_list(ctx, command->catalog, table, &known));
-    FOR_EACH (partition, known)
-        if (mode == WRITE_OVERWRITE && partition_matches(*partition, static_partition))
+    Map is_written = {ctx->arena};
+    FOR_EACH (partition, written)
+        *map_slot(&is_written, str_of((*partition)->name)) = partition;
+    FOR_EACH (partition, known) {
+        Partition **slot = map_get(&is_written, str_of((*partition)->name));
+        if (slot) {
+            TRY(move_to_own_location(transaction, table, *partition, mode != WRITE_APPEND));
+            (*partition)->statistics = (SettingList){0};
+            *slot = *partition;
+        } else if (mode == WRITE_OVERWRITE && partition_matches(*partition, static_partition)) {
+            TRY(transaction_remove_folder(transaction, partition_location(ctx, table, *partition)));
             TRY(partition_forget(transaction, table, *partition));
+        }
+    }
     FOR_EACH (partition, written)
         TRY(partition_save(transaction, table, *partition));
     table->statistics = (SettingList){0};
     return table_save(transaction, table);
 }
 
-Status table_insert(Command *command, const Table *table, Plan *rows, bool overwrite,
-                    SettingList static_partition, SettingList options) {
+static Status table_insert(Command *command, const Table *table, Plan *rows, bool overwrite,
+                           SettingList static_partition, SettingList options) {
     Ctx *ctx = command->ctx;
     SettingList all_options = list_clone(ctx->arena, table->options);
     list_extend(ctx->arena, &all_options, options);
@@ -223,25 +262,16 @@ Status table_insert(Command *command, const Table *table, Plan *rows, bool overw
     WriteMode mode = !overwrite  ? WRITE_APPEND
                      : is_static ? WRITE_OVERWRITE
                                  : write_overwrite_mode(ctx, all_options);
-    if (mode == WRITE_OVERWRITE && static_partition.count == 0)
+    if (mode == WRITE_OVERWRITE)
         TRY(check_not_read(command, table));
     PartitionList written = {0};
     TRY(table_write(command->query, table, rows, mode, static_partition, options, &written));
+    cache_forget_readers(command, table);
     if (is_static && table_is_partitioned(table) && written.count == 0)
         list_push(ctx->arena, &written, partition_new(ctx, static_partition));
-    if (!table_is_partitioned(table) && table->statistics.count == 0)
+    if (!table->name.database || (!table_is_partitioned(table) && table->statistics.count == 0))
         return OK;
     return record_write(command, table->name, mode, static_partition, written);
-}
-
-static Status partition_exists(Command *command, const Table *table, SettingList values,
-                               bool *out) {
-    PartitionList known;
-    TRY(partition_list(command->ctx, command->catalog, table, &known));
-    *out = false;
-    FOR_EACH (partition, known)
-        *out |= partition_matches(*partition, values);
-    return OK;
 }
 
 static Status match_partition_clause(Command *command, Matching *matching) {
@@ -251,14 +281,32 @@ static Status match_partition_clause(Command *command, Matching *matching) {
     if (clause.count > 0 && clause.count != table->partition_columns.count)
         return raise_invalid(command->ctx, "PARTITION must name all the partition columns: %s.",
                              names_joined(command->ctx, table->partition_columns, ", "));
-    return OK;
+    return check_values_lead(command->ctx, table, matching->static_partition);
+}
+
+// A temporary view of files takes rows as a table does.
+static Status find_writable(Command *command, Table **out) {
+    Ctx *ctx = command->ctx;
+    Target target;
+    TRY(command_require_target(command, command->asked->name, &target));
+    const Spec *files = target.temporary ? target.temporary->files : NULL;
+    const char *path = files ? options_get(files->read.options, "path") : NULL;
+    if (!path)
+        return command_require_table(command, out);
+    Plan *scan;
+    TRY(analyze_relation(ctx, &command->query->environment, files, &scan));
+    *out = NEW(ctx->arena, Table, .name.name = target.name.name, .schema = plan_schema(ctx, scan),
+               .format = files->read.format, .is_external = true, .options = files->read.options);
+    if (scan->kind == PLAN_SCAN)
+        (*out)->partition_columns = scan->scan.source->partition_columns;
+    return path_resolve(ctx, path, &(*out)->location);
 }
 
 Status command_insert(Command *command) {
     Ctx *ctx = command->ctx;
     const SpecInsert *insert = &command->asked->insert;
     Table *table;
-    TRY(command_require_table(command, &table));
+    TRY(find_writable(command, &table));
     if (insert->replace_where)
         return raise_invalid(ctx, "A table of plain files does not allow REPLACE WHERE.");
     Matching matching = {.table = table, .by_name = insert->by_name};
@@ -268,20 +316,17 @@ Status command_insert(Command *command) {
     else if (!insert->by_name)
         target_all(ctx, &matching);
 
-    Spec *query = spec_input(command->spec);
     Plan *rows;
-    TRY(fill_defaults(command, matching.targets, &query));
-    command->query->reads = (Reads){0};
-    TRY(analyze_relation(ctx, &command->query->environment, query, &rows));
+    TRY(analyze_with_defaults(command, spec_input(command->spec), matching.targets, &rows));
     if (insert->by_name)
         TRY(target_by_name(ctx, &matching, rows));
     TRY(project_rows(command, &matching, &rows));
-    bool is_there = false;
+    PartitionList existing = {0};
     if (command->asked->if_not_exists)
-        TRY(partition_exists(command, table, matching.static_partition, &is_there));
-    return is_there ? OK
-                    : table_insert(command, table, rows, insert->overwrite,
-                                   matching.static_partition, insert->options);
+        TRY(partitions_matching(command, table, matching.static_partition, &existing));
+    return existing.count > 0 ? OK
+                              : table_insert(command, table, rows, insert->overwrite,
+                                             matching.static_partition, insert->options);
 }
 
 Status command_multi_insert(Command *command) {

@@ -1,5 +1,5 @@
-// Writing a DataFrame to a path.
-#include "session/commands/command.h"
+// Writing rows to a path: a DataFrame's save(), and INSERT OVERWRITE DIRECTORY.
+#include "session/commands/targets.h"
 
 #include "sources/writer.h"
 
@@ -21,9 +21,12 @@ Status command_save(Command *command) {
         .format = format ? format : setting_text(ctx, "spark.sql.sources.default"),
         .path = asked->location ? asked->location : options_get(options, "path"),
         .options = options,
-        .mode = write_mode(ctx, asked->save.mode, options),
+        .mode =
+            asked->insert.overwrite ? WRITE_OVERWRITE : write_mode(ctx, asked->save.mode, options),
         .partition_columns = asked->save.partition_columns,
     };
+    if (asked->table.hive_syntax)
+        return raise_needs_hive(ctx);
     if (!write.path)
         return raise_as(ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED, "A path to save to is needed.");
     Plan *plan;

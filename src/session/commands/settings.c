@@ -1,5 +1,6 @@
 // SET, RESET and SET TIME ZONE.
 #include "session/commands/command.h"
+#include "sql/parser.h"
 #include "types/time_zone.h"
 
 static const char time_zone_key[] = "spark.sql.session.timeZone";
@@ -19,8 +20,8 @@ static const char *redacted(Ctx *ctx, Setting pair) {
     return hidden ? "*********(redacted)" : pair.value;
 }
 
-SettingList pairs_redacted(Ctx *ctx, SettingList pairs) {
-    pairs = list_clone(ctx->arena, pairs);
+SettingList pairs_shown(Ctx *ctx, SettingList pairs) {
+    pairs = pairs_sorted(ctx->arena, pairs);
     FOR_EACH (pair, pairs)
         pair->value = redacted(ctx, *pair);
     return pairs;
@@ -53,11 +54,25 @@ static Status set_and_show(Command *command, const char *key, const char *value)
     return OK;
 }
 
+static Status set_key(Command *command, Setting setting) {
+    Ctx *ctx = command->ctx;
+    static const char hive_prefix[] = "hivevar:";
+    NameList parts;
+    const char *variable =
+        sql_parse_name(ctx, setting.key, &parts) == OK ? variable_name_of(ctx, parts) : NULL;
+    if (variable && temporary_find(ctx, command->query->session->variables, variable))
+        return raise_as(ctx, EXCEPTION_ANALYSIS, E_UNSUPPORTED_FEATURE__SET_VARIABLE_USING_SET,
+                        "`%s` is a variable. Use SET VARIABLE.", variable);
+    if (str_starts_with(str_of(setting.key), str_of(hive_prefix)))
+        TRY(query_set_setting(command->query, setting.key + strlen(hive_prefix), setting.value));
+    return set_and_show(command, setting.key, setting.value);
+}
+
 Status command_set(Command *command) {
     Ctx *ctx = command->ctx;
     Setting setting = command->asked->setting;
     if (setting.value)
-        return set_and_show(command, setting.key, setting.value);
+        return set_key(command, setting);
     NameList keys =
         setting.key ? LIST_OF(ctx->arena, NameList, setting.key) : keys_that_are_set(ctx);
     add_key_and_value(command);

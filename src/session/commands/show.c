@@ -1,46 +1,150 @@
 // SHOW, for the lists of what the catalog and the session hold.
+#include "catalog/columns.h"
 #include "functions/registry.h"
+#include "session/commands/details.h"
 #include "session/commands/targets.h"
+#include "types/type_tree.h"
 
-static void add_relation(Command *command, const char *database, const char *name,
-                         bool is_temporary) {
-    if (!pattern_matches(command->ctx, command->asked->pattern, name))
-        return;
-    Arena *arena = command->ctx->arena;
-    vector_append_string(arena, command->values.items[0], str_of(database));
-    vector_append_string(arena, command->values.items[1], str_of(name));
-    vector_append_integer(arena, command->values.items[2], is_temporary);
+// ---- Tables and views
+
+static void add_relation_columns(Command *command) {
+    CommandKind kind = command->asked->kind;
+    command_add_column(command, "namespace", &type_string, false);
+    command_add_column(command, kind == COMMAND_SHOW_VIEWS ? "viewName" : "tableName", &type_string,
+                       false);
+    command_add_column(command, "isTemporary", &type_boolean, false);
+    if (kind == COMMAND_SHOW_TABLE_EXTENDED)
+        command_add_column(command, "information", &type_string, false);
 }
 
-static void add_temporary_views(Command *command, const char *database, TemporarySet *views) {
+static Status add_information(Ctx *ctx, const Table *table, const Partition *partition,
+                              Vector *column) {
+    DetailList details =
+        partition ? partition_details(ctx, table, partition) : table_details(ctx, table);
+    if (!partition)
+        add_partition_columns(ctx, table, &details);
+    Text text = {ctx->arena};
+    FOR_EACH (detail, details)
+        text_printf(&text, "%s: %s\n", detail->label, detail->text);
+    if (!partition) {
+        text_add(&text, "Schema: ");
+        TRY(type_to_tree(ctx, &text, schema_as_read(ctx, table->schema), 0));
+        text_push(&text, '\n');
+    }
+    vector_append_string(ctx->arena, column, text_str(&text));
+    return OK;
+}
+
+static Status add_relation(Command *command, const Table *table, bool is_temporary,
+                           const Partition *partition) {
+    Ctx *ctx = command->ctx;
+    Vector **columns = command->values.items;
+    const char *database = table->name.database;
+    if (!pattern_matches(ctx, command->asked->pattern, table->name.name))
+        return OK;
+    vector_append_string(ctx->arena, columns[0], str_of(database ? database : ""));
+    vector_append_string(ctx->arena, columns[1], str_of(name_folded(ctx, table->name.name)));
+    vector_append_integer(ctx->arena, columns[2], is_temporary);
+    return command->asked->kind == COMMAND_SHOW_TABLE_EXTENDED
+               ? add_information(ctx, table, partition, columns[3])
+               : OK;
+}
+
+static Status add_temporary_views(Command *command, TemporarySet *views) {
     NameList names = temporary_names(command->ctx, views);
-    FOR_EACH (name, names)
-        add_relation(command, database, *name, true);
+    FOR_EACH (name, names) {
+        const TempView *view = temporary_find(command->ctx, views, *name);
+        if (view)
+            TRY(add_relation(command, &view->definition, true, NULL));
+    }
+    return OK;
+}
+
+// With a partition, the pattern is the name of one table.
+static Status add_partition(Command *command, const char *database) {
+    Ctx *ctx = command->ctx;
+    FullName name = {database, name_folded(ctx, command->asked->pattern)};
+    Table *table;
+    Partition *partition;
+    TRY(table_find(ctx, command->catalog, name, &table));
+    if (!table)
+        return raise_no_relation(ctx, full_name_parts(ctx, name));
+    TRY(command_require_partition(command, table, command->asked->partition, &partition));
+    return add_relation(command, table, false, partition);
 }
 
 Status command_show_relations(Command *command) {
     Ctx *ctx = command->ctx;
     Session *session = command->query->session;
-    bool only_views = command->asked->kind == COMMAND_SHOW_VIEWS;
-    command_add_column(command, "namespace", &type_string, false);
-    command_add_column(command, only_views ? "viewName" : "tableName", &type_string, false);
-    command_add_column(command, "isTemporary", &type_boolean, false);
     NameList within;
+    add_relation_columns(command);
     TRY(command_resolve_name(command, command->asked->name, &within));
     if (within.count == 1 && catalog_names_match(ctx, within.items[0], global_database(ctx))) {
-        add_temporary_views(command, global_database(ctx), session->engine->global_views);
+        TRY(add_temporary_views(command, session->engine->global_views));
     } else {
         Database *database;
         TableList tables;
         TRY(command_require_database(command, command->asked->name, &database));
+        if (command->asked->partition.count > 0)
+            return add_partition(command, database->name);
         TRY(table_list(ctx, command->catalog, database->name, &tables));
         FOR_EACH (table, tables)
-            if (!only_views || table_is_view(*table))
-                add_relation(command, database->name, (*table)->name.name, false);
+            if (command->asked->kind != COMMAND_SHOW_VIEWS || table_is_view(*table))
+                TRY(add_relation(command, *table, false, NULL));
     }
-    add_temporary_views(command, "", session->views);
+    return add_temporary_views(command, session->views);
+}
+
+// ---- What one has
+
+Status command_show_columns(Command *command) {
+    Ctx *ctx = command->ctx;
+    NameList name, database;
+    TRY(command_resolve_name(command, command->asked->name, &name));
+    TRY(command_resolve_name(command, command->asked->other_name, &database));
+    if (name.count == 1) {
+        NameList qualified = list_clone(ctx->arena, database);
+        list_extend(ctx->arena, &qualified, name);
+        name = qualified;
+    }
+    Target target;
+    TRY(command_require_target(command, (SpecName){.parts = name}, &target));
+    if (database.count > 0 &&
+        !catalog_names_match(ctx, database.items[database.count - 1], target.name.database))
+        return raise_error(ctx, E_SHOW_COLUMNS_WITH_CONFLICT_NAMESPACE, "%s is not in %s.",
+                           name_quoted(ctx, name), name_quoted(ctx, database));
+    view_follow_query(command, &target);
+    command_add_column(command, "col_name", &type_string, false);
+    FOR_EACH (field, target.table->schema->fields)
+        ADD_ROW(command, field->name);
     return OK;
 }
+
+Status command_show_properties(Command *command) {
+    Ctx *ctx = command->ctx;
+    const char *key = command->asked->setting.key;
+    Target target;
+    TRY(command_require_target(command, command->asked->name, &target));
+    command_add_column(command, "key", &type_string, false);
+    command_add_column(command, "value", &type_string, false);
+    if (target.temporary)
+        return OK;
+    SettingList properties = target.table->properties;
+    FOR_EACH (option, target.table->options)
+        pairs_set(ctx->arena, &properties, arena_printf(ctx->arena, "option.%s", option->key),
+                  option->value);
+    properties = pairs_shown(ctx, properties);
+    FOR_EACH (property, properties)
+        if (!key || strcmp(key, property->key) == 0)
+            ADD_ROW(command, property->key, property->value);
+    if (key && !pairs_get(properties, key))
+        ADD_ROW(command, key,
+                arena_printf(ctx->arena, "Table %s does not have property: %s",
+                             full_name_dotted(ctx, target.name), key));
+    return OK;
+}
+
+// ---- Functions
 
 Status command_show_functions(Command *command) {
     Ctx *ctx = command->ctx;
@@ -60,13 +164,10 @@ Status command_show_functions(Command *command) {
             list_push(ctx->arena, &shown, *name);
     FOR_EACH (name, stored)
         if (pattern_matches(ctx, command->asked->pattern, *name))
-            list_push(
-                ctx->arena, &shown,
-                names_joined(ctx, full_name_parts(ctx, (FullName){database->name, *name}), "."));
+            list_push(ctx->arena, &shown, full_name_dotted(ctx, (FullName){database->name, *name}));
     command_add_column(command, "function", &type_string, false);
     names_sorted(shown);
     FOR_EACH (name, shown)
-        if (name == shown.items || strcmp(name[-1], *name) != 0)
-            ADD_ROW(command, *name);
+        ADD_ROW(command, *name);
     return OK;
 }

@@ -8,6 +8,12 @@
 
 #include <fnmatch.h>
 
+Spec *spec_of_target(Ctx *ctx, const Target *target) {
+    Spec *spec = spec_leaf(ctx->arena, SPEC_TABLE);
+    spec->table.name.parts = target->written;
+    return spec;
+}
+
 Status command_full_name(Command *command, SpecName name, FullName *out) {
     NameList parts;
     TRY(command_resolve_name(command, name, &parts));
@@ -25,6 +31,27 @@ Status command_find_target(Command *command, SpecName name, Target *out) {
         return table_find(ctx, command->catalog, out->name, &out->table);
     out->table = arena_copy(ctx->arena, &out->temporary->definition, sizeof *out->table);
     return OK;
+}
+
+Status check_not_temporary(Ctx *ctx, const Target *target) {
+    if (target->temporary)
+        return raise_error(ctx, E_EXPECT_PERMANENT_VIEW_NOT_TEMP,
+                           "%s is a temporary view, which this command does not take.",
+                           name_quoted(ctx, target->written));
+    return OK;
+}
+
+Status raise_no_column(Ctx *ctx, const Table *table, NameList path) {
+    NameList nearest =
+        names_nearest(ctx->arena, path.items[0], field_names(ctx, table->schema->fields), 1);
+    return raise_error(ctx, E_UNRESOLVED_COLUMN__WITH_SUGGESTION,
+                       "`%s` has no column %s. Did you mean `%s`?", table->name.name,
+                       name_quoted(ctx, path), names_joined(ctx, nearest, ""));
+}
+
+Status raise_needs_hive(Ctx *ctx) {
+    return raise_as(ctx, EXCEPTION_ANALYSIS, E_NOT_SUPPORTED_COMMAND_WITHOUT_HIVE_SUPPORT,
+                    "Hive's formats need a Hive metastore. Name the format with USING.");
 }
 
 Status raise_no_relation(Ctx *ctx, NameList name) {
@@ -45,9 +72,9 @@ Status raise_table_operation(Ctx *ctx, FullName name, const char *operation) {
 
 Status command_require_target(Command *command, SpecName name, Target *out) {
     TRY(command_find_target(command, name, out));
-    if (out->table || raise_no_relation(command->ctx, out->written) == OK)
-        return OK;
-    return error_locate(command->ctx, name.origin);
+    if (!out->table && raise_no_relation(command->ctx, out->written) != OK)
+        return error_locate(command->ctx, name.origin);
+    return OK;
 }
 
 static bool works_on_both(CommandKind kind) {
@@ -59,7 +86,7 @@ Status command_require_table(Command *command, Table **out) {
     Target target;
     TRY(command_require_target(command, command->asked->name, &target));
     *out = target.table;
-    if (!target.temporary && !table_is_view(target.table))
+    if (!target_is_view(&target))
         return OK;
     return raise_at(command->ctx, command->asked->name.origin,
                     works_on_both(command->asked->kind) ? E_EXPECT_TABLE_NOT_VIEW__USE_ALTER_VIEW
@@ -70,7 +97,7 @@ Status command_require_table(Command *command, Table **out) {
 
 Status command_require_view(Command *command, Target *out) {
     TRY(command_require_target(command, command->asked->name, out));
-    if (out->temporary || table_is_view(out->table))
+    if (target_is_view(out))
         return OK;
     return raise_at(command->ctx, command->asked->name.origin,
                     works_on_both(command->asked->kind) ? E_EXPECT_VIEW_NOT_TABLE__USE_ALTER_TABLE
@@ -168,7 +195,18 @@ Status command_partition_values(Command *command, const Table *table, SpecPartit
         if (index < 0 || !given.items[index].value)
             continue;
         TRY(partition_value_text(command, given.items[index].value, field, &value.value));
+        if (value.value && !*value.value)
+            return raise_invalid(ctx, "The partition value of `%s` cannot be empty.", field->name);
         list_push(ctx->arena, out, value);
     }
+    return OK;
+}
+
+Status check_values_lead(Ctx *ctx, const Table *table, SettingList values) {
+    for (size_t i = 0; i < values.count; i++)
+        if (strcmp(values.items[i].key, table->partition_columns.items[i]) != 0)
+            return raise_invalid(ctx,
+                                 "The partition column `%s` needs a value, since `%s` has one.",
+                                 table->partition_columns.items[i], values.items[i].key);
     return OK;
 }

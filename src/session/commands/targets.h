@@ -10,6 +10,12 @@ typedef struct {
     Table *table;              // a temporary view's definition too; NULL when there is nothing
 } Target;
 
+static inline bool target_is_view(const Target *target) {
+    return target->temporary || table_is_view(target->table);
+}
+
+Spec *spec_of_target(Ctx *ctx, const Target *target); // what FROM would read
+
 Status command_full_name(Command *command, SpecName name, FullName *out);
 Status command_find_target(Command *command, SpecName name, Target *out);
 // These fail when there is nothing of the name, or something of the wrong kind.
@@ -19,6 +25,10 @@ Status command_require_view(Command *command, Target *out);
 // The current one, if the command names none.
 Status command_require_database(Command *command, SpecName name, Database **out);
 
+Status check_not_temporary(Ctx *ctx, const Target *target);
+
+Status raise_no_column(Ctx *ctx, const Table *table, NameList path);
+Status raise_needs_hive(Ctx *ctx);
 Status raise_no_relation(Ctx *ctx, NameList name);
 Status raise_relation_exists(Ctx *ctx, FullName name);
 // For what Spark's own catalog cannot do to a table.
@@ -36,7 +46,23 @@ bool pattern_matches(Ctx *ctx, const char *pattern, const char *name);
 Status command_partition_values(Command *command, const Table *table, SpecPartitionValues given,
                                 SettingList *out);
 
+// A clause with a value for each partition column.
+Status command_require_partition(Command *command, const Table *table, SpecPartitionValues clause,
+                                 Partition **out);
+Status partitions_matching(Command *command, const Table *table, SettingList values,
+                           PartitionList *out);
+// The columns that have values must be the first ones.
+Status check_values_lead(Ctx *ctx, const Table *table, SettingList values);
+Status raise_no_partition(Ctx *ctx, const Table *table, SettingList values);
+
 // ---- Definitions
+
+#define PROPERTY_CLUSTERING "clusteringColumns" // as JSON: [["a"],["b","x"]]
+#define SCHEMA_MODE_TEMPORARY "TEMPORARY"
+#define STATISTIC_BYTES "bytes"
+#define STATISTIC_ROWS "rows"
+
+typedef LIST(NameList) PathList;
 
 // A column as it is declared. Strings without a collation of their own get `collation`.
 Status field_of_column(Command *command, const SpecColumn *column, const char *collation,
@@ -47,21 +73,25 @@ Status default_evaluate(Command *command, SpecStored value, const Field *field, 
 Status fields_of_query(Ctx *ctx, const Plan *query, FieldList *out);
 // Analyses the command's query with a default collation, and leaves in query->reads what it read.
 Status command_analyze_input(Command *command, const char *collation, Plan **out);
+// Likewise, where the keyword DEFAULT stands for the default of the target in its position.
+Status analyze_with_defaults(Command *command, Spec *query, FieldList targets, Plan **out);
 // A lasting object may not have read anything temporary.
 Status check_reads_last(Command *command, FullName name);
-// `properties` with these added. Fails for the keys that Spark reserves.
-Status table_properties_add(Ctx *ctx, SettingList added, SettingList *properties);
-Status check_table_property(Ctx *ctx, const char *key);
+// Whether the columns suit the table's format and layout.
+Status table_check_columns(Ctx *ctx, const Table *table);
+// A NULL value removes the property. Fails for the keys that Spark reserves.
+Status table_set_properties(Ctx *ctx, Table *table, SettingList properties);
+// Sets the table's clustering to that of the command's CLUSTER BY.
+Status find_cluster_columns(Command *command, Table *table);
+PathList table_cluster_paths(Ctx *ctx, const Table *table);
+const char *statistic_key(Ctx *ctx, const Field *column, const char *statistic);
 const char *current_owner(Ctx *ctx);
+// If it is a view whose schema evolves, gives it the schema that its query has now.
+void view_follow_query(Command *command, Target *target);
 
-// Writes `rows`, which have the table's columns, as INSERT does.
-Status table_insert(Command *command, const Table *table, Plan *rows, bool overwrite,
-                    SettingList static_partition, SettingList options);
+// ---- Rows
+
 // Converts the columns of a query to those of a table, by position or by name.
 Status rows_for_table(Command *command, const Table *table, bool by_name, Plan **rows);
-// The columns that PARTITIONED BY or CLUSTER BY names, as the table spells them.
-Status find_named_columns(Command *command, const Table *table, const char *role,
-                          SpecExprList columns, NameList *out);
-Status temporary_view_add(Ctx *ctx, TemporarySet *views, const TempView *view, bool replace);
-bool spec_is_default(const SpecExpr *expr); // the keyword
-Status check_has_no_default(Ctx *ctx, const SpecExpr *expr);
+// Uncaches the views that read the table; all of them for NULL.
+void cache_forget_readers(Command *command, const Table *table);

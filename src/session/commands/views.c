@@ -60,7 +60,7 @@ static Status define_query(Command *command, Table *view, Plan **plan) {
         TRY(rename_columns(command, view->name.name, plan));
     TRY(fields_of_query(ctx, *plan, &fields));
     view->schema = type_struct(ctx->arena, fields);
-    return view->query.text ? check_distinct_columns(ctx, field_names(ctx, fields)) : OK;
+    return view->query.text ? table_check_columns(ctx, view) : OK;
 }
 
 static Status new_definition(Command *command, Table *view) {
@@ -70,8 +70,10 @@ static Status new_definition(Command *command, Table *view) {
                     .collation = asked->collation,
                     .created_at = ctx->started_at,
                     .schema_mode = schema_mode_name(ctx, asked->view.schema_mode)};
+    if (asked->view.columns.count > 0 && asked->view.schema_mode == VIEW_SCHEMA_EVOLUTION)
+        view->schema_mode = schema_mode_name(ctx, VIEW_SCHEMA_TYPE_EVOLUTION); // its names stay
     TRY(check_schema_mode(command));
-    return table_properties_add(ctx, asked->properties, &view->properties);
+    return table_set_properties(ctx, view, asked->properties);
 }
 
 static Status raise_recursive(Ctx *ctx, const char *name) {
@@ -91,20 +93,19 @@ static Status define_temporary(Command *command, TemporarySet *views, Table defi
     TRY(define_query(command, &view->definition, &plan));
     view->temporaries_read = reads->temporaries;
     view->tables_read = reads->tables;
-    if (command->query->has_parameters || !view->definition.query.text)
-        view->plan = plan; // text would have markers in it, and no values for them
+    const Spec *input = spec_input(command->spec);
+    if (input->kind == SPEC_READ && input->origin.text)
+        view->files = input;
+    else if (!view->definition.query.text)
+        view->plan = plan;
 
     const TempView *replaced = temporary_find(ctx, views, name);
     FOR_EACH (read, reads->views)
         if (*read == replaced && replace && view->definition.query.text)
             return raise_recursive(ctx, name);
-    return temporary_view_add(ctx, views, view, replace);
-}
-
-Status temporary_view_add(Ctx *ctx, TemporarySet *views, const TempView *view, bool replace) {
     if (!temporary_add(ctx, views, &view->temporary, replace))
         return raise_error(ctx, E_TEMP_TABLE_OR_VIEW_ALREADY_EXISTS,
-                           "There is already a temporary view named `%s`.", view->temporary.name);
+                           "There is already a temporary view named `%s`.", name);
     return OK;
 }
 
@@ -118,7 +119,7 @@ static Status create_temporary(Command *command, Table view) {
         return raise_at(ctx, command->asked->name.origin, E_TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS,
                         "A temporary view's name has one part, unlike %s.", name_quoted(ctx, name));
     view.name = (FullName){is_global ? global_database(ctx) : NULL, name.items[0]};
-    view.schema_mode = "UNSUPPORTED";
+    view.schema_mode = SCHEMA_MODE_TEMPORARY;
     return define_temporary(command, is_global ? session->engine->global_views : session->views,
                             view, command->asked->or_replace);
 }
@@ -159,10 +160,8 @@ static Status save_stored(Command *command, const Table *view, bool replace) {
         return raise_error(ctx, E_EXPECT_VIEW_NOT_TABLE__NO_ALTERNATIVE,
                            "%s is a table, which a view cannot replace.",
                            full_name_text(ctx, view->name));
-    FOR_EACH (read, command->query->reads.tables)
-        if (strcmp((*read)->name.name, view->name.name) == 0 &&
-            strcmp((*read)->name.database, view->name.database) == 0)
-            return raise_recursive(ctx, view->name.name);
+    if (tables_include(command->query->reads.tables, view->name))
+        return raise_recursive(ctx, view->name.name);
     return table_save(&command->transaction, view);
 }
 
@@ -171,7 +170,6 @@ Status command_create_view(Command *command) {
     TRY(new_definition(command, &view));
     if (command->asked->persistence != PERSISTENT)
         return create_temporary(command, view);
-    view.owner = current_owner(command->ctx);
     TRY(command_full_name(command, command->asked->name, &view.name));
     TRY(define_stored(command, &view));
     return save_stored(command, &view, command->asked->or_replace);
@@ -183,6 +181,7 @@ Status command_alter_view_query(Command *command) {
     if (target.temporary)
         return define_temporary(command, query_view_set(command->query, target.written),
                                 (Table){.name = target.table->name,
+                                        .collation = target.table->collation,
                                         .created_at = command->ctx->started_at,
                                         .schema_mode = target.table->schema_mode},
                                 true);
@@ -198,6 +197,22 @@ Status command_alter_view_schema(Command *command) {
         return raise_as(command->ctx, EXCEPTION_ANALYSIS,
                         E_UNSUPPORTED_FEATURE__TEMPORARY_VIEW_WITH_SCHEMA_BINDING_MODE,
                         "A temporary view cannot have WITH SCHEMA.");
+    view_follow_query(command, &target);
     target.table->schema_mode = schema_mode_name(command->ctx, command->asked->view.schema_mode);
     return table_save(&command->transaction, target.table);
+}
+
+void view_follow_query(Command *command, Target *target) {
+    Ctx *ctx = command->ctx;
+    Table *view = target->table;
+    Plan *plan;
+    FieldList fields;
+    if (!table_is_view(view) || !strstr(view->schema_mode, "EVOLUTION") ||
+        analyze_relation(ctx, &command->query->environment, spec_of_target(ctx, target), &plan) !=
+            OK ||
+        fields_of_query(ctx, plan, &fields) != OK)
+        return;
+    view->schema = type_struct(ctx->arena, fields);
+    if (strcmp(view->schema_mode, "EVOLUTION") == 0)
+        view->query_columns = field_names(ctx, fields);
 }
