@@ -190,15 +190,28 @@ static Status decorrelate_node(Rewriter *rewriter, Plan **slot) {
     return OK;
 }
 
+// Outside ANSI mode, a NULL that is written as such is not even known to be in no rows.
+static bool is_null_whatever_the_rows(Ctx *ctx, const Expr *in) {
+    const Expr *value = expr_input(in, 0);
+    while (expr_role(value) == ROLE_CAST)
+        value = expr_input(value, 0);
+    if (in->inputs.count > 1 || !expr_is_null(value))
+        return false;
+    const char *key = "spark.sql.legacy.nullInEmptyListBehavior";
+    return settings_explicit(ctx->settings, key) ? setting_flag(ctx, key) : !ctx->settings->ansi;
+}
+
 // NOT IN is not the negation of IN here, so which of them is meant must be settled first.
-static Status move_negation_in(Rewriter *rewriter, Expr **slot) {
+static Status settle_membership_test(Rewriter *rewriter, Expr **slot) {
+    if (is_subquery(*slot, SUBQUERY_IN) && is_null_whatever_the_rows(rewriter->ctx, *slot))
+        *slot = expr_null(rewriter->ctx, &type_boolean);
     if (expr_role(*slot) != ROLE_NOT || !expr_contains(*slot, EXPR_SUBQUERY))
         return OK;
     return build_negation(rewriter->ctx, expr_input(*slot, 0), slot);
 }
 
 static Status decorrelate(Ctx *ctx, UNUSED Estimator *estimator, Plan **root) {
-    TRY(rewrite_plan(&(Rewriter){ctx, .on_expr = move_negation_in}, root));
+    TRY(rewrite_plan(&(Rewriter){ctx, .on_expr = settle_membership_test}, root));
     return rewrite_plan(&(Rewriter){ctx, .before = decorrelate_node}, root);
 }
 

@@ -4,6 +4,9 @@
 #include "optimizer/domain.h"
 #include "optimizer/properties.h"
 
+static const char legacy_count_key[] =
+"spark.sql.optimizer.decorrelateExistsSubqueryLegacyIncorrectCountHandling.enabled";
+
 // The right side, made independent, and the conditions that pair its rows with the left's.
 typedef struct {
     Domain domain;
@@ -13,7 +16,8 @@ typedef struct {
 
 static Status flatten_by_domain(Ctx *ctx, const Plan *left, Plan **right, ExprList more,
                                 Flattened *out) {
-    *out = (Flattened){.domain = {ctx, .outer = left}};
+    out->domain.ctx = ctx;
+    out->domain.outer = left;
     ColumnList *columns = &out->domain.columns;
     plan_collect_outer_columns(ctx->arena, *right, columns);
     FOR_EACH (expr, more) {
@@ -54,7 +58,7 @@ static Plan *with_definition(Ctx *ctx, const Domain *domain, Plan *definition, P
 }
 
 static Status flatten_global_aggregate(Ctx *ctx, Plan *left, Plan *aggregate, Plan **out) {
-    Flattened flat;
+    Flattened flat = {0};
     Plan *definition;
     TRY(flatten_by_domain(ctx, left, &aggregate->inputs.items[0], aggregate->exprs, &flat));
     TRY(share_left(ctx, &flat.domain, &left, &definition));
@@ -70,6 +74,8 @@ static Status flatten_join(Ctx *ctx, Plan **slot) {
     TRY(lift_correlated_conjuncts(ctx, right, (*left)->output, &flat.conjuncts));
     if (plan_reads_any(*right, (*left)->output)) {
         *right = plan_filter(ctx, *right, flat.conjuncts);
+        flat.conjuncts = (ExprList){0};
+        flat.domain.drops_empty_groups = !join_outputs_right(join->join.kind) && setting_flag(ctx, legacy_count_key);
         TRY(flatten_by_domain(ctx, *left, right, (ExprList){0}, &flat));
     }
     // The subquery's own conditions may guard the join's, but the comparison of an IN stays first.
@@ -134,37 +140,42 @@ static Status mark_nullable(Rewriter *rewriter, Plan **slot) {
     return OK;
 }
 
-// A map cannot be part of a domain, but what is read from one can: the left side computes that.
-static Status move_lookup_left(Rewriter *rewriter, Expr **slot) {
-    Plan *left = rewriter->state;
+// Has `left`, a project, compute the expression, if its input's columns are all that it reads.
+static void move_left(Ctx *ctx, Plan *left, Expr **slot) {
     Expr *expr = *slot;
+    if (expr->kind != EXPR_CALL || !type_is_orderable(expr->type) || !expr_is_deterministic(expr) ||
+        expr_contains(expr, EXPR_VARIABLE) || expr_contains(expr, EXPR_SUBQUERY) ||
+        !expr_reads_any(expr, left->output) || !expr_reads_only(expr, plan_input(left)->output))
+        return;
+    ptrdiff_t at = exprs_find(left->exprs, expr);
+    *slot = expr_column(ctx, at >= 0 ? left->output.items[at] : plan_add_output(ctx, left, expr));
+}
+
+// A map cannot be part of a domain, but what is read from one can. And `a = CAST(outer)` needs no
+// domain once the cast is a column of the left side.
+static Status move_outer_values_left(Rewriter *rewriter, Expr **slot) {
     bool reads_map = false;
-    FOR_EACH (input, expr->inputs)
+    FOR_EACH (input, (*slot)->inputs) {
         reads_map |= !type_is_orderable((*input)->type);
-    if (reads_map && expr->kind == EXPR_CALL && type_is_orderable(expr->type) &&
-        expr_is_deterministic(expr) && !expr_contains(expr, EXPR_VARIABLE) &&
-        !expr_contains(expr, EXPR_SUBQUERY) && expr_reads_any(expr, left->output) &&
-        expr_reads_only(expr, plan_input(left)->output))
-        *slot = expr_column(rewriter->ctx, plan_add_output(rewriter->ctx, left, expr));
+        if (expr_role(*slot) == ROLE_EQUAL && !expr_can_fail(*input))
+            move_left(rewriter->ctx, rewriter->state, input);
+    }
+    if (reads_map)
+        move_left(rewriter->ctx, rewriter->state, slot);
     return OK;
 }
 
-static Status move_lookups_left(Ctx *ctx, Plan *join) {
-    ColumnList outer = {0};
-    plan_collect_outer_columns(ctx->arena, plan_right(join), &outer);
-    FOR_EACH (column, outer) {
-        if (type_is_orderable(column->type))
-            continue;
-        Plan *left = join->inputs.items[0] =
-            plan_keep_columns(ctx, plan_left(join), plan_left(join)->output);
-        return rewrite_plan(&(Rewriter){ctx, .on_expr = move_lookup_left, .state = left},
-                            &join->inputs.items[1]);
-    }
+static Status prepare_left(Ctx *ctx, Plan *join) {
+    Plan *left = plan_keep_columns(ctx, plan_left(join), plan_left(join)->output);
+    TRY(rewrite_plan(&(Rewriter){ctx, .on_expr = move_outer_values_left, .state = left},
+                     &join->inputs.items[1]));
+    if (left->output.count > plan_left(join)->output.count)
+        join->inputs.items[0] = left;
     return OK;
 }
 
 Status flatten_dependent_join(Ctx *ctx, Plan **slot) {
-    TRY(move_lookups_left(ctx, *slot));
+    TRY(prepare_left(ctx, *slot));
     Plan *join = *slot, *right = plan_right(join);
     JoinKind kind = join->join.kind;
     bool is_unconditional = join->exprs.count == 0 ||

@@ -183,7 +183,7 @@ static void attach_domain(Domain *domain, Plan **slot, ExprList conjuncts, Colum
 
 static Status push_into_aggregate(Domain *domain, Plan **slot, ColumnList *carriers) {
     Ctx *ctx = domain->ctx;
-    if ((*slot)->key_count > 0) {
+    if ((*slot)->key_count > 0 || domain->drops_empty_groups) {
         plan_add_keys(ctx, *slot, *carriers);
         return OK;
     }

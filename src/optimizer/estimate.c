@@ -91,12 +91,23 @@ static ColumnEstimate estimate_united(Estimator *estimator, const Plan *plan, si
     return all;
 }
 
+static ColumnEstimate estimate_shared(Estimator *estimator, const Plan *definition, size_t index) {
+    ColumnId id = definition->output.items[index].id;
+    ColumnEstimate *known = map_get_id(&estimator->shared_columns, id);
+    if (!known) {
+        ColumnEstimate estimate = estimate_column(estimator, definition, id);
+        known = arena_copy(estimator->ctx->arena, &estimate, sizeof estimate);
+        *map_slot_id(&estimator->shared_columns, id) = known;
+    }
+    return *known;
+}
+
 // A column that the node makes out of nothing that can be followed.
 static ColumnEstimate estimate_made(Estimator *estimator, const Plan *plan, size_t index) {
     const Plan *with =
         plan->kind == PLAN_REFERENCE ? map_get_id(&estimator->shared, plan->shared.id) : NULL;
     if (with)
-        return estimate_column(estimator, plan_left(with), plan_left(with)->output.items[index].id);
+        return estimate_shared(estimator, plan_left(with), index);
     switch (plan->kind) {
     case PLAN_SCAN:
         return estimate_stored(estimator->ctx, plan, plan->output.items[index].id);
@@ -344,6 +355,7 @@ static Status estimate_step(Rewriter *rewriter, Plan **slot) {
 }
 
 Status estimate_tree(Estimator *estimator, Plan *plan) {
+    estimator->shared_columns = (Map){estimator->ctx->arena};
     return rewrite_plan(&(Rewriter){estimator->ctx, .before = note_definition,
                                     .on_plan = estimate_step, .state = estimator},
                         &plan);

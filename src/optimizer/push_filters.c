@@ -4,7 +4,7 @@
 #include "optimizer/rule.h"
 
 // A conjunct grows as it goes through projects, and could double in each.
-enum { LARGEST_GROWTH = 400 };
+enum { LARGEST_GROWN_SIZE = 100 };
 
 // Deals a list of conjuncts out, in order, between those that go down and those that stay.
 typedef struct {
@@ -50,15 +50,20 @@ static void add_filter(Ctx *ctx, Plan *plan, size_t input, ExprList conjuncts) {
     plan->inputs.items[input] = plan_filter(ctx, plan->inputs.items[input], conjuncts);
 }
 
-static bool stays_small(const Expr *expr, const Substitution *values, size_t *growth) {
+// The nodes that substituting would add. A subquery, which must not be copied, counts for too many.
+static size_t growth_of(const Expr *expr, const Substitution *values) {
     const Expr *value = expr->kind == EXPR_COLUMN ? map_get_id(values, expr->column) : NULL;
-    if (value && expr_contains(value, EXPR_SUBQUERY))
-        return false;
-    *growth += value ? expr_size(value) - 1 : 0;
+    if (value)
+        return expr_contains(value, EXPR_SUBQUERY) ? LARGEST_GROWN_SIZE : expr_size(value) - 1;
+    size_t growth = 0;
     FOR_EACH (input, expr->inputs)
-        if (!stays_small(*input, values, growth))
-            return false;
-    return *growth == 0 || *growth + expr_size(expr) <= LARGEST_GROWTH;
+        growth += growth_of(*input, values);
+    return growth;
+}
+
+static bool stays_small(const Expr *conjunct, const Substitution *values) {
+    size_t growth = growth_of(conjunct, values);
+    return growth == 0 || growth + expr_size(conjunct) <= LARGEST_GROWN_SIZE;
 }
 
 // Moves conjuncts below a node that computes `columns` as `values` from its input.
@@ -71,7 +76,7 @@ static Status push_through(Ctx *ctx, Plan *plan, ColumnList columns, ExprList va
     ExprList moving = {0};
     FOR_EACH (conjunct, *conjuncts)
         if (may_move(&dealer, *conjunct, columns) &&
-            stays_small(*conjunct, &substitution, &(size_t){0}))
+            stays_small(*conjunct, &substitution))
             list_push(ctx->arena, &moving, *conjunct);
         else
             keep(&dealer, *conjunct);
@@ -176,11 +181,15 @@ static ExprList take_filters(Ctx *ctx, Plan **slot) {
     for (; (*slot)->kind == PLAN_FILTER; *slot = plan_input(*slot))
         list_push(ctx->arena, &filters, *slot);
     ExprList conjuncts = {0};
+    Map seen = {ctx->arena};
     while (filters.count > 0) {
         ExprList more = filters.items[--filters.count]->exprs;
-        FOR_EACH (conjunct, more)
-            if (exprs_find(conjuncts, *conjunct) < 0)
+        FOR_EACH (conjunct, more) {
+            void **same_hash = map_slot_id(&seen, expr_hash(*conjunct));
+            if (!*same_hash || !expr_equal(*same_hash, *conjunct))
                 expr_split_conjuncts(ctx->arena, *conjunct, &conjuncts);
+            *same_hash = *conjunct;
+        }
     }
     return conjuncts;
 }

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import tempfile
 from collections import Counter
 from pathlib import Path
 
@@ -13,10 +14,10 @@ from generator import Generator, table_statements
 QUERIES_PER_DATA_SET = 100
 
 
-def open_session(server: Server, data_seed: int, settings: dict[str, str]) -> Session:
+def open_session(server: Server, tables: list[str], settings: dict[str, str]) -> Session:
     session = Session(server)
     outcomes = [session.set(key, value) for key, value in settings.items()]
-    for outcome in outcomes + [session.run(sql) for sql in table_statements(data_seed)]:
+    for outcome in outcomes + [session.run(sql) for sql in tables]:
         if isinstance(outcome, Failure):
             raise ServerLost(outcome.message)
     return session
@@ -37,18 +38,18 @@ def verdict(actual: Table | Failure, expected: Table | Failure) -> str:
     return "same" if same else "different"
 
 
-def compare(server: Server, spark: Server | None, seeds: range, shown: int) -> Counter[str]:
+def compare(server: Server, spark: Server | None, seeds: range, shown: int, folder: Path) -> Counter[str]:
     tally: Counter[str] = Counter()
     sessions: list[Session] = []
     for seed in seeds:
         if not sessions or seed % QUERIES_PER_DATA_SET == 0:
             for session in sessions:
                 session.release()
-            data_seed = seed // QUERIES_PER_DATA_SET
+            tables = table_statements(seed // QUERIES_PER_DATA_SET, folder)
             reference = {} if spark else {"firesteel.optimizer.enabled": "false"}
             sessions = [
-                open_session(server, data_seed, {}),
-                open_session(spark or server, data_seed, reference),
+                open_session(server, tables, {}),
+                open_session(spark or server, tables, reference),
             ]
         sql = Generator(seed).statement()
         try:
@@ -71,10 +72,10 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, help="that of the first query")
     parser.add_argument("--count", type=int, default=500)
     parser.add_argument("--failures", type=int, default=10, metavar="N", help="how many to show")
-    parser.add_argument("--print", action="store_true", help="only print the first as a script")
+    parser.add_argument("--script", type=Path, metavar="FOLDER", help="print the first, and put its files here")
     arguments = parser.parse_args()
-    if arguments.print:
-        tables = table_statements(arguments.seed // QUERIES_PER_DATA_SET)
+    if arguments.script:
+        tables = table_statements(arguments.seed // QUERIES_PER_DATA_SET, arguments.script)
         print(*tables, Generator(arguments.seed).statement(), sep=";\n")
         return 0
     if not arguments.binary:
@@ -83,7 +84,8 @@ def main() -> int:
     spark = Server(arguments.spark, {}) if arguments.spark else None
     seeds = range(arguments.seed, arguments.seed + arguments.count)
     try:
-        tally = compare(server, spark, seeds, arguments.failures)
+        with tempfile.TemporaryDirectory(prefix="firesteel-test-") as folder:
+            tally = compare(server, spark, seeds, arguments.failures, Path(folder))
     finally:
         status = server.stop()
     print(f"{tally['same']} same, {tally['different']} different, {tally['refused']} refused")

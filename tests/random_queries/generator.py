@@ -3,15 +3,19 @@
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 COLUMNS = ["a", "b", "c"]
-TABLE_COUNT = 7
+TABLE_COUNT = 9
 JOINS = ["JOIN"] * 4 + ["LEFT JOIN"] * 2 + ["RIGHT JOIN", "FULL JOIN", "SEMI JOIN", "ANTI JOIN"]
 COMPARISONS = ["="] * 4 + ["<", "<=", ">", ">=", "<>", "<=>"]
 SET_OPERATIONS = ["UNION ALL"] * 3 + ["UNION", "INTERSECT", "EXCEPT", "INTERSECT ALL", "EXCEPT ALL"]
 
 
-def table_statements(seed: int) -> list[str]:
+def table_statements(seed: int, folder: Path) -> list[str]:
     """All tables have a few rows. The last ones look large, so that choices by cost vary."""
     rng = random.Random(seed)
     bodies = ["SELECT * FROM VALUES (1, 1, 1) WHERE false"]
@@ -25,6 +29,13 @@ def table_statements(seed: int) -> list[str]:
     for step in 101, 1009, 3001:
         cells = [f"CAST(nullif(id % {m}, {rng.randrange(m + 2)}) AS INT)" for m in (3, 4, 5)]
         bodies.append(f"SELECT {', '.join(cells)} FROM range({7 * step}) WHERE id % {step} = 0")
+    for nulls, step in (0, 2143), (0.2, 503):  # files have statistics
+        path = folder / f"{seed}-{step}.parquet"
+        ids = range(7 * step)
+        values = {c: [None if rng.random() < nulls else rng.randrange(5) for _ in ids] for c in COLUMNS}
+        columns = {c: pa.array(values[c], pa.int32()) for c in COLUMNS}
+        pq.write_table(pa.table({"id": ids, **columns}), path, row_group_size=4000)
+        bodies.append(f"SELECT a, b, c FROM parquet.`{path}` WHERE id % {step} < 1")
     return [f"CREATE TEMP VIEW t{i}(a, b, c) AS {body}" for i, body in enumerate(bodies)]
 
 
@@ -105,7 +116,7 @@ class Generator:
         return f"(SELECT {self.aggregate(inner)} {source}{having})"
 
     def aggregate(self, scope: Scope) -> str:
-        function = self.rng.choice(["count", "count", "sum", "min", "max"])
+        function = self.rng.choice(["count", "count", "sum", "sum", "min", "max", "avg"])
         distinct = "DISTINCT " if self.chance(0.15) else ""
         argument = f"{distinct}{self.value(scope.plain())}"
         call = "count(*)" if self.chance(0.2) else f"{function}({argument})"
@@ -140,6 +151,9 @@ class Generator:
         parts = [f"{self.rng.choice(left)} = {self.rng.choice(right)}"] * self.chance(0.85)
         if not parts or self.chance(0.4):
             parts.append(self.condition(Scope(left + right, [], 0)))
+        if depth > 0 and self.chance(0.1):
+            side = Scope(self.rng.choice([left, right]), [], 1)
+            parts.append(self.membership(side, "NOT " * self.chance(0.4)))
         kept = left if kind in ("SEMI JOIN", "ANTI JOIN") else left + right
         return f" {kind} {text} ON {' AND '.join(parts)}", kept
 
@@ -149,6 +163,10 @@ class Generator:
         for _ in range(self.rng.choice([0, 0, 0, 1, 1, 2, 3] if depth > 0 else [0, 0, 0, 1])):
             more, own = self.join(own, outer, depth)
             text += more
+        if self.chance(0.05):
+            alias, elements = self.alias(), ", ".join(self.rng.sample(own, 2))
+            text += f" LATERAL VIEW explode(array({elements})) {alias} AS a"
+            own = [*own, f"{alias}.a"]
         scope = Scope(own, outer, depth)
         parts = [
             f"{self.rng.choice(own)} {self.rng.choice(COMPARISONS)} {self.rng.choice(outer)}"
@@ -191,6 +209,10 @@ class Generator:
 
     def statement(self) -> str:
         prefix = ""
+        if self.chance(0.05):  # the same input twice
+            source, scope = self.source([], 1)
+            both = [f"SELECT {self.aggregate(scope)} AS a {source}" for _ in range(2)]
+            return " UNION ALL ".join(both)
         if self.chance(0.15):
             prefix = f"WITH shared AS ({self.query([], 1, len(COLUMNS))}) "
             self.shared = ["shared"]
