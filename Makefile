@@ -30,6 +30,7 @@ endef
 define test
 ctest --test-dir $1 --output-on-failure --no-tests=error
 $(PYTHON) tests/sqllogic --binary $1/firesteel $2
+$(PYTHON) tests/random_queries --binary $1/firesteel
 FIRESTEEL_BINARY=$1/firesteel $(PYTHON) -m pytest -q
 endef
 
@@ -91,6 +92,8 @@ check-all: test lint sanitize data/tpch-0.01 java
 	$(call build,build-thread,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=thread,firesteel unit_tests)
 	$(call test,build-thread,--variant tiny-batches)
 	$(PYTHON) bench/servers.py $(PYTHON) tests/sqllogic --skip-own --remote {url}
+	$(PYTHON) tests/random_queries --binary build/firesteel --count 20000
+	$(PYTHON) bench/servers.py $(PYTHON) tests/random_queries --binary build/firesteel --spark {url} --count 1000
 	tools/check-install
 
 clean:

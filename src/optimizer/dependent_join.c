@@ -5,7 +5,7 @@
 #include "optimizer/properties.h"
 
 static const char legacy_count_key[] =
-"spark.sql.optimizer.decorrelateExistsSubqueryLegacyIncorrectCountHandling.enabled";
+    "spark.sql.optimizer.decorrelateExistsSubqueryLegacyIncorrectCountHandling.enabled";
 
 // The right side, made independent, and the conditions that pair its rows with the left's.
 typedef struct {
@@ -75,7 +75,8 @@ static Status flatten_join(Ctx *ctx, Plan **slot) {
     if (plan_reads_any(*right, (*left)->output)) {
         *right = plan_filter(ctx, *right, flat.conjuncts);
         flat.conjuncts = (ExprList){0};
-        flat.domain.drops_empty_groups = !join_outputs_right(join->join.kind) && setting_flag(ctx, legacy_count_key);
+        flat.domain.drops_empty_groups =
+            !join_outputs_right(join->join.kind) && setting_flag(ctx, legacy_count_key);
         TRY(flatten_by_domain(ctx, *left, right, (ExprList){0}, &flat));
     }
     // The subquery's own conditions may guard the join's, but the comparison of an IN stays first.
@@ -115,29 +116,12 @@ static Status flatten_cross(Ctx *ctx, Plan *left, Plan *right, Plan **out) {
     return flatten_join(ctx, out);
 }
 
-// LATERAL explode(...) under a LEFT JOIN with no condition is the outer form of the generator.
-static bool make_generator_outer(Plan *right) {
-    while (right->kind == PLAN_PROJECT) {
-        FOR_EACH (expr, right->exprs)
-            if ((*expr)->kind != EXPR_COLUMN || !expr_reads_only(*expr, plan_input(right)->output))
-                return false;
+// Spark takes LEFT JOIN LATERAL explode(...) for an inner join when there is no ON clause at all.
+static bool is_bare_generator(const Plan *right) {
+    while (right->kind == PLAN_PROJECT)
         right = plan_input(right);
-    }
-    if (right->kind != PLAN_GENERATE || plan_input(right)->output.count > 0 ||
-        !plan_has_one_row(plan_input(right)))
-        return false;
-    right->outer = true;
-    return true;
-}
-
-static Status mark_nullable(Rewriter *rewriter, Plan **slot) {
-    (*slot)->output = list_clone(rewriter->ctx->arena, (*slot)->output);
-    FOR_EACH (column, (*slot)->output)
-        column->nullable = true;
-    if ((*slot)->kind == PLAN_PROJECT)
-        FOR_EACH (expr, (*slot)->exprs)
-            (*expr)->nullable = true;
-    return OK;
+    return right->kind == PLAN_GENERATE && plan_input(right)->output.count == 0 &&
+           plan_has_one_row(plan_input(right));
 }
 
 // Has `left`, a project, compute the expression, if its input's columns are all that it reads.
@@ -182,11 +166,8 @@ Status flatten_dependent_join(Ctx *ctx, Plan **slot) {
                             (join->exprs.count == 1 && expr_is_boolean(join->exprs.items[0], true));
     if ((kind == JOIN_LEFT || kind == JOIN_SINGLE) && is_unconditional && plan_has_one_row(right))
         kind = JOIN_INNER;
-    if (kind == JOIN_LEFT && is_unconditional && plan_reads_any(right, plan_left(join)->output) &&
-        make_generator_outer(right)) {
-        TRY(rewrite_plan(&(Rewriter){ctx, .on_plan = mark_nullable}, &right));
+    if (kind == JOIN_LEFT && join->exprs.count == 0 && is_bare_generator(right))
         kind = JOIN_INNER;
-    }
     if (kind != JOIN_INNER)
         return flatten_join(ctx, slot);
     TRY(flatten_cross(ctx, plan_left(join), right, slot));

@@ -28,6 +28,7 @@ static const Rule *const rules[] = {
     &rule_eliminate_filters,
     &rule_propagate_empty,
     &rule_eliminate_limits,
+    &rule_eliminate_sorts,
     &rule_share_subplans,
     &rule_prune_columns,
     &rule_merge_projects,

@@ -75,8 +75,7 @@ static Status push_through(Ctx *ctx, Plan *plan, ColumnList columns, ExprList va
     Dealer dealer = {ctx};
     ExprList moving = {0};
     FOR_EACH (conjunct, *conjuncts)
-        if (may_move(&dealer, *conjunct, columns) &&
-            stays_small(*conjunct, &substitution))
+        if (may_move(&dealer, *conjunct, columns) && stays_small(*conjunct, &substitution))
             list_push(ctx->arena, &moving, *conjunct);
         else
             keep(&dealer, *conjunct);
@@ -199,7 +198,7 @@ static Status push_filters(Rewriter *rewriter, Plan **slot) {
     ExprList conjuncts = take_filters(ctx, slot);
     if (conjuncts.count > 0)
         TRY(push_into(ctx, *slot, &conjuncts));
-    if ((*slot)->kind == PLAN_JOIN && conjuncts.count == 0)
+    if ((*slot)->kind == PLAN_JOIN && !(*slot)->join.lateral && conjuncts.count == 0)
         push_conditions(ctx, *slot);
     *slot = plan_filter(ctx, *slot, conjuncts);
     return OK;

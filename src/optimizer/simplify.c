@@ -1,12 +1,12 @@
 // Folds constants, and drops the parts of an expression that cannot matter.
 #include "eval/bind.h"
 #include "eval/evaluator.h"
-#include "optimizer/properties.h"
 #include "optimizer/build.h"
+#include "optimizer/properties.h"
 #include "optimizer/rule.h"
 
 static bool has_only_literals(const Expr *expr) {
-    FOR_EACH(input, expr->inputs)
+    FOR_EACH (input, expr->inputs)
         if ((*input)->kind != EXPR_LITERAL && (*input)->kind != EXPR_LAMBDA)
             return false;
     return true;
@@ -27,7 +27,7 @@ static void simplify_connective(Ctx *ctx, Expr **slot) {
     Expr *expr = *slot;
     bool decisive = expr->kind == EXPR_OR;
     ExprList operands = {0};
-    FOR_EACH(input, expr->inputs) {
+    FOR_EACH (input, expr->inputs) {
         if (expr_is_boolean(*input, decisive)) {
             *slot = *input;
             return;
@@ -85,7 +85,7 @@ static void simplify_case(Ctx *ctx, Expr **slot) {
 static void simplify_coalesce(Ctx *ctx, Expr **slot) {
     Expr *expr = *slot;
     ExprList kept = {0};
-    FOR_EACH(input, expr->inputs) {
+    FOR_EACH (input, expr->inputs) {
         if (!expr_is_null(*input))
             list_push(ctx->arena, &kept, *input);
         if (!(*input)->nullable)
@@ -116,7 +116,7 @@ static Status simplify_comparison(Ctx *ctx, Expr **slot) {
 static bool has_null_argument(const Expr *call) {
     if (call->call.function->flags & (HANDLES_NULLS | GENERATOR | NEVER_NULL))
         return false;
-    FOR_EACH(input, call->inputs)
+    FOR_EACH (input, call->inputs)
         if (expr_is_null(*input))
             return true;
     return false;
@@ -131,7 +131,8 @@ static Status simplify_call(Ctx *ctx, Expr **slot) {
         return build_negation(ctx, expr_input(call, 0), slot);
     else if (role_is_comparison(role))
         return simplify_comparison(ctx, slot);
-    else if (role == ROLE_IN && call->inputs.count == 2 && !type_is_nested(expr_input(call, 0)->type))
+    else if (role == ROLE_IN && call->inputs.count == 2 &&
+             !type_is_nested(expr_input(call, 0)->type))
         return build_test(ctx, ROLE_EQUAL, expr_input(call, 0), expr_input(call, 1), slot);
     else if ((role == ROLE_IS_NULL || role == ROLE_IS_NOT_NULL) && !expr_input(call, 0)->nullable)
         *slot = expr_boolean(ctx, role == ROLE_IS_NOT_NULL);
@@ -143,7 +144,8 @@ static Status simplify_call(Ctx *ctx, Expr **slot) {
 static void simplify_aggregate(Expr *aggregate) {
     Role role = expr_role(aggregate);
     CallInfo *call = &aggregate->call;
-    if (call->has_filter && expr_is_boolean(expr_input(aggregate, aggregate->inputs.count - 1), true)) {
+    if (call->has_filter &&
+        expr_is_boolean(expr_input(aggregate, aggregate->inputs.count - 1), true)) {
         call->has_filter = false;
         aggregate->inputs.count--;
     }
@@ -181,8 +183,10 @@ static Status simplify(Rewriter *rewriter, Expr **slot) {
 // Conditions are lists of conjuncts, with no AND at the top of any and no TRUE among them.
 static Status split_conjuncts(Rewriter *rewriter, Plan **slot) {
     Plan *plan = *slot;
+    if (plan->kind == PLAN_JOIN && plan->join.lateral) // where ON TRUE differs from no ON
+        return OK;
     ExprList conjuncts = {0};
-    FOR_EACH(condition, plan->exprs)
+    FOR_EACH (condition, plan->exprs)
         if (is_pinned(plan, condition))
             list_push(rewriter->ctx->arena, &conjuncts, *condition);
         else if (!expr_is_boolean(*condition, true))
@@ -190,7 +194,8 @@ static Status split_conjuncts(Rewriter *rewriter, Plan **slot) {
     // Decorrelation leaves `a = a` where it puts a column in the place of the outer one.
     for (size_t i = plan->kind == PLAN_JOIN && plan->join.null_aware; i < conjuncts.count; i++) {
         Expr **test = &conjuncts.items[i];
-        if (expr_role(*test) == ROLE_EQUAL && expr_equal(expr_input(*test, 0), expr_input(*test, 1)))
+        if (expr_role(*test) == ROLE_EQUAL &&
+            expr_equal(expr_input(*test, 0), expr_input(*test, 1)))
             TRY(build_test(rewriter->ctx, ROLE_IS_NOT_NULL, expr_input(*test, 0), NULL, test));
     }
     plan->exprs = conjuncts;

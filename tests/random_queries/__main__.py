@@ -38,7 +38,9 @@ def verdict(actual: Table | Failure, expected: Table | Failure) -> str:
     return "same" if same else "different"
 
 
-def compare(server: Server, spark: Server | None, seeds: range, shown: int, folder: Path) -> Counter[str]:
+def compare(
+    server: Server, spark: Server | None, seeds: range, shown: int, folder: Path
+) -> Counter[str]:
     tally: Counter[str] = Counter()
     sessions: list[Session] = []
     for seed in seeds:
@@ -72,7 +74,9 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, help="that of the first query")
     parser.add_argument("--count", type=int, default=500)
     parser.add_argument("--failures", type=int, default=10, metavar="N", help="how many to show")
-    parser.add_argument("--script", type=Path, metavar="FOLDER", help="print the first, and put its files here")
+    parser.add_argument(
+        "--script", type=Path, metavar="FOLDER", help="print the first, and put its files here"
+    )
     arguments = parser.parse_args()
     if arguments.script:
         tables = table_statements(arguments.seed // QUERIES_PER_DATA_SET, arguments.script)

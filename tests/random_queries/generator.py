@@ -32,7 +32,9 @@ def table_statements(seed: int, folder: Path) -> list[str]:
     for nulls, step in (0, 2143), (0.2, 503):  # files have statistics
         path = folder / f"{seed}-{step}.parquet"
         ids = range(7 * step)
-        values = {c: [None if rng.random() < nulls else rng.randrange(5) for _ in ids] for c in COLUMNS}
+        values = {
+            c: [None if rng.random() < nulls else rng.randrange(5) for _ in ids] for c in COLUMNS
+        }
         columns = {c: pa.array(values[c], pa.int32()) for c in COLUMNS}
         pq.write_table(pa.table({"id": ids, **columns}), path, row_group_size=4000)
         bodies.append(f"SELECT a, b, c FROM parquet.`{path}` WHERE id % {step} < 1")
