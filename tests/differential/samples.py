@@ -94,7 +94,7 @@ UNITS = "YEAR;quarter;MONTH;week;DAY;HOUR;minute;SECOND;MILLISECOND;doy;DOW;mm"
 # Text that suits a parameter, by a regular expression over "function.parameter".
 TEXTS = {
     r"(regex|regexp|rlike.*|split\.)(\w*pattern|regexp?)?$": r"a;(\w+) (\w+);[a-c]+;^.;\d*;"
-    "(?i)OAK;,;(a)|(b);\s+;;\p{L};[",
+    r"(?i)OAK;,;(a)|(b);\s+;;\p{L};[",
     r"like\.pattern": r"%;a%;%a%;_ak;O_k%;%\%;a,_,c;",
     r"(number|to_char|to_varchar)\.(fmt|format)": NUMBER_FORMATS,
     r"(format_string|printf)\.\w*(fmt|format)": "%s;%d items;%5s|%-5s;%.2f;%2$s %1$s;%05d;%x;100%%",

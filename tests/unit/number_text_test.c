@@ -24,7 +24,10 @@ static void check_printing(double value, bool single) {
     char text[NUMBER_TEXT_SIZE + 1], expected[40];
     text[single ? float_print(text, (float)value) : double_print(text, value)] = '\0';
     snprintf(expected, sizeof expected, "%.*e", shortest_places(value, single), value);
-    assert_true(strtold(text, NULL) == strtold(expected, NULL));
+    if (single && fabs(value) >= 0x1p24 && fabs(value) < 0x1p63) // these keep more digits
+        assert_true(strtof(text, NULL) == value);
+    else
+        assert_true(strtold(text, NULL) == strtold(expected, NULL));
 }
 
 static void prints_the_shortest_digits_at_every_exponent(UNUSED void **state) {
@@ -46,7 +49,12 @@ static void prints_as_java_19(UNUSED void **state) {
     assert_true(str_equal((Str){text, double_print(text, 2e23)}, STR("2.0E23")));
     assert_true(str_equal((Str){text, double_print(text, 1e23)}, STR("1.0E23")));
     assert_true(str_equal((Str){text, double_print(text, 0x1p-1073)}, STR("9.9E-324")));
-    assert_true(str_equal((Str){text, float_print(text, 0x1p31f)}, STR("2.1474836E9")));
+}
+
+static void prints_whole_floats_as_spark(UNUSED void **state) {
+    char text[NUMBER_TEXT_SIZE];
+    assert_true(str_equal((Str){text, float_print(text, 0x1p31f)}, STR("2.14748365E9")));
+    assert_true(str_equal((Str){text, float_print(text, 123456789.0f)}, STR("1.23456792E8")));
 }
 
 static void check_parsing(const char *text) {
@@ -78,6 +86,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(prints_the_shortest_digits_at_every_exponent),
         cmocka_unit_test(prints_as_java_19),
+        cmocka_unit_test(prints_whole_floats_as_spark),
         cmocka_unit_test(reads_the_nearest_value_at_every_exponent),
         cmocka_unit_test(settles_a_tie_by_a_distant_digit),
     };
