@@ -86,6 +86,12 @@ static Status read_path(Ctx *ctx, Catalog *catalog, const char *path, const char
     return path_resolve(ctx, path, out);
 }
 
+static Status read_type(Ctx *ctx, const Json *value, const Type **out) {
+    Text json = {ctx->arena};
+    json_write(&json, value);
+    return type_from_json(ctx, ctx->arena, text_str(&json), out);
+}
+
 static Status read_member(Ctx *ctx, Catalog *catalog, const Json *value, MemberKind kind,
                           void *place) {
     Arena *arena = ctx->arena;
@@ -109,7 +115,7 @@ static Status read_member(Ctx *ctx, Catalog *catalog, const Json *value, MemberK
                       (Setting){str_copy(arena, (*item)->key),
                                 json_is(*item, JSON_NULL) ? NULL : str_copy(arena, (*item)->text)});
         break;
-    case MEMBER_TYPE: return type_from_json(ctx, arena, value->text, place);
+    case MEMBER_TYPE: return read_type(ctx, value, place);
     }
     return OK;
 }

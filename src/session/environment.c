@@ -153,7 +153,7 @@ static Status find_function(Ctx *ctx, const Environment *environment, Lookup loo
         out->visible_temporaries = &temporary->temporaries_read;
         return function_of_routine(ctx, &temporary->definition, out);
     }
-    if (lookup.only_temporary)
+    if (lookup.only_temporary || lookup.parts.count > 3)
         return OK;
     FullName name;
     Routine *routine;

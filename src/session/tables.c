@@ -2,7 +2,9 @@
 
 #include "analyzer/assignment.h"
 #include "catalog/columns.h"
+#include "eval/evaluator.h"
 #include "sources/partition_path.h"
+#include "sql/parser.h"
 #include "storage/storage.h"
 
 const Type *schema_as_read(Ctx *ctx, const Type *declared) {
@@ -24,6 +26,22 @@ static Plan *pad_chars(Ctx *ctx, Plan *scan, const Type *declared) {
     return plan_project(ctx, scan, values, output);
 }
 
+// Files that are older than a column have the default that it was added with.
+static Status evaluate_fill(Ctx *ctx, const Field *field, const Vector **out) {
+    const char *text = metadata_get(ctx, field->metadata, METADATA_EXISTS_DEFAULT);
+    SpecExpr *spec;
+    Expr *value;
+    *out = NULL;
+    if (!text)
+        return OK;
+    TRY(sql_parse_expression(ctx, text, &spec));
+    TRY(analyze_expression(ctx, &(Environment){0}, spec_cast(ctx->arena, spec, field->type),
+                           (ColumnList){0}, &value));
+    TRY(evaluate_constant(ctx, value, out));
+    *out = vector_is_valid(*out, 0) ? *out : NULL;
+    return OK;
+}
+
 Status table_scan(Query *query, const Table *table, Plan **out) {
     Ctx *ctx = &query->ctx;
     SourceOptions options = {.format = table->format,
@@ -31,6 +49,11 @@ Status table_scan(Query *query, const Table *table, Plan **out) {
                              .schema = schema_as_read(ctx, table->schema),
                              .is_table = true,
                              .partition_columns = table->partition_columns};
+    FOR_EACH (field, options.schema->fields) {
+        const Vector *fill;
+        TRY(evaluate_fill(ctx, field, &fill));
+        list_push(ctx->arena, &options.fills, fill);
+    }
     PartitionList partitions = {0};
     if (table_is_partitioned(table))
         TRY(partition_list(ctx, query_catalog(query), table, &partitions));

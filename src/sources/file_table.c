@@ -96,7 +96,8 @@ static bool file_table_equals(const TableSource *source, const TableSource *othe
 
 Status file_table_open(Ctx *ctx, SourceCache *cache, const FileFormat *format,
                        const SourceOptions *options, TableSource **out) {
-    FileTable *table = NEW(ctx->arena, FileTable, .format = format, .cache = cache);
+    FileTable *table =
+        NEW(ctx->arena, FileTable, .format = format, .cache = cache, .fills = options->fills);
     table->ops = (TableSourceOps){
         .format = format->name,
         .table_statistics = file_table_statistics,

@@ -33,6 +33,7 @@ typedef struct {
     FieldList data_fields, partition_fields;
     Batch partitions; // flat; one row of no columns if the table is not partitioned
     const FieldPlace *places;
+    VectorList fills;     // as in SourceOptions: see file_table_fill
     const void *prepared; // whatever the format's `prepare` put here
 } FileTable;
 
@@ -87,6 +88,12 @@ struct FileFormat {
 
 Status file_table_open(Ctx *ctx, SourceCache *cache, const FileFormat *format,
                        const SourceOptions *options, TableSource **out);
+
+// The value of a data field in a file that lacks it, as a literal; NULL if that is NULL.
+static inline const Vector *file_table_fill(const FileTable *table, size_t field) {
+    return field < table->fills.count ? table->fills.items[field] : NULL;
+}
+
 // Opens a file, which must still be as it was when it was listed.
 Status file_open_listed(Ctx *ctx, const FileInfo *listed, File *out);
 // Whether the options say to pass over the file whose reading just failed.

@@ -79,6 +79,8 @@ typedef struct {
     bool is_table;
     NameList partition_columns;
     LIST(SourcePartition) partitions;
+    // None, or for each column the literal that it has in a file which lacks it; NULL for NULL.
+    VectorList fills;
 } SourceOptions;
 
 // The last value of a key, in any letter case, or NULL.

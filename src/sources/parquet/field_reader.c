@@ -8,6 +8,7 @@ struct FieldReader {
     PageSource *source;
     const ParquetField *field;
     const Type *type;
+    const Vector *fill;
     LIST(FieldReader *) children; // one for each of the type's fields, and perhaps a witness
     // A leaf beneath it, or itself, whose levels say where its own values are NULL or begin.
     const FieldReader *witness;
@@ -132,6 +133,8 @@ Status field_reader_new(Arena *arena, PageSource *source, const ParquetField *fi
     return raise_mismatch(reader);
 }
 
+void field_reader_fill(FieldReader *reader, const Vector *fill) { reader->fill = fill; }
+
 void field_reader_start(FieldReader *reader, const RowGroup *group) {
     if (reader->column)
         column_start(reader->column, group);
@@ -240,7 +243,8 @@ static Status assemble(const FieldReader *reader, Arena *arena, Slots slots, con
 Status field_read(FieldReader *reader, Arena *arena, int64_t first, Selection rows,
                   const Vector **out) {
     if (!reader->field) {
-        *out = vector_repeat(arena, literal_null(arena, reader->type), 0, rows.count);
+        const Vector *fill = reader->fill ? reader->fill : literal_null(arena, reader->type);
+        *out = vector_repeat(arena, fill, 0, rows.count);
         return OK;
     }
     if (reader->column) {

@@ -9,6 +9,8 @@ typedef struct FieldReader FieldReader;
 // can read the field as `type`. The reader lives in `arena`.
 Status field_reader_new(Arena *arena, PageSource *source, const ParquetField *field,
                         const Type *type, FieldReader **out);
+// If the file lacks the field, every value is this literal instead. It may be NULL.
+void field_reader_fill(FieldReader *reader, const Vector *fill);
 void field_reader_start(FieldReader *reader, const RowGroup *group);
 // As column_read. The result may also be constant.
 Status field_read(FieldReader *reader, Arena *arena, int64_t first, Selection rows,

@@ -83,9 +83,12 @@ static Status column_statistics(Ctx *ctx, const FileTable *table, const FileInfo
     Footer *footer;
     TRY(footer_get(ctx, table->cache, file, &footer));
     const Field *wanted = &table->data_fields.items[field];
-    return footer_statistics(ctx, footer,
-                             parquet_find_child(ctx, &footer->root, wanted->name, field),
-                             wanted->type, out);
+    const ParquetField *found = parquet_find_child(ctx, &footer->root, wanted->name, field);
+    const Vector *fill = found ? NULL : file_table_fill(table, field);
+    if (!fill)
+        return footer_statistics(ctx, footer, found, wanted->type, out);
+    *out = (ColumnStatistics){.null_count = 0, .distinct_count = 1};
+    return OK;
 }
 
 const FileFormat parquet_format = {

@@ -133,6 +133,7 @@ Status row_filter_open_file(RowFilter *filter, Arena *file_arena, PageSource *so
         column->field =
             parquet_find_child(filter->ctx, &source->footer->root, wanted->name, column->index);
         TRY(field_reader_new(file_arena, source, column->field, wanted->type, &column->reader));
+        field_reader_fill(column->reader, file_table_fill(filter->scan->table, column->index));
     }
     return OK;
 }
@@ -140,10 +141,13 @@ Status row_filter_open_file(RowFilter *filter, Arena *file_arena, PageSource *so
 static Verdict judge_step(const RowFilter *filter, const Step *step, PartStatistics *statistics) {
     if (step->keys && !step->keys->active)
         return PASSES_ALL;
-    FOR_EACH (input, step->inputs)
-        statistics[*input] =
-            row_group_statistics(filter->arena, filter->group, filter->columns.items[*input].field,
-                                 filter->names.items[*input].type);
+    FOR_EACH (input, step->inputs) {
+        const ScanColumn *column = &filter->columns.items[*input];
+        if (!column->field && file_table_fill(filter->scan->table, column->index))
+            return PASSES_SOME;
+        statistics[*input] = row_group_statistics(filter->arena, filter->group, column->field,
+                                                  filter->names.items[*input].type);
+    }
     if (step->keys)
         return statistics_overlap_keys(&statistics[step->inputs.items[0]], step->keys)
                    ? PASSES_SOME

@@ -129,6 +129,7 @@ static Status sample_groups(PageSource *source, Arena *arena, const FileTable *t
         const ParquetField *field =
             parquet_find_child(ctx, &footer->root, wanted->name, fields.items[i]);
         TRY(field_reader_new(arena, source, field, wanted->type, &readers[i]));
+        field_reader_fill(readers[i], file_table_fill(table, fields.items[i]));
         out->columns[i] = vector_new(ctx->arena, wanted->type, 0);
     }
     size_t count = footer->groups.count, least = table->files.count > 1 ? 1 : 2;
