@@ -1,4 +1,5 @@
 // Calls: finds the function, resolves arguments and lambdas, and expands rewrites.
+#include "analyzer/schema_argument.h"
 #include "analyzer/select.h"
 #include "eval/bind.h"
 #include "functions/registry.h"
@@ -336,6 +337,7 @@ static Status call_function(const Scope *scope, const SpecExpr *spec, const char
                            .resolver = &resolver};
     TRY(resolve_request(&inner, spec, &request));
     TRY(pad_compared_chars(scope, name, request.arguments));
+    TRY(resolve_schema_argument(ctx, function, request.arguments));
     if (aggregates && function->rewrite)
         return expand_aggregate(scope, &request, out);
     Expr *call;

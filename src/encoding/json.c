@@ -1,42 +1,60 @@
 #include "encoding/json.h"
 
 #include "base/bitmap.h"
+#include "encoding/byte_search.h"
 
 enum { END_OF_INPUT = -1 };
 
 static const char escape_letters[] = "\"\\/bfnrt";
 static const char escaped_bytes[] = "\"\\/\b\f\n\r\t";
 
-static int peek(const JsonReader *reader) {
-    return reader->position < reader->input.length ? (uint8_t)reader->input.data[reader->position]
-                                                   : END_OF_INPUT;
+// ---- Tokens. Within one, the position is a local `at`, so that it stays in a register.
+
+INLINE int byte_at(Str input, size_t at) {
+    return likely(at < input.length) ? (uint8_t)input.data[at] : END_OF_INPUT;
 }
 
-static bool accept(JsonReader *reader, char expected) {
-    bool found = peek(reader) == expected;
-    reader->position += found;
-    return found;
-}
-
-static void skip_space(JsonReader *reader) {
-    for (int c = peek(reader); c == ' ' || c == '\n' || c == '\t' || c == '\r'; c = peek(reader))
-        reader->position++;
-}
-
-static bool skip_digits(JsonReader *reader) {
-    size_t start = reader->position;
-    while (ascii_is_digit(peek(reader)))
-        reader->position++;
-    return reader->position > start;
-}
-
-static JsonToken invalid(JsonReader *reader, const char *problem) {
+static NOINLINE JsonToken invalid(JsonReader *reader, size_t at, const char *problem) {
+    reader->position = at;
     reader->problem = problem;
     return (JsonToken){JSON_INVALID};
 }
 
-static JsonToken token_since(const JsonReader *reader, JsonKind kind, size_t start) {
-    return (JsonToken){kind, str_slice(reader->input, start, reader->position)};
+INLINE JsonToken take_token(JsonReader *reader, JsonKind kind, size_t start, size_t end) {
+    reader->position = end;
+    return (JsonToken){kind, str_slice(reader->input, start, end)};
+}
+
+// `at` itself, if no whole comment starts there.
+static size_t skip_comment(Str input, size_t at) {
+    if (byte_at(input, at + 1) == '/')
+        return stops_find((Stops){'\n', '\r', '\r'}, input, at);
+    if (byte_at(input, at + 1) != '*')
+        return at;
+    const char *close = memmem(input.data + at + 2, input.length - at - 2, "*/", 2);
+    return close ? (size_t)(close + 2 - input.data) : at;
+}
+
+static NOINLINE size_t skip_space_slowly(const JsonReader *reader, size_t at) {
+    for (size_t next;; at = next) {
+        int c = byte_at(reader->input, at);
+        next = at + (c == ' ' || c == '\n' || c == '\t' || c == '\r');
+        if (c == '/' && reader->leniency & JSON_COMMENTS)
+            next = skip_comment(reader->input, at);
+        if (next == at)
+            return at;
+    }
+}
+
+// Moves to the next byte that matters, and returns it.
+INLINE int skip_space(const JsonReader *reader, size_t *at) {
+    int c = byte_at(reader->input, *at);
+    if (c == ' ')
+        c = byte_at(reader->input, ++*at);
+    if (likely(c > ' ' && c != '/'))
+        return c;
+    *at = skip_space_slowly(reader, *at);
+    return byte_at(reader->input, *at);
 }
 
 static int hexadecimal_digit(int c) {
@@ -45,117 +63,195 @@ static int hexadecimal_digit(int c) {
     return (c | 32) >= 'a' && (c | 32) <= 'f' ? (c | 32) - 'a' + 10 : -1;
 }
 
-static bool skip_escape(JsonReader *reader) {
-    if (!accept(reader, 'u')) {
-        bool known = peek(reader) > 0 && strchr(escape_letters, peek(reader));
-        reader->position += known;
-        return known;
+// Of the escape whose backslash is at `at`; 0 if it is invalid.
+static size_t escape_length(const JsonReader *reader, size_t at) {
+    int c = byte_at(reader->input, at + 1);
+    if (c == 'u') {
+        for (size_t i = 2; i < 6; i++)
+            if (hexadecimal_digit(byte_at(reader->input, at + i)) < 0)
+                return 0;
+        return 6;
     }
-    for (int i = 0; i < 4; i++, reader->position++)
-        if (hexadecimal_digit(peek(reader)) < 0)
-            return false;
-    return true;
+    bool known = (c > 0 && strchr(escape_letters, c)) ||
+                 (c == '\'' && reader->leniency & JSON_SINGLE_QUOTES) ||
+                 (c != END_OF_INPUT && reader->leniency & JSON_ANY_ESCAPE);
+    return known ? 2 : 0;
 }
 
-static JsonToken read_string(JsonReader *reader, JsonKind kind) {
-    size_t start = ++reader->position;
+static NOINLINE JsonToken read_unusual_string(JsonReader *reader, JsonKind kind, size_t start) {
+    Str input = reader->input;
+    char quote = input.data[start - 1];
+    Stops stops = {quote, '\\', '\\', !(reader->leniency & JSON_CONTROL_CHARACTERS)};
     bool has_escapes = false;
-    for (int c = peek(reader); c != '"'; c = peek(reader)) {
-        if (c < ' ')
-            return invalid(reader, c == END_OF_INPUT ? "a string is not closed"
-                                                     : "a string holds a control character");
-        reader->position++;
-        has_escapes |= c == '\\';
-        if (c == '\\' && !skip_escape(reader))
-            return invalid(reader, "a string holds an unknown escape");
+    size_t at = stops_find(stops, input, start);
+    while (byte_at(input, at) == '\\') {
+        size_t length = escape_length(reader, at);
+        if (length == 0)
+            return invalid(reader, at + 1, "a string holds an unknown escape");
+        has_escapes = true;
+        at = stops_find(stops, input, at + length);
     }
-    return (JsonToken){kind, str_slice(reader->input, start, reader->position++), has_escapes};
+    if (byte_at(input, at) != quote)
+        return invalid(reader, at,
+                       at == input.length ? "a string is not closed"
+                                          : "a string holds a control character");
+    reader->position = at + 1;
+    return (JsonToken){kind, str_slice(input, start, at), has_escapes};
 }
 
-static JsonToken read_number(JsonReader *reader) {
-    size_t start = reader->position;
-    accept(reader, '-');
-    bool valid = accept(reader, '0') ? !ascii_is_digit(peek(reader)) : skip_digits(reader);
-    if (valid && accept(reader, '.'))
-        valid = skip_digits(reader);
-    if (valid && (accept(reader, 'e') || accept(reader, 'E'))) {
-        if (!accept(reader, '+'))
-            accept(reader, '-');
-        valid = skip_digits(reader);
+// `start` is just past the opening quote.
+INLINE JsonToken read_string(JsonReader *reader, JsonKind kind, size_t start) {
+    size_t end = stops_find((Stops){'"', '\\', '\\', true}, reader->input, start);
+    if (unlikely(byte_at(reader->input, end) != '"'))
+        return read_unusual_string(reader, kind, start);
+    reader->position = end + 1;
+    return (JsonToken){kind, str_slice(reader->input, start, end)};
+}
+
+static bool is_word_byte(int c) {
+    return ascii_is_letter(c) || ascii_is_digit(c) || c == '_' || c == '$' || c >= 0x80;
+}
+
+INLINE bool is_word_at(Str input, size_t at, Str word) {
+    return str_starts_with(str_slice(input, at, input.length), word) &&
+           !is_word_byte(byte_at(input, at + word.length));
+}
+
+INLINE JsonToken read_word(JsonReader *reader, size_t at, Str word, JsonKind kind) {
+    return is_word_at(reader->input, at, word) ? take_token(reader, kind, at, at + word.length)
+                                               : invalid(reader, at, "a word is not quoted");
+}
+
+static NOINLINE JsonToken read_unusual_value(JsonReader *reader, size_t at) {
+    static const char *const non_finite[] = {"NaN",       "Infinity", "+Infinity",
+                                             "-Infinity", "+INF",     "-INF"};
+    int c = byte_at(reader->input, at);
+    if (c == '\'' && reader->leniency & JSON_SINGLE_QUOTES)
+        return read_unusual_string(reader, JSON_STRING, at + 1);
+    for (size_t i = 0; i < COUNT_OF(non_finite) && reader->leniency & JSON_NON_FINITE; i++)
+        if (is_word_at(reader->input, at, str_of(non_finite[i])))
+            return take_token(reader, JSON_NUMBER, at, at + strlen(non_finite[i]));
+    return invalid(reader, at, c == '-' ? "a number is malformed" : "a value is missing");
+}
+
+INLINE bool skip_digits(Str input, size_t *at) {
+    size_t start = *at;
+    while (*at < input.length && ascii_is_digit(input.data[*at]))
+        ++*at;
+    return *at > start;
+}
+
+INLINE JsonToken read_number(JsonReader *reader, size_t start) {
+    Str input = reader->input;
+    size_t digits = start + (byte_at(input, start) == '-'), at = digits;
+    if (unlikely(!skip_digits(input, &at)))
+        return read_unusual_value(reader, start);
+    bool valid =
+        input.data[digits] != '0' || at == digits + 1 || reader->leniency & JSON_LEADING_ZEROS;
+    size_t whole_end = at;
+    if (byte_at(input, at) == '.') {
+        at++;
+        valid &= skip_digits(input, &at);
     }
-    return valid ? token_since(reader, JSON_NUMBER, start)
-                 : invalid(reader, "a number is malformed");
+    if ((byte_at(input, at) | 32) == 'e') {
+        int sign = byte_at(input, ++at);
+        at += sign == '+' || sign == '-';
+        valid &= skip_digits(input, &at);
+    }
+    if (unlikely(!valid))
+        return invalid(reader, at, "a number is malformed");
+    reader->position = at;
+    return (JsonToken){JSON_NUMBER, str_slice(input, start, at), .is_integer = at == whole_end};
 }
 
-static JsonToken read_word(JsonReader *reader, Str word, JsonKind kind) {
-    size_t start = reader->position;
-    while (ascii_is_letter(peek(reader)) || ascii_is_digit(peek(reader)))
-        reader->position++;
-    JsonToken token = token_since(reader, kind, start);
-    return str_equal(token.text, word) ? token : invalid(reader, "a word is not quoted");
-}
-
-static JsonToken open_container(JsonReader *reader, JsonKind kind) {
-    if (reader->depth == JSON_MAX_DEPTH)
-        return invalid(reader, "it is nested too deeply");
+INLINE JsonToken open_container(JsonReader *reader, JsonKind kind, size_t at) {
+    if (unlikely(reader->depth == JSON_MAX_DEPTH))
+        return invalid(reader, at, "it is nested too deeply");
     (kind == JSON_OBJECT ? bitmap_set : bitmap_clear)(reader->is_object, reader->depth++);
     reader->place = JSON_AT_FIRST_ITEM;
-    return token_since(reader, kind, reader->position++);
+    return take_token(reader, kind, at, at + 1);
 }
 
-static JsonToken read_value(JsonReader *reader) {
+// `c` is the byte at `at`, here and below.
+INLINE JsonToken read_value(JsonReader *reader, int c, size_t at) {
     reader->place = JSON_AFTER_ITEM;
-    int c = peek(reader);
+    if (c == '"')
+        return read_string(reader, JSON_STRING, at + 1);
     switch (c) {
-    case '{': return open_container(reader, JSON_OBJECT);
-    case '[': return open_container(reader, JSON_ARRAY);
-    case '"': return read_string(reader, JSON_STRING);
-    case 'n': return read_word(reader, STR("null"), JSON_NULL);
-    case 't': return read_word(reader, STR("true"), JSON_TRUE);
-    case 'f': return read_word(reader, STR("false"), JSON_FALSE);
-    default:
-        return c == '-' || ascii_is_digit(c) ? read_number(reader)
-                                             : invalid(reader, "a value is missing");
+    case '{': return open_container(reader, JSON_OBJECT, at);
+    case '[': return open_container(reader, JSON_ARRAY, at);
+    case 'n': return read_word(reader, at, STR("null"), JSON_NULL);
+    case 't': return read_word(reader, at, STR("true"), JSON_TRUE);
+    case 'f': return read_word(reader, at, STR("false"), JSON_FALSE);
+    default: return read_number(reader, at);
     }
 }
 
-static JsonToken read_key(JsonReader *reader) {
-    if (peek(reader) != '"')
-        return invalid(reader, "a quoted key is missing");
-    JsonToken key = read_string(reader, JSON_KEY);
-    if (key.kind == JSON_INVALID)
+static NOINLINE JsonToken read_unusual_key(JsonReader *reader, int c, size_t at) {
+    if (c == '\'' && reader->leniency & JSON_SINGLE_QUOTES)
+        return read_unusual_string(reader, JSON_KEY, at + 1);
+    size_t end = at;
+    while (is_word_byte(c) || (c > 0 && strchr("@#*+-", c)))
+        c = byte_at(reader->input, ++end);
+    return end > at && reader->leniency & JSON_UNQUOTED_KEYS
+               ? take_token(reader, JSON_KEY, at, end)
+               : invalid(reader, at, "a quoted key is missing");
+}
+
+INLINE JsonToken read_key(JsonReader *reader, int c, size_t at) {
+    JsonToken key =
+        likely(c == '"') ? read_string(reader, JSON_KEY, at + 1) : read_unusual_key(reader, c, at);
+    if (unlikely(key.kind == JSON_INVALID))
         return key;
-    skip_space(reader);
+    at = reader->position;
+    if (unlikely(skip_space(reader, &at) != ':'))
+        return invalid(reader, at, "a colon is missing");
+    reader->position = at + 1;
     reader->place = JSON_AT_VALUE;
-    return accept(reader, ':') ? key : invalid(reader, "a colon is missing");
+    return key;
+}
+
+INLINE JsonToken read_token(JsonReader *reader) {
+    size_t at = reader->position;
+    int c = skip_space(reader, &at);
+    if (reader->depth == 0) {
+        if (c == END_OF_INPUT)
+            return take_token(reader, JSON_END, at, at);
+    } else if (reader->place != JSON_AT_VALUE) {
+        bool in_object = bitmap_get(reader->is_object, reader->depth - 1);
+        if (c == (in_object ? '}' : ']')) {
+            reader->depth--;
+            reader->place = JSON_AFTER_ITEM;
+            return take_token(reader, JSON_CLOSE, at, at + 1);
+        }
+        if (reader->place == JSON_AFTER_ITEM) {
+            if (unlikely(c != ','))
+                return invalid(reader, at, "a comma or closing bracket is missing");
+            at++;
+            c = skip_space(reader, &at);
+        }
+        if (in_object)
+            return read_key(reader, c, at);
+    }
+    return read_value(reader, c, at);
 }
 
 JsonToken json_next(JsonReader *reader) {
-    if (reader->problem)
-        return (JsonToken){JSON_INVALID};
-    skip_space(reader);
-    if (reader->depth == 0 && peek(reader) == END_OF_INPUT)
-        return (JsonToken){JSON_END};
-    if (reader->depth == 0 || reader->place == JSON_AT_VALUE)
-        return read_value(reader);
-    bool in_object = bitmap_get(reader->is_object, reader->depth - 1);
-    if (accept(reader, in_object ? '}' : ']')) {
-        reader->depth--;
-        reader->place = JSON_AFTER_ITEM;
-        return token_since(reader, JSON_CLOSE, reader->position - 1);
-    }
-    if (reader->place == JSON_AFTER_ITEM && !accept(reader, ','))
-        return invalid(reader, "a comma or closing bracket is missing");
-    skip_space(reader);
-    return in_object ? read_key(reader) : read_value(reader);
+    return unlikely(reader->problem) ? (JsonToken){JSON_INVALID} : read_token(reader);
+}
+
+bool json_skip_to_depth(JsonReader *reader, size_t depth) {
+    while (reader->depth > depth && !reader->problem)
+        read_token(reader);
+    return !reader->problem;
 }
 
 bool json_skip(JsonReader *reader, JsonToken first) {
-    if (first.kind == JSON_ARRAY || first.kind == JSON_OBJECT)
-        for (size_t depth = reader->depth; reader->depth >= depth && !reader->problem;)
-            json_next(reader);
-    return !reader->problem;
+    bool opens = first.kind == JSON_ARRAY || first.kind == JSON_OBJECT;
+    return opens ? json_skip_to_depth(reader, reader->depth - 1) : !reader->problem;
 }
+
+// ---- Escapes
 
 static uint32_t code_unit_at(const char *digits) {
     uint32_t unit = 0;
@@ -188,6 +284,11 @@ static uint32_t take_code_point(const char **from, const char *end) {
     return 0x10000 + ((high - 0xd800) << 10) + (low - 0xdc00);
 }
 
+static char unescaped_byte(char letter) {
+    const char *known = strchr(escape_letters, letter);
+    return known ? escaped_bytes[known - escape_letters] : letter;
+}
+
 Str json_unescape(Arena *arena, JsonToken token) {
     if (!token.has_escapes)
         return token.text;
@@ -199,10 +300,12 @@ Str json_unescape(Arena *arena, JsonToken token) {
         else if ((c = *from++) == 'u')
             to = put_code_point(to, take_code_point(&from, end));
         else
-            *to++ = escaped_bytes[strchr(escape_letters, c) - escape_letters];
+            *to++ = unescaped_byte(c);
     }
     return (Str){start, (size_t)(to - start)};
 }
+
+// ---- Trees
 
 static Status raise_invalid(Ctx *ctx, const JsonReader *reader, const char *problem) {
     return raise_as(ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED, "Invalid JSON at byte %zu: %s.",
@@ -245,24 +348,51 @@ const Json *json_member(const Json *object, const char *key) {
     return NULL;
 }
 
-void json_write_string(Text *out, Str value) {
-    text_push(out, '"');
-    size_t written = 0;
-    for (size_t i = 0; i < value.length; i++) {
-        uint8_t c = (uint8_t)value.data[i];
-        if (likely(c >= ' ' && c != '"' && c != '\\'))
-            continue;
-        text_append(out, str_slice(value, written, i));
-        written = i + 1;
-        const char *known = c != 0 ? strchr(escaped_bytes, c) : NULL;
-        if (known)
-            text_printf(out, "\\%c", escape_letters[known - escaped_bytes]);
-        else
-            text_printf(out, "\\u%04X", c);
+// ---- Writing
+
+// Escapes the character at `at`, and returns where the next one starts.
+static size_t write_escape(Text *out, Str value, size_t at) {
+    uint32_t point = (uint8_t)value.data[at++];
+    const char *known = point != 0 ? strchr(escaped_bytes, (int)point) : NULL;
+    if (known) {
+        text_append(out, (Str){(char[]){'\\', escape_letters[known - escaped_bytes]}, 2});
+        return at;
     }
-    text_append(out, str_slice(value, written, value.length));
+    size_t trailing = (size_t)((point >= 0xc0) + (point >= 0xe0) + (point >= 0xf0));
+    if (trailing > 0)
+        point &= 0x3fu >> trailing;
+    for (; trailing > 0 && (byte_at(value, at) & 0xc0) == 0x80; trailing--)
+        point = point << 6 | (value.data[at++] & 0x3f);
+    if (trailing > 0 || point > 0x10ffff)
+        point = 0xfffd;
+    if (point > 0xffff)
+        text_printf(out, "\\u%04X\\u%04X", 0xd7c0 + (point >> 10), 0xdc00 + (point & 0x3ff));
+    else
+        text_printf(out, "\\u%04X", point);
+    return at;
+}
+
+INLINE size_t find_escaped(Str value, size_t at, JsonEscaping escaping) {
+    const Stops stops = {'"', '\\', '\\', true};
+    if (escaping == JSON_ESCAPE_NONE)
+        return stops_find(stops, value, at);
+    while (at < value.length && !stops_contain(stops, value.data[at]) &&
+           (uint8_t)value.data[at] < escaping)
+        at++;
+    return at;
+}
+
+void json_write_escaped(Text *out, Str value, JsonEscaping escaping) {
+    text_push(out, '"');
+    for (size_t at = 0; at < value.length;) {
+        size_t end = find_escaped(value, at, escaping);
+        text_append(out, str_slice(value, at, end));
+        at = end < value.length ? write_escape(out, value, end) : end;
+    }
     text_push(out, '"');
 }
+
+void json_write_string(Text *out, Str value) { json_write_escaped(out, value, JSON_ESCAPE_NONE); }
 
 void json_write(Text *out, const Json *value) {
     bool is_object = value->kind == JSON_OBJECT;

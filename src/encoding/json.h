@@ -27,11 +27,24 @@ typedef struct {
     JsonKind kind;
     Str text; // as written; a string or key without its quotes
     bool has_escapes;
+    bool is_integer; // a number with neither a point nor an exponent
 } JsonToken;
+
+// What a reader takes besides standard JSON. These are Jackson's features, which Spark exposes.
+typedef enum {
+    JSON_SINGLE_QUOTES = 1 << 0,
+    JSON_CONTROL_CHARACTERS = 1 << 1, // unescaped, in strings
+    JSON_COMMENTS = 1 << 2,           // as in C
+    JSON_UNQUOTED_KEYS = 1 << 3,
+    JSON_LEADING_ZEROS = 1 << 4,
+    JSON_NON_FINITE = 1 << 5, // the numbers NaN, Infinity, +Infinity, -Infinity, +INF and -INF
+    JSON_ANY_ESCAPE = 1 << 6, // a backslash before any character
+} JsonLeniency;
 
 // `JsonReader reader = {.input = text};` reads any number of top-level values.
 typedef struct {
     Str input;
+    unsigned leniency;
     size_t position;
     const char *problem; // after JSON_INVALID, what was wrong at `position`
     size_t depth;
@@ -39,9 +52,18 @@ typedef struct {
     uint64_t is_object[(JSON_MAX_DEPTH + 63) / 64]; // a bit for each open container
 } JsonReader;
 
+// Starts over on another text, with the same leniency.
+static inline void json_restart(JsonReader *reader, Str input) {
+    reader->input = input;
+    reader->position = reader->depth = 0;
+    reader->problem = NULL;
+}
+
 JsonToken json_next(JsonReader *reader);
 // Reads the rest of the value that `first` began. False if it is invalid.
 bool json_skip(JsonReader *reader, JsonToken first);
+// Reads on until only `depth` containers are open. False if what it passes is invalid.
+bool json_skip_to_depth(JsonReader *reader, size_t depth);
 // The value of a string or key. It borrows from the input unless there are escapes.
 Str json_unescape(Arena *arena, JsonToken token);
 
@@ -68,5 +90,13 @@ static inline bool json_is(const Json *value, JsonKind kind) {
 
 // ---- Writing
 
+// Which characters beyond ASCII are written as \u escapes: the lowest such first byte.
+typedef enum {
+    JSON_ESCAPE_NON_ASCII = 0x80,
+    JSON_ESCAPE_SURROGATES = 0xf0,
+    JSON_ESCAPE_NONE = 0x100,
+} JsonEscaping;
+
 void json_write_string(Text *out, Str value); // with its quotes
+void json_write_escaped(Text *out, Str value, JsonEscaping escaping);
 void json_write(Text *out, const Json *value);

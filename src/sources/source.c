@@ -4,25 +4,6 @@
 
 static const FileFormat *const formats[] = {&parquet_format};
 
-const char *options_get(SettingList options, const char *key) {
-    const char *value = NULL;
-    FOR_EACH (option, options)
-        if (name_equal_ignoring_case(option->key, key))
-            value = option->value;
-    return value;
-}
-
-Status options_get_flag(Ctx *ctx, SettingList options, const char *key, bool *out) {
-    const char *value = options_get(options, key);
-    if (!value)
-        return OK;
-    *out = name_equal_ignoring_case(value, "true");
-    if (!*out && !name_equal_ignoring_case(value, "false"))
-        return raise_as(ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED,
-                        "The option `%s` must be true or false, not '%s'.", key, value);
-    return OK;
-}
-
 static const FileFormat *format_named(const char *name) {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (name_equal_ignoring_case(name, formats[i]->name))

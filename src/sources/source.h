@@ -1,7 +1,7 @@
 // The interface between the engine and anything that can be scanned as a table.
 #pragma once
 
-#include "base/settings.h"
+#include "formats/options.h"
 #include "plan/plan.h"
 #include "sources/key_filter.h"
 
@@ -82,11 +82,6 @@ typedef struct {
     // None, or for each column the literal that it has in a file which lacks it; NULL for NULL.
     VectorList fills;
 } SourceOptions;
-
-// The last value of a key, in any letter case, or NULL.
-const char *options_get(SettingList options, const char *key);
-// Reads `true` or `false`, and leaves `out` alone if the key is absent.
-Status options_get_flag(Ctx *ctx, SettingList options, const char *key, bool *out);
 
 // Fails unless Spark has a format of that name, whether or not it can be read here.
 Status source_check_format(Ctx *ctx, const char *format);

@@ -1,0 +1,359 @@
+// Tokens go straight into columns, through a tree of readers that mirrors the schema.
+#include "encoding/base64.h"
+#include "formats/json/json_format.h"
+#include "formats/json/normalize.h"
+#include "formats/scalars.h"
+#include "types/number_text.h"
+
+// A record with anything but READ_WHOLE in it is malformed.
+typedef enum {
+    READ_WHOLE,
+    READ_PARTLY, // some struct in it has a field left NULL
+    READ_NOTHING,
+} Outcome;
+
+typedef struct Node Node;
+
+// `token` begins a value that is not null. With READ_NOTHING, some of that may be left unread.
+typedef Outcome ValueReader(JsonParser *parser, const Node *node, JsonToken token, Vector *column,
+                            size_t row);
+
+struct Node {
+    ValueReader *read;
+    ScalarParser *from_number, *from_string;
+    Node *children;
+    FieldIndex fields;
+};
+
+struct JsonParser {
+    JsonReader reader;
+    Arena *arena;
+    Spelling spelling;
+    RecordPolicy policy;
+    JsonSource source;
+    Node root;
+};
+
+Status json_leniency_read(Ctx *ctx, SettingList options, unsigned *out) {
+    static const struct {
+        const char *key;
+        JsonLeniency feature;
+        bool by_default;
+    } features[] = {{"allowComments", JSON_COMMENTS},
+                    {"allowUnquotedFieldNames", JSON_UNQUOTED_KEYS},
+                    {"allowSingleQuotes", JSON_SINGLE_QUOTES, true},
+                    {"allowNumericLeadingZeros", JSON_LEADING_ZEROS},
+                    {"allowNonNumericNumbers", JSON_NON_FINITE, true},
+                    {"allowBackslashEscapingAnyCharacter", JSON_ANY_ESCAPE},
+                    {"allowUnquotedControlChars", JSON_CONTROL_CHARACTERS}};
+    *out = 0;
+    for (size_t i = 0; i < COUNT_OF(features); i++) {
+        bool allowed = features[i].by_default;
+        TRY(options_get_flag(ctx, options, features[i].key, &allowed));
+        *out |= allowed ? features[i].feature : 0;
+    }
+    return OK;
+}
+
+// ---- Scalars
+
+INLINE Outcome outcome_of(bool is_read) { return is_read ? READ_WHOLE : READ_NOTHING; }
+
+static Outcome read_scalar(JsonParser *parser, const Node *node, JsonToken token, Vector *column,
+                           size_t row) {
+    if (token.kind == JSON_NUMBER && node->from_number)
+        return outcome_of(node->from_number(&parser->spelling, token.text, column, row));
+    if (token.kind != JSON_STRING || !node->from_string)
+        return READ_NOTHING;
+    Str text = json_unescape(parser->arena, token);
+    return outcome_of(node->from_string(&parser->spelling, text, column, row));
+}
+
+static Outcome read_boolean(JsonParser *parser UNUSED, const Node *node UNUSED, JsonToken token,
+                            Vector *column, size_t row) {
+    return outcome_of((token.kind == JSON_TRUE || token.kind == JSON_FALSE) &&
+                      COLUMN_SET(uint8_t, column, row, token.kind == JSON_TRUE));
+}
+
+static Outcome read_void(JsonParser *parser, const Node *node UNUSED, JsonToken token,
+                         Vector *column UNUSED, size_t row UNUSED) {
+    return outcome_of(json_skip(&parser->reader, token));
+}
+
+// Jackson takes unsigned bytes too.
+static bool parse_byte(Spelling *spelling UNUSED, Str text, Vector *column, size_t row) {
+    int64_t value;
+    return integer_parse(text, &value) && value >= INT8_MIN && value <= UINT8_MAX &&
+           COLUMN_SET(int8_t, column, row, (int8_t)value);
+}
+
+static bool parse_seconds(Spelling *spelling UNUSED, Str text, Vector *column, size_t row) {
+    int64_t seconds;
+    return integer_parse(text, &seconds) &&
+           COLUMN_SET(int64_t, column, row, (int64_t)((uint64_t)seconds * MICROS_PER_SECOND));
+}
+
+static bool is_non_finite_word(Str text) {
+    Str word = str_slice(text, text.length > 0 && strchr("+-", text.data[0]), text.length);
+    return str_equal(text, STR("NaN")) || str_equal(word, STR("Infinity")) ||
+           (word.length < text.length && str_equal(word, STR("INF")));
+}
+
+static Outcome read_real(JsonParser *parser, const Node *node, JsonToken token, Vector *column,
+                         size_t row) {
+    if (token.kind != JSON_NUMBER &&
+        (token.kind != JSON_STRING || !(parser->reader.leniency & JSON_NON_FINITE) ||
+         !is_non_finite_word(token.text)))
+        return READ_NOTHING;
+    Str text = token.text;
+    if (unlikely(text.data[text.length - 1] == 'F'))
+        text = text.data[0] == '-' ? STR("-Infinity") : STR("Infinity");
+    else if (unlikely(str_equal(text, STR("-0"))))
+        text = STR("0");
+    return outcome_of(node->from_number(&parser->spelling, text, column, row));
+}
+
+// Early versions of Spark wrote a date as its count of days, in quotes.
+static Outcome read_date(JsonParser *parser, const Node *node, JsonToken token, Vector *column,
+                         size_t row) {
+    if (read_scalar(parser, node, token, column, row) == READ_WHOLE)
+        return READ_WHOLE;
+    int64_t days;
+    return outcome_of(token.kind == JSON_STRING &&
+                      (!parser->spelling.date || parser->spelling.falls_back) &&
+                      integer_parse(token.text, &days) && days == (int32_t)days &&
+                      COLUMN_SET(int32_t, column, row, (int32_t)days));
+}
+
+static Outcome read_string(JsonParser *parser, const Node *node UNUSED, JsonToken token,
+                           Vector *column, size_t row) {
+    JsonReader *reader = &parser->reader;
+    Str text = token.text;
+    if (likely(token.kind == JSON_STRING)) {
+        text = token.has_escapes ? json_unescape(parser->arena, token) : text;
+    } else if (parser->source == JSON_FROM_FILE) {
+        json_skip(reader, token);
+        text.length = (size_t)(reader->input.data + reader->position - text.data);
+    } else {
+        json_value_text(reader, token, parser->arena, &text);
+    }
+    return outcome_of(!reader->problem && column_set_string(column, row, text));
+}
+
+// Whole groups of four digits, with blanks allowed between the groups.
+static bool decode_base64(Str text, Text *out) {
+    for (size_t at = 0; at < text.length;) {
+        if ((uint8_t)text.data[at] <= ' ') {
+            at++;
+            continue;
+        }
+        if (text.length - at < 4)
+            return false;
+        const char *group = text.data + at;
+        size_t digits = group[3] != '=' ? 4 : group[2] != '=' ? 3 : 2;
+        uint32_t bits = 0;
+        for (size_t i = 0; i < digits; i++) {
+            if (base64_value(group[i]) < 0)
+                return false;
+            bits |= (uint32_t)base64_value(group[i]) << (18 - 6 * i);
+        }
+        for (size_t i = 0; i + 1 < digits; i++)
+            text_push(out, (char)(bits >> (16 - 8 * i)));
+        at += 4;
+    }
+    return true;
+}
+
+static Outcome read_binary(JsonParser *parser, const Node *node UNUSED, JsonToken token,
+                           Vector *column, size_t row) {
+    Text bytes = {parser->arena};
+    return outcome_of(token.kind == JSON_STRING &&
+                      decode_base64(json_unescape(parser->arena, token), &bytes) &&
+                      column_set_string(column, row, text_str(&bytes)));
+}
+
+// ---- Nested values
+
+// Reads the whole value, unless the text is invalid.
+INLINE Outcome read_value(JsonParser *parser, const Node *node, JsonToken token, Vector *column,
+                          size_t row) {
+    if (unlikely(token.kind > JSON_OBJECT))
+        return READ_NOTHING;
+    if (token.kind == JSON_NULL && column->type->kind != TYPE_VARIANT) {
+        column_clear(column, row);
+        return READ_WHOLE;
+    }
+    size_t depth = parser->reader.depth - (token.kind >= JSON_ARRAY);
+    Outcome outcome = node->read(parser, node, token, column, row);
+    if (unlikely(outcome == READ_NOTHING))
+        json_skip_to_depth(&parser->reader, depth);
+    return outcome;
+}
+
+static Outcome add_element(JsonParser *parser, const Node *node, JsonToken token,
+                           Vector *elements) {
+    return read_value(parser, node, token, elements, column_add(parser->arena, elements));
+}
+
+static Outcome read_struct(JsonParser *parser, const Node *node, JsonToken token, Vector *column,
+                           size_t row) {
+    JsonReader *reader = &parser->reader;
+    if (token.kind != JSON_OBJECT)
+        return READ_NOTHING;
+    if (unlikely(vector_is_valid(column, row))) // its key came twice
+        column_clear(column, row);
+    Outcome outcome = READ_WHOLE;
+    size_t likely_field = 0;
+    for (JsonToken key = json_next(reader); key.kind == JSON_KEY; key = json_next(reader)) {
+        Str name = key.has_escapes ? json_unescape(parser->arena, key) : key.text;
+        size_t field = field_index_find(&node->fields, name, likely_field);
+        JsonToken value = json_next(reader);
+        if (field == NO_FIELD) {
+            json_skip(reader, value);
+            continue;
+        }
+        likely_field = field + 1;
+        if (read_value(parser, &node->children[field], value, column->children[field], row) !=
+            READ_WHOLE)
+            outcome = READ_PARTLY;
+    }
+    return !reader->problem && column_set_valid(column, row) ? outcome : READ_NOTHING;
+}
+
+static Outcome read_list(JsonParser *parser, const Node *node, JsonToken token, Vector *column,
+                         size_t row) {
+    bool is_map = column->type->kind == TYPE_MAP;
+    if (token.kind != (is_map ? JSON_OBJECT : JSON_ARRAY))
+        return READ_NOTHING;
+    size_t start = column->children[0]->count;
+    Outcome outcome = READ_WHOLE;
+    while ((token = json_next(&parser->reader)).kind != JSON_CLOSE) {
+        if (is_map) {
+            Vector *keys = column->children[0];
+            column_set_string(keys, column_add(parser->arena, keys),
+                              json_unescape(parser->arena, token));
+            token = json_next(&parser->reader);
+        }
+        Outcome element =
+            add_element(parser, &node->children[is_map], token, column->children[is_map]);
+        if (element == READ_NOTHING)
+            return READ_NOTHING;
+        outcome = MAX(outcome, element);
+    }
+    column_set_list(column, row, start);
+    return outcome;
+}
+
+// ---- Preparing
+
+static Status prepare_scalar(JsonParser *parser, const Type *type, Node *node) {
+    ScalarParser *parse;
+    TRY(scalar_parser_find(&parser->spelling, type, &parse));
+    switch (type->kind) {
+    case TYPE_VOID: *node = (Node){read_void}; return OK;
+    case TYPE_BOOLEAN: *node = (Node){read_boolean}; return OK;
+    case TYPE_TINYINT: *node = (Node){read_scalar, parse_byte}; return OK;
+    case TYPE_SMALLINT:
+    case TYPE_INT:
+    case TYPE_BIGINT: *node = (Node){read_scalar, parse}; return OK;
+    case TYPE_FLOAT:
+    case TYPE_DOUBLE: *node = (Node){read_real, parse}; return OK;
+    case TYPE_DECIMAL: *node = (Node){read_scalar, parse, parse}; return OK;
+    case TYPE_STRING: *node = (Node){read_string}; return OK;
+    case TYPE_BINARY: *node = (Node){read_binary}; return OK;
+    case TYPE_DATE: *node = (Node){read_date, NULL, parse}; return OK;
+    case TYPE_TIMESTAMP: *node = (Node){read_scalar, parse_seconds, parse}; return OK;
+    case TYPE_VARIANT: return raise_not_built(parser->spelling.ctx, "Reading JSON as VARIANT");
+    default:
+        *node = (Node){read_scalar, NULL, parse};
+        return parse ? OK : raise_unsupported_type(parser->spelling.ctx, "JSON", type);
+    }
+}
+
+static Status prepare_node(JsonParser *parser, const Type *type, Node *node) {
+    Ctx *ctx = parser->spelling.ctx;
+    TRY(check_limits(ctx));
+    if (!type_is_nested(type))
+        return prepare_scalar(parser, type, node);
+    if (type->kind == TYPE_MAP && type_child(type, 0)->kind != TYPE_STRING)
+        return raise_error(ctx, E_DATATYPE_MISMATCH__INVALID_JSON_MAP_KEY_TYPE,
+                           "The keys of a JSON object are strings, so it cannot be \"%s\".",
+                           type_sql(ctx->arena, type));
+    node->read = type->kind == TYPE_STRUCT ? read_struct : read_list;
+    if (type->kind == TYPE_STRUCT)
+        node->fields = field_index_new(ctx->arena, type,
+                                       node == &parser->root ? parser->policy.corrupt_field : -1);
+    node->children = NEW_ARRAY(ctx->arena, Node, type->fields.count);
+    for (size_t i = 0; i < type->fields.count; i++)
+        TRY(prepare_node(parser, type_child(type, i), &node->children[i]));
+    return OK;
+}
+
+Status json_parser_new(Ctx *ctx, const Type *type, SettingList options, JsonSource source,
+                       JsonParser **out) {
+    JsonParser *parser = *out = NEW(ctx->arena, JsonParser, .source = source);
+    TRY(options_refuse(ctx, options, "singleVariantColumn", ""));
+    TRY(json_leniency_read(ctx, options, &parser->reader.leniency));
+    TRY(spelling_open(ctx, options, FOR_PARSING, &parser->spelling));
+    TRY(record_policy_read(ctx, options, type, &parser->policy));
+    return prepare_node(parser, type, &parser->root);
+}
+
+// ---- Records
+
+static Status reject(JsonParser *parser, Outcome outcome, Vector *column) {
+    if (outcome == READ_NOTHING)
+        column_clear(column, column->count - 1);
+    const char *problem = parser->reader.problem;
+    return record_reject(parser->spelling.ctx, &parser->policy, parser->reader.input,
+                         problem ? problem : "a value does not fit the schema", column);
+}
+
+// One bad element spoils them all.
+static Status add_each_element(JsonParser *parser, Vector *column) {
+    size_t first = column->count;
+    Outcome outcome = READ_WHOLE;
+    JsonToken token;
+    while (outcome != READ_NOTHING && (token = json_next(&parser->reader)).kind != JSON_CLOSE) {
+        Outcome element = add_element(parser, &parser->root, token, column);
+        outcome = token.kind == JSON_NULL ? READ_NOTHING : MAX(outcome, element);
+    }
+    if (outcome == READ_WHOLE)
+        return OK;
+    while ((outcome == READ_NOTHING || parser->policy.mode == PARSE_DROP_MALFORMED) &&
+           column->count > first + 1)
+        column_drop_last(column);
+    for (size_t row = first; row + 1 < column->count && parser->policy.corrupt_field >= 0; row++)
+        column_set_string(column->children[parser->policy.corrupt_field], row,
+                          parser->reader.input);
+    return reject(parser, outcome, column);
+}
+
+// Where an array of structs is expected, a lone object is one of one.
+static Outcome read_lone_element(JsonParser *parser, JsonToken token, Vector *column, size_t row) {
+    size_t start = column->children[0]->count;
+    Outcome outcome = add_element(parser, parser->root.children, token, column->children[0]);
+    column_set_list(column, row, start);
+    return outcome;
+}
+
+Status json_parser_add(JsonParser *parser, Arena *arena, Str text, Vector *column) {
+    const Type *type = column->type;
+    parser->arena = arena;
+    json_restart(&parser->reader, text);
+    JsonToken token = json_next(&parser->reader);
+    if (unlikely(token.kind == JSON_END))
+        return OK;
+    if (token.kind == JSON_ARRAY && parser->source == JSON_FROM_FILE)
+        return add_each_element(parser, column);
+    size_t row = column_add(arena, column);
+    Outcome outcome;
+    if (type->kind == TYPE_ARRAY && token.kind == JSON_OBJECT &&
+        type_child(type, 0)->kind == TYPE_STRUCT)
+        outcome = read_lone_element(parser, token, column, row);
+    else
+        outcome = read_value(parser, &parser->root, token, column, row);
+    return likely(outcome == READ_WHOLE && vector_is_valid(column, row))
+               ? OK
+               : reject(parser, outcome, column);
+}
