@@ -91,6 +91,12 @@ static Analysis *const analyses[] = {
     [SPEC_DROP] = analyze_drop,
     [SPEC_TO_SCHEMA] = analyze_to_schema,
     [SPEC_DEDUPLICATE] = analyze_deduplicate,
+    [SPEC_FILL_NULLS] = analyze_fill_nulls,
+    [SPEC_DROP_NULLS] = analyze_drop_nulls,
+    [SPEC_REPLACE] = analyze_replace,
+    [SPEC_SUMMARY] = analyze_summary,
+    [SPEC_STATISTIC] = analyze_statistic,
+    [SPEC_TRANSPOSE] = analyze_transpose,
     [SPEC_WITH_RELATIONS] = analyze_with_relations,
     [SPEC_COMMAND] = analyze_command,
 };
@@ -125,6 +131,20 @@ Status analyze_relation(Ctx *ctx, const Environment *environment, const Spec *sp
     TRY(analyze(&analyzer, spec, &resolved));
     *out = resolved_plan(ctx, resolved);
     return attach_definitions(ctx, analyzer.statement, out);
+}
+
+Status collect_first_rows(const Analyzer *analyzer, Spec *query, int64_t most, Batch *out) {
+    Ctx *ctx = analyzer->ctx;
+    const Environment *environment = analyzer->environment;
+    if (!environment->collect)
+        return raise_not_built(ctx, "A relation whose columns depend on its rows, in this place,");
+    Spec *whole = spec_unary(ctx->arena, SPEC_WITH_RELATIONS, query, (SpecExprList){0});
+    list_extend(ctx->arena, &whole->inputs, analyzer->references);
+    Plan *plan;
+    TRY(analyze_relation(ctx, environment, whole, &plan));
+    Expr *key = expr_sort_key(ctx, expr_column(ctx, plan->output.items[0]), (SortOrder){0});
+    plan = plan_sort(ctx, plan, LIST_OF(ctx->arena, ExprList, key));
+    return environment->collect(ctx, environment, plan_limit(ctx, plan, 0, most), out);
 }
 
 Status analyze_expression(Ctx *ctx, const Environment *environment, const SpecExpr *spec,

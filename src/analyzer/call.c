@@ -85,26 +85,64 @@ static bool spec_aggregates(Ctx *ctx, const SpecExpr *spec) {
     return false;
 }
 
-// Whether it is an aggregate, or a rewrite in terms of some.
-static bool function_aggregates(Ctx *ctx, const Function *function) {
-    SpecExpr *body;
-    return function->aggregate ||
-           (function->rewrite && sql_parse_expression(ctx, function->rewrite, &body) == OK &&
-            spec_aggregates(ctx, body));
-}
-
-// The text of a rewrite is not the user's, so nothing should point into it.
+// The text of a template is not the user's, so nothing should point into it.
 static void forget_origins(SpecExpr *spec) {
     spec->origin = (Origin){0};
     FOR_EACH (input, spec->inputs)
         forget_origins(*input);
 }
 
-// `rand() BETWEEN a AND b` must draw one number, though its rewrite names it twice.
+// Nor do the user's settings, such as reserved keywords, apply to it.
+static Status parse_template(Ctx *ctx, const char *text, SpecExpr **out) {
+    const Settings *settings = ctx->settings;
+    ctx->settings = &(Settings){.ansi = settings->ansi, .time_zone = settings->time_zone};
+    Status status = sql_parse_expression(ctx, text, out);
+    ctx->settings = settings;
+    if (status == OK)
+        forget_origins(*out);
+    return status;
+}
+
+// Whether it is an aggregate, or a rewrite in terms of some.
+static bool function_aggregates(Ctx *ctx, const Function *function) {
+    SpecExpr *body;
+    return function->aggregate ||
+           (function->rewrite && parse_template(ctx, function->rewrite, &body) == OK &&
+            spec_aggregates(ctx, body));
+}
+
+Status resolve_template(const Scope *outer, const char *text, NamedList arguments, Expr **out) {
+    Ctx *ctx = outer->ctx;
+    SpecExpr *body;
+    TRY(parse_template(ctx, text, &body));
+    Parameters parameters = {0};
+    FOR_EACH (argument, arguments) {
+        Column name = {.id = parameters.names.count, .name = argument->name};
+        list_push(ctx->arena, &parameters.names, attribute_new(ctx, name, (NameList){0}));
+        list_push(ctx->arena, &parameters.values, argument->value);
+    }
+    // It means the built-in functions, whatever the session defines.
+    Environment environment = {.database = outer->analyzer->environment->database};
+    Analyzer analyzer = *outer->analyzer;
+    analyzer.environment = &environment;
+    Scope scope = *outer;
+    scope.analyzer = &analyzer;
+    scope.parameters = &parameters;
+    scope.generator = outer->generator ? body : NULL;
+    return resolve_expr(&scope, body, out);
+}
+
+enum { LARGEST_REPEATED_ARGUMENT = 256 };
+
+// A rewrite may name its first argument twice. `rand() BETWEEN a AND b` must still draw one number,
+// and nullif(nullif(...)) must not double in size at every level.
 static const char *rewrite_text(Ctx *ctx, const Expr *call, const Signature *signature) {
     const Function *function = call->call.function;
-    if (call->inputs.count == 0 || expr_is_deterministic(expr_input(call, 0)) ||
-        function->flags & GENERATOR || function_aggregates(ctx, function))
+    if (call->inputs.count == 0 || function->flags & GENERATOR)
+        return function->rewrite;
+    const Expr *first = expr_input(call, 0);
+    if ((expr_is_deterministic(first) && expr_size(first) <= LARGEST_REPEATED_ARGUMENT) ||
+        function_aggregates(ctx, function))
         return function->rewrite;
     const char *name = signature->parameters.items[0].name;
     return arena_printf(ctx->arena, "with_value(`%s`, `%s` -> %s)", name, name, function->rewrite);
@@ -115,26 +153,14 @@ static Status expand_rewrite(const Scope *outer, const Expr *call, Modifiers mod
     Ctx *ctx = outer->ctx;
     const Function *function = call->call.function;
     Signature signature;
-    SpecExpr *body;
     TRY(signature_parse(ctx, function->signature, &signature));
-    TRY(sql_parse_expression(ctx, rewrite_text(ctx, call, &signature), &body));
-    forget_origins(body);
-
-    Parameters parameters = {.values = call->inputs};
-    for (size_t i = 0; i < call->inputs.count && i < signature.parameters.count; i++) {
-        Column name = {.id = i, .name = signature.parameters.items[i].name};
-        list_push(ctx->arena, &parameters.names, attribute_new(ctx, name, (NameList){0}));
-    }
-    // It means the built-in functions, whatever the session defines.
-    Environment environment = {.database = outer->analyzer->environment->database};
-    Analyzer analyzer = *outer->analyzer;
-    analyzer.environment = &environment;
+    NamedList arguments = {0};
+    for (size_t i = 0; i < call->inputs.count && i < signature.parameters.count; i++)
+        list_push(ctx->arena, &arguments,
+                  (Named){expr_input(call, i), signature.parameters.items[i].name});
     Scope scope = *outer;
-    scope.analyzer = &analyzer;
-    scope.parameters = &parameters;
     scope.modifiers = modifiers;
-    scope.generator = function->flags & GENERATOR ? body : NULL;
-    TRY(resolve_expr(&scope, body, out));
+    TRY(resolve_template(&scope, rewrite_text(ctx, call, &signature), arguments, out));
     if (call->type->kind != TYPE_VOID && !type_same(call->type, (*out)->type))
         *out = bind_implicit_cast(ctx, *out, call->type);
     (*out)->nullable |= (function->flags & (ALWAYS_NULLABLE | TRY_MODE)) != 0;

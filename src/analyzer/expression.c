@@ -125,7 +125,7 @@ static Status resolve_cast(const Scope *scope, const SpecExpr *spec, Named *out)
     TRY(resolve_named(scope, input, &value));
     TRY(resolve_type(ctx, spec->cast.target, &target));
     target = type_with_default_collation(ctx->arena, target, scope->analyzer->collation);
-    const EvalMode modes[] = {[SPEC_CAST_DEFAULT] = ctx->settings->ansi ? MODE_ANSI : MODE_LEGACY,
+    const EvalMode modes[] = {[SPEC_CAST_DEFAULT] = session_mode(ctx),
                               [SPEC_CAST_LEGACY] = MODE_LEGACY,
                               [SPEC_CAST_ANSI] = MODE_ANSI,
                               [SPEC_CAST_TRY] = MODE_TRY};

@@ -51,6 +51,19 @@ Status analyze_limit(const Analyzer *analyzer, const Spec *spec, Resolved **out)
     return OK;
 }
 
+static Plan *sort_partitions(Ctx *ctx, const Resolved *input) {
+    ExprList keys = {0};
+    FOR_EACH (attribute, input->attributes)
+        if (type_is_orderable((*attribute)->column.type))
+            list_push(ctx->arena, &keys,
+                      expr_sort_key(ctx, expr_column(ctx, (*attribute)->column), (SortOrder){0}));
+    if (keys.count == 0)
+        return input->plan;
+    Plan *sort = plan_sort(ctx, input->plan, keys);
+    sort->sort.within_partitions = true;
+    return sort;
+}
+
 Status analyze_sample(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
     Ctx *ctx = analyzer->ctx;
     Resolved *input;
@@ -65,7 +78,8 @@ Status analyze_sample(const Analyzer *analyzer, const Spec *spec, Resolved **out
                         draw.with_replacement ? "at least 0" : "between 0 and 1");
     if (!spec->sample.has_seed)
         draw.seed = (int64_t)(hash_mix((uint64_t)ctx->started_at, column_new_id()) >> 1);
-    *out = resolved_over(ctx, input, plan_unary(ctx, PLAN_SAMPLE, input->plan));
+    Plan *plan = spec->sample.sorts_first ? sort_partitions(ctx, input) : input->plan;
+    *out = resolved_over(ctx, input, plan_unary(ctx, PLAN_SAMPLE, plan));
     (*out)->plan->sample = draw;
     return OK;
 }

@@ -65,20 +65,12 @@ static Status find_values(Pivot *pivot, const Spec *spec) {
     const Analyzer *analyzer = pivot->analyzer;
     Ctx *ctx = analyzer->ctx;
     Arena *arena = ctx->arena;
-    if (!analyzer->environment->collect)
-        return raise_not_built(ctx, "A pivot without values in this place");
     int64_t most = setting_integer(ctx, "spark.sql.pivotMaxValues");
     Spec *query = spec_unary(arena, SPEC_PROJECT, spec_input(spec),
                              LIST_OF(arena, SpecExprList, spec->pivot.column));
     query = spec_unary(arena, SPEC_DISTINCT, query, (SpecExprList){0});
-    Spec *with_relations = spec_unary(arena, SPEC_WITH_RELATIONS, query, (SpecExprList){0});
-    list_extend(arena, &with_relations->inputs, analyzer->references);
-    Plan *plan;
-    TRY(analyze_relation(ctx, analyzer->environment, with_relations, &plan));
-    Expr *key = expr_sort_key(ctx, expr_column(ctx, plan->output.items[0]), (SortOrder){0});
-    plan = plan_limit(ctx, plan_sort(ctx, plan, LIST_OF(arena, ExprList, key)), 0, most + 1);
     Batch rows;
-    TRY(analyzer->environment->collect(ctx, analyzer->environment, plan, &rows));
+    TRY(collect_first_rows(analyzer, query, most + 1, &rows));
     if ((int64_t)rows.count > most)
         return raise_as(ctx, EXCEPTION_ANALYSIS, E_UNNAMED,
                         "The pivot column has more than %lld values. If that is meant, raise "

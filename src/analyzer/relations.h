@@ -21,6 +21,13 @@ Analysis analyze_distinct, analyze_deduplicate;                          // dist
 Analysis analyze_with;                                                   // cte.c
 Analysis analyze_pivot, analyze_unpivot;                                 // pivot.c, unpivot.c
 Analysis analyze_to_df, analyze_rename, analyze_drop, analyze_to_schema; // columns.c
+Analysis analyze_fill_nulls, analyze_drop_nulls, analyze_replace;        // missing_values.c
+Analysis analyze_summary, analyze_statistic;                             // statistics.c
+Analysis analyze_transpose;                                              // transpose.c
+
+// Runs a query now, apart from the statement, and gives its first rows in the order of its first
+// column. It is for the relations whose columns depend on data.
+Status collect_first_rows(const Analyzer *analyzer, Spec *query, int64_t most, Batch *out);
 
 // ---- table.c
 

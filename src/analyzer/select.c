@@ -2,6 +2,7 @@
 #include "analyzer/select.h"
 #include "analyzer/relations.h"
 #include "base/hash.h"
+#include "eval/bind.h"
 
 Select *select_new(const Analyzer *analyzer, Resolved *input) {
     Select *select = NEW(analyzer->ctx->arena, Select, .input = input, .aggregation = {input},
@@ -285,8 +286,7 @@ static Status apply_having(Select *select, const SpecExpr *spec, Plan **plan, bo
     scope.aggregation = &select->aggregation;
     Expr *condition;
     TRY(resolve_above(&scope, spec, &condition));
-    TRY(build_cast(ctx, condition, &type_boolean, ctx->settings->ansi ? MODE_ANSI : MODE_LEGACY,
-                   &condition));
+    TRY(build_cast(ctx, condition, &type_boolean, session_mode(ctx), &condition));
     *closes = needs_unselected(select, condition);
     FOR_EACH (item, select->items)
         if (item_is_read_by(item, condition))

@@ -76,8 +76,6 @@ static Status resolve_default(const Analyzer *analyzer, const SqlFunction *funct
     return resolve_expr(&scope, spec, out);
 }
 
-static EvalMode cast_mode(const Ctx *ctx) { return ctx->settings->ansi ? MODE_ANSI : MODE_LEGACY; }
-
 static Status bind_parameters(const Scope *scope, const Analyzer *inner,
                               const SqlFunction *function, SpecExprList specs, Parameters *out) {
     Ctx *ctx = scope->ctx;
@@ -92,7 +90,7 @@ static Status bind_parameters(const Scope *scope, const Analyzer *inner,
         Expr **value = &out->values.items[i];
         if (!*value)
             TRY(resolve_default(inner, function, i, has_named, value));
-        TRY(build_cast(ctx, *value, parameter->type, cast_mode(ctx), value));
+        TRY(build_cast(ctx, *value, parameter->type, session_mode(ctx), value));
         Column name = {.id = i, .name = parameter->name};
         list_push(ctx->arena, &out->names, attribute_new(ctx, name, qualifier));
     }
@@ -136,7 +134,8 @@ static Status resolve_scalar_body(const Analyzer *analyzer, const SqlFunction *f
         TRY(check_is_scalar(analyzer, spec));
         TRY(resolve_expr(&scope, spec, value));
     }
-    return function->result ? build_cast(ctx, *value, function->result, cast_mode(ctx), value) : OK;
+    return function->result ? build_cast(ctx, *value, function->result, session_mode(ctx), value)
+                            : OK;
 }
 
 static Status analyze_table_body(const Analyzer *analyzer, const SqlFunction *function, void *out) {
@@ -154,7 +153,7 @@ static Status analyze_table_body(const Analyzer *analyzer, const SqlFunction *fu
         ColumnList output = {0};
         for (size_t i = 0; i < fields.count; i++) {
             Expr **value = &values.items[i];
-            TRY(build_cast(ctx, *value, fields.items[i].type, cast_mode(ctx), value));
+            TRY(build_cast(ctx, *value, fields.items[i].type, session_mode(ctx), value));
             list_push(ctx->arena, &output,
                       column_new(fields.items[i].name, (*value)->type, (*value)->nullable));
         }

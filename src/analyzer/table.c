@@ -178,6 +178,9 @@ Status analyze_table(const Analyzer *analyzer, const Spec *spec, Resolved **out)
         resolved_qualify(ctx, *out, relation.name);
         return OK;
     }
+    if (name.count == 2 && name_equal_ignoring_case(name.items[0], "jdbc"))
+        return raise_error(ctx, E_UNSUPPORTED_DATASOURCE_FOR_DIRECT_QUERY,
+                           "Only files can be queried by their format and path.");
     if (name.count != 2 || !is_file_format(name.items[0]) ||
         !setting_flag(ctx, "spark.sql.runSQLOnFiles"))
         return raise_unknown_table(analyzer, name);

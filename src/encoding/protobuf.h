@@ -77,3 +77,7 @@ void proto_end(Text *out, size_t start);
 #define PROTO_TYPE_double double
 #define PROTO_TYPE_bytes Str
 #define PROTO_TYPE_name const char *
+// A repeated number of fixed width, as the bytes of all its values.
+#define PROTO_TYPE_packed Str
+#define proto_get_packed proto_get_bytes
+#define proto_put_packed proto_put_bytes

@@ -10,9 +10,7 @@
 #include "types/collation.h"
 #include "types/datetime_text.h"
 
-static EvalMode session_mode(const Ctx *ctx) {
-    return ctx->settings->ansi ? MODE_ANSI : MODE_LEGACY;
-}
+EvalMode session_mode(const Ctx *ctx) { return ctx->settings->ansi ? MODE_ANSI : MODE_LEGACY; }
 
 static const char *label_of(const Expr *expr) { return expr->label ? expr->label : ""; }
 
@@ -42,8 +40,9 @@ Status bind_cast(Ctx *ctx, Expr *value, const Type *to, EvalMode mode, Expr **ou
 }
 
 static bool literal_changes_collation(const Expr *value, const Type *to) {
-    return value->kind == EXPR_LITERAL && value->type->kind == TYPE_STRING && to->kind == TYPE_STRING &&
-           to->string_kind == STRING_PLAIN && !collations_agree(value->type, to);
+    return value->kind == EXPR_LITERAL && value->type->kind == TYPE_STRING &&
+           to->kind == TYPE_STRING && to->string_kind == STRING_PLAIN &&
+           !collations_agree(value->type, to);
 }
 
 Expr *bind_implicit_cast(Ctx *ctx, Expr *value, const Type *to) {
@@ -240,7 +239,8 @@ static Status add_arguments(Ctx *ctx, const CallRequest *request, Overload *over
         if (!matched->given)
             TRY(bind_lambda(ctx, request, overload, i));
         bool is_recollated = literal_changes_collation(slot->value, matched->type);
-        Expr *value = is_recollated ? bind_implicit_cast(ctx, slot->value, matched->type) : slot->value;
+        Expr *value =
+            is_recollated ? bind_implicit_cast(ctx, slot->value, matched->type) : slot->value;
         Argument *argument = add_argument(open, value, matched->type);
         if (matched->given) // with the collation that won
             argument->given = matched->given;

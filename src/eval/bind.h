@@ -28,6 +28,8 @@ Status bind_request(Ctx *ctx, const CallRequest *request, Expr **out);
 // The short form. Operators go by their symbols: = != < <= > >= <=> + - * / % not isnull in.
 Status bind_call(Ctx *ctx, const char *name, ExprList arguments, Expr **out);
 
+EvalMode session_mode(const Ctx *ctx); // as spark.sql.ansi.enabled says
+
 // A cast that the user wrote: checked, and labelled CAST(x AS T).
 Status bind_cast(Ctx *ctx, Expr *value, const Type *to, EvalMode mode, Expr **out);
 // One that Spark's rules ask for: in the session's mode, under the value's own label. Returns the

@@ -56,6 +56,13 @@ typedef enum {
     SPEC_DROP,         // the columns to drop, beside those in `names`; unknown ones are ignored
     SPEC_TO_SCHEMA,    // none
     SPEC_DEDUPLICATE,  // none; by the columns in `names`, or by all if there is none
+    // These three apply to the columns in `names`, or to all if there is none.
+    SPEC_FILL_NULLS, // one literal, for the columns whose type it suits; or one for each name
+    SPEC_DROP_NULLS, // maybe an INT literal: how many of them must have a value; otherwise all must
+    SPEC_REPLACE,    // literals: an old value, its new one, and so on
+    SPEC_SUMMARY,    // none; a row for each statistic in `names`, such as mean or 25%
+    SPEC_STATISTIC,  // the columns; one row with one column
+    SPEC_TRANSPOSE,  // the column whose values name the new columns; none for the first
     // None. The first input is the root. It names the others by their plan ids, from a subquery,
     // or by their SPEC_ALIAS, from SQL.
     SPEC_WITH_RELATIONS,
@@ -144,7 +151,16 @@ typedef struct {
 typedef struct {
     SampleInfo draw;
     bool has_seed;
+    bool sorts_first; // so that the parts of a randomSplit see the rows in one order
 } SpecSample;
+
+typedef enum { STATISTIC_COVARIANCE, STATISTIC_CORRELATION, STATISTIC_QUANTILES } StatisticKind;
+
+typedef struct {
+    StatisticKind kind;
+    LIST(double) probabilities; // of the quantiles
+    double relative_error;
+} SpecStatistic;
 
 typedef struct {
     bool has_count;
@@ -187,12 +203,13 @@ struct Spec {
         SpecJoin join;
         SpecSetOperation set;
         SpecNamed named; // SPEC_ALIAS and SPEC_DEFINITION
-        NameList names;  // SPEC_VALUES (if given), SPEC_TO_DF, SPEC_DROP and SPEC_DEDUPLICATE
+        NameList names;  // SPEC_VALUES (if given), SPEC_TO_DF, and those that mention it
         bool recursive;  // SPEC_WITH
         SpecGenerate generate;
         SpecPivot pivot;
         SpecUnpivot unpivot;
         SpecSample sample;
+        SpecStatistic statistic;
         SpecRepartition repartition;
         SpecRename rename;
         SpecType schema; // SPEC_TO_SCHEMA

@@ -14,6 +14,7 @@ SCALAR_TYPES = {
     "int64": {FieldDescriptor.TYPE_INT64},
     "float": {FieldDescriptor.TYPE_FLOAT},
     "double": {FieldDescriptor.TYPE_DOUBLE},
+    "packed": {FieldDescriptor.TYPE_DOUBLE},
     "name": {FieldDescriptor.TYPE_STRING},
     "bytes": {FieldDescriptor.TYPE_BYTES, FieldDescriptor.TYPE_STRING},
 }
@@ -55,7 +56,8 @@ def test_numbers_and_types_match():
             field = descriptor.fields_by_name[name]
             assert field.number == number, field.full_name
             if form not in ("IGNORED", "REFUSED"):
-                assert field.is_repeated == (form in ("NAMES", "CHILDREN")), field.full_name
+                repeats = form in ("NAMES", "CHILDREN") or kind == "packed"
+                assert field.is_repeated == repeats, field.full_name
             if form in ("SCALAR", "NAMES"):
                 assert field.type in SCALAR_TYPES[kind or "name"], field.full_name
 

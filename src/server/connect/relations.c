@@ -1,7 +1,6 @@
 #include "server/connect/translate.h"
 
-// Makes a node over the translation of `input`.
-static Status above(Translator *translator, SpecKind kind, Proto *input, Spec **out) {
+Status translate_above(Translator *translator, SpecKind kind, Proto *input, Spec **out) {
     Spec *below;
     TRY(translate_relation(translator, input, &below));
     *out = spec_unary(translator->arena, kind, below, (SpecExprList){0});
@@ -25,7 +24,7 @@ static Status add_expressions(Translator *translator, ProtoList expressions, Spe
 
 static Status translate_project(Translator *translator, Proto *project, Spec **out) {
     if (proto_has(project, Project_input))
-        TRY(above(translator, SPEC_PROJECT, get_Project_input(project), out));
+        TRY(translate_above(translator, SPEC_PROJECT, get_Project_input(project), out));
     else
         *out = spec_unary(translator->arena, SPEC_PROJECT,
                           spec_leaf(translator->arena, SPEC_ONE_ROW), (SpecExprList){0});
@@ -33,7 +32,7 @@ static Status translate_project(Translator *translator, Proto *project, Spec **o
 }
 
 static Status translate_with_columns(Translator *translator, Proto *with, Spec **out) {
-    TRY(above(translator, SPEC_WITH_COLUMNS, get_WithColumns_input(with), out));
+    TRY(translate_above(translator, SPEC_WITH_COLUMNS, get_WithColumns_input(with), out));
     TRY(translate_each(translator, translate_alias, get_WithColumns_aliases(with), &(*out)->exprs));
     FOR_EACH (alias, (*out)->exprs)
         if ((*alias)->alias.names.count != 1)
@@ -42,7 +41,7 @@ static Status translate_with_columns(Translator *translator, Proto *with, Spec *
 }
 
 static Status translate_rename(Translator *translator, Proto *rename, Spec **out) {
-    TRY(above(translator, SPEC_RENAME, get_WithColumnsRenamed_input(rename), out));
+    TRY(translate_above(translator, SPEC_RENAME, get_WithColumnsRenamed_input(rename), out));
     ProtoList pairs = get_WithColumnsRenamed_renames(rename);
     FOR_EACH (pair, pairs) {
         list_push(translator->arena, &(*out)->rename.from, get_Rename_col_name(*pair));
@@ -52,19 +51,19 @@ static Status translate_rename(Translator *translator, Proto *rename, Spec **out
 }
 
 static Status translate_drop(Translator *translator, Proto *drop, Spec **out) {
-    TRY(above(translator, SPEC_DROP, get_Drop_input(drop), out));
+    TRY(translate_above(translator, SPEC_DROP, get_Drop_input(drop), out));
     (*out)->names = get_Drop_column_names(drop);
     return add_expressions(translator, get_Drop_columns(drop), &(*out)->exprs);
 }
 
 static Status translate_to_df(Translator *translator, Proto *to_df, Spec **out) {
-    TRY(above(translator, SPEC_TO_DF, get_ToDF_input(to_df), out));
+    TRY(translate_above(translator, SPEC_TO_DF, get_ToDF_input(to_df), out));
     (*out)->names = get_ToDF_column_names(to_df);
     return OK;
 }
 
 static Status translate_to_schema(Translator *translator, Proto *to_schema, Spec **out) {
-    TRY(above(translator, SPEC_TO_SCHEMA, get_ToSchema_input(to_schema), out));
+    TRY(translate_above(translator, SPEC_TO_SCHEMA, get_ToSchema_input(to_schema), out));
     TRY(translate_type(translator, get_ToSchema_schema(to_schema), &(*out)->schema.type));
     return (*out)->schema.type->kind == TYPE_STRUCT
                ? OK
@@ -72,7 +71,7 @@ static Status translate_to_schema(Translator *translator, Proto *to_schema, Spec
 }
 
 static Status translate_subquery_alias(Translator *translator, Proto *alias, Spec **out) {
-    TRY(above(translator, SPEC_ALIAS, get_SubqueryAlias_input(alias), out));
+    TRY(translate_above(translator, SPEC_ALIAS, get_SubqueryAlias_input(alias), out));
     (*out)->named = (SpecNamed){get_SubqueryAlias_alias(alias), get_SubqueryAlias_qualifier(alias)};
     return OK;
 }
@@ -80,12 +79,12 @@ static Status translate_subquery_alias(Translator *translator, Proto *alias, Spe
 // ---- Rows
 
 static Status translate_filter(Translator *translator, Proto *filter, Spec **out) {
-    TRY(above(translator, SPEC_FILTER, get_Filter_input(filter), out));
+    TRY(translate_above(translator, SPEC_FILTER, get_Filter_input(filter), out));
     return translate_onto(translator, get_Filter_condition(filter), &(*out)->exprs);
 }
 
 static Status translate_sort(Translator *translator, Proto *sort, Spec **out) {
-    TRY(above(translator, SPEC_SORT, get_Sort_input(sort), out));
+    TRY(translate_above(translator, SPEC_SORT, get_Sort_input(sort), out));
     (*out)->sort.within_partitions = !get_Sort_is_global(sort);
     TRY(translate_each(translator, translate_sort_order, get_Sort_order(sort), &(*out)->exprs));
     return (*out)->exprs.count > 0 ? OK : raise_invalid_plan(translator, "a sort has no keys");
@@ -93,7 +92,7 @@ static Status translate_sort(Translator *translator, Proto *sort, Spec **out) {
 
 static Status counted(Translator *translator, SpecKind kind, Proto *input, int32_t count,
                       Spec **out) {
-    TRY(above(translator, kind, input, out));
+    TRY(translate_above(translator, kind, input, out));
     list_push(translator->arena, &(*out)->exprs, spec_int(translator->arena, count));
     return OK;
 }
@@ -114,7 +113,7 @@ static Status translate_tail(Translator *translator, Proto *tail, Spec **out) {
 static Status translate_deduplicate(Translator *translator, Proto *deduplicate, Spec **out) {
     if (get_Deduplicate_within_watermark(deduplicate))
         return raise_not_built(translator->ctx, "dropDuplicatesWithinWatermark");
-    TRY(above(translator, SPEC_DEDUPLICATE, get_Deduplicate_input(deduplicate), out));
+    TRY(translate_above(translator, SPEC_DEDUPLICATE, get_Deduplicate_input(deduplicate), out));
     (*out)->names = get_Deduplicate_column_names(deduplicate);
     if (get_Deduplicate_all_columns_as_keys(deduplicate) == ((*out)->names.count > 0))
         return raise_invalid_plan(translator, "duplicates go by either some columns or all");
@@ -122,22 +121,23 @@ static Status translate_deduplicate(Translator *translator, Proto *deduplicate, 
 }
 
 static Status translate_sample(Translator *translator, Proto *sample, Spec **out) {
-    TRY(above(translator, SPEC_SAMPLE, get_Sample_input(sample), out));
+    TRY(translate_above(translator, SPEC_SAMPLE, get_Sample_input(sample), out));
     SampleInfo draw = {get_Sample_lower_bound(sample), get_Sample_upper_bound(sample),
                        get_Sample_with_replacement(sample), get_Sample_seed(sample)};
-    (*out)->sample = (SpecSample){draw, proto_has(sample, Sample_seed)};
+    (*out)->sample =
+        (SpecSample){draw, proto_has(sample, Sample_seed), get_Sample_deterministic_order(sample)};
     return OK;
 }
 
 static Status translate_repartition(Translator *translator, Proto *repartition, Spec **out) {
-    TRY(above(translator, SPEC_REPARTITION, get_Repartition_input(repartition), out));
+    TRY(translate_above(translator, SPEC_REPARTITION, get_Repartition_input(repartition), out));
     (*out)->repartition = (SpecRepartition){true, get_Repartition_num_partitions(repartition),
                                             !get_Repartition_shuffle(repartition)};
     return OK;
 }
 
 static Status translate_repartition_by(Translator *translator, Proto *by, Spec **out) {
-    TRY(above(translator, SPEC_REPARTITION, get_RepartitionByExpression_input(by), out));
+    TRY(translate_above(translator, SPEC_REPARTITION, get_RepartitionByExpression_input(by), out));
     (*out)->repartition = (SpecRepartition){proto_has(by, RepartitionByExpression_num_partitions),
                                             get_RepartitionByExpression_num_partitions(by)};
     return add_expressions(translator, get_RepartitionByExpression_partition_exprs(by),
@@ -145,7 +145,7 @@ static Status translate_repartition_by(Translator *translator, Proto *by, Spec *
 }
 
 static Status translate_hint(Translator *translator, Proto *hint, Spec **out) {
-    TRY(above(translator, SPEC_HINT, get_Hint_input(hint), out));
+    TRY(translate_above(translator, SPEC_HINT, get_Hint_input(hint), out));
     (*out)->text = get_Hint_name(hint);
     return add_expressions(translator, get_Hint_parameters(hint), &(*out)->exprs);
 }
@@ -195,7 +195,7 @@ static Status translate_set_operation(Translator *translator, Proto *operation, 
 }
 
 static Status translate_with_relations(Translator *translator, Proto *with, Spec **out) {
-    TRY(above(translator, SPEC_WITH_RELATIONS, get_WithRelations_root(with), out));
+    TRY(translate_above(translator, SPEC_WITH_RELATIONS, get_WithRelations_root(with), out));
     ProtoList references = get_WithRelations_references(with);
     FOR_EACH (reference, references) {
         Spec *input;
@@ -252,8 +252,8 @@ static Status add_keys(Translator *translator, Proto *aggregate, SpecExprList ke
 static Status translate_aggregate(Translator *translator, Proto *aggregate, Spec **out) {
     Arena *arena = translator->arena;
     bool is_pivot = get_Aggregate_group_type(aggregate) == GROUP_PIVOT;
-    TRY(above(translator, is_pivot ? SPEC_PIVOT : SPEC_AGGREGATE, get_Aggregate_input(aggregate),
-              out));
+    TRY(translate_above(translator, is_pivot ? SPEC_PIVOT : SPEC_AGGREGATE,
+                        get_Aggregate_input(aggregate), out));
     Spec *spec = *out;
     SpecExprList keys = {0}, values = {0};
     TRY(add_expressions(translator, get_Aggregate_grouping_expressions(aggregate), &keys));
@@ -274,7 +274,7 @@ static Status translate_aggregate(Translator *translator, Proto *aggregate, Spec
 
 static Status translate_unpivot(Translator *translator, Proto *message, Spec **out) {
     Arena *arena = translator->arena;
-    TRY(above(translator, SPEC_UNPIVOT, get_Unpivot_input(message), out));
+    TRY(translate_above(translator, SPEC_UNPIVOT, get_Unpivot_input(message), out));
     SpecUnpivot *unpivot = &(*out)->unpivot;
     *unpivot = (SpecUnpivot){
         .has_ids = true,
@@ -287,6 +287,11 @@ static Status translate_unpivot(Translator *translator, Proto *message, Spec **o
                         &values));
     unpivot->values = each_in_a_row(arena, values);
     return add_expressions(translator, get_Unpivot_ids(message), &unpivot->ids);
+}
+
+static Status translate_transpose(Translator *translator, Proto *transpose, Spec **out) {
+    TRY(translate_above(translator, SPEC_TRANSPOSE, get_Transpose_input(transpose), out));
+    return add_expressions(translator, get_Transpose_index_columns(transpose), &(*out)->exprs);
 }
 
 // ---- Choosing
@@ -325,6 +330,17 @@ static const struct {
     {get_Relation_with_relations, translate_with_relations},
     {get_Relation_aggregate, translate_aggregate},
     {get_Relation_unpivot, translate_unpivot},
+    {get_Relation_transpose, translate_transpose},
+    {get_Relation_fill_na, translate_fill},
+    {get_Relation_drop_na, translate_drop_nulls},
+    {get_Relation_replace, translate_replace},
+    {get_Relation_summary, translate_summary},
+    {get_Relation_describe, translate_describe},
+    {get_Relation_crosstab, translate_crosstab},
+    {get_Relation_cov, translate_covariance},
+    {get_Relation_corr, translate_correlation},
+    {get_Relation_approx_quantile, translate_quantiles},
+    {get_Relation_sample_by, translate_sample_by},
 };
 
 Status translate_relation(Translator *translator, Proto *relation, Spec **out) {

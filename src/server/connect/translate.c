@@ -72,3 +72,10 @@ Status prepare_translated(Translator *translator, Query *query, const Spec *spec
     TRY(proto_check(translator->ctx, translator->reader));
     return query_prepare(query, spec);
 }
+
+SpecExprList exprs_until_null(Arena *arena, SpecExpr *const *exprs) {
+    SpecExprList list = {0};
+    while (*exprs)
+        list_push(arena, &list, *exprs++);
+    return list;
+}

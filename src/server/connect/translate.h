@@ -18,11 +18,17 @@ Status prepare_translated(Translator *translator, Query *query, const Spec *spec
 // For a plan that breaks the protocol's own rules.
 Status raise_invalid_plan(Translator *translator, const char *problem);
 
+// A list in the caller's `arena`. Unlike LIST_OF, it may be nested.
+#define EXPRS(...) exprs_until_null(arena, (SpecExpr *[]){__VA_ARGS__, NULL})
+SpecExprList exprs_until_null(Arena *arena, SpecExpr *const *exprs);
+
 // A message that is required may be NULL in all of these, which is an error.
 
 // ---- relations.c, and sources.c for those that have no input
 
 Status translate_relation(Translator *translator, Proto *relation, Spec **out);
+// Makes a node over the translation of `input`.
+Status translate_above(Translator *translator, SpecKind kind, Proto *input, Spec **out);
 Status translate_sql(Translator *translator, Proto *sql, Spec **out);
 Status translate_read(Translator *translator, Proto *read, Spec **out);
 Status translate_local(Translator *translator, Proto *local, Spec **out);
@@ -31,6 +37,14 @@ Status translate_chunked(Translator *translator, Proto *chunked, Spec **out);
 Status translate_range(Translator *translator, Proto *range, Spec **out);
 Status translate_table_function(Translator *translator, Proto *function, Spec **out);
 SettingList translate_options(Translator *translator, ProtoList entries);
+
+// ---- statistics.c
+
+typedef Status RelationTranslation(Translator *translator, Proto *message, Spec **out);
+
+RelationTranslation translate_fill, translate_drop_nulls, translate_replace;
+RelationTranslation translate_summary, translate_describe, translate_crosstab, translate_sample_by;
+RelationTranslation translate_covariance, translate_correlation, translate_quantiles;
 
 // ---- writes.c
 
