@@ -3,6 +3,7 @@
 #include "analyzer/select.h"
 #include "eval/bind.h"
 #include "plan/rewrite.h"
+#include "types/collation.h"
 
 // ---- Collecting
 
@@ -272,6 +273,7 @@ Status aggregation_build(Ctx *ctx, Aggregation *aggregation, ExprList keys,
             return raise_at(ctx, (*key)->origin, E_GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE,
                             "Cannot group by \"%s\", because a VARIANT has no order.",
                             (*key)->label);
+        TRY(collation_require_known(ctx, E_INDETERMINATE_COLLATION, (*key)->label, (*key)->type));
         expr_collect_columns(ctx->arena, *key, &aggregation->key_reads);
         list_push(ctx->arena, &exprs, expr_copy(ctx, *key));
         list_push(ctx->arena, &output, key_column(aggregation, *key));

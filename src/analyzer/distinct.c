@@ -1,9 +1,11 @@
 // DISTINCT and dropDuplicates.
 #include "analyzer/relations.h"
 #include "eval/bind.h"
+#include "types/collation.h"
 
 Status check_set_columns(Ctx *ctx, ColumnList columns) {
     FOR_EACH (column, columns) {
+        TRY(collation_require_known(ctx, E_INDETERMINATE_COLLATION, column->name, column->type));
         bool has_map = type_contains(column->type, TYPE_MAP);
         if (has_map || type_contains(column->type, TYPE_VARIANT))
             return raise_error(ctx,

@@ -4,6 +4,7 @@
 #include "eval/bind.h"
 #include "eval/evaluator.h"
 #include "sql/parser.h"
+#include "types/collation.h"
 #include "types/datetime_text.h"
 
 // What comes after the analyzer recurses over expressions without checking the stack.
@@ -98,6 +99,7 @@ Status build_cast(Ctx *ctx, Expr *value, const Type *to, EvalMode mode, Expr **o
 }
 
 Status check_sort_key(Ctx *ctx, const Expr *key) {
+    TRY(collation_require_known(ctx, E_INDETERMINATE_COLLATION, key->label, key->type));
     if (type_is_orderable(key->type))
         return OK;
     return raise_at(ctx, key->origin, E_DATATYPE_MISMATCH__INVALID_ORDERING_TYPE,

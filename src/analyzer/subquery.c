@@ -58,10 +58,7 @@ static Status match_in_types(Ctx *ctx, Expr *in) {
                                "IN cannot compare \"%s\" of type %s with \"%s\" of type %s.",
                                (*value)->label, type_sql(ctx->arena, types[0]), (*column)->label,
                                type_sql(ctx->arena, types[1]));
-        if (type_has_indeterminate_collation(common))
-            return raise_error(
-                ctx, E_INDETERMINATE_COLLATION_IN_EXPRESSION,
-                "IN is given strings of different collations. Choose one with COLLATE.");
+        TRY(collation_require_known(ctx, E_INDETERMINATE_COLLATION_IN_EXPRESSION, "IN", common));
         if (!type_is_orderable(common))
             return raise_error(ctx, E_DATATYPE_MISMATCH__INVALID_ORDERING_TYPE,
                                "IN cannot compare values of type %s.",

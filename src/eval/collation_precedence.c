@@ -182,15 +182,16 @@ static const char *const plainly_compare =
     " split startswith substring_index translate trim ucase upper ";
 
 Status collations_check_call(const Binding *binding) {
-    Ctx *ctx = binding->ctx;
-    bool is_indeterminate = false;
-    for (size_t i = 0; i < binding->count; i++)
-        is_indeterminate |= type_has_indeterminate_collation(binding->arguments[i].type);
-    const char *word = is_indeterminate ? arena_printf(ctx->arena, " %s ", binding->name) : NULL;
-    if (!word || strstr(never_compare, word))
-        return OK;
-    bool is_plain = is_comparison(binding->function) || strstr(plainly_compare, word);
-    return raise_error(
-        ctx, is_plain ? E_INDETERMINATE_COLLATION_IN_EXPRESSION : E_INDETERMINATE_COLLATION,
-        "`%s` is given strings of different collations. Choose one with COLLATE.", binding->name);
+    for (size_t i = 0; i < binding->count; i++) {
+        const Type *type = binding->arguments[i].type;
+        if (!type_has_indeterminate_collation(type))
+            continue;
+        const char *word = arena_printf(binding->ctx->arena, " %s ", binding->name);
+        Condition condition = is_comparison(binding->function) || strstr(plainly_compare, word)
+                                  ? E_INDETERMINATE_COLLATION_IN_EXPRESSION
+                                  : E_INDETERMINATE_COLLATION;
+        if (!strstr(never_compare, word))
+            return collation_require_known(binding->ctx, condition, binding->name, type);
+    }
+    return OK;
 }

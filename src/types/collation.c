@@ -130,9 +130,18 @@ bool type_has_indeterminate_collation(const Type *type) {
     return collation_is_indeterminate(type->collation);
 }
 
+Status collation_require_known(Ctx *ctx, Condition condition, const char *what, const Type *type) {
+    if (!type_has_indeterminate_collation(type))
+        return OK;
+    return raise_error(ctx, condition,
+                       "`%s` mixes strings of different collations. Choose one with COLLATE.",
+                       what);
+}
+
 bool collations_agree(const Type *a, const Type *b) {
     if (a->kind == TYPE_STRING && b->kind == TYPE_STRING)
-        return a->collation && b->collation ? strcmp(a->collation, b->collation) == 0 : a->collation == b->collation;
+        return a->collation && b->collation ? strcmp(a->collation, b->collation) == 0
+                                            : a->collation == b->collation;
     for (size_t i = 0; i < MIN(a->fields.count, b->fields.count); i++)
         if (!collations_agree(type_child(a, i), type_child(b, i)))
             return false;

@@ -18,5 +18,7 @@ static inline bool collation_is_indeterminate(const char *collation) {
 }
 
 bool type_has_indeterminate_collation(const Type *type); // itself, or at any depth
+// Raises `condition` about `what`, if it has.
+Status collation_require_known(Ctx *ctx, Condition condition, const char *what, const Type *type);
 // Whether the strings at each place have one collation. The types need not have one shape.
 bool collations_agree(const Type *a, const Type *b);

@@ -82,7 +82,7 @@ INLINE bool soundex_row(Row row) {
             result[length++] = code;
         previous = code;
     }
-    return put_str(row, (Str){result, sizeof result});
+    return put_view(row, (Str){result, sizeof result}); // short enough to be held inline
 }
 
 INLINE bool luhn_check_row(Row row) {

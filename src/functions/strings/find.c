@@ -106,6 +106,21 @@ size_t str_find_last(Str text, Str needle) {
     return NOT_FOUND;
 }
 
+uint64_t byte_places(Str text, char byte) {
+    const uint64_t ones = 0x0101010101010101, low_bits = 0x7f * ones, gather = 0x0102040810204080;
+    size_t length = MIN(text.length, 64);
+    uint64_t places = 0;
+    for (size_t at = 0; length < 8 && at < length; at++)
+        places |= (uint64_t)(text.data[at] == byte) << at;
+    for (size_t next = 0; length >= 8 && next < length; next += 8) {
+        size_t at = MIN(next, length - 8);
+        uint64_t difference = load_64(text.data + at) ^ (ones * (uint8_t)byte);
+        uint64_t equal = ~(((difference & low_bits) + low_bits) | difference) >> 7 & ones;
+        places |= equal * gather >> 56 << at;
+    }
+    return places;
+}
+
 // ---- A column. Strings read from one page lie end to end, but for their lengths, and one search
 // over the whole run of them avoids a mispredicted branch for each.
 

@@ -111,12 +111,12 @@ KERNEL(regexp_substr, map_rows, substr_row)
 // After a $: a name in braces, or as many digits as still number a group.
 static bool take_group_reference(Call *call, Str *text, size_t *out) {
     size_t count = regex_group_count(call->state);
-    if (str_starts_with(*text, STR("{"))) {
+    if (take_prefix(text, STR("{"))) {
         size_t end = str_find(*text, STR("}"));
         char name[64] = {0};
-        if (end > sizeof name)
+        if (end >= sizeof name)
             return false;
-        copy_str(name, str_slice(*text, 1, end));
+        copy_str(name, str_slice(*text, 0, end));
         *text = str_from(*text, end + 1);
         return regex_find_group(call->state, name, out);
     }
@@ -201,6 +201,19 @@ INLINE void split_characters(Row row, Vector *parts, Str text, size_t cuts) {
     strings_push(row.call, parts, drops_rest && text.length > 0 ? take_character(&text) : text);
 }
 
+// Returns where the last part starts.
+INLINE size_t split_at_byte(Row row, Vector *parts, Str text, char separator) {
+    size_t done = 0;
+    for (size_t base = 0; base < text.length; base += 64)
+        for (uint64_t places = byte_places(str_from(text, base), separator); places != 0;
+             places &= places - 1) {
+            size_t at = base + (size_t)__builtin_ctzll(places);
+            strings_push(row.call, parts, str_slice(text, done, at));
+            done = at + 1;
+        }
+    return done;
+}
+
 INLINE bool split_row(Row row) {
     Matcher matcher;
     if (!row_matcher(row, arg_str(row, 0), &matcher))
@@ -211,6 +224,11 @@ INLINE bool split_row(Row row) {
     if (arg_view(row, 1)->length == 0) {
         split_characters(row, parts, matcher.text, cuts);
         return put_elements_since(row, start);
+    }
+    Str literal = regex_literal(matcher.regex);
+    if (literal.length == 1 && cuts == SIZE_MAX) {
+        done = split_at_byte(row, parts, matcher.text, *literal.data);
+        cuts = 0;
     }
     while (parts->count - start < cuts && matcher_next(&matcher)) {
         if (matcher.end > 0) // an empty match at the very start makes no empty part
