@@ -4,11 +4,12 @@
 #include "base/pages.h"
 
 #include <stdlib.h>
+#include <sys/statvfs.h>
 
 struct MemoryPool {
     size_t limit;
     Pages pages;
-    _Atomic size_t used;
+    _Atomic size_t used, promised;
 };
 
 // Twice the limit leaves room for fragmentation. A sanitizer sees only what comes from malloc.
@@ -27,6 +28,15 @@ MemoryPool *pool_new(size_t limit) {
     return pool;
 }
 
+MemoryPool *pool_new_in_file(int file) {
+    MemoryPool *pool = heap_allocate(sizeof *pool);
+    struct statvfs disk;
+    if (fstatvfs(file, &disk) == 0)
+        pool->limit = MIN((size_t)disk.f_bavail * disk.f_frsize, BIT(38));
+    pages_init_in_file(&pool->pages, file, round_up(pool->limit, PAGE_RUN_UNIT));
+    return pool;
+}
+
 void pool_free(MemoryPool *pool) {
     if (!pool)
         return;
@@ -35,13 +45,21 @@ void pool_free(MemoryPool *pool) {
     free(pool);
 }
 
-size_t pool_limit(const MemoryPool *pool) { return pool->limit; }
+size_t pool_limit(const MemoryPool *pool) {
+    return atomic_load_explicit(&pool->pages.is_full, memory_order_relaxed) ? 0 : pool->limit;
+}
 
 size_t pool_used(const MemoryPool *pool) {
     return atomic_load_explicit(&pool->used, memory_order_relaxed);
 }
 
 void pool_trim(MemoryPool *pool) { pages_trim(&pool->pages); }
+
+void pool_page_out(MemoryPool *pool) { pages_let_go(&pool->pages); }
+
+void pool_promise(MemoryPool *pool, size_t size) { pool->promised += size; }
+void pool_unpromise(MemoryPool *pool, size_t size) { pool->promised -= size; }
+size_t pool_promised(const MemoryPool *pool) { return pool->promised; }
 
 static void *take_block(MemoryPool *pool, size_t size) {
     void *block = size >= PAGE_RUN_UNIT ? pages_take(&pool->pages, size) : NULL;
@@ -75,6 +93,9 @@ void pool_release(MemoryPool *pool, void *block, size_t size) {
 }
 
 Status raise_out_of_memory(Ctx *ctx, size_t size) {
+    if (ctx->pool->pages.file >= 0)
+        return raise_error(ctx, E_UNABLE_TO_ACQUIRE_MEMORY,
+                           "The query does not fit in memory, nor on the disk of spark.local.dir.");
     return raise_error(ctx, E_UNABLE_TO_ACQUIRE_MEMORY,
                        "The query needs %zu more bytes, which would pass the memory limit of %zu "
                        "MiB. Raise --memory-limit, or make the query smaller.",

@@ -9,11 +9,20 @@ typedef struct MemoryPool MemoryPool;
 enum { MEMORY_PADDING = 64 };
 
 MemoryPool *pool_new(size_t limit);
+// A pool whose pages are in an open, empty file. Its limit is the room on that disk.
+MemoryPool *pool_new_in_file(int file);
 void pool_free(MemoryPool *pool);
 size_t pool_limit(const MemoryPool *pool);
 size_t pool_used(const MemoryPool *pool);
 // Gives the pages that are not in use back to the system.
 void pool_trim(MemoryPool *pool);
+// Takes the pages of a pool in a file out of the process's memory. Their contents stay.
+void pool_page_out(MemoryPool *pool);
+
+// A promise tells others of memory that is about to be allocated. The pool only keeps count.
+void pool_promise(MemoryPool *pool, size_t size);
+void pool_unpromise(MemoryPool *pool, size_t size);
+size_t pool_promised(const MemoryPool *pool);
 
 // Returns NULL rather than pass the limit. The block is 64-byte aligned and not zeroed.
 void *pool_allocate(MemoryPool *pool, size_t size);

@@ -2,6 +2,7 @@
 
 #include "base/thread.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -25,7 +26,7 @@ static void remove_run(Pages *pages, size_t index) {
 }
 
 void pages_init(Pages *pages, size_t size) {
-    *pages = (Pages){.mutex = PTHREAD_MUTEX_INITIALIZER};
+    *pages = (Pages){.mutex = PTHREAD_MUTEX_INITIALIZER, .file = -1};
     if (size == 0)
         return;
     size = round_up(size, HUGE_PAGE_SIZE);
@@ -41,6 +42,28 @@ void pages_init(Pages *pages, size_t size) {
     insert_run(pages, 0, (PageRun){0, size});
 }
 
+void pages_init_in_file(Pages *pages, int file, size_t size) {
+    char *mapping = mmap(NULL, size + HUGE_PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    *pages = (Pages){PTHREAD_MUTEX_INITIALIZER, .file = file, .is_full = mapping == MAP_FAILED};
+    if (pages->is_full)
+        return;
+    pages->mapping = pages->base = mapping;
+    pages->size = size;
+    insert_run(pages, 0, (PageRun){0, size});
+}
+
+// The disk's blocks are taken first, since touching a page that cannot have one kills the process.
+static bool grow_file(Pages *pages, size_t size) {
+    if (pages->file < 0 || size <= pages->file_size)
+        return true;
+    if (posix_fallocate(pages->file, (off_t)pages->file_size, (off_t)(size - pages->file_size))) {
+        pages->is_full = true;
+        return false;
+    }
+    pages->file_size = size;
+    return true;
+}
+
 void pages_destroy(Pages *pages) {
     if (pages->mapping)
         munmap(pages->mapping, pages->size + HUGE_PAGE_SIZE);
@@ -54,6 +77,8 @@ void *pages_take(Pages *pages, size_t size) {
         PageRun *run = &pages->free_runs[i];
         if (run->size < size)
             continue;
+        if (!grow_file(pages, run->start + size))
+            return NULL;
         char *block = pages->base + run->start;
         *run = (PageRun){run->start + size, run->size - size};
         if (run->size == 0)
@@ -102,4 +127,9 @@ void pages_trim(Pages *pages) {
         if (start < end)
             madvise(pages->base + start, end - start, MADV_DONTNEED);
     }
+}
+
+void pages_let_go(Pages *pages) {
+    if (pages->mapping)
+        madvise(pages->base, pages->size, MADV_DONTNEED);
 }

@@ -51,6 +51,13 @@ size_t *columns_locate(Arena *arena, ColumnList columns, ColumnList wanted) {
     return positions;
 }
 
+size_t *positions_up_to(Arena *arena, size_t count) {
+    size_t *positions = RAW_ARRAY(arena, size_t, count);
+    for (size_t i = 0; i < count; i++)
+        positions[i] = i;
+    return positions;
+}
+
 Batch batch_pick(Arena *arena, const Batch *batch, const size_t *positions, size_t width) {
     Batch picked = batch_new(arena, width, batch->count, batch);
     for (size_t i = 0; i < width; i++)

@@ -76,5 +76,6 @@ Status operator_run_sink(Job *job, Operator *self, Operator *input, Sink sink);
 
 // Where each of `wanted` is among `columns`.
 size_t *columns_locate(Arena *arena, ColumnList columns, ColumnList wanted);
+size_t *positions_up_to(Arena *arena, size_t count); // 0, 1, 2, ...
 // The batch's columns at `positions`.
 Batch batch_pick(Arena *arena, const Batch *batch, const size_t *positions, size_t width);

@@ -31,10 +31,12 @@ static void print_line(Ctx *ctx, Text *out, const Operator *self, bool metrics) 
     }
     print_properties(out, self);
     if (metrics)
-        text_printf(out, " (rows=%" PRIu64 " time=%.3fms bytes=%" PRIu64 ")",
+        text_printf(out, " (rows=%" PRIu64 " time=%.3fms bytes=%" PRIu64,
                     (uint64_t)self->metrics.rows, (double)self->metrics.nanoseconds / 1e6,
                     (uint64_t)self->metrics.bytes);
-    text_push(out, '\n');
+    if (metrics && self->metrics.spilled > 0)
+        text_printf(out, " spilled=%" PRIu64, (uint64_t)self->metrics.spilled);
+    text_add(out, metrics ? ")\n" : "\n");
 }
 
 static Status print_tree(Ctx *ctx, Text *out, const Operator *self, Text *margin, bool metrics) {

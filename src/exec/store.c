@@ -1,33 +1,54 @@
 #include "exec/store.h"
 
 #include "eval/evaluator.h"
+#include "exec/spill/budget.h"
 
-#include <stdlib.h>
+// What sorting or indexing needs for each row, besides the row.
+enum { WORKING_BYTES_PER_ROW = 32 };
 
-enum { MORSEL_ROWS = 64 * 1024 };
-
+// One worker's batches: first those on disk, which have a block each, then those in memory.
 typedef struct Shelf {
     BatchList batches;
+    SpillBlockList blocks;
+    Arena *lists;
     Arena *plain;    // what a table no longer needs once it has copied the values
     Arena *borrowed; // strings and nested values, which a table goes on pointing into
 } Shelf;
 
 Store store_new(Job *job) {
     MemoryPool *pool = job_context(job)->pool;
-    Store store = {.worker_count = job_workers(job), .arena = arena_create(pool)};
+    Store store = {.pool = pool, .worker_count = job_workers(job), .arena = arena_create(pool)};
     store.shelves = NEW_ARRAY(store.arena, Shelf, store.worker_count);
     for (size_t i = 0; i < store.worker_count; i++)
-        store.shelves[i] = (Shelf){.plain = arena_create(pool), .borrowed = arena_create(pool)};
+        store.shelves[i] = (Shelf){.lists = arena_create(pool),
+                                   .plain = arena_create(pool),
+                                   .borrowed = arena_create(pool)};
+    return store;
+}
+
+Store store_new_spilling(Job *job, Metrics *metrics) {
+    Store store = store_new(job);
+    store.file = spill_file_new(store.arena, metrics);
+    store.never_fits = budget_is_nil(job);
     return store;
 }
 
 void Store_cleanup(Store *store) {
     for (size_t i = 0; i < store->worker_count; i++) {
+        arena_release(store->shelves[i].lists);
         arena_release(store->shelves[i].plain);
         arena_release(store->shelves[i].borrowed);
     }
+    if (store->promised > 0)
+        pool_unpromise(store->pool, store->promised);
     arena_release(store->arena);
     *store = (Store){0};
+}
+
+// ---- Filling
+
+static size_t shelf_size(const Shelf *shelf) {
+    return arena_size(shelf->plain) + arena_size(shelf->borrowed);
 }
 
 void store_add(Store *store, size_t worker, const Batch *batch) {
@@ -37,12 +58,61 @@ void store_add(Store *store, size_t worker, const Batch *batch) {
         bool is_plain = batch->columns[i]->type->layout < LAYOUT_STRING;
         copy.columns[i] = vector_copy(is_plain ? shelf->plain : shelf->borrowed, batch->columns[i]);
     }
-    list_push(shelf->plain, &shelf->batches, copy);
+    list_push(shelf->lists, &shelf->batches, copy);
+}
+
+// Moves the shelf's first batch that is not on disk there.
+static Status spill_next(Task *task, Store *store, Shelf *shelf) {
+    Batch *batch = &shelf->batches.items[shelf->blocks.count];
+    SpillBlock block;
+    TRY(spill_write(task, store->file, batch, &block));
+    list_push(shelf->lists, &shelf->blocks, block);
+    batch->columns = NULL;
+    return OK;
+}
+
+Status store_spill(Task *task, Store *store, const Batch *batch) {
+    Shelf *shelf = &store->shelves[task->worker];
+    while (shelf->blocks.count < shelf->batches.count) {
+        TRY(spill_next(task, store, shelf));
+        TRY(check_limits(task->ctx));
+    }
+    if (shelf_size(shelf) > 0) {
+        arena_release(shelf->plain);
+        arena_release(shelf->borrowed);
+        shelf->plain = arena_create(store->pool);
+        shelf->borrowed = arena_create(store->pool);
+    }
+    for (size_t row = 0, step = job_batch_rows(task->job); row < batch->count; row += step) {
+        list_push(shelf->lists, &shelf->batches,
+                  batch_slice(task->scratch, batch, row, MIN(step, batch->count - row)));
+        TRY(spill_next(task, store, shelf));
+    }
+    return OK;
+}
+
+// A shelf that has spilled goes on doing so, since its rows will have to be divided anyway.
+Status store_keep(Task *task, Store *store, const Batch *batch) {
+    const Shelf *shelf = &store->shelves[task->worker];
+    if (store->file && (store->never_fits || shelf->blocks.count > 0 ||
+                        budget_is_short(task, shelf_size(shelf), 0)))
+        return store_spill(task, store, batch);
+    store_add(store, task->worker, batch);
+    return OK;
+}
+
+static void append_batch(Store *store, Batch batch, SpillBlock block) {
+    store->row_count += batch.count;
+    store->size_on_disk += block.plain_size;
+    list_push(store->arena, &store->batches, batch);
+    list_push(store->arena, &store->blocks, block);
 }
 
 // Each worker's batches are in order already, and a morsel is all one worker's.
 void store_seal(Store *store) {
     size_t *taken = NEW_ARRAY(store->arena, size_t, store->worker_count);
+    for (size_t i = 0; i < store->worker_count; i++)
+        store->size_in_memory += shelf_size(&store->shelves[i]);
     for (;;) {
         const Batch *first = NULL;
         size_t owner = 0;
@@ -56,169 +126,133 @@ void store_seal(Store *store) {
         }
         if (!first)
             return;
-        taken[owner]++;
-        store->row_count += first->count;
-        list_push(store->arena, &store->batches, *first);
+        SpillBlockList blocks = store->shelves[owner].blocks;
+        size_t index = taken[owner]++;
+        append_batch(store, *first, index < blocks.count ? blocks.items[index] : (SpillBlock){0});
     }
 }
 
+static Status keep_batch(Task *task, const Batch *in) { return store_keep(task, task->shared, in); }
+
+static Status seal_store(Task *task, UNUSED void *const *locals, UNUSED size_t local_count) {
+    store_seal(task->shared);
+    return OK;
+}
+
+Sink store_sink(Store *store) {
+    static const SinkOps ops = {.consume = keep_batch, .finish = seal_store};
+    return (Sink){&ops, store};
+}
+
 typedef struct {
-    Store *store;
     ColumnList input;
     ExprList extras;
-} Filling;
+} Extension;
 
-static Status filling_open(Task *task) {
-    const Filling *filling = task->shared;
-    return evaluator_new(task->ctx, task->scratch, filling->extras, filling->input,
+static Status extension_open(Task *task) {
+    const Extension *extension = task->shared;
+    return evaluator_new(task->ctx, task->scratch, extension->extras, extension->input,
                          (Evaluator **)&task->local);
 }
 
-static Status filling_consume(Task *task, const Batch *in) {
-    const Filling *filling = task->shared;
-    Batch whole = batch_new(task->scratch, in->width + filling->extras.count, in->count, in);
-    copy_bytes(whole.columns, in->columns, in->width * sizeof *in->columns);
-    TRY(evaluator_run(task->local, in, whole.columns + in->width));
-    store_add(filling->store, task->worker, &whole);
-    return OK;
+static Status extension_push(Task *task, const Batch *in, Batch *out) {
+    const Extension *extension = task->shared;
+    *out = batch_new(task->scratch, in->width + extension->extras.count, in->count, in);
+    copy_bytes(out->columns, in->columns, in->width * sizeof *in->columns);
+    return evaluator_run(task->local, in, out->columns + in->width);
+}
+
+Status operator_run_extended(Job *job, Operator *self, Operator *input, ExprList extras,
+                             Sink sink) {
+    static const TransformOps ops = {.open = extension_open, .push = extension_push};
+    if (extras.count == 0)
+        return operator_run_sink(job, self, input, sink);
+    Extension extension = {input->output, extras};
+    AUTO(Stage) last = stage_of_sink(job, sink, &self->metrics);
+    AUTO(Stage) first = stage_of_transform(job, (Transform){&ops, &extension}, &last, NULL);
+    TRY(operator_run(job, input, &first));
+    return stage_finish(&last);
 }
 
 Status store_fill(Job *job, Operator *self, Operator *input, ExprList extras, Store *store) {
-    static const SinkOps ops = {.open = filling_open, .consume = filling_consume};
-    Filling filling = {store, input->output, extras};
-    TRY(operator_run_sink(job, self, input, (Sink){&ops, &filling}));
-    store_seal(store);
-    return OK;
+    return operator_run_extended(job, self, input, extras, store_sink(store));
 }
 
-// ---- Replaying batches
+// ---- Sealed stores
 
-typedef struct {
-    size_t batch, row;
-} Place;
+Status store_batch(Task *task, const Store *store, size_t index, Batch *out) {
+    *out = store->batches.items[index];
+    bool is_on_disk = store->file && store->blocks.items[index].size > 0;
+    return is_on_disk ? spill_read(task, store->file, store->blocks.items[index], out) : OK;
+}
 
-typedef struct {
-    BatchList batches;
-    LIST(Place) morsels; // where each starts, and then the end
-} Replay;
-
-typedef struct {
-    Place next, end;
-} Reader;
-
-static Status replay_start(Task *task, size_t *morsel_count) {
-    Replay *replay = task->shared;
-    Arena *arena = task->ctx->arena;
-    size_t rows = MORSEL_ROWS;
-    for (size_t i = 0; i < replay->batches.count; i++) {
-        const Batch *batch = &replay->batches.items[i];
-        if (i > 0 && batch->partition != batch[-1].partition)
-            rows = MORSEL_ROWS;
-        for (size_t row = 0; row < batch->count; row += MORSEL_ROWS) {
-            if (rows >= MORSEL_ROWS) {
-                list_push(arena, &replay->morsels, (Place){i, row});
-                rows = 0;
-            }
-            rows += MIN(batch->count - row, MORSEL_ROWS);
+Status store_cut(Job *job, Store *store, size_t skipped, size_t count) {
+    Task task = job_task(job, NULL);
+    Store whole = *store;
+    store->batches.count = store->blocks.count = store->row_count = store->size_on_disk = 0;
+    for (size_t i = 0; i < whole.batches.count; i++) {
+        Batch batch = whole.batches.items[i];
+        size_t start = MIN(skipped, batch.count), length = MIN(count, batch.count - start);
+        skipped -= start;
+        count -= length;
+        if (length > 0 && length < batch.count) {
+            TRY(store_batch(&task, &whole, i, &batch));
+            batch = batch_slice(task.scratch, &batch, start, length);
+            append_batch(store, batch_copy(store->arena, &batch), (SpillBlock){0});
+        } else if (length > 0) {
+            append_batch(store, batch, whole.blocks.items[i]);
         }
     }
-    *morsel_count = replay->morsels.count;
-    list_push(arena, &replay->morsels, (Place){replay->batches.count, 0});
     return OK;
 }
 
-static Status replay_begin(Task *task, size_t morsel) {
-    const Replay *replay = task->shared;
-    if (!task->local)
-        task->local = NEW_ARRAY(task->ctx->arena, Reader, 1);
-    *(Reader *)task->local =
-        (Reader){replay->morsels.items[morsel], replay->morsels.items[morsel + 1]};
-    return OK;
+// A table is a second copy of the rows, for a moment. Strings take more room than on disk.
+static size_t working_size(const Store *store) {
+    return store->size_in_memory + store->size_on_disk * 5 / 2 +
+           store->row_count * WORKING_BYTES_PER_ROW;
 }
 
-static Status replay_next(Task *task, Batch *out) {
-    const Replay *replay = task->shared;
-    Reader *reader = task->local;
-    Place *next = &reader->next;
-    while (next->batch < reader->end.batch && next->row == replay->batches.items[next->batch].count)
-        *next = (Place){next->batch + 1, 0};
-    if (next->batch == reader->end.batch && next->row == reader->end.row)
-        return OK;
-    const Batch *batch = &replay->batches.items[next->batch];
-    size_t end = next->batch == reader->end.batch ? reader->end.row : batch->count;
-    *out = batch_slice(task->scratch, batch, next->row,
-                       MIN(end - next->row, job_batch_rows(task->job)));
-    next->row += out->count;
-    return OK;
+bool store_claim_memory(Store *store) {
+    if (store->row_count <= 1)
+        return true;
+    if (store->never_fits || store->row_count >= TABLE_MAX_ROWS ||
+        !budget_claim(store->pool, working_size(store)))
+        return false;
+    store->promised = working_size(store);
+    return true;
 }
 
-Status batches_run(Job *job, BatchList batches, Metrics *metrics, Stage *into) {
-    static const SourceOps ops = {
-        .start = replay_start, .begin_morsel = replay_begin, .next = replay_next};
-    Replay replay = {batches};
-    return job_run_pipeline(job, (Source){&ops, &replay}, metrics, into);
+size_t store_piece_count(const Store *store) {
+    return budget_piece_count(store->pool, working_size(store) + store->size_in_memory);
 }
 
-// ---- Tables
-
-typedef struct {
-    const Store *store;
-    TypeList types;
-    bool null_row;
-    Table *table;
-    Arena **arenas; // one for each column
-} Assembly;
-
-static Status assemble_column(Task *task, void *argument, size_t index) {
-    const Assembly *assembly = argument;
-    const Type *type = assembly->types.items[index];
-    size_t size = assembly->store->row_count * layout_width(type->layout);
-    if (pool_used(task->ctx->pool) + size > pool_limit(task->ctx->pool))
-        return raise_out_of_memory(task->ctx, size);
-    VectorList parts = {0};
-    FOR_EACH (batch, assembly->store->batches)
-        list_push(task->scratch, &parts, batch->columns[index]);
-    list_push(task->scratch, &parts, vector_nulls(task->scratch, type, assembly->null_row));
-    if (parts.count == 1) // a lone part would be returned as it is
-        list_push(task->scratch, &parts, vector_new(task->scratch, type, 0));
-    assembly->table->columns[index] =
-        (Vector *)vector_concatenate(assembly->arenas[index], type, parts);
-    return OK;
-}
-
-Status table_from_store(Job *job, Store *store, TypeList types, bool null_row, Table *table) {
-    Task task = job_task(job, NULL);
-    if (store->row_count >= TABLE_MAX_ROWS)
-        return raise_not_built(task.ctx, "Sorting or hashing over %d rows at once", TABLE_MAX_ROWS);
-    Arena *arena = arena_create(task.ctx->pool);
-    *table = (Table){arena, store->row_count, types.count, NEW_ARRAY(arena, Vector *, types.count)};
-    Assembly assembly = {store, types, null_row, table, NEW_ARRAY(arena, Arena *, types.count)};
-    for (size_t i = 0; i < types.count; i++) {
-        assembly.arenas[i] = arena_create(task.ctx->pool);
-        arena_depend_on(arena, assembly.arenas[i]);
-        arena_release(assembly.arenas[i]);
+Store store_slice(const Store *store, size_t first, size_t most_size) {
+    Store slice = {.file = store->file,
+                   .batches = {store->batches.items + first},
+                   .blocks = {store->blocks.items + first}};
+    size_t count = 0;
+    for (; first + count < store->batches.count && working_size(&slice) <= most_size; count++) {
+        slice.row_count += slice.batches.items[count].count;
+        slice.size_on_disk += slice.blocks.items[count].plain_size;
     }
-    for (size_t i = 0; i < store->worker_count; i++)
-        arena_depend_on(arena, store->shelves[i].borrowed);
-    if (store->row_count > MORSEL_ROWS)
-        TRY(job_parallel(&task, types.count, assemble_column, &assembly));
-    else
-        for (size_t i = 0; i < types.count; i++)
-            TRY(assemble_column(&task, &assembly, i));
-    Store_cleanup(store);
+    slice.batches.count = slice.blocks.count = count;
+    return slice;
+}
+
+Status store_load(Job *job, Store *store) {
+    if (store->size_on_disk == 0 && store->pool == job_context(job)->pool)
+        return OK;
+    AUTO(Store) loaded = store_new(job);
+    AUTO(Stage) stage = stage_of_sink(job, store_sink(&loaded), NULL);
+    TRY(store_run(job, store, NULL, &stage));
+    store_seal(&loaded);
+    Store before = *store;
+    *store = loaded;
+    loaded = before;
     return OK;
 }
 
-void Table_cleanup(Table *table) {
-    arena_release(table->arena);
-    *table = (Table){0};
-}
-
-TypeList stored_types(Arena *arena, ColumnList columns, ExprList extras) {
-    TypeList types = {0};
-    FOR_EACH (column, columns)
-        list_push(arena, &types, column->type);
-    FOR_EACH (extra, extras)
-        list_push(arena, &types, (*extra)->type);
-    return types;
+void store_lend(const Store *store, Arena *borrower) {
+    for (size_t i = 0; i < store->worker_count; i++)
+        arena_depend_on(borrower, store->shelves[i].borrowed);
 }

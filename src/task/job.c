@@ -36,6 +36,13 @@ size_t job_workers(const Job *job) { return job->worker_count; }
 size_t job_batch_rows(const Job *job) { return job->batch_rows; }
 Task job_task(Job *job, void *shared) { return worker_task(&job->workers[0], shared); }
 
+MemoryPool *job_swap_pool(Job *job, MemoryPool *pool) {
+    MemoryPool *before = job_context(job)->pool;
+    for (size_t i = 0; i < job->worker_count; i++)
+        job->workers[i].ctx.pool = pool;
+    return before;
+}
+
 Task worker_task(Worker *worker, void *shared) {
     return (Task){.ctx = &worker->ctx,
                   .scratch = worker->scratch,

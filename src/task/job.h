@@ -11,6 +11,7 @@
 // What an operator did, summed over its workers.
 typedef struct {
     _Atomic uint64_t rows, bytes; // that it gave
+    _Atomic uint64_t spilled;     // bytes written to disk
     _Atomic uint64_t nanoseconds;
 } Metrics;
 
@@ -48,6 +49,8 @@ Job *job_new(Ctx *ctx, ThreadPool *threads, bool measured);
 void job_free(Job *job);
 // Worker 0's context, for the driving thread. It holds the error after a failure.
 Ctx *job_context(Job *job);
+// Between pipelines: gives every worker's context another pool, and returns the one before.
+MemoryPool *job_swap_pool(Job *job, MemoryPool *pool);
 // Makes whatever is running fail soon. Any thread may call it.
 void job_stop(Job *job);
 

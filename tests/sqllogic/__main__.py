@@ -27,6 +27,7 @@ VARIANTS = {
     "default": Variant(),
     "unoptimized": Variant(settings={"firesteel.optimizer.enabled": "false"}),
     "tiny-batches": Variant(settings={"firesteel.batch.rows": "3"}),
+    "spilling": Variant(settings={"firesteel.spill.always": "true"}),
     "portable": Variant(environment={"FIRESTEEL_PORTABLE": "1"}),
 }
 

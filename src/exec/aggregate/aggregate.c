@@ -44,7 +44,7 @@ static Inputs add_inputs(Job *job, Grouping *grouping, const Expr *aggregate) {
         aggregate->call.distinct || aggregate->call.function->flags & IGNORES_DUPLICATES;
     if (is_distinct && inputs.count > 0) {
         inputs.distinct = NEW_ARRAY(arena, Aggregation, 1);
-        *inputs.distinct = aggregation_new(job, types, (ExprList){0});
+        *inputs.distinct = aggregation_new(job, types, (ExprList){0}, &grouping->self->metrics);
     }
     return inputs;
 }
@@ -54,13 +54,13 @@ static Grouping grouping_new(Job *job, Operator *self) {
     size_t key_count = self->plan->key_count;
     ExprList keys = {self->exprs.items, key_count};
     ExprList aggregates = {self->exprs.items + key_count, self->exprs.count - key_count};
-    Grouping grouping = {
-        self,
-        key_count,
-        aggregation_new(job, stored_types(arena, (ColumnList){0}, keys), aggregates),
-        NEW_ARRAY(arena, Inputs, aggregates.count),
-        aggregates.count,
-        list_clone(arena, keys)};
+    Grouping grouping = {self,
+                         key_count,
+                         aggregation_new(job, stored_types(arena, (ColumnList){0}, keys),
+                                         aggregates, &self->metrics),
+                         NEW_ARRAY(arena, Inputs, aggregates.count),
+                         aggregates.count,
+                         list_clone(arena, keys)};
     for (size_t i = 0; i < aggregates.count; i++)
         grouping.inputs[i] = add_inputs(job, &grouping, aggregates.items[i]);
     return grouping;

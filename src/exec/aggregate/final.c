@@ -30,7 +30,7 @@ static States states_of(const Aggregation *aggregation, const Chunk *chunk, size
                     groups};
 }
 
-static Chunk chunk_of_table(const GroupTable *table) {
+Chunk chunk_of_table(const GroupTable *table) {
     return (Chunk){.count = table->count,
                    .keys = (const Vector **)table->values,
                    .states = table->states.data};
@@ -244,7 +244,7 @@ static Status final_next(Task *task, Batch *out) {
     return OK;
 }
 
-Status aggregation_emit(Job *job, Aggregation *aggregation, Metrics *metrics, Stage *into) {
+Status emit_from_memory(Job *job, Aggregation *aggregation, Metrics *metrics, Stage *into) {
     static const SourceOps ops = {final_start, final_open, final_begin, final_next, final_close};
     Final final = {aggregation};
     return job_run_pipeline(job, (Source){&ops, &final}, metrics, into);

@@ -9,13 +9,16 @@ enum {
     MOST_GROUPS = 1 << 22, // a table that would pass this is slower than partitioning
 };
 
-Aggregation aggregation_new(Job *job, TypeList key_types, ExprList aggregates) {
+Aggregation aggregation_new(Job *job, TypeList key_types, ExprList aggregates, Metrics *metrics) {
     Arena *arena = job_context(job)->arena;
     Aggregation aggregation = {{key_types},
                                aggregates,
                                NEW_ARRAY(arena, size_t, aggregates.count),
                                job_workers(job),
-                               NEW_ARRAY(arena, Partial, job_workers(job))};
+                               NEW_ARRAY(arena, Partial, job_workers(job)),
+                               .metrics = metrics};
+    if (metrics && key_types.count > 0)
+        aggregation.overflow = store_new_spilling(job, metrics);
     size_t block_size = 0;
     bool has_wide_state = false;
     for (size_t i = 0; i < aggregates.count; i++) {
@@ -27,14 +30,18 @@ Aggregation aggregation_new(Job *job, TypeList key_types, ExprList aggregates) {
     return aggregation;
 }
 
+void Partial_cleanup(Partial *partial) {
+    GroupTable_cleanup(&partial->table);
+    FOR_EACH (chunk, partial->chunks)
+        arena_release((*chunk)->arena);
+    arena_release(partial->heap);
+    *partial = (Partial){0};
+}
+
 void Aggregation_cleanup(Aggregation *aggregation) {
-    for (size_t i = 0; i < aggregation->worker_count; i++) {
-        Partial *partial = &aggregation->partials[i];
-        GroupTable_cleanup(&partial->table);
-        FOR_EACH (chunk, partial->chunks)
-            arena_release((*chunk)->arena);
-        arena_release(partial->heap);
-    }
+    for (size_t i = 0; i < aggregation->worker_count; i++)
+        Partial_cleanup(&aggregation->partials[i]);
+    Store_cleanup(&aggregation->overflow);
     *aggregation = (Aggregation){0};
 }
 
@@ -108,6 +115,7 @@ Status partial_set_aside(Task *task, const Aggregation *aggregation, Partial *pa
         sort_into_partitions(task, &aggregation->layout, chunk, table->hashes.data);
     }
     list_push(task->ctx->arena, &partial->chunks, chunk);
+    partial->chunks_size += arena_size(chunk->arena);
     group_table_clear(table);
     partial->rows_seen = 0;
     partial->next_review = FIRST_REVIEW_GROUPS;
@@ -161,6 +169,7 @@ static void list_runs(Arena *scratch, size_t group_count, size_t count, States *
 Status aggregation_find(Task *task, Aggregation *aggregation, const Vector *const *keys,
                         size_t count, States *states) {
     Partial *partial;
+    TRY(partial_relieve(task, aggregation, &aggregation->partials[task->worker]));
     TRY(partial_of(task, aggregation, &partial));
     GroupTable *table = &partial->table;
     size_t size = aggregation->layout.state_size;

@@ -1,15 +1,8 @@
 // Runs a join: builds, probes, and then emits the build rows that were waiting on their matches.
 #include "exec/join/state.h"
 #include "exec/keys.h"
-#include "exec/sort/sort.h"
+#include "exec/spill/paged.h"
 #include "plan/print.h"
-
-static Operator *build_side(const Join *join) {
-    return join->self->inputs.items[join->plan->build_input];
-}
-static Operator *probe_side(const Join *join) {
-    return join->self->inputs.items[1 - join->plan->build_input];
-}
 
 static void Join_cleanup(Join *join) {
     JoinIndex_cleanup(&join->index);
@@ -20,8 +13,8 @@ static void Join_cleanup(Join *join) {
 static JoinColumnList locate_columns(Arena *arena, const Join *join, ColumnList columns) {
     JoinColumnList located = {0};
     FOR_EACH (column, columns) {
-        ptrdiff_t probe = column_find(probe_side(join)->output, column->id);
-        ptrdiff_t build = probe < 0 ? column_find(build_side(join)->output, column->id) : -1;
+        ptrdiff_t probe = column_find(join_probe_side(join)->output, column->id);
+        ptrdiff_t build = probe < 0 ? column_find(join_build_side(join)->output, column->id) : -1;
         list_push(arena, &located,
                   probe >= 0   ? (JoinColumn){FROM_PROBE, (size_t)probe}
                   : build >= 0 ? (JoinColumn){FROM_BUILD, (size_t)build}
@@ -32,6 +25,10 @@ static JoinColumnList locate_columns(Arena *arena, const Join *join, ColumnList 
 
 static Join join_new(Arena *arena, Operator *self) {
     Join join = {self, self->details};
+    ExprList keys = {0};
+    FOR_EACH (key, join.plan->keys)
+        list_push(arena, &keys, key->build);
+    join.build_keys = sort_keys_locate(arena, keys, join_build_side(&join)->output);
     FOR_EACH (conjunct, join.plan->residual)
         expr_collect_columns(arena, *conjunct, &join.paired);
     if (join.plan->comparison)
@@ -61,24 +58,25 @@ static const Vector *build_key(Join *join, size_t position) {
     return key_normalize(arena, key);
 }
 
-static Status join_build(Job *job, Join *join) {
+static Status join_build(Job *job, Join *join, MemoryPool *pool, Store *store) {
+    USING_POOL(job, pool);
+    TIMED(&join->self->metrics);
     Task task = job_task(job, NULL);
     Arena *arena = task.ctx->arena;
-    ColumnList input = build_side(join)->output;
-    ExprList exprs = {0};
-    FOR_EACH (key, join->plan->keys)
-        list_push(arena, &exprs, key->build);
-    SortKeys located = sort_keys_locate(arena, exprs, input);
-    AUTO(Store) store = store_new(job);
-    TRY(store_fill(job, join->self, build_side(join), located.extras, &store));
-    TIMED(&join->self->metrics);
+    ColumnList input = join_build_side(join)->output;
+    SortKeys located = join->build_keys;
     bool is_padded = join->plan->keeps_probe_rows && join_gives_pairs(join->plan->kind);
-    TRY(table_from_store(job, &store, stored_types(arena, input, located.extras), is_padded,
+    TRY(table_from_store(job, store, stored_types(arena, input, located.extras), is_padded,
                          &join->table));
     for (size_t i = 0; i < input.count; i++)
         join->table.columns[i]->identity = vector_new_identity();
-    const Vector **keys = NEW_ARRAY(arena, const Vector *, exprs.count);
-    for (size_t i = 0; i < exprs.count; i++)
+    if (join->plan->keeps_build_rows ||
+        (join->plan->kind == JOIN_SEMI && join->plan->build_input == 0)) {
+        TRY(buffer_reserve(task.ctx, &join->match_memory, join->table.count, 0));
+        join->matches = memset(join->match_memory.data, MATCH_NONE, join->table.count);
+    }
+    const Vector **keys = NEW_ARRAY(arena, const Vector *, located.width);
+    for (size_t i = 0; i < located.width; i++)
         keys[i] = build_key(join, located.positions[i]);
     return join_index_build(&task, join->plan, keys, join->table.count, &join->index);
 }
@@ -136,21 +134,27 @@ static Status emit_build_rows(Job *job, Join *join, Stage *into) {
     return batches_run(job, (BatchList){&rows, 1}, NULL, &stage);
 }
 
-static Status join_run(Job *job, Operator *self, Stage *into) {
-    Ctx *ctx = job_context(job);
-    AUTO(Join) join = join_new(ctx->arena, self);
-    TRY(join_build(job, &join));
-    if (join.table.count == 0 && !join.plan->keeps_probe_rows)
+Status join_piece(Job *job, const Join *whole, MemoryPool *pool, Store *build, const Store *probe,
+                  Stage *into) {
+    if (build->row_count == 0 && !whole->plan->keeps_probe_rows)
         return OK;
-    if (join.plan->keeps_build_rows ||
-        (join.plan->kind == JOIN_SEMI && join.plan->build_input == 0)) {
-        TRY(buffer_reserve(ctx, &join.match_memory, join.table.count, 0));
-        join.matches = memset(join.match_memory.data, MATCH_NONE, join.table.count);
-    }
+    AUTO(Join) join = *whole;
+    Operator *self = join.self;
+    TRY(join_build(job, &join, pool, build));
     AUTO(Stage)
-    probe = stage_of_transform(job, (Transform){&join_probe_ops, &join}, into, &self->metrics);
-    TRY(operator_run(job, probe_side(&join), &probe));
+    stage = stage_of_transform(job, (Transform){&join_probe_ops, &join}, into, &self->metrics);
+    stage.in_order = probe && self->properties.serial;
+    TRY(probe ? store_run(job, probe, NULL, &stage)
+              : operator_run(job, join_probe_side(&join), &stage));
     return join.matches ? emit_build_rows(job, &join, into) : OK;
+}
+
+static Status join_run(Job *job, Operator *self, Stage *into) {
+    Join join = join_new(job_context(job)->arena, self);
+    AUTO(Store) build = store_new_spilling(job, &self->metrics);
+    TRY(store_fill(job, self, join_build_side(&join), join.build_keys.extras, &build));
+    join.has_build_rows = build.row_count > 0;
+    return join_in_pieces(job, &join, &build, into);
 }
 
 static void join_derive(Operator *self) {

@@ -26,7 +26,7 @@ static Status probe_open(Task *task) {
     ExprList keys = {0};
     FOR_EACH (key, join->plan->keys)
         list_push(ctx->arena, &keys, key->probe);
-    ColumnList input = join->self->inputs.items[1 - join->plan->build_input]->output;
+    ColumnList input = join_probe_side(join)->output;
     TRY(evaluator_new(ctx, task->scratch, keys, input, &prober->keys));
     if (join->plan->comparison)
         TRY(evaluator_new(ctx, task->scratch, (ExprList){&join->plan->comparison, 1}, join->paired,
@@ -314,7 +314,7 @@ static Status find_matches(Task *task) {
 
 // Where IN's comparison is the only key, a NULL on either side leaves a row with no match unknown.
 static void note_null_keys(const Join *join, const Prober *prober) {
-    for (size_t i = 0; join->table.count > 0 && i < prober->batch->count; i++)
+    for (size_t i = 0; join->has_build_rows && i < prober->batch->count; i++)
         if (prober->matches[i] == MATCH_NONE &&
             (join->has_null_key || !vector_is_valid(prober->key_values[0], i)))
             prober->matches[i] = MATCH_UNKNOWN;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exec/join/index.h"
-#include "exec/store.h"
+#include "exec/sort/sort.h"
 
 // Where a column comes from.
 typedef struct {
@@ -18,9 +18,10 @@ typedef enum { MATCH_NONE, MATCH_FOUND, MATCH_UNKNOWN } Match;
 typedef struct {
     Operator *self;
     JoinPlan *plan;
+    SortKeys build_keys;
     Table table; // the build side; where it is padded, row `table.count` is NULL
     JoinIndex index;
-    bool has_null_key;
+    bool has_build_rows, has_null_key; // in the whole build side, of which this may be a piece
     JoinColumnList output;
     ColumnList paired; // what the residual and the IN comparison read
     JoinColumnList paired_from;
@@ -29,6 +30,20 @@ typedef struct {
 } Join;
 
 extern const TransformOps join_probe_ops;
+
+static inline Operator *join_build_side(const Join *join) {
+    return join->self->inputs.items[join->plan->build_input];
+}
+
+static inline Operator *join_probe_side(const Join *join) {
+    return join->self->inputs.items[1 - join->plan->build_input];
+}
+
+// Joins the build rows, which it takes into `pool`, to the probe rows: if NULL, the probe side's.
+Status join_piece(Job *job, const Join *whole, MemoryPool *pool, Store *build, const Store *probe,
+                  Stage *into);
+// The same for build rows of any size.
+Status join_in_pieces(Job *job, const Join *whole, Store *build, Stage *into);
 
 // The BOOLEAN column of a JOIN_MARK, from one Match for each row.
 const Vector *join_marks(Arena *arena, const uint8_t *matches, size_t count);

@@ -19,7 +19,8 @@ static Status limit_consume(Task *task, const Batch *in) {
     Limit *limit = task->shared;
     uint64_t *in_morsel = task->local;
     Batch kept = batch_slice(task->scratch, in, 0, MIN(in->count, limit->wanted - *in_morsel));
-    store_add(limit->store, task->worker, &kept);
+    kept.partition = 0;
+    TRY(store_keep(task, limit->store, &kept));
     limit->collected += kept.count;
     *in_morsel += kept.count;
     if (*in_morsel == limit->wanted)
@@ -35,19 +36,6 @@ static Status limit_end_morsel(Task *task, UNUSED uint64_t morsel) {
     return OK;
 }
 
-static BatchList cut_batches(Store *store, uint64_t skipped, uint64_t count) {
-    BatchList kept = {0};
-    FOR_EACH (batch, store->batches) {
-        size_t start = MIN(skipped, batch->count), length = MIN(count, batch->count - start);
-        skipped -= start;
-        count -= length;
-        batch->partition = 0;
-        if (length > 0)
-            list_push(store->arena, &kept, batch_slice(store->arena, batch, start, length));
-    }
-    return kept;
-}
-
 static Status limit_run(Job *job, Operator *self, Stage *into) {
     static const SinkOps ops = {
         .open = limit_open, .consume = limit_consume, .end_morsel = limit_end_morsel};
@@ -56,13 +44,14 @@ static Status limit_run(Job *job, Operator *self, Stage *into) {
         return OK;
     uint64_t offset = (uint64_t)info.offset,
              count = info.count < 0 ? INT64_MAX : (uint64_t)info.count;
-    AUTO(Store) store = store_new(job);
+    AUTO(Store) store = store_new_spilling(job, &self->metrics);
     Limit limit = {&store, info.from_end ? UINT64_MAX : offset + count};
     TRY(operator_run_sink(job, self, operator_input(self), (Sink){&ops, &limit}));
     store_seal(&store);
     if (info.from_end)
         offset = store.row_count - MIN(store.row_count, count);
-    return batches_run(job, cut_batches(&store, offset, count), &self->metrics, into);
+    TRY(store_cut(job, &store, offset, count));
+    return store_run(job, &store, &self->metrics, into);
 }
 
 static void limit_describe(UNUSED Ctx *ctx, Text *out, const Operator *self) {

@@ -1,8 +1,8 @@
 // What a shared definition and its references have in common, as their `details`.
 #pragma once
 
-#include "vector/vector.h"
+#include "exec/store.h"
 
 typedef struct {
-    BatchList batches;
+    const Store *store;
 } SharedRows;

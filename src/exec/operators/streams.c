@@ -39,9 +39,9 @@ static void gather_derive(Operator *self) { self->properties.serial = true; }
 const OperatorKind operator_gather = {"Gather", gather_run, gather_derive};
 
 static Status barrier_run(Job *job, Operator *self, Stage *into) {
-    AUTO(Store) store = store_new(job);
+    AUTO(Store) store = store_new_spilling(job, &self->metrics);
     TRY(store_fill(job, self, operator_input(self), (ExprList){0}, &store));
-    return batches_run(job, store.batches, &self->metrics, into);
+    return store_run(job, &store, &self->metrics, into);
 }
 
 static void barrier_derive(Operator *self) {

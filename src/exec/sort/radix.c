@@ -276,9 +276,14 @@ static const Vector *sortable(Arena *arena, const Vector *key, size_t count) {
 
 Status sort_rows(Task *task, const Vector *const *keys, const SortOrder *orders, size_t width,
                  size_t count, Buffer *rows) {
+    TRY(buffer_reserve(task->ctx, rows, count * sizeof(uint32_t), 0));
+    if (width == 0) {
+        for (uint32_t i = 0; i < count; i++)
+            ((uint32_t *)rows->data)[i] = i;
+        return OK;
+    }
     AUTO(Buffer) memory = {0};
     TRY(buffer_reserve(task->ctx, &memory, 2 * count * sizeof(Entry), 0));
-    TRY(buffer_reserve(task->ctx, rows, count * sizeof(uint32_t), 0));
     Entry *entries = memory.data;
     Sorter sorter = {RAW_ARRAY(task->scratch, const Vector *, width),
                      orders,
@@ -290,8 +295,7 @@ Status sort_rows(Task *task, const Vector *const *keys, const SortOrder *orders,
         sorter.keys[i] = sortable(task->scratch, keys[i], count);
     for (uint32_t i = 0; i < count; i++)
         entries[i].row = i;
-    if (width > 0)
-        TRY(split_run(task, &sorter, (Run){0, count, depth_of_key(&sorter, 0)}));
+    TRY(split_run(task, &sorter, (Run){0, count, depth_of_key(&sorter, 0)}));
     TRY(job_parallel(task, sorter.small_runs.count, sort_small_run, &sorter));
     for (size_t i = 0; i < count; i++)
         ((uint32_t *)rows->data)[i] = entries[i].row;

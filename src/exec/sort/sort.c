@@ -1,6 +1,7 @@
 // The sort operator. Only row numbers are sorted; the payload moves once, as it is emitted.
 #include "exec/sort/sort.h"
 
+#include "exec/spill/ranges.h"
 #include "vector/gather.h"
 
 enum { MORSEL_ROWS = 32 * 1024 };
@@ -103,7 +104,7 @@ static const Vector *partitions_of(Arena *arena, const Store *store) {
 }
 
 // With `partitions`, that is the first key.
-static Status sort_table(Job *job, Operator *self, const Table *table, SortKeys keys,
+static Status sort_table(Job *job, Metrics *metrics, const Table *table, SortKeys keys,
                          const Vector *partitions, Buffer *rows) {
     Task task = job_task(job, NULL);
     size_t first = partitions != NULL, width = first + keys.width;
@@ -114,8 +115,30 @@ static Status sort_table(Job *job, Operator *self, const Table *table, SortKeys 
         columns[first + i] = table->columns[keys.positions[i]];
         orders[first + i] = keys.orders[i];
     }
-    TIMED(&self->metrics);
+    TIMED(metrics);
     return sort_rows(&task, columns, orders, width, table->count, rows);
+}
+
+static Status sort_piece(Job *job, void *state, Store *piece) {
+    Sorting *sorting = state;
+    size_t count = MIN(piece->row_count, sorting->limit);
+    if (count == 0)
+        return OK;
+    sorting->limit -= count;
+    AUTO(Table) table = {0}, numbers = {arena_create(job_context(job)->pool)};
+    AUTO(Buffer) rows = {0};
+    const Vector *partitions =
+        sorting->within_partitions ? partitions_of(numbers.arena, piece) : NULL;
+    TRY(table_from_store(job, piece, sorting->types, false, &table));
+    TRY(sort_table(job, sorting->metrics, &table, sorting->keys, partitions, &rows));
+    SortedRows sorted = {&table, sorting->positions, sorting->width, rows.data, count, partitions};
+    return sorted_rows_run(job, sorted, sorting->metrics, sorting->into);
+}
+
+Status sort_store(Job *job, Store *store, Sorting *sorting) {
+    RangeVisitor visitor = {sorting->keys,    sorting->within_partitions, sort_piece,
+                            .state = sorting, sorting->metrics,           sorting->into};
+    return store_visit_ranges(job, store, &visitor);
 }
 
 static Status sort_operator_run(Job *job, Operator *self, Stage *into) {
@@ -123,16 +146,17 @@ static Status sort_operator_run(Job *job, Operator *self, Stage *into) {
     SortInfo info = self->plan->sort;
     ColumnList input = operator_input(self)->output;
     SortKeys keys = sort_keys_locate(arena, self->exprs, input);
-    AUTO(Store) store = store_new(job);
-    AUTO(Table) table = {0};
-    AUTO(Buffer) rows = {0};
+    AUTO(Store) store = store_new_spilling(job, &self->metrics);
     TRY(store_fill(job, self, operator_input(self), keys.extras, &store));
-    const Vector *partitions = info.within_partitions ? partitions_of(arena, &store) : NULL;
-    TRY(table_from_store(job, &store, stored_types(arena, input, keys.extras), false, &table));
-    TRY(sort_table(job, self, &table, keys, partitions, &rows));
-    SortedRows sorted = {&table,    columns_locate(arena, input, self->output), self->output.count,
-                         rows.data, MIN(table.count, (size_t)info.limit),       partitions};
-    return sorted_rows_run(job, sorted, &self->metrics, into);
+    Sorting sorting = {keys,
+                       stored_types(arena, input, keys.extras),
+                       columns_locate(arena, input, self->output),
+                       self->output.count,
+                       info.within_partitions,
+                       (size_t)info.limit,
+                       &self->metrics,
+                       into};
+    return sort_store(job, &store, &sorting);
 }
 
 static void sort_derive(Operator *self) {

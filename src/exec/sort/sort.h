@@ -31,5 +31,20 @@ typedef struct {
 
 Status sorted_rows_run(Job *job, SortedRows sorted, Metrics *metrics, Stage *into);
 
+// What to do with a store of any size.
+typedef struct {
+    SortKeys keys;
+    TypeList types;          // of the store's columns
+    const size_t *positions; // of those to give
+    size_t width;
+    bool within_partitions;
+    size_t limit; // counts down as rows are given
+    Metrics *metrics;
+    Stage *into;
+} Sorting;
+
+// Empties the store into the stage, in order.
+Status sort_store(Job *job, Store *store, Sorting *sorting);
+
 // Whether a PLAN_SORT keeps so few rows that operator_top is the better one.
 bool sort_suits_top(const Plan *plan);

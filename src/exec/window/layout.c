@@ -48,7 +48,8 @@ Status window_layout_build(Task *task, WindowLayout *layout, bool needs_peers) {
     const Vector **keys = NEW_ARRAY(task->ctx->arena, const Vector *, width);
     for (size_t i = 0; i < width; i++)
         keys[i] = window_layout_column(layout, i);
-    TRY(sort_rows(task, keys, layout->keys.orders, width, count, &layout->order));
+    TRY(sort_rows(task, keys, layout->keys.orders, layout->is_sorted ? 0 : width, count,
+                  &layout->order));
     layout->rows = layout->order.data;
     AUTO(Buffer) continues = {0};
     TRY(buffer_reserve(task->ctx, &continues, count, 0));

@@ -15,6 +15,7 @@ typedef struct {
     WindowInfo info;
     SortKeys keys; // partition, order and range keys, and then each call's arguments
     Table table;
+    bool is_sorted; // the table, already
     Buffer order;
     const uint32_t *rows;   // the table's row at each position
     Runs partitions, peers; // there are peers only if they are needed

@@ -1,5 +1,7 @@
 // The window operator: sorts its input once, and computes every call as the rows are emitted.
 #include "eval/evaluator.h"
+#include "exec/spill/paged.h"
+#include "exec/spill/ranges.h"
 #include "exec/window/frames.h"
 #include "exec/window/layout.h"
 
@@ -13,7 +15,8 @@ typedef struct {
 
 typedef struct {
     WindowLayout layout;
-    size_t passed; // the input's columns
+    MemoryPool *pool; // of whatever grows with a partition
+    size_t passed;    // the input's columns
     LIST(WindowCall) calls;
     bool needs_peers, has_aggregate;
     IndexList morsels; // where each starts, and then the end
@@ -33,7 +36,7 @@ static Window window_new(Arena *arena, const Operator *self) {
     ColumnList input = operator_input(self)->output;
     size_t key_count = info.partition_count + info.order_count + info.range_key_count;
     ExprList keys = {self->exprs.items, key_count}, stored = list_clone(arena, keys);
-    Window window = {{info}, input.count};
+    Window window = {{info}, .passed = input.count};
     for (size_t i = key_count; i < self->exprs.count; i++) {
         const Expr *expr = self->exprs.items[i];
         const WindowOps *ops = expr->call.function->window;
@@ -72,10 +75,6 @@ static void locate_arguments(Arena *arena, Window *window) {
 static Status window_start(Task *task, size_t *morsel_count) {
     Window *window = task->shared;
     size_t count = window->layout.table.count;
-    if (count > 0) {
-        TRY(window_layout_build(task, &window->layout, window->needs_peers));
-        locate_arguments(task->ctx->arena, window);
-    }
     const Runs *partitions = &window->layout.partitions;
     for (size_t start = 0; start < count;) {
         list_push(task->ctx->arena, &window->morsels, start);
@@ -93,7 +92,7 @@ static Status window_open(Task *task) {
     Arena *arena = task->ctx->arena;
     Cursor *cursor = task->local =
         NEW(arena, Cursor, NEW_ARRAY(arena, Call, window->calls.count),
-            NEW_ARRAY(arena, FrameAggregator, window->calls.count), arena_create(task->ctx->pool));
+            NEW_ARRAY(arena, FrameAggregator, window->calls.count), arena_create(window->pool));
     for (size_t i = 0; i < window->calls.count; i++) {
         const WindowCall *shared = &window->calls.items[i];
         Call *call = &cursor->calls[i];
@@ -160,17 +159,73 @@ static Status window_next(Task *task, Batch *out) {
     return OK;
 }
 
-static Status window_run(Job *job, Operator *self, Stage *into) {
+// ---- Pieces: some whole partitions, which are computed together
+
+typedef struct {
+    Operator *self;
+    SortKeys keys;
+    TypeList types;
+    Stage *into;
+} Pieces;
+
+static Status window_load(Job *job, Window *window, Store *piece, const Pieces *pieces) {
+    USING_POOL(job, window->pool);
+    Task task = job_task(job, NULL);
+    TIMED(&pieces->self->metrics);
+    TRY(table_from_store(job, piece, pieces->types, false, &window->layout.table));
+    TRY(window_layout_build(&task, &window->layout, window->needs_peers));
+    locate_arguments(task.ctx->arena, window);
+    return OK;
+}
+
+static Status compute(Job *job, const Pieces *pieces, Store *piece, bool is_sorted) {
     static const SourceOps ops = {window_start, window_open, window_begin, window_next,
                                   window_close};
+    AUTO(Window) window = window_new(job_context(job)->arena, pieces->self);
+    window.pool = piece->pool;
+    window.layout.is_sorted = is_sorted;
+    TRY(window_load(job, &window, piece, pieces));
+    return job_run_pipeline(job, (Source){&ops, &window}, &pieces->self->metrics, pieces->into);
+}
+
+static Status compute_piece(Job *job, void *pieces, Store *piece) {
+    return compute(job, pieces, piece, false);
+}
+
+static Store store_new_in(Job *job, MemoryPool *pool) {
+    USING_POOL(job, pool);
+    return store_new(job);
+}
+
+// A partition that does not fit is sorted into paged memory, where frames then move along it.
+static Status compute_large_partition(Job *job, void *state, Store *piece) {
+    const Pieces *pieces = state;
+    WindowInfo info = pieces->self->plan->window;
+    size_t width = pieces->types.count, *all = positions_up_to(job_context(job)->arena, width);
+    AUTO(Paged) paged = {0};
+    TRY(paged_open(job, &paged));
+    AUTO(Store) sorted = store_new_in(job, paged.pool);
+    AUTO(Stage) stage = stage_of_sink(job, store_sink(&sorted), NULL);
+    Metrics metrics = {0};
+    Sorting sorting = {pieces->keys, pieces->types, all, width, false, SIZE_MAX, &metrics, &stage};
+    sorting.keys.width = info.partition_count + info.order_count;
+    TRY(sort_store(job, piece, &sorting));
+    pieces->self->metrics.spilled += metrics.spilled + pool_used(paged.pool);
+    store_seal(&sorted);
+    return compute(job, pieces, &sorted, true);
+}
+
+static Status window_run(Job *job, Operator *self, Stage *into) {
     Arena *arena = job_context(job)->arena;
-    AUTO(Window) window = window_new(arena, self);
-    AUTO(Store) store = store_new(job);
-    ExprList extras = window.layout.keys.extras;
-    TRY(store_fill(job, self, operator_input(self), extras, &store));
-    TRY(table_from_store(job, &store, stored_types(arena, operator_input(self)->output, extras),
-                         false, &window.layout.table));
-    return job_run_pipeline(job, (Source){&ops, &window}, &self->metrics, into);
+    SortKeys keys = window_new(arena, self).layout.keys;
+    Pieces pieces = {self, keys, stored_types(arena, operator_input(self)->output, keys.extras),
+                     into};
+    AUTO(Store) store = store_new_spilling(job, &self->metrics);
+    TRY(store_fill(job, self, operator_input(self), keys.extras, &store));
+    keys.width = self->plan->window.partition_count;
+    RangeVisitor visitor = {keys,    false,          compute_piece, compute_large_partition,
+                            &pieces, &self->metrics, into};
+    return store_visit_ranges(job, &store, &visitor);
 }
 
 const OperatorKind operator_window = {"Window", window_run, derive_single_partition};
