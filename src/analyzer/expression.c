@@ -165,9 +165,8 @@ static Status resolve_variant_path(const Scope *scope, const SpecExpr *spec, Nam
                            "\"%s\" has the type %s, and a path after a colon needs a VARIANT.",
                            variant->label, type_sql(ctx->arena, variant->type));
     Expr *path = build_string(ctx, spec->text);
-    Expr *type = build_string(ctx, "variant");
-    return build_call(scope->analyzer, "variant_get",
-                      LIST_OF(ctx->arena, ExprList, variant, path, type), &out->value);
+    return build_call(scope->analyzer, "variant_get", LIST_OF(ctx->arena, ExprList, variant, path),
+                      &out->value);
 }
 
 static Status resolve_sort_key(const Scope *scope, const SpecExpr *spec, Expr **out) {

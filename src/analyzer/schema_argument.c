@@ -4,6 +4,7 @@
 #include "eval/evaluator.h"
 #include "functions/cast.h"
 #include "functions/documents/common.h"
+#include "functions/variants/variants.h"
 #include "sql/parser.h"
 #include "types/number_text.h"
 #include "types/type_json.h"
@@ -22,9 +23,12 @@ static Status parse_schema(Ctx *ctx, Str text, const Type **out) {
 }
 
 Status resolve_schema_argument(Ctx *ctx, const Function *function, ExprList arguments) {
-    if (function->bind != bind_record_parsing || arguments.count < 2 || !arguments.items[1])
+    size_t at = function->bind == bind_record_parsing ? 1
+                : function->bind == bind_variant_get  ? 2
+                                                      : SIZE_MAX;
+    if (at >= arguments.count || !arguments.items[at])
         return OK;
-    const Expr *schema = arguments.items[1];
+    const Expr *schema = arguments.items[at];
     const Vector *text = NULL;
     if (schema->type->kind == TYPE_STRING && expr_is_foldable(schema))
         TRY(evaluate_constant(ctx, schema, &text));
@@ -37,6 +41,6 @@ Status resolve_schema_argument(Ctx *ctx, const Function *function, ExprList argu
     if (!type_equal(type, plain) && !setting_flag(ctx, "spark.sql.legacy.charVarcharAsString"))
         return raise_at(ctx, schema->origin, E_UNSUPPORTED_CHAR_OR_VARCHAR_AS_STRING,
                         "CHAR and VARCHAR cannot be in this schema. Use STRING.");
-    arguments.items[1] = expr_null(ctx, type_as_nullable(ctx->arena, plain));
+    arguments.items[at] = expr_null(ctx, type_as_nullable(ctx->arena, plain));
     return OK;
 }

@@ -167,32 +167,33 @@ static SpecExpr *parse_operand(Parser *parser) {
 
 // ---- Suffixes
 
-static void parse_path_field(Parser *parser, Text *path) {
-    bool is_quoted = parser->token->kind != TOKEN_WORD;
-    text_printf(path, is_quoted ? "['%s']" : ".%s", parse_plain_identifier(parser));
+// Returns the key.
+static const char *add_path_key(Text *path, const char *key, bool in_brackets) {
+    in_brackets |= strpbrk(key, ".[") != NULL;
+    text_printf(path, !in_brackets ? ".%s" : strchr(key, '\'') ? "[\"%s\"]" : "['%s']", key);
+    return key;
 }
 
-// After the colon of v:a.b[0]['c'].
-static const char *parse_variant_path(Parser *parser) {
+// After the colon of v:a.b[0]['c']. The value goes by the name of the last key.
+static SpecExpr *parse_variant_path(Parser *parser, SpecExpr *variant) {
     Text path = {parser->arena};
+    const char *key = NULL;
     text_push(&path, '$');
-    if (!at(parser, "["))
-        parse_path_field(parser, &path);
-    for (;;) {
-        if (take(parser, ".")) {
-            parse_path_field(parser, &path);
+    for (bool at_name = !at(parser, "["); at_name || take(parser, "[");
+         at_name = take(parser, ".")) {
+        if (at_name) {
+            key = add_path_key(&path, parse_plain_identifier(parser), false);
             continue;
         }
-        if (!take(parser, "["))
-            return text_finish(&path);
-        if (take(parser, "*"))
-            text_add(&path, "[*]");
-        else if (at_string(parser))
-            text_printf(&path, "['%s']", parse_string(parser));
+        if (at_string(parser))
+            key = add_path_key(&path, parse_string(parser), true);
         else
             text_printf(&path, "[%" PRId64 "]", parse_integer(parser));
         expect(parser, "]");
     }
+    SpecExpr *value = spec_expr_unary(parser->arena, SPEC_EXPR_VARIANT_PATH, variant);
+    value->text = text_finish(&path);
+    return key ? spec_alias(parser->arena, value, key) : value;
 }
 
 static SpecExpr *extract(Parser *parser, SpecExpr *container, SpecExpr *key) {
@@ -215,11 +216,8 @@ static SpecExpr *parse_optional_suffix(Parser *parser, const Token *start, SpecE
     }
     if (take(parser, "::"))
         return spec_cast(arena, expr, parse_type(parser));
-    if (take(parser, ":")) {
-        SpecExpr *path = spec_expr_unary(arena, SPEC_EXPR_VARIANT_PATH, expr);
-        path->text = parse_variant_path(parser);
-        return path;
-    }
+    if (take(parser, ":"))
+        return parse_variant_path(parser, expr);
     if (!at(parser, "COLLATE") || ends_item(peek(parser, 1)))
         return NULL;
     advance(parser);

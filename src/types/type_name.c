@@ -1,4 +1,5 @@
 // The two spellings of a type: Spark's simpleString, and its SQL.
+#include "types/identifier.h"
 #include "types/type.h"
 
 typedef struct {
@@ -40,19 +41,27 @@ static void print_word(Printer *printer, const char *word) {
         text_push(&printer->text, printer->as_sql ? ascii_upper(*word) : *word);
 }
 
-static bool needs_quotes(const char *name) {
-    for (const char *at = name; *at; at++)
-        if (!ascii_is_letter(*at) && *at != '_' && !(at > name && ascii_is_digit(*at)))
+static bool needs_quotes(Str name) {
+    for (size_t i = 0; i < name.length; i++)
+        if (!ascii_is_letter(name.data[i]) && name.data[i] != '_' &&
+            !(i > 0 && ascii_is_digit(name.data[i])))
             return true;
-    return *name == '\0';
+    return name.length == 0;
+}
+
+void text_add_identifier(Text *text, Str name) {
+    bool quoted = needs_quotes(name);
+    text_repeat(text, '`', quoted);
+    for (size_t i = 0; i < name.length; i++)
+        text_repeat(text, name.data[i], name.data[i] == '`' ? 2 : 1);
+    text_repeat(text, '`', quoted);
 }
 
 static void print_field_name(Printer *printer, const char *name) {
-    bool quoted = printer->as_sql && needs_quotes(name);
-    text_repeat(&printer->text, '`', quoted);
-    for (; *name; name++)
-        text_repeat(&printer->text, *name, quoted && *name == '`' ? 2 : 1);
-    text_repeat(&printer->text, '`', quoted);
+    if (printer->as_sql)
+        text_add_identifier(&printer->text, str_of(name));
+    else
+        text_add(&printer->text, name);
     text_add(&printer->text, printer->as_sql ? ": " : ":");
 }
 

@@ -4,6 +4,7 @@
 #include "formats/json/normalize.h"
 #include "formats/scalars.h"
 #include "types/number_text.h"
+#include "types/variant.h"
 
 // A record with anything but READ_WHOLE in it is malformed.
 typedef enum {
@@ -31,6 +32,7 @@ struct JsonParser {
     Spelling spelling;
     RecordPolicy policy;
     JsonSource source;
+    bool allows_duplicate_keys; // in a variant
     Node root;
 };
 
@@ -172,6 +174,18 @@ static Outcome read_binary(JsonParser *parser, const Node *node UNUSED, JsonToke
                       column_set_string(column, row, text_str(&bytes)));
 }
 
+static Outcome read_variant(JsonParser *parser, const Node *node UNUSED, JsonToken token,
+                            Vector *column, size_t row) {
+    Variant variant;
+    VariantBuilder builder = variant_builder(parser->arena, parser->allows_duplicate_keys);
+    if (!variant_add_json(&builder, &parser->reader, token) ||
+        !variant_finish(&builder, parser->arena, &variant))
+        return READ_NOTHING;
+    column_set_string(column->children[0], row, variant.value);
+    column_set_string(column->children[1], row, variant.metadata);
+    return outcome_of(column_set_valid(column, row));
+}
+
 // ---- Nested values
 
 // Reads the whole value, unless the text is invalid.
@@ -263,7 +277,7 @@ static Status prepare_scalar(JsonParser *parser, const Type *type, Node *node) {
     case TYPE_BINARY: *node = (Node){read_binary}; return OK;
     case TYPE_DATE: *node = (Node){read_date, NULL, parse}; return OK;
     case TYPE_TIMESTAMP: *node = (Node){read_scalar, parse_seconds, parse}; return OK;
-    case TYPE_VARIANT: return raise_not_built(parser->spelling.ctx, "Reading JSON as VARIANT");
+    case TYPE_VARIANT: *node = (Node){read_variant}; return OK;
     default:
         *node = (Node){read_scalar, NULL, parse};
         return parse ? OK : raise_unsupported_type(parser->spelling.ctx, "JSON", type);
@@ -293,6 +307,7 @@ Status json_parser_new(Ctx *ctx, const Type *type, SettingList options, JsonSour
                        JsonParser **out) {
     JsonParser *parser = *out = NEW(ctx->arena, JsonParser, .source = source);
     TRY(options_refuse(ctx, options, "singleVariantColumn", ""));
+    parser->allows_duplicate_keys = setting_flag(ctx, "spark.sql.variant.allowDuplicateKeys");
     TRY(json_leniency_read(ctx, options, &parser->reader.leniency));
     TRY(spelling_open(ctx, options, FOR_PARSING, &parser->spelling));
     TRY(record_policy_read(ctx, options, type, &parser->policy));

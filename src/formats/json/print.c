@@ -1,6 +1,7 @@
 #include "encoding/base64.h"
 #include "formats/json/json_format.h"
 #include "formats/scalars.h"
+#include "vector/variants.h"
 
 typedef struct Node Node;
 
@@ -90,6 +91,15 @@ static void write_binary(Output *output, const Node *node UNUSED, const Vector *
     char *room = text_room(out, (bytes.length + 2) / 3 * 4);
     out->length += (size_t)(base64_print(room, bytes) - room);
     text_push(out, '"');
+}
+
+static void write_variant(Output *output, const Node *node UNUSED, const Vector *vector,
+                          size_t row) {
+    VariantNode root;
+    if (variant_open(output->ctx, vector_variant(vector, row), &root) != OK ||
+        variant_write_json(output->ctx, &root, output->printer->spelling.zones.session,
+                           output->out) != OK)
+        output->status = FAILED;
 }
 
 // ---- Nested values
@@ -197,6 +207,7 @@ static ValueWriter *writer_of(const Type *type) {
     case TYPE_ARRAY: return write_array;
     case TYPE_MAP: return write_map;
     case TYPE_STRUCT: return write_struct;
+    case TYPE_VARIANT: return write_variant;
     default: return type->kind <= TYPE_DECIMAL ? write_bare : write_quoted;
     }
 }
@@ -212,6 +223,8 @@ static Status prepare_node(JsonPrinter *printer, const Type *type, bool in_key, 
     Ctx *ctx = printer->spelling.ctx;
     TRY(check_limits(ctx));
     node->write = !in_key ? writer_of(type) : type_is_nested(type) ? write_key_parts : write_bare;
+    if (node->write == write_variant)
+        return OK;
     if (!type_is_nested(type)) {
         TRY(scalar_printer_find(&printer->spelling, in_key ? stored_type(type) : type,
                                 &node->print));

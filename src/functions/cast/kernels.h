@@ -39,6 +39,8 @@ extern const Function cast_widened; // casts to BIGINT or DOUBLE first
 
 // Casts a part of the call's argument, in the call's mode. The result is flat.
 Status cast_part(Call *call, const Vector *part, const Type *to, const Vector **out);
+// The same to STRING, but a variant is shown as JSON.
+Status print_part(Call *call, const Vector *part, const Vector **out);
 // Finishes the call by casting `stand_in`, which has a row for each of the argument's. Errors still
 // name the argument's values.
 Status cast_instead(Call *call, const Vector *stand_in, EvalMode mode);

@@ -144,7 +144,7 @@ static Status print_nested(Call *call) {
     Vector *nested = nested_without_spare_parts(call->scratch, call->arguments[0]);
     for (size_t i = 0; i < nested->type->fields.count; i++) {
         const Vector *strings;
-        TRY(cast_part(call, nested->children[i], &type_string, &strings));
+        TRY(print_part(call, nested->children[i], &strings));
         nested->children[i] = (Vector *)strings;
     }
     Call joining = *call;

@@ -1,6 +1,7 @@
 // Which casts Spark allows, what they may do, and which kernel performs each.
 #include "functions/cast/kernels.h"
 #include "functions/coercion.h"
+#include "functions/variants/variants.h"
 
 #define KIND(name) BIT(TYPE_##name)
 #define INTEGERS (KIND(TINYINT) | KIND(SMALLINT) | KIND(INT) | KIND(BIGINT))
@@ -192,17 +193,15 @@ static bool keeps_bits(const Type *from, const Type *to) {
            from->precision <= to->precision && from->last_unit <= to->last_unit;
 }
 
-static Status variant_not_built(Call *call) {
-    return raise_not_built(call->ctx, "A cast to or from VARIANT");
-}
-
 const Function *cast_function(const Type *from, const Type *to, EvalMode mode UNUSED) {
     if (from->kind == TYPE_VOID)
         return &cast_to_null;
     if (keeps_bits(from, to))
         return &cast_retype;
-    if (from->kind == TYPE_VARIANT || to->kind == TYPE_VARIANT)
-        return CAST_WITH(variant_not_built);
+    if (from->kind == TYPE_VARIANT)
+        return CAST_WITH(cast_from_variant);
+    if (to->kind == TYPE_VARIANT)
+        return CAST_WITH(cast_to_variant);
     if (to->kind == TYPE_STRING)
         return printing_cast(from);
     if (from->kind == TYPE_STRING)

@@ -1,6 +1,7 @@
 // Running a cast outside an expression or inside another cast, and the errors of casts.
 #include "base/settings.h"
 #include "functions/cast/kernels.h"
+#include "functions/variants/variants.h"
 
 static bool needs_zones(const Type *from, const Type *to) {
     return type_contains(from, TYPE_TIMESTAMP) || type_contains(to, TYPE_TIMESTAMP) ||
@@ -70,6 +71,11 @@ Status cast_vector(Ctx *ctx, Arena *arena, const Vector *vector, const Type *to,
 
 // ---- Printing
 
+Status print_part(Call *call, const Vector *part, const Vector **out) {
+    return part->type->kind == TYPE_VARIANT ? variants_print(call, part, out)
+                                            : cast_part(call, part, &type_string, out);
+}
+
 static const Vector *with_nulls_spelled_out(Arena *arena, const Vector *strings) {
     if (!strings->validity)
         return strings;
@@ -86,7 +92,7 @@ Status print_vector(Ctx *ctx, Arena *arena, const Vector *vector, PrintStyle sty
     Call call = {.ctx = ctx, .mode = plain_decimals ? MODE_ANSI : MODE_LEGACY, .scratch = arena};
     TRY(state_new(ctx, arena, vector->type, &type_string, &call.state));
     ((CastState *)call.state)->style = style;
-    TRY(cast_part(&call, vector, &type_string, out));
+    TRY(print_part(&call, vector, out));
     if (style == PRINT_SHOW)
         *out = with_nulls_spelled_out(arena, *out);
     return OK;
