@@ -62,7 +62,7 @@ if(NOT LIBRARIES_FOUND OR NOT EDIT_FOUND)
   list(JOIN PACKAGES " " PACKAGES)
   message(FATAL_ERROR "A library is missing. On Debian or Ubuntu: apt-get install ${PACKAGES}")
 endif()
-set(ENGINE_LIBRARIES PkgConfig::LIBRARIES Threads::Threads m)
+set(ENGINE_LIBRARIES PkgConfig::LIBRARIES Threads::Threads bz2 m)
 
 file(GLOB_RECURSE ENGINE_SOURCES CONFIGURE_DEPENDS src/*.c)
 file(GLOB PROGRAM_SOURCES CONFIGURE_DEPENDS src/cli/*.c)

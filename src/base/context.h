@@ -8,6 +8,7 @@
 
 typedef struct Settings Settings;
 typedef struct Registry Registry;
+typedef struct Warnings Warnings;
 
 struct Ctx {
     Arena *arena; // lasts as long as the query; never rewound
@@ -15,6 +16,7 @@ struct Ctx {
     const Settings *settings;    // as they were when the query began
     const Registry *functions;   // the session's view of the function registry
     const atomic_bool *canceled; // may be NULL
+    Warnings *warnings;          // may be NULL
     int64_t started_at;          // microseconds since 1970: what now() gives all through a query
     Error error;
 };

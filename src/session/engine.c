@@ -45,7 +45,7 @@ Status engine_new(const EngineOptions *options, Error *error, Engine **out) {
     Engine *engine = NEW(arena, Engine, .arena = arena, .pool = pool);
     engine->threads = thread_pool_new(options->threads ? options->threads : cpu_count());
     engine->janitor = janitor_new(pool);
-    engine->sources = source_cache_new(pool);
+    engine->sources = source_cache_new(pool, engine->threads);
     engine->functions = registry_builtin(arena);
     engine->global_views = temporary_set_new(pool);
     if (engine_configure(engine, options->settings, error) != OK) {

@@ -1,5 +1,6 @@
 // Sessions, and their settings.
 #include "base/thread.h"
+#include "base/warning.h"
 #include "session/state.h"
 #include "types/time_zone.h"
 
@@ -17,6 +18,7 @@ static Session *session_of(Engine *engine, const char *database, const Settings 
                          .database = heap_name(database),
                          .settings = settings,
                          .settings_arena = arena_retain(arena)};
+    session->warnings = warnings_new(engine->pool);
     return session;
 }
 
@@ -50,6 +52,7 @@ void session_release(Session *session) {
     temporary_set_free(session->functions);
     temporary_set_free(session->variables);
     temporary_set_free(session->cached);
+    warnings_free(session->warnings);
     free(session->database);
     arena_release(session->settings_arena);
     pthread_mutex_destroy(&session->mutex);

@@ -62,6 +62,7 @@ struct Engine {
 struct Session {
     Engine *engine;
     atomic_size_t references;
+    Warnings *warnings;
     TemporarySet *views, *functions, *variables, *cached;
     pthread_mutex_t mutex; // guards what follows
     char *database;        // the current one

@@ -158,7 +158,13 @@ static Status scan_open(Task *task) {
 static Status abandon_piece(Task *task) {
     const TableScan *scan = task->shared;
     Worker *worker = task->local;
+    Error *error = &task->ctx->error;
     worker->piece = NULL;
+    // Spark reports a malformed record as its file's failure, though not as one to ignore.
+    if (error->condition >= E_MALFORMED_CSV_RECORD &&
+        error->condition <= E_MALFORMED_RECORD_IN_PARSING__WITHOUT_SUGGESTION)
+        return raise_error(task->ctx, E_FAILED_READ_FILE__NO_HINT, "%s",
+                           error_describe(task->ctx->arena, error));
     return file_table_ignores_error(task->ctx, scan->data.table) ? OK : FAILED;
 }
 

@@ -24,6 +24,12 @@ Status fields_check_unique(Ctx *ctx, FieldList fields) {
     return OK;
 }
 
+Status raise_unsupported_column(Ctx *ctx, const char *format, const Field *field) {
+    return raise_error(ctx, E_UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE,
+                       "The %s format cannot hold the column `%s` of type \"%s\".", format,
+                       field->name, type_sql(ctx->arena, field->type));
+}
+
 Status file_open_listed(Ctx *ctx, const FileInfo *listed, File *out) {
     TRY(file_open(ctx, listed->path, out));
     if (out->info.size == listed->size && out->info.modified == listed->modified)
@@ -122,5 +128,5 @@ Status file_table_open(Ctx *ctx, SourceCache *cache, const FileFormat *format,
     TRY(fields_check_unique(ctx, schema->fields));
     place_fields(ctx, table, type_as_nullable(ctx->arena, schema)->fields, !options->schema);
     *out = &table->source;
-    return OK;
+    return format->check_fields ? format->check_fields(ctx, table) : OK;
 }

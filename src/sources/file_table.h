@@ -65,6 +65,8 @@ struct FileFormat {
     Status (*prepare)(Ctx *ctx, FileTable *table);
     // A STRUCT, or NULL if the files do not say.
     Status (*infer_schema)(Ctx *ctx, const FileTable *table, const Type **out);
+    // Optional: refuses what the format cannot hold, once the data fields are known.
+    Status (*check_fields)(Ctx *ctx, const FileTable *table);
 
     // These three are optional, and as in TableSourceOps but for one file and its data fields.
     Status (*count_rows)(Ctx *ctx, const FileTable *table, const FileInfo *file,
@@ -94,6 +96,7 @@ static inline const Vector *file_table_fill(const FileTable *table, size_t field
     return field < table->fills.count ? table->fills.items[field] : NULL;
 }
 
+Status raise_unsupported_column(Ctx *ctx, const char *format, const Field *field);
 // Opens a file, which must still be as it was when it was listed.
 Status file_open_listed(Ctx *ctx, const FileInfo *listed, File *out);
 // Whether the options say to pass over the file whose reading just failed.

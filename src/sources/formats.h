@@ -4,6 +4,7 @@
 #include "sources/file_table.h"
 
 extern const FileFormat parquet_format;
+extern const FileFormat text_format;
 
 // By its name, in any letter case.
 Status file_format_find(Ctx *ctx, const char *name, const FileFormat **out);

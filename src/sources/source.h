@@ -4,6 +4,7 @@
 #include "formats/options.h"
 #include "plan/plan.h"
 #include "sources/key_filter.h"
+#include "task/thread_pool.h"
 
 typedef struct {
     const Vector *minimum, *maximum; // literals that bound the values, or NULL
@@ -61,7 +62,7 @@ struct TableSource {
 
 // What the sources of one engine share, such as parsed file footers.
 typedef struct SourceCache SourceCache;
-SourceCache *source_cache_new(MemoryPool *pool);
+SourceCache *source_cache_new(MemoryPool *pool, ThreadPool *threads);
 void source_cache_free(SourceCache *cache);
 
 typedef struct {

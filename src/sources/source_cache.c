@@ -21,19 +21,23 @@ typedef struct Entry { // in its own arena
 
 struct SourceCache {
     MemoryPool *pool;
+    ThreadPool *threads;
     pthread_mutex_t mutex;
     size_t size;
     TAILQ_HEAD(, Entry) by_age; // the least recently used first
     Entry *buckets[BUCKET_COUNT];
 };
 
-SourceCache *source_cache_new(MemoryPool *pool) {
+SourceCache *source_cache_new(MemoryPool *pool, ThreadPool *threads) {
     SourceCache *cache = heap_allocate(sizeof *cache);
     cache->pool = pool;
+    cache->threads = threads;
     pthread_mutex_init(&cache->mutex, NULL);
     TAILQ_INIT(&cache->by_age);
     return cache;
 }
+
+ThreadPool *source_cache_threads(const SourceCache *cache) { return cache->threads; }
 
 static Entry **find_link(SourceCache *cache, const char *path, CacheLoader *load) {
     Entry **link = &cache->buckets[hash_bytes(str_of(path)) % BUCKET_COUNT];

@@ -4,6 +4,9 @@
 #include "sources/source.h"
 #include "storage/storage.h"
 
+// For reading files while a query is still being analysed.
+ThreadPool *source_cache_threads(const SourceCache *cache);
+
 // Builds the thing to keep, in `arena`.
 typedef Status CacheLoader(Ctx *ctx, Arena *arena, const FileInfo *file, void **out);
 

@@ -1,0 +1,48 @@
+#include "base/warning.h"
+
+#include "base/hash.h"
+#include "base/log.h"
+#include "base/settings.h"
+#include "base/thread.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { MOST_REMEMBERED = 10000 };
+
+struct Warnings {
+    pthread_mutex_t mutex;
+    Map given; // by the hash of the message
+};
+
+Warnings *warnings_new(MemoryPool *pool) {
+    Arena *arena = arena_create(pool);
+    return NEW(arena, Warnings, PTHREAD_MUTEX_INITIALIZER, {arena});
+}
+
+void warnings_free(Warnings *warnings) { arena_release(warnings->given.arena); }
+
+static bool is_news(Warnings *warnings, const char *message) {
+    LOCKED(&warnings->mutex);
+    uint64_t hash = hash_bytes(str_of(message));
+    if (map_get_id(&warnings->given, hash))
+        return false;
+    if (warnings->given.count < MOST_REMEMBERED)
+        *map_slot_id(&warnings->given, hash) = warnings;
+    return true;
+}
+
+Status warn(Ctx *ctx, const char *format, ...) {
+    char message[ERROR_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    const char *handling = setting_text(ctx, "firesteel.warnings");
+    if (strcmp(handling, "error") == 0)
+        return raise_as(ctx, EXCEPTION_SPARK, E_UNNAMED,
+                        "%s This is an error because firesteel.warnings is `error`.", message);
+    if (strcmp(handling, "show") == 0 && (!ctx->warnings || is_news(ctx->warnings, message)))
+        log_message(ctx->settings, LOG_WARN, "%s", message);
+    return OK;
+}

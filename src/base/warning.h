@@ -1,0 +1,12 @@
+// Warnings: the engine gives Spark's answer, but has reason to think that it is not the one wanted.
+#pragma once
+
+#include "base/context.h"
+
+// Remembers what a session has been told, so that it hears each thing once. Safe between threads.
+Warnings *warnings_new(MemoryPool *pool);
+void warnings_free(Warnings *warnings);
+
+// Writes to standard error, or fails or does nothing, as `firesteel.warnings` says. The text is
+// whole sentences that name the cause and the remedy.
+Status warn(Ctx *ctx, const char *format, ...) PRINTF(2, 3);
