@@ -26,10 +26,8 @@ static Status push_limit(Rewriter *rewriter, Plan **slot) {
         input->sort.limit = input->sort.limit < 0 ? rows : MIN(rows, input->sort.limit);
         if (limit->limit.offset == 0)
             *slot = input;
-    } else if (input->kind == PLAN_SCAN) {
-        input->scan.limit = rows;
     } else if (input->kind == PLAN_UNION) {
-        FOR_EACH(branch, input->inputs)
+        FOR_EACH (branch, input->inputs)
             cap_input(ctx, branch, rows);
     } else if (plan_is_join(input, JOIN_LEFT) || plan_is_join(input, JOIN_RIGHT)) {
         cap_input(ctx, &input->inputs.items[input->join.kind == JOIN_RIGHT], rows);

@@ -38,13 +38,6 @@ typedef enum {
 } PlanKind;
 
 typedef struct {
-    TableSource *source;
-    const char *name;   // the table or path, for printing
-    ColumnList columns; // one for each field of the source's schema
-    int64_t limit;      // a hint that this many rows are enough, or -1
-} ScanInfo;
-
-typedef struct {
     int64_t start, end, step;
     size_t partitions;
 } RangeInfo;
@@ -90,6 +83,34 @@ typedef struct {
     bool with_replacement;
     int64_t seed;
 } SampleInfo;
+
+typedef enum {
+    OFFER_SAMPLE,
+    OFFER_FILTERS,
+    OFFER_AGGREGATES,
+    OFFER_LIMIT,
+    OFFER_COLUMNS,
+} ScanOffer;
+
+// What a source has taken, besides the scan's conjuncts and limit. It applies them in this order.
+typedef struct {
+    ScanOffer next_offer;       // no earlier one can be made any more
+    const SampleInfo *sample;   // or NULL
+    ExprList post_scan_filters; // those left above the scan, for printing
+    ExprList group_by, aggregates;
+    ExprList order; // EXPR_SORT_KEYs: the limit is of the first rows in this order
+    void *state;    // the source's own, from one offer to the next and on to the scan
+} ScanBuilder;
+
+typedef struct {
+    TableSource *source;
+    const char *name; // the table or path, for printing
+    // One for each field of the source's schema; then one for each of the builder's group keys and
+    // aggregates, if it has any, and those alone are the output.
+    ColumnList columns;
+    int64_t limit;        // this many rows are enough, or -1
+    ScanBuilder *builder; // NULL until the optimizer's last rule
+} ScanInfo;
 
 typedef enum { SPREAD_HASH, SPREAD_RANGE, SPREAD_ROUND_ROBIN, SPREAD_COALESCE } Spread;
 

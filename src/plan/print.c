@@ -14,7 +14,7 @@ static void print_name(Ctx *ctx, Text *out, const char *name, ColumnId id) {
 
 static void print_columns(Ctx *ctx, Text *out, ColumnList columns) {
     text_push(out, '[');
-    FOR_EACH(column, columns) {
+    FOR_EACH (column, columns) {
         text_add(out, column == columns.items ? "" : ", ");
         print_name(ctx, out, column->name, column->id);
     }
@@ -28,7 +28,7 @@ static ExprList slice(ExprList exprs, size_t start, size_t count) {
 static void print_list(Ctx *ctx, Text *out, const char *open, ExprList exprs, const char *separator,
                        const char *close) {
     text_add(out, open);
-    FOR_EACH(expr, exprs) {
+    FOR_EACH (expr, exprs) {
         text_add(out, expr == exprs.items ? "" : separator);
         expr_print(ctx, out, *expr);
     }
@@ -86,9 +86,7 @@ static void print_call(Ctx *ctx, Text *out, const Expr *expr) {
                    " AS ");
         text_printf(out, "%s)", type_name(ctx->arena, expr->type));
         break;
-    case ROLE_NOT:
-        print_list(ctx, out, "NOT ", expr->inputs, "", "");
-        break;
+    case ROLE_NOT: print_list(ctx, out, "NOT ", expr->inputs, "", ""); break;
     case ROLE_IN:
         print_list(ctx, out, "(", slice(expr->inputs, 0, 1), "", " IN ");
         print_list(ctx, out, "(", slice(expr->inputs, 1, expr->inputs.count - 1), ", ", "))");
@@ -115,24 +113,16 @@ void expr_print(Ctx *ctx, Text *out, const Expr *expr) {
         text_add(out, vector_is_valid(expr->literal, 0) ? literal_sql(ctx, expr->literal) : "NULL");
         break;
     case EXPR_COLUMN:
-    case EXPR_VARIABLE:
-        print_name(ctx, out, expr->label, expr->column);
-        break;
+    case EXPR_VARIABLE: print_name(ctx, out, expr->label, expr->column); break;
     case EXPR_CALL:
     case EXPR_AGGREGATE:
-    case EXPR_WINDOW:
-        print_call(ctx, out, expr);
-        break;
+    case EXPR_WINDOW: print_call(ctx, out, expr); break;
     case EXPR_AND:
     case EXPR_OR:
         print_list(ctx, out, "(", expr->inputs, expr->kind == EXPR_AND ? " AND " : " OR ", ")");
         break;
-    case EXPR_COALESCE:
-        print_list(ctx, out, "coalesce(", expr->inputs, ", ", ")");
-        break;
-    case EXPR_CASE:
-        print_case(ctx, out, expr);
-        break;
+    case EXPR_COALESCE: print_list(ctx, out, "coalesce(", expr->inputs, ", ", ")"); break;
+    case EXPR_CASE: print_case(ctx, out, expr); break;
     case EXPR_LAMBDA:
         print_columns(ctx, out, expr->parameters);
         print_list(ctx, out, " -> ", expr->inputs, "", "");
@@ -174,23 +164,44 @@ static void print_named(Ctx *ctx, Text *out, ExprList exprs, const Column *colum
         Text name = {ctx->arena};
         print_name(ctx, &name, columns[i].name, columns[i].id);
         bool is_generated = exprs.items[i]->kind != EXPR_COLUMN && strchr(text_finish(&name), '(');
-        if (!is_generated && !str_equal(str_slice(text_str(out), start, out->length), text_str(&name)))
+        if (!is_generated &&
+            !str_equal(str_slice(text_str(out), start, out->length), text_str(&name)))
             text_printf(out, " AS %s", text_finish(&name));
     }
     text_push(out, ']');
 }
 
+static void print_pushed(Ctx *ctx, Text *out, const char *opening, ExprList exprs) {
+    if (exprs.count > 0)
+        print_list(ctx, out, opening, exprs, ", ", "]");
+}
+
+void scan_print_pushed(Ctx *ctx, Text *out, const Plan *scan) {
+    const ScanBuilder *builder = scan->scan.builder;
+    if (!builder)
+        return;
+    if (builder->sample)
+        text_printf(out, " PushedSample: %g%% seed %" PRId64,
+                    100 * (builder->sample->upper - builder->sample->lower), builder->sample->seed);
+    print_pushed(ctx, out, " PushedFilters: [", scan->exprs);
+    print_pushed(ctx, out, " PostScanFilters: [", builder->post_scan_filters);
+    print_pushed(ctx, out, " PushedAggregates: [", builder->aggregates);
+    print_pushed(ctx, out, " PushedGroupByExpressions: [", builder->group_by);
+    print_pushed(ctx, out, " PushedTopN: ORDER BY [", builder->order);
+    if (scan->scan.limit >= 0)
+        text_printf(out, "%s LIMIT %" PRId64,
+                    builder->order.count > 0 ? "" : " PushedLimit:", scan->scan.limit);
+}
+
 static void print_scan(Ctx *ctx, Text *out, const Plan *scan) {
     text_printf(out, " %s ", scan->scan.name);
     print_columns(ctx, out, scan->output);
-    print_clause(ctx, out, " where ", scan->exprs, " AND ");
-    if (scan->scan.limit >= 0)
-        text_printf(out, " limit %" PRId64, scan->scan.limit);
+    scan_print_pushed(ctx, out, scan);
 }
 
 static void print_values(Ctx *ctx, Text *out, const Plan *values) {
     size_t rows = 0;
-    FOR_EACH(batch, values->values)
+    FOR_EACH (batch, values->values)
         rows += batch->count;
     text_printf(out, " %zu row%s ", rows, rows == 1 ? "" : "s");
     print_columns(ctx, out, values->output);
@@ -224,10 +235,10 @@ static void print_window(Ctx *ctx, Text *out, const Plan *plan) {
     print_clause(ctx, out, " partition by ", slice(plan->exprs, 0, window.partition_count), ", ");
     print_clause(ctx, out, " order by ",
                  slice(plan->exprs, window.partition_count, window.order_count), ", ");
-    print_clause(ctx, out, " range keys ",
-                 slice(plan->exprs, window.partition_count + window.order_count,
-                       window.range_key_count),
-                 ", ");
+    print_clause(
+        ctx, out, " range keys ",
+        slice(plan->exprs, window.partition_count + window.order_count, window.range_key_count),
+        ", ");
 }
 
 static void print_limit(Text *out, LimitInfo limit) {
@@ -250,15 +261,14 @@ static void print_row_details(Ctx *ctx, Text *out, const Plan *plan) {
         if (plan->sort.limit >= 0)
             text_printf(out, ", top %" PRId64, plan->sort.limit);
         break;
-    case PLAN_LIMIT:
-        print_limit(out, plan->limit);
-        break;
+    case PLAN_LIMIT: print_limit(out, plan->limit); break;
     case PLAN_SAMPLE:
         text_printf(out, " %g to %g%s", plan->sample.lower, plan->sample.upper,
                     plan->sample.with_replacement ? " with replacement" : "");
         break;
     case PLAN_REPARTITION:
-        text_printf(out, " %s %zu", spreads[plan->repartition.spread], plan->repartition.partitions);
+        text_printf(out, " %s %zu", spreads[plan->repartition.spread],
+                    plan->repartition.partitions);
         print_clause(ctx, out, " by ", plan->exprs, ", ");
         break;
     case PLAN_WITH:
@@ -267,52 +277,36 @@ static void print_row_details(Ctx *ctx, Text *out, const Plan *plan) {
         text_push(out, ' ');
         print_name(ctx, out, plan->shared.name, plan->shared.id);
         break;
-    case PLAN_WRITE:
-        text_printf(out, " %s", plan->write.description);
-        break;
-    default:
-        break;
+    case PLAN_WRITE: text_printf(out, " %s", plan->write.description); break;
+    default: break;
     }
 }
 
 void plan_print_node(Ctx *ctx, Text *out, const Plan *plan) {
-    static const char *const names[] = {
-        "Scan",   "Values",      "Range", "Project",   "Filter",    "Join",
-        "Aggregate", "Expand",   "Window", "Sort",     "Limit",     "Union",
-        "Generate", "Sample", "Repartition", "With",  "Recursive", "Reference", "Write"};
+    static const char *const names[] = {"Scan",  "Values",    "Range",     "Project", "Filter",
+                                        "Join",  "Aggregate", "Expand",    "Window",  "Sort",
+                                        "Limit", "Union",     "Generate",  "Sample",  "Repartition",
+                                        "With",  "Recursive", "Reference", "Write"};
     text_add(out, names[plan->kind]);
     switch (plan->kind) {
-    case PLAN_SCAN:
-        print_scan(ctx, out, plan);
-        break;
-    case PLAN_VALUES:
-        print_values(ctx, out, plan);
-        break;
+    case PLAN_SCAN: print_scan(ctx, out, plan); break;
+    case PLAN_VALUES: print_values(ctx, out, plan); break;
     case PLAN_PROJECT:
     case PLAN_EXPAND:
         for (size_t i = 0, width = plan->output.count; i < plan->exprs.count && width; i += width)
             print_named(ctx, out, slice(plan->exprs, i, MIN(width, plan->exprs.count - i)),
                         plan->output.items);
         break;
-    case PLAN_FILTER:
-        print_clause(ctx, out, " ", plan->exprs, " AND ");
-        break;
-    case PLAN_JOIN:
-        print_join(ctx, out, plan);
-        break;
-    case PLAN_AGGREGATE:
-        print_aggregate(ctx, out, plan);
-        break;
-    case PLAN_WINDOW:
-        print_window(ctx, out, plan);
-        break;
+    case PLAN_FILTER: print_clause(ctx, out, " ", plan->exprs, " AND "); break;
+    case PLAN_JOIN: print_join(ctx, out, plan); break;
+    case PLAN_AGGREGATE: print_aggregate(ctx, out, plan); break;
+    case PLAN_WINDOW: print_window(ctx, out, plan); break;
     case PLAN_GENERATE:
         print_clause(ctx, out, plan->outer ? " outer " : " ", plan->exprs, "");
         text_add(out, " AS ");
         print_columns(ctx, out, plan_added_columns(plan));
         break;
-    default:
-        print_row_details(ctx, out, plan);
+    default: print_row_details(ctx, out, plan);
     }
     if (plan->kind == PLAN_UNION || plan->kind == PLAN_REFERENCE) {
         text_push(out, ' ');
@@ -323,7 +317,7 @@ void plan_print_node(Ctx *ctx, Text *out, const Plan *plan) {
 static Status print_tree(Ctx *ctx, Text *out, const Plan *plan, size_t depth);
 
 static Status print_subqueries(Ctx *ctx, Text *out, ExprList exprs, size_t depth) {
-    FOR_EACH(expr, exprs) {
+    FOR_EACH (expr, exprs) {
         TRY(print_subqueries(ctx, out, (*expr)->inputs, depth));
         if ((*expr)->kind != EXPR_SUBQUERY)
             continue;
@@ -342,7 +336,7 @@ static Status print_tree(Ctx *ctx, Text *out, const Plan *plan, size_t depth) {
         text_printf(out, " (~%.0f rows)", MAX(plan->estimated_rows, 1));
     text_push(out, '\n');
     TRY(print_subqueries(ctx, out, plan->exprs, depth + 1));
-    FOR_EACH(input, plan->inputs)
+    FOR_EACH (input, plan->inputs)
         TRY(print_tree(ctx, out, *input, depth + 1));
     return OK;
 }

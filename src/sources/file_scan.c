@@ -35,11 +35,27 @@ static unsigned find_reads(const FileTable *table, ColumnList columns, const Exp
     return reads;
 }
 
-Pushdown file_table_offer_filter(TableSource *source, const Plan *scan, const Expr *conjunct) {
-    const FileTable *table = (const FileTable *)source;
-    unsigned reads = find_reads(table, scan->scan.columns, conjunct);
-    bool taken = reads == READS_PARTITIONS || (reads == READS_DATA && table->format->takes_filters);
-    return taken ? PUSHDOWN_EXACT : PUSHDOWN_REFUSED;
+Status file_table_offer_filters(UNUSED Ctx *ctx, const Plan *scan, ExprList conjuncts,
+                                Pushdown *answers) {
+    const FileTable *table = (const FileTable *)scan->scan.source;
+    bool has_refused = false;
+    for (size_t i = 0; i < conjuncts.count; i++) {
+        unsigned reads = find_reads(table, scan->scan.columns, conjuncts.items[i]);
+        bool fits =
+            reads == READS_PARTITIONS || (reads == READS_DATA && table->format->takes_filters);
+        if (fits && !(has_refused && expr_can_fail(conjuncts.items[i])))
+            answers[i] = PUSHDOWN_EXACT;
+        else
+            has_refused = true;
+    }
+    return OK;
+}
+
+bool file_table_offer_fields(Ctx *ctx, const Plan *scan, size_t field) {
+    const FileTable *table = (const FileTable *)scan->scan.source;
+    return !table->places[field].is_partition &&
+           !file_table_fill(table, table->places[field].index) &&
+           setting_flag(ctx, "spark.sql.optimizer.nestedSchemaPruning.enabled");
 }
 
 // Gives a flag for each partition.
@@ -223,6 +239,16 @@ static ColumnList columns_of_place(Arena *arena, const FileTable *table, ColumnL
     return columns;
 }
 
+// The table as one scan sees it, without the nested fields that nothing reads.
+static const FileTable *narrow_table(Arena *arena, const FileTable *table, ColumnList data) {
+    FileTable *narrow = arena_copy(arena, table, sizeof *table);
+    narrow->data_fields = list_clone(arena, table->data_fields);
+    for (size_t i = 0; i < data.count; i++)
+        if (type_is_nested(narrow->data_fields.items[i].type))
+            narrow->data_fields.items[i].type = data.items[i].type;
+    return narrow;
+}
+
 Status file_table_scan(Ctx *ctx, TableSource *source, const ScanRequest *request, Source *out) {
     const FileTable *table = (const FileTable *)source;
     Arena *arena = ctx->arena;
@@ -230,6 +256,8 @@ Status file_table_scan(Ctx *ctx, TableSource *source, const ScanRequest *request
     TableScan *scan =
         NEW(arena, TableScan, .data = {table, columns_of_place(arena, table, columns, false)},
             .partition_columns = columns_of_place(arena, table, columns, true));
+    if (table->format->prunes_fields)
+        scan->data.table = narrow_table(arena, table, scan->data.columns);
     FOR_EACH (column, request->output) {
         FieldPlace place = table->places[column_find(columns, column->id)];
         if (!place.is_partition) {

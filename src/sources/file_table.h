@@ -59,7 +59,8 @@ typedef struct {
 
 struct FileFormat {
     const char *name;
-    bool takes_filters;         // it evaluates the conjuncts exactly; otherwise it is given none
+    bool takes_filters; // it evaluates the conjuncts exactly; otherwise it is given none
+    bool prunes_fields; // a scan's table may have data fields with fewer struct fields than its own
     const FileEncoder *encoder; // NULL if it cannot be written
     // Optional: reads the options, once the files are listed.
     Status (*prepare)(Ctx *ctx, FileTable *table);
@@ -111,7 +112,8 @@ Status file_table_statistics(Ctx *ctx, TableSource *source, TableStatistics *out
 Status file_table_column_statistics(Ctx *ctx, TableSource *source, size_t field,
                                     ColumnStatistics *out);
 Status file_table_read_sample(Ctx *ctx, TableSource *source, IndexList fields, Batch *out);
-Pushdown file_table_offer_filter(TableSource *source, const Plan *scan, const Expr *conjunct);
+Status file_table_offer_filters(Ctx *ctx, const Plan *scan, ExprList conjuncts, Pushdown *answers);
+bool file_table_offer_fields(Ctx *ctx, const Plan *scan, size_t field);
 Status file_table_scan(Ctx *ctx, TableSource *source, const ScanRequest *request, Source *out);
 
 // The position of a field, by the session's rule for letter case, or -1.

@@ -19,10 +19,11 @@ typedef struct {
     bool row_count_is_exact;
 } TableStatistics;
 
+// A source's answer to an offer.
 typedef enum {
     PUSHDOWN_REFUSED,
-    PUSHDOWN_HINT,  // the source may skip rows by it, and it is checked again above the scan
-    PUSHDOWN_EXACT, // the source gives only rows that pass
+    PUSHDOWN_HINT,  // the source may do part of the work, and the operator stays above the scan
+    PUSHDOWN_EXACT, // the source does all of it
 } Pushdown;
 
 // A filter from a join or a top-N, on one of the scan's columns. It is always a hint.
@@ -34,21 +35,35 @@ typedef struct {
 typedef LIST(RuntimeFilter) RuntimeFilterList;
 
 typedef struct {
-    const Plan *plan;  // the PLAN_SCAN: its columns, its limit, and the conjuncts that were taken
+    const Plan *plan;  // the PLAN_SCAN, with all that was taken
     ColumnList output; // the columns to produce, in order; there may be none
     RuntimeFilterList runtime_filters;
 } ScanRequest;
 
 typedef struct {
     const char *format;
-    // These four are optional. A source is shared between queries and threads, so none changes it.
+    // All but `scan` are optional. A source is shared by queries and threads, so none changes it.
     Status (*table_statistics)(Ctx *ctx, TableSource *source, TableStatistics *out);
     Status (*column_statistics)(Ctx *ctx, TableSource *source, size_t field, ColumnStatistics *out);
     // A few thousand rows of these fields, in ctx->arena, to estimate what a filter keeps.
     Status (*read_sample)(Ctx *ctx, TableSource *source, IndexList fields, Batch *out);
-    // Conjuncts are offered in order; they are deterministic and hold no subquery.
-    Pushdown (*offer_filter)(TableSource *source, const Plan *scan, const Expr *conjunct);
-    // Optional: whether another source with this same function is sure to give the same rows.
+
+    // The offers, in the order in which they are made. The scan and its builder hold what was taken
+    // so far. Expressions read the scan's columns, are deterministic and hold no subquery.
+    bool (*offer_sample)(Ctx *ctx, const Plan *scan, SampleInfo sample);
+    // The answers begin as refusals. A conjunct may guard the later ones, so one that can fail may
+    // be taken only if all before it are taken exactly.
+    Status (*offer_filters)(Ctx *ctx, const Plan *scan, ExprList conjuncts, Pushdown *answers);
+    // PUSHDOWN_HINT says that a group could come in several rows. The first step of each aggregate
+    // is then offered in its place.
+    Pushdown (*offer_aggregates)(Ctx *ctx, const Plan *scan, ExprList keys, ExprList aggregates);
+    // `order` is empty for a plain limit. PUSHDOWN_EXACT promises the first rows, in that order.
+    Pushdown (*offer_limit)(Ctx *ctx, const Plan *scan, ExprList order, int64_t count);
+    // Every source gives only the columns that are asked for. If it says yes here, the type of this
+    // field's column may also lose struct fields, at any depth.
+    bool (*offer_fields)(Ctx *ctx, const Plan *scan, size_t field);
+
+    // Whether another source with this same function is sure to give the same rows.
     bool (*equals)(const TableSource *source, const TableSource *other);
     Status (*scan)(Ctx *ctx, TableSource *source, const ScanRequest *request, Source *out);
 } TableSourceOps;

@@ -18,16 +18,14 @@ static void scan_describe(Ctx *ctx, Text *out, const Operator *self) {
     FOR_EACH (column, self->output)
         text_printf(out, "%s%s", column > self->output.items ? ", " : "", column->name);
     text_push(out, ']');
-    if (self->exprs.count > 0) {
-        text_add(out, " filters [");
-        expr_print_list(ctx, out, self->exprs);
-        text_push(out, ']');
-    }
+    scan_print_pushed(ctx, out, self->plan);
     FOR_EACH (filter, self->runtime_filters)
         text_printf(out, "%s%s",
                     filter > self->runtime_filters.items ? ", " : " run-time filters [",
                     scan->columns.items[column_find(scan->columns, filter->column)].name);
     text_repeat(out, ']', self->runtime_filters.count > 0);
+    text_printf(out, " ReadSchema: %s",
+                type_name(ctx->arena, plan_schema(ctx, &(Plan){.output = self->output})));
 }
 
 const OperatorKind operator_scan = {"Scan", scan_run, .describe = scan_describe};

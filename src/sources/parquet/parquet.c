@@ -94,6 +94,7 @@ static Status column_statistics(Ctx *ctx, const FileTable *table, const FileInfo
 const FileFormat parquet_format = {
     .name = "parquet",
     .takes_filters = true,
+    .prunes_fields = true,
     .encoder = &parquet_encoder,
     .prepare = check_options,
     .infer_schema = infer_schema,
