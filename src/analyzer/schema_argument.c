@@ -17,6 +17,11 @@ static Status parse_schema(Ctx *ctx, Str text, const Type **out) {
         return OK;
     if (sql_parse_schema(ctx, str_copy(ctx->arena, text), out) == OK)
         return OK;
+    // Spark reports what is wrong with the text as a single type.
+    Error as_either = ctx->error;
+    if (sql_parse_type(ctx, str_copy(ctx->arena, text), out) == OK ||
+        ctx->error.condition == as_either.condition)
+        ctx->error = as_either;
     if (ctx->error.exception == EXCEPTION_PARSE)
         ctx->error.exception = EXCEPTION_ANALYSIS;
     return FAILED;

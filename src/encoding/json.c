@@ -2,6 +2,7 @@
 
 #include "base/bitmap.h"
 #include "encoding/byte_search.h"
+#include "encoding/hexadecimal.h"
 
 enum { END_OF_INPUT = -1 };
 
@@ -55,12 +56,6 @@ INLINE int skip_space(const JsonReader *reader, size_t *at) {
         return c;
     *at = skip_space_slowly(reader, *at);
     return byte_at(reader->input, *at);
-}
-
-static int hexadecimal_digit(int c) {
-    if (ascii_is_digit(c))
-        return c - '0';
-    return (c | 32) >= 'a' && (c | 32) <= 'f' ? (c | 32) - 'a' + 10 : -1;
 }
 
 // Of the escape whose backslash is at `at`; 0 if it is invalid.

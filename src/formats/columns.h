@@ -2,6 +2,7 @@
 // text leaves out or gets wrong needs no work, and values may come in any order.
 #pragma once
 
+#include "types/variant.h"
 #include "vector/vector.h"
 
 // With no rows, and room for `capacity`.
@@ -38,6 +39,13 @@ INLINE bool column_set_valid(Vector *column, size_t row) {
 // The text is borrowed.
 INLINE bool column_set_string(Vector *column, size_t row, Str value) {
     return COLUMN_SET(View, column, row, view_of(value));
+}
+
+// Likewise.
+static inline bool column_set_variant(Vector *column, size_t row, Variant value) {
+    return column_set_string(column->children[0], row, value.value) &&
+           column_set_string(column->children[1], row, value.metadata) &&
+           column_set_valid(column, row);
 }
 
 // The list holds what its children have gained since they had `start` rows.

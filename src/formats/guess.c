@@ -105,3 +105,17 @@ const Type *guess_type(Arena *arena, const Guess *guess, bool drops_nulls) {
     default: return &type_string;
     }
 }
+
+const Type *guess_schema(Arena *arena, const Guess *guess, bool drops_nulls) {
+    const Type *type = guess_type(arena, guess, drops_nulls);
+    return type && type->kind == TYPE_STRUCT ? type : type_struct(arena, (FieldList){0});
+}
+
+Status guess_add_malformed(Ctx *ctx, Guess *guess, const RecordPolicy *policy, Str record,
+                           const char *problem) {
+    if (policy->mode == PARSE_FAIL_FAST)
+        return raise_malformed_record(ctx, record, problem);
+    if (policy->mode == PARSE_PERMISSIVE)
+        guess_add(guess_member(ctx->arena, guess, str_of(policy->corrupt_name)), TYPE_STRING);
+    return OK;
+}

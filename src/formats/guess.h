@@ -1,8 +1,7 @@
 // Schema inference: a type that widens, in place, to hold each value that it is shown.
 #pragma once
 
-#include "base/hash.h"
-#include "types/type.h"
+#include "formats/records.h"
 
 typedef struct Guess Guess;
 
@@ -30,3 +29,8 @@ void guess_merge(Arena *arena, Guess *guess, const Guess *other);
 // Fields are sorted by name, and structs without any are left out. What was only ever NULL is a
 // STRING, or with `drops_nulls` is left out too. NULL if nothing is left.
 const Type *guess_type(Arena *arena, const Guess *guess, bool drops_nulls);
+// The same, but a STRUCT of no fields unless it is some other STRUCT.
+const Type *guess_schema(Arena *arena, const Guess *guess, bool drops_nulls);
+// Shows a STRUCT a malformed record, which fails, adds the column for its text, or does nothing.
+Status guess_add_malformed(Ctx *ctx, Guess *guess, const RecordPolicy *policy, Str record,
+                           const char *problem);

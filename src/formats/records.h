@@ -22,6 +22,8 @@ Status record_reject(Ctx *ctx, const RecordPolicy *policy, Str record, const cha
                      Vector *column);
 Status raise_malformed_record(Ctx *ctx, Str record, const char *problem);
 
+#define RECORD_DOES_NOT_FIT "a value does not fit the schema"
+
 // Names match exactly. Of two fields with one name, the later is found.
 typedef struct {
     size_t count;

@@ -167,7 +167,7 @@ static void text_add_decimal(Text *out, int128_t value, int scale) {
     out->length += decimal_print_scientific(room, value, scale);
 }
 
-static void text_add_bytes(Text *out, Str bytes) {
+void text_add_bytes(Text *out, Str bytes) {
     text_push(out, '[');
     for (size_t i = 0; i < bytes.length; i++)
         text_printf(out, i > 0 ? " %02X" : "%02X", (uint8_t)bytes.data[i]);
@@ -214,4 +214,10 @@ Status scalar_printer_find(Spelling *spelling, const Type *type, ScalarPrinter *
         [TYPE_INTERVAL] = print_interval};
     *out = type->layout == LAYOUT_INT128 ? print_wide_decimal : printers[type->kind];
     return spelling_prepare(spelling, type->kind);
+}
+
+const Type *type_as_stored(const Type *type) {
+    if (type->kind < TYPE_DATE || type->kind > TYPE_DAY_TIME)
+        return type;
+    return type->layout == LAYOUT_INT32 ? &type_int : &type_bigint;
 }

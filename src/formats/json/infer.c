@@ -93,13 +93,7 @@ static JsonToken begin_valid(JsonReader *reader, Str text) {
 }
 
 static Status add_malformed(JsonInference *inference, Str text, const char *problem) {
-    if (inference->policy.mode == PARSE_FAIL_FAST)
-        return raise_malformed_record(inference->ctx, text, problem);
-    if (inference->policy.mode == PARSE_PERMISSIVE)
-        guess_add(guess_member(inference->ctx->arena, &inference->root,
-                               str_of(inference->policy.corrupt_name)),
-                  TYPE_STRING);
-    return OK;
+    return guess_add_malformed(inference->ctx, &inference->root, &inference->policy, text, problem);
 }
 
 Status json_inference_add(JsonInference *inference, Str text) {
@@ -120,9 +114,7 @@ Status json_inference_add(JsonInference *inference, Str text) {
 }
 
 static const Type *struct_or_empty(const JsonInference *inference, const Guess *guess) {
-    Arena *arena = inference->ctx->arena;
-    const Type *type = guess_type(arena, guess, inference->drops_nulls);
-    return type && type->kind == TYPE_STRUCT ? type : type_struct(arena, (FieldList){0});
+    return guess_schema(inference->ctx->arena, guess, inference->drops_nulls);
 }
 
 const Type *json_inference_schema(JsonInference *inference) {

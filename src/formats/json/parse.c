@@ -181,9 +181,7 @@ static Outcome read_variant(JsonParser *parser, const Node *node UNUSED, JsonTok
     if (!variant_add_json(&builder, &parser->reader, token) ||
         !variant_finish(&builder, parser->arena, &variant))
         return READ_NOTHING;
-    column_set_string(column->children[0], row, variant.value);
-    column_set_string(column->children[1], row, variant.metadata);
-    return outcome_of(column_set_valid(column, row));
+    return outcome_of(column_set_variant(column, row, variant));
 }
 
 // ---- Nested values
@@ -321,7 +319,7 @@ static Status reject(JsonParser *parser, Outcome outcome, Vector *column) {
         column_clear(column, column->count - 1);
     const char *problem = parser->reader.problem;
     return record_reject(parser->spelling.ctx, &parser->policy, parser->reader.input,
-                         problem ? problem : "a value does not fit the schema", column);
+                         problem ? problem : RECORD_DOES_NOT_FIT, column);
 }
 
 // One bad element spoils them all.

@@ -212,13 +212,6 @@ static ValueWriter *writer_of(const Type *type) {
     }
 }
 
-// In a map's key, Spark shows a date, a time or an interval as the number that stores it.
-static const Type *stored_type(const Type *type) {
-    if (type->kind < TYPE_DATE || type->kind > TYPE_DAY_TIME)
-        return type;
-    return type->layout == LAYOUT_INT32 ? &type_int : &type_bigint;
-}
-
 static Status prepare_node(JsonPrinter *printer, const Type *type, bool in_key, Node *node) {
     Ctx *ctx = printer->spelling.ctx;
     TRY(check_limits(ctx));
@@ -226,7 +219,7 @@ static Status prepare_node(JsonPrinter *printer, const Type *type, bool in_key, 
     if (node->write == write_variant)
         return OK;
     if (!type_is_nested(type)) {
-        TRY(scalar_printer_find(&printer->spelling, in_key ? stored_type(type) : type,
+        TRY(scalar_printer_find(&printer->spelling, in_key ? type_as_stored(type) : type,
                                 &node->print));
         return node->print ? OK : raise_unsupported_type(ctx, "JSON", type);
     }

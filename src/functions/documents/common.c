@@ -1,7 +1,5 @@
 #include "functions/documents/common.h"
 
-#include "formats/records.h"
-
 // ---- Options
 
 static SettingList options_of(Arena *arena, const Vector *map) {
@@ -48,6 +46,13 @@ static Status bind_options(Binding *binding, size_t index, SettingList *out) {
 
 // ---- Parsing
 
+Status check_keeps_rows(Ctx *ctx, const char *function, const RecordPolicy *policy) {
+    if (policy->mode != PARSE_DROP_MALFORMED)
+        return OK;
+    return raise_error(ctx, E_PARSE_MODE_UNSUPPORTED,
+                       "`%s` cannot drop rows. Its mode is PERMISSIVE or FAILFAST.", function);
+}
+
 Status bind_record_parsing(Binding *binding) {
     Ctx *ctx = binding->ctx;
     const DocumentFormat *format = binding->function->variant;
@@ -58,10 +63,7 @@ Status bind_record_parsing(Binding *binding) {
     TRY(bind_options(binding, 2, &options));
     TRY(format->check_schema(binding, schema));
     TRY(record_policy_read(ctx, options, schema, &policy));
-    if (policy.mode == PARSE_DROP_MALFORMED)
-        return raise_error(ctx, E_PARSE_MODE_UNSUPPORTED,
-                           "`%s` cannot drop rows. Its mode is PERMISSIVE or FAILFAST.",
-                           binding->name);
+    TRY(check_keeps_rows(ctx, binding->name, &policy));
     if (schema->kind == TYPE_MAP)
         binding->label = "entries";
     return format->new_parser(ctx, schema, options, &parser);

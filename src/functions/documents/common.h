@@ -4,7 +4,7 @@
 // its own parser or printer from those, and binding makes one too, to report mistakes early.
 #pragma once
 
-#include "formats/options.h"
+#include "formats/records.h"
 #include "functions/row.h"
 
 // The `variant` of each of these functions' entries.
@@ -21,6 +21,9 @@ typedef struct {
 
     Status (*infer)(Ctx *ctx, SettingList options, Str text, const Type **out);
 } DocumentFormat;
+
+// Refuses the mode DROPMALFORMED.
+Status check_keeps_rows(Ctx *ctx, const char *function, const RecordPolicy *policy);
 
 // The analyzer has replaced the text of the schema with a NULL of its type.
 Status bind_record_parsing(Binding *binding);
