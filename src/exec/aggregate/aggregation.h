@@ -42,7 +42,9 @@ typedef struct {
     size_t *offsets; // of each one's state
     size_t worker_count;
     Partial *partials;
-    Store overflow; // it has no file if the groups have to stay in memory
+    Store overflow;              // it has no file if the groups have to stay in memory
+    _Atomic size_t size_spilled; // what its groups took in memory
+    unsigned round;              // how often they have been divided before
     Metrics *metrics;
 } Aggregation;
 

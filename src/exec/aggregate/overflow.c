@@ -55,28 +55,34 @@ static Status spill_chunk(Task *task, Aggregation *aggregation, Call *calls, con
     return OK;
 }
 
+// What has to be copied whenever it outgrows its room.
+static size_t growing_size(const Partial *partial) {
+    const GroupTable *table = &partial->table;
+    return arena_size(table->arena) + table->states.capacity + table->hashes.capacity +
+           table->slots.capacity + arena_size(partial->heap);
+}
+
 static Status spill_partial(Task *task, Aggregation *aggregation, Partial *partial) {
-    Call *calls;
+    if (!partial->table.layout)
+        return OK;
     Chunk last = chunk_of_table(&partial->table);
+    Call *calls;
     TRY(aggregation_calls(task, aggregation, partial->heap, &calls));
     FOR_EACH (chunk, partial->chunks)
         TRY(spill_chunk(task, aggregation, calls, *chunk));
     TRY(spill_chunk(task, aggregation, calls, &last));
+    aggregation->size_spilled += growing_size(partial) + partial->chunks_size;
     Partial_cleanup(partial);
     return OK;
 }
 
-// A table needs twice its size again while it grows, and so do the heap's lists.
 Status partial_relieve(Task *task, Aggregation *aggregation, Partial *partial) {
-    const GroupTable *table = &partial->table;
-    if (!aggregation->overflow.file || !table->layout)
+    if (!aggregation->overflow.file || !partial->table.layout)
         return OK;
-    size_t growing = arena_size(table->arena) + table->states.capacity + table->hashes.capacity +
-                     table->slots.capacity + arena_size(partial->heap);
-    if (aggregation->overflow.never_fits ||
-        budget_is_short(task, growing + partial->chunks_size, growing))
-        return spill_partial(task, aggregation, partial);
-    return OK;
+    size_t growing = growing_size(partial);
+    bool is_short = aggregation->overflow.never_fits ||
+                    budget_is_short(task, growing + partial->chunks_size, growing);
+    return is_short ? spill_partial(task, aggregation, partial) : OK;
 }
 
 // ---- Merging
@@ -115,45 +121,38 @@ static Status end_rows(Task *task, uint64_t morsel) {
     return aggregation_end_morsel(task, task->shared, morsel);
 }
 
-static Status emit_piece(Job *job, const Aggregation *whole, Store *piece, Metrics *metrics,
-                         Stage *into) {
+// A piece may overflow in turn, unless it could not be divided, and so has few groups.
+static Status emit_piece(Job *job, const Aggregation *whole, Store *piece, bool may_spill,
+                         Metrics *metrics, Stage *into) {
     static const SinkOps ops = {.consume = merge_rows, .end_morsel = end_rows};
     AUTO(Aggregation)
-    merged = aggregation_new(job, whole->layout.key_types, whole->aggregates, NULL);
+    merged = aggregation_new(job, whole->layout.key_types, whole->aggregates,
+                             may_spill ? whole->metrics : NULL);
+    merged.round = whole->round + 1;
+    merged.overflow.never_fits = false;
     AUTO(Stage) stage = stage_of_sink(job, (Sink){&ops, &merged}, whole->metrics);
     FOR_EACH (aggregate, whole->aggregates)
         stage.in_order |= expr_has_flag(*aggregate, ORDER_SENSITIVE);
     TRY(store_run(job, piece, NULL, &stage));
     Store_cleanup(piece);
-    return emit_from_memory(job, &merged, metrics, into);
-}
-
-// A piece that cannot be divided has few groups, so it is merged as it is read.
-static Status emit_pieces(Job *job, const Aggregation *whole, Store *rows, HashCriterion criterion,
-                          Metrics *metrics, Stage *into) {
-    if (store_claim_memory(rows))
-        return emit_piece(job, whole, rows, metrics, into);
-    size_t row_count = rows->row_count;
-    criterion.round++;
-    AUTO(Buckets)
-    buckets = buckets_new(job, store_piece_count(rows), choose_by_hash, &criterion, whole->metrics);
-    TRY(buckets_fill(job, &buckets, rows));
-    for (size_t i = 0; i < buckets.count && !stage_sink(into)->satisfied; i++)
-        TRY(bucket_is_indivisible(&buckets.stores[i], row_count)
-                ? emit_piece(job, whole, &buckets.stores[i], metrics, into)
-                : emit_pieces(job, whole, &buckets.stores[i], criterion, metrics, into));
-    return OK;
+    return aggregation_emit(job, &merged, metrics, into);
 }
 
 Status aggregation_emit(Job *job, Aggregation *aggregation, Metrics *metrics, Stage *into) {
     Store *overflow = &aggregation->overflow;
-    if (!overflow->never_fits && !spill_file_is_used(overflow->file))
+    if (!overflow->never_fits && aggregation->size_spilled == 0)
         return emit_from_memory(job, aggregation, metrics, into);
     Task task = job_task(job, NULL);
     for (size_t i = 0; i < aggregation->worker_count; i++)
         TRY(spill_partial(&task, aggregation, &aggregation->partials[i]));
     store_seal(overflow);
-    size_t width = aggregation->layout.key_types.count;
-    HashCriterion by_keys = {positions_up_to(task.ctx->arena, width), width};
-    return emit_pieces(job, aggregation, overflow, by_keys, metrics, into);
+    size_t width = aggregation->layout.key_types.count, row_count = overflow->row_count;
+    size_t count = budget_piece_count(task.ctx->pool, aggregation->size_spilled * 3 / 2);
+    HashCriterion keys = {positions_up_to(task.ctx->arena, width), width, aggregation->round};
+    AUTO(Buckets) buckets = buckets_new(job, count, choose_by_hash, &keys, aggregation->metrics);
+    TRY(buckets_fill(job, &buckets, overflow));
+    for (Store *piece = buckets.stores; piece < buckets.stores + count; piece++)
+        TRY(emit_piece(job, aggregation, piece, !bucket_is_indivisible(piece, row_count), metrics,
+                       into));
+    return OK;
 }

@@ -139,8 +139,6 @@ SpillFile *spill_file_new(Arena *arena, Metrics *metrics) {
     return file;
 }
 
-bool spill_file_is_used(const SpillFile *file) { return file && file->size > 0; }
-
 static Status place_block(Ctx *ctx, SpillFile *file, const Batch *batch, SpillBlock *block) {
     LOCKED(&file->mutex);
     if (file->descriptor < 0) {

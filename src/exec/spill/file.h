@@ -13,7 +13,6 @@ typedef struct {
 
 // It is made at the first write, and closed when `arena` goes. Writes are counted in `metrics`.
 SpillFile *spill_file_new(Arena *arena, Metrics *metrics);
-bool spill_file_is_used(const SpillFile *file); // it may be NULL
 // Workers may call these at the same time. All batches of a file have the same types.
 Status spill_write(Task *task, SpillFile *file, const Batch *batch, SpillBlock *out);
 // Fills in the columns of `batch`, in the task's scratch arena.

@@ -20,6 +20,7 @@ static void *page_out(void *argument) {
 Status paged_open(Job *job, Paged *paged) {
     Ctx *ctx = job_context(job);
     TRY(spill_open(ctx, &paged->descriptor));
+    pool_trim(ctx->pool);
     paged->pool = pool_new_in_file(paged->descriptor);
     paged->has_pager = thread_start(&paged->pager, page_out, paged);
     if (!paged->has_pager)
