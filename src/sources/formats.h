@@ -3,6 +3,7 @@
 
 #include "sources/file_table.h"
 
+extern const FileFormat csv_format;
 extern const FileFormat parquet_format;
 extern const FileFormat text_format;
 

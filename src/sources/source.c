@@ -2,7 +2,7 @@
 
 #include "sources/formats.h"
 
-static const FileFormat *const formats[] = {&parquet_format, &text_format};
+static const FileFormat *const formats[] = {&csv_format, &parquet_format, &text_format};
 
 static const FileFormat *format_named(const char *name) {
     for (size_t i = 0; i < COUNT_OF(formats); i++)

@@ -78,6 +78,9 @@ Status prepare_record_parsing(Call *call) {
 Status parse_records(Call *call) {
     const DocumentFormat *format = call->function->variant;
     const Vector *texts = call->arguments[0];
+    if (format->parse_all)
+        return format->parse_all(call->state, call->scratch, texts, call->count,
+                                 (Vector **)&call->result);
     Vector *column = column_new_empty(call->scratch, call->type, call->count);
     for (size_t row = 0; row < call->count; row++) {
         if (vector_is_valid(texts, row))

@@ -20,6 +20,10 @@ typedef struct {
     bool empty_text_is_null;
 
     Status (*infer)(Ctx *ctx, SettingList options, Str text, const Type **out);
+
+    // In place of `parse`, for a format that works a column at a time.
+    Status (*parse_all)(void *parser, Arena *arena, const Vector *texts, size_t count,
+                        Vector **out);
 } DocumentFormat;
 
 // Refuses the mode DROPMALFORMED.
