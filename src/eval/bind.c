@@ -299,9 +299,12 @@ static Expr *finished_call(Ctx *ctx, const CallRequest *request, const OpenBindi
                              : function->window  ? EXPR_WINDOW
                                                  : EXPR_CALL,
                      .type = binding->result, .nullable = binding->nullable,
-                     .call = {function, binding->name, binding->data, binding->mode,
+                     .call = {function, binding->name, binding->data, .mode = binding->mode,
                               .distinct = request->distinct, .has_filter = request->filter != NULL,
                               .order_count = binding->order_count});
+    for (size_t i = binding->count; binding->data && i < open->values.count; i++)
+        if (binding->arguments[i].foldable)
+            list_push(ctx->arena, &call->call.absorbed, open->values.items[i]);
     size_t first_key = binding->count - binding->order_count;
     for (size_t i = 0; i < binding->count; i++) {
         Expr *input = finished_input(open, i);

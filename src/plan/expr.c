@@ -157,6 +157,11 @@ static bool calls_equal(const CallInfo *a, const CallInfo *b) {
     // What `bind` left behind is opaque, but follows from the arguments and the name.
     if (a->bound != b->bound && a->name && b->name && strcmp(a->name, b->name) != 0)
         return false;
+    if (a->absorbed.count != b->absorbed.count)
+        return false;
+    for (size_t i = 0; i < a->absorbed.count; i++)
+        if (!expr_equal(a->absorbed.items[i], b->absorbed.items[i]))
+            return false;
     return a->mode == b->mode && a->distinct == b->distinct && a->has_filter == b->has_filter &&
            a->ignore_nulls == b->ignore_nulls && a->order_count == b->order_count &&
            a->frame.is_range == b->frame.is_range && bounds_equal(a->frame.start, b->frame.start) &&

@@ -57,6 +57,7 @@ typedef struct {
     const Function *function;
     const char *name;
     const void *bound; // Binding.data
+    ExprList absorbed; // constant arguments that went into `bound`, and are not among the inputs
     EvalMode mode;
     // Aggregates and window functions.
     bool distinct, has_filter;

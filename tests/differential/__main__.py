@@ -14,7 +14,8 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parent.parent / "sqllogic"))
 
-from calls import make_call, query  # noqa: E402
+import samples  # noqa: E402
+from calls import SYNTAX, make_call, query  # noqa: E402
 from client import Failure, Server, ServerLost, Session, Table  # noqa: E402
 from records import same_row  # noqa: E402
 from signatures import deterministic_functions  # noqa: E402
@@ -30,6 +31,8 @@ SETTINGS = {
 # aggregate's last digits would depend on how the rows were split.
 SPARK_SETTINGS = {
     "spark.sql.leafNodeDefaultParallelism": "1",
+    "spark.sql.shuffle.partitions": "1",
+    "spark.sql.adaptive.enabled": "false",
     "spark.sql.codegen.wholeStage": "false",
     "spark.sql.codegen.factoryMode": "NO_CODEGEN",
 }
@@ -125,7 +128,7 @@ def ask_firesteel(binary, settings, calls):
 
 
 def choose_functions(options, spark):
-    ours = deterministic_functions(options.binary) | {"cast": []}
+    ours = deterministic_functions(options.binary) | {name: [] for name in SYNTAX}
     theirs = {
         row.strip('"').replace("\\u007c", "|")
         for row in Session(spark).run("SHOW SYSTEM FUNCTIONS").rows
@@ -158,6 +161,7 @@ def main():
     options = parse_arguments()
     spark = Server(options.spark, {})
     functions = choose_functions(options, spark)
+    samples.add_sketches(open_session(spark, SPARK_SETTINGS))
     draws = random.Random(options.seed)
     differences, values, total = Counter(), 0, 0
     for ansi in ("true", "false"):

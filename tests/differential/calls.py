@@ -15,6 +15,10 @@ INFIX = re.compile(r"\W+$|(and|or|div)$")
 SIZED = re.compile(
     r"repeat|space|[lr]pad|sequence|array_insert|stack|round|ceil|floor|format_number|top_k|sketch"
 )
+# Parameters that must be constants, although their signatures leave that to the function.
+CONSTANT = re.compile(
+    r"\.(schema|options|type|relativeSD|lgConfigK|lgNomEntries|maxItems\w+|k)$|hll_union_agg\.allow"
+)
 HUGE = re.compile(r"\d{5}")
 
 
@@ -43,7 +47,7 @@ def query(calls):
 
 def example_arguments(example):
     """The constant arguments of a call like f(a, b), by position."""
-    if not re.fullmatch(r"\w+\(.*\)", example) or " FROM VALUES " in example:
+    if not re.fullmatch(r"\w+\(.*\)", example) or " FROM " in example or "aes_encrypt" in example:
         return {}
     arguments, depth = [""], 0
     for token in re.findall(r"'(?:\\.|[^'\\])*'|.", example[example.index("(") + 1 : -1], re.S):
@@ -103,10 +107,10 @@ class CallMaker:
 
     def make_value(self, parameter, kind):
         place = f"{self.overload.name}.{parameter.name}"
-        texts = next(
-            (texts for where, texts in samples.TEXTS.items() if re.search(where, place)), None
-        )
-        if kind == "string" and texts and self.random.random() < 0.9:
+        texts = samples.suited(samples.TEXTS, place)
+        if expressions := samples.suited(samples.EXPRESSIONS, place):
+            return self.random.choice(expressions)
+        if texts and kind in ("string", "binary") and self.random.random() < 0.9:
             return samples.quoted(self.random.choice(texts.split(";")))
         value = samples.value(self.random, kind)
         return (
@@ -119,12 +123,16 @@ class CallMaker:
         if parameter.pattern.name == "lambda":
             return self.make_lambda(parameter.pattern)
         kind = self.pick_type(parameter.pattern)
+        place = f"{self.overload.name}.{parameter.name}"
+        if parameter.pattern.name == "any":
+            narrowed = samples.suited(samples.KINDS, place)
+            kind = self.random.choice(narrowed) if narrowed else kind
         if self.random.random() < MISTYPED_SHARE:
             kind = self.random.choice([*samples.CLASSES["any"], "void", "string"])
         values = [self.make_value(parameter, kind) for _ in range(self.call.row_count)]
         if example and self.random.random() < (0.8 if parameter.constant else EXAMPLE_SHARE):
             values = [example] * len(values)
-        if parameter.constant or not as_column:
+        if parameter.constant or CONSTANT.search(place) or not as_column:
             return values[0]
         self.call.columns.append(values)
         return f"<<{len(self.call.columns) - 1}>>"
@@ -143,6 +151,13 @@ class CallMaker:
                     self.make_argument(parameter, example, random.random() < column_share)
                 )
         self.call.template = self.spell(arguments)
+        if overload.name.startswith("variant_explode"):  # only a table function
+            sql = re.sub(
+                r"<<(\d+)>>", lambda at: self.call.columns[int(at[1])][0], self.call.template
+            )
+            return Call(
+                overload.name, "scalar", f"(SELECT to_json(collect_list(struct(*))) FROM {sql})", []
+            )
         return self.call
 
     def spell(self, arguments):
@@ -160,6 +175,10 @@ class CallMaker:
             kind = self.random.choice(samples.NUMERIC)
             self.call.columns.append([samples.value(self.random, kind) for _ in range(GROUP_ROWS)])
             text += f" WITHIN GROUP (ORDER BY <<{len(self.call.columns) - 1}>>)"
+        if name == "mode" and len(arguments) == 1:  # which of a tie Spark picks is left open
+            return f"mode({arguments[0]}, true)"
+        if name == "aes_encrypt":  # the other modes are random
+            return f"aes_encrypt({arguments[0]}, {arguments[1]}, 'ECB')"
         if name == "collect_set":  # Spark promises no order
             return f"sort_array({text})"
         return f"{text} OVER (ORDER BY n)" if self.overload.kind == "window" else text
@@ -173,7 +192,41 @@ def make_cast(random):
     return Call("cast", "scalar", template, [[samples.value(random, source)]])
 
 
+def sql_value(random, kinds):
+    return samples.value(random, random.choice(samples.CLASSES[kinds]))
+
+
+def make_concatenation(random):
+    columns = [[sql_value(random, "atomic")] for _ in range(2)]
+    return Call("||", "scalar", "(<<0>> || <<1>>)", columns)
+
+
+def make_grouping(random, name):
+    keys = ", ".join(sql_value(random, "orderable") for _ in range(2))
+    call = f"{name}({random.choice(['a', 'b'] if name == 'grouping' else ['', 'a, b'])})"
+    sets = random.choice(["ROLLUP", "CUBE"])
+    rows = f"SELECT {call} AS g FROM VALUES ({keys}) AS t(a, b) GROUP BY {sets}(a, b)"
+    return Call(name, "scalar", f"(SELECT sum(g * g) FROM ({rows}))", [])
+
+
+def make_range(random):
+    bounds = ", ".join(str(random.randint(-9, 30)) for _ in range(random.randint(1, 3)))
+    return Call("range", "scalar", f"(SELECT sum(id * id) FROM range({bounds}))", [])
+
+
+# What the parser and the analyzer know, and the registry does not.
+SYNTAX = {
+    "cast": make_cast,
+    "||": make_concatenation,
+    "grouping": lambda random: make_grouping(random, "grouping"),
+    "grouping_id": lambda random: make_grouping(random, "grouping_id"),
+    "range": make_range,
+}
+
+
 def make_call(random, name, overloads):
     return (
-        make_cast(random) if name == "cast" else CallMaker(random, random.choice(overloads)).make()
+        SYNTAX[name](random)
+        if name in SYNTAX
+        else CallMaker(random, random.choice(overloads)).make()
     )

@@ -1,5 +1,7 @@
 """Random values of every type, as SQL: mostly ordinary ones, and often an edge."""
 
+import re
+
 EDGE_SHARE = 0.25
 NULL_SHARE = 0.06
 
@@ -86,6 +88,18 @@ JSON = (
     """{"a":1,"b":[1,2.5,null],"c":{"d":"x"}};[1,"two",{"a":3}];{"a":"7"};"""
     """12;"oak";null;{a:1};{"a":1e400}"""
 )
+CSV = """1,oak;7,"a,b";x,2.5;;1;1,2,3; 2 , ash ;2024-02-29,true;"",NULL;1|oak"""
+XML = (
+    "<r><a>1</a><b>oak</b></r>;<r a='7'><b>1</b><b>2.5</b></r>;<r><c><d>x</d></c></r>;"
+    "<r/>;<r><a> 2 </a><b/></r>;<r><a>true</a>text</r>;<r><a>;"
+)
+SCHEMAS = (
+    "a INT, b STRING;a DOUBLE, b ARRAY<DOUBLE>;a STRING, c STRUCT<d: STRING>;a DATE, b BOOLEAN;"
+    "a DECIMAL(5,2);ARRAY<STRING>;MAP<STRING, STRING>"
+)
+OPTIONS = (
+    "mode=FAILFAST;sep=|;dateFormat=d MMM yy;nullValue=oak;ignoreNullFields=false;mode=PERMISSIVE"
+)
 PATTERNS = "yyyy-MM-dd;yyyy-MM-dd HH:mm:ss.SSS;d MMM yy;EEEE, h:mm a;yyyyMMdd;D Q;HH:mm XXX"
 NUMBER_FORMATS = "999;0999.99;S99;$9,999.9;99PR;9MI"
 ZONES = "UTC;America/Los_Angeles;Asia/Kolkata;+05:45;Australia/Lord_Howe;PST;Nowhere"
@@ -107,10 +121,72 @@ TEXTS = {
     r"url\.url": "https://u:p@example.org:8080/a/b?x=1&y=a%20b#top;ftp://example.org;a b;/a?x",
     r"url\.part": "HOST;PATH;QUERY;REF;PROTOCOL;FILE;AUTHORITY;USERINFO",
     r"(json|variant).*\.(path|field)": "$;$.a;$.b[1];$.c.d;$[2].a;$.b[*];$['a'];a",
-    r"json.*\.(json\w*|str|text|expr)$": JSON,
+    r"json_tuple\.key": "a;b;c;d",
+    r"\.schema$": SCHEMAS,
+    r"variant_get\.type": "int;string;double;boolean;array<string>;decimal(5,2);struct<a: int>",
+    r"(?<!to_)json\w*\.(json\w*|str|text|expr)$": JSON,
+    r"(from|of)_csv\.(csv|str)": CSV,
+    r"xpath.*\.x?path": "r/a;r/b;r/b/text();//d;r/@a;sum(r/b);count(//b);r/b[2];r/a = 1;r[",
+    r"(xpath.*|from_xml|of_xml)\.(xml|str)": XML,
+    r"aes_\w+\.key": "sixteen byte key;a key of twenty-four b's",
+    r"aes_encrypt\.mode": "ECB",
+    r"aes_\w+\.padding": "DEFAULT;PKCS",
+    r"collate\.(name|collation)": "UTF8_LCASE;unicode_ci;de;UTF8_BINARY_RTRIM;nowhere",
     r"(to_date|to_time|unix_timestamp).*\.(\w*str\w*|expr|time\w*)$": "2024-02-29;"
     "2024-03-10 02:30:00.123;20240229;5 Jan 24;2023-02-30",
 }
+
+
+# The types worth trying, where a signature takes any and the function then refuses most.
+KINDS = {
+    r"\.(schema|type)$|json_tuple\.": ["string"],
+    r"^to_(json|variant_object)\.expr": [*ARRAYS, *MAPS, *STRUCTS],
+    r"^to_(csv|xml)\.expr": [
+        *STRUCTS,
+        ("struct", "timestamp", "decimal(5,2)"),
+        ("struct", "binary", "boolean"),
+    ],
+}
+
+# SQL that suits a parameter, whatever its type. Sketches are added when the run starts.
+EXPRESSIONS = {
+    r"\.options$": ["map('{}', '{}')".format(*option.split("=")) for option in OPTIONS.split(";")],
+    r"\.relativeSD": ["0.02", "0.1D", "0.39", "0.4"],
+    r"count_min_sketch\.(epsilon|confidence)": ["0.3D", "0.5D", "0.9D", "1D"],
+    r"kll_.*\.k$": ["8", "50", "200", "7"],
+    r"kll_.*\.rank$": ["0D", "0.25", "0.5", "1", "1.5", "array(0.1D, 0.9D)"],
+    r"\.lg(ConfigK|NomEntries)": ["4", "5", "8", "12", "3"],
+    r"approx_top_k.*\.maxItems": ["1", "6", "30", "100"],
+    r"(lag|lead)\.offset": ["0", "1", "2", "-1", "7"],
+}
+
+# Aggregates whose answers from Spark become arguments. No KLL sketch is large enough to be random.
+SKETCHES = {
+    r"hll_(union|sketch_estimate).*\.(sketch|first|second)": "hll_sketch_agg(id, 8)",
+    r"theta_.*\.(sketch|first|second)": "theta_sketch_agg(id, 5)",
+    **{
+        rf"kll_.*_{kind}\.(sketch|first|second)": f"kll_sketch_agg_{kind}({kind}(id % 9), 999)"
+        " FILTER (WHERE id < 40)"
+        for kind in ("bigint", "float", "double")
+    },
+    r"approx_top_k.*\.state": "approx_top_k_accumulate(int(sqrt(id)), 12).sketch",
+}
+TOP_K_STATE = (
+    "named_struct('sketch', {}, 'maxItemsTracked', 12, 'itemDataType', int(NULL), "
+    "'itemDataTypeDDL', 'item INT NOT NULL')"
+)
+
+
+def add_sketches(spark):
+    for start, end in (0, 0), (0, 1), (0, 6), (3, 20), (10, 90), (50, 400):
+        answer = spark.run(f"SELECT {', '.join(SKETCHES.values())} FROM range({start}, {end})")
+        for place, sketch in zip(SKETCHES, answer.rows[0].split(" | "), strict=True):
+            text = TOP_K_STATE.format(sketch) if "top_k" in place else sketch
+            EXPRESSIONS.setdefault(place, []).append(text)
+
+
+def suited(table, place):
+    return next((values for where, values in table.items() if re.search(where, place)), None)
 
 
 def quoted(text):

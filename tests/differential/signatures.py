@@ -88,6 +88,9 @@ def deterministic_functions(program):
         example = examples.setdefault(entry["names"], entry.get("example", ""))
         kind = KIND_OF_FAMILY.get(entry["family"], entry["kind"])
         parameters = list(Reader(entry["signature"]).parameters())
-        for name in entry["names"].split() if entry["deterministic"] else ():
+        names = entry["names"].split()
+        if kind == "generator":
+            names += [f"{name}_outer" for name in names]
+        for name in names if entry["deterministic"] or names == ["aes_encrypt"] else ():
             functions.setdefault(name, []).append(Overload(name, kind, parameters, example))
     return functions

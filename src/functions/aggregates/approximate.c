@@ -1,6 +1,7 @@
 // approx_percentile and histogram_numeric. Each replays a group's values through the summary that
 // Spark uses, so that it gives what Spark gives for one partition.
 #include "functions/aggregates/distribution.h"
+#include "functions/math/generators.h"
 
 // ---- Greenwald and Khanna's quantile summary
 
@@ -140,18 +141,8 @@ typedef struct {
 typedef struct {
     Bin *bins;
     size_t count, limit;
-    uint64_t random; // java.util.Random's state, which breaks ties
+    JavaRandom random; // breaks ties
 } Histogram;
-
-static uint64_t next_bits(Histogram *histogram, int bits) {
-    histogram->random = (histogram->random * 0x5DEECE66D + 11) % BIT(48);
-    return histogram->random >> (48 - bits);
-}
-
-static double next_fraction(Histogram *histogram) {
-    uint64_t high = next_bits(histogram, 26);
-    return (double)(high << 27 | next_bits(histogram, 27)) * 0x1p-53;
-}
 
 static void merge_nearest_bins(Histogram *histogram) {
     Bin *bins = histogram->bins;
@@ -159,7 +150,8 @@ static void merge_nearest_bins(Histogram *histogram) {
     for (size_t i = 1; i + 1 < histogram->count; i++) {
         double gap = bins[i + 1].x - bins[i].x, least = bins[nearest + 1].x - bins[nearest].x;
         ties = gap < least ? 1 : ties + (gap == least);
-        if (gap < least || (gap == least && next_fraction(histogram) <= 1 / (double)ties))
+        if (gap < least ||
+            (gap == least && java_random_double(&histogram->random) <= 1 / (double)ties))
             nearest = i;
     }
     Bin *pair = bins + nearest;
@@ -198,7 +190,7 @@ static Status histogram_finish(Call *call, States states) {
     Bin *bins = RAW_ARRAY(scratch, Bin, MIN(limit, call->arguments[0]->count) + 1);
     Vector *structs = call->result->children[0];
     for (size_t group = 0; group < call->count; group++) {
-        Histogram histogram = {bins, 0, limit, SEED ^ 0x5DEECE66D};
+        Histogram histogram = {bins, 0, limit, java_random_new(SEED)};
         for (size_t i = 0; i < spans[group].length; i++)
             histogram_add(&histogram, values[spans[group].start + i]);
         for (size_t i = 0; i < histogram.count; i++) {

@@ -24,3 +24,10 @@ INLINE uint32_t murmur3(Str bytes, uint32_t state) {
     state = (state ^ state >> 13) * 0xc2b2ae35;
     return state ^ state >> 16;
 }
+
+// The last step of the 128-bit function.
+INLINE uint64_t murmur3_avalanche(uint64_t word) {
+    word = (word ^ word >> 33) * 0xff51afd7ed558ccd;
+    word = (word ^ word >> 33) * 0xc4ceb9fe1a85ec53;
+    return word ^ word >> 33;
+}

@@ -1,4 +1,6 @@
 // hash and xxhash64. Each value that is not NULL is hashed with the result so far as its seed.
+#include "functions/hash/value_hash.h"
+
 #include "base/settings.h"
 #include "functions/hash/murmur3.h"
 #include "functions/row.h"
@@ -141,17 +143,28 @@ static void hash_vector(const Hasher *hasher, const Vector *vector, Targets targ
     }
 }
 
+static void hash_columns(const Hasher *hasher, const Vector *const *columns, size_t width,
+                         size_t count) {
+    for (size_t i = 0; i < count; i++)
+        hasher->states[i] = SPARK_SEED;
+    const uint32_t *all = selection_range(hasher->scratch, 0, count);
+    for (size_t i = 0; i < width; i++)
+        hash_vector(hasher, columns[i], (Targets){all, all, count});
+}
+
+const uint64_t *vector_xxhash64(Arena *scratch, const Vector *vector) {
+    Hasher hasher = {scratch, RAW_ARRAY(scratch, uint64_t, vector->count)};
+    hash_columns(&hasher, &vector, 1, vector->count);
+    return hasher.states;
+}
+
 static Status hash_arguments(Call *call) {
     size_t count = call->count;
     bool is_murmur = call->type->kind == TYPE_INT;
     Hasher hasher = {call->scratch,
                      is_murmur ? RAW_ARRAY(call->scratch, uint64_t, count) : call->result->data,
                      is_murmur};
-    for (size_t i = 0; i < count; i++)
-        hasher.states[i] = SPARK_SEED;
-    const uint32_t *all = selection_range(call->scratch, 0, count);
-    for (size_t i = 0; i < call->argument_count; i++)
-        hash_vector(&hasher, call->arguments[i], (Targets){all, all, count});
+    hash_columns(&hasher, call->arguments, call->argument_count, count);
     for (size_t i = 0; is_murmur && i < count; i++)
         ((uint32_t *)call->result->data)[i] = (uint32_t)hasher.states[i];
     return OK;

@@ -28,6 +28,25 @@ INLINE double xorshift_double(XorShift *random) {
 
 double xorshift_gaussian(XorShift *random);
 
+// java.util.Random.
+typedef struct {
+    uint64_t state;
+} JavaRandom;
+
+INLINE JavaRandom java_random_new(int64_t seed) {
+    return (JavaRandom){(uint64_t)seed ^ 0x5DEECE66D};
+}
+
+INLINE uint32_t java_random_bits(JavaRandom *random, int bits) {
+    random->state = (random->state * 0x5DEECE66D + 11) % BIT(48);
+    return (uint32_t)(random->state >> (48 - bits));
+}
+
+INLINE double java_random_double(JavaRandom *random) {
+    uint64_t high = java_random_bits(random, 26);
+    return (double)(high << 27 | java_random_bits(random, 27)) * 0x1p-53;
+}
+
 enum { TWISTER_WORDS = 624 };
 
 // The Mersenne Twister MT19937, seeded as Apache Commons Math does it.

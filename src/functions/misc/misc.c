@@ -141,8 +141,7 @@ const Function misc_functions[] = {
      .flags = HANDLES_NULLS | ALWAYS_NULLABLE,
      .bind = bind_assert_true,
      .kernel = assert_true},
-    {.names = "input_file_name input_file_block_start input_file_block_length java_method reflect "
-              "try_reflect",
+    {.names = "input_file_name input_file_block_start input_file_block_length",
      .signature = "(arguments any...) -> ?",
      .flags = INTERNAL,
      .bind = bind_not_built},
