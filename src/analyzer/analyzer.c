@@ -1,14 +1,25 @@
 #include "analyzer/relations.h"
+#include "base/hash.h"
 #include "sql/parser.h"
+
+static Analysis analyze_node;
 
 static Status analyze_sql(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
     Spec *parsed;
     TRY(sql_parse_statement(analyzer->ctx, spec->text, spec->exprs, &parsed));
-    return analyze(analyzer, parsed, out);
+    parsed->plan_id = spec->plan_id;
+    return analyze_node(analyzer, parsed, out); // as one relation with the text
 }
 
 static Status analyze_one_row(const Analyzer *analyzer, const Spec *spec UNUSED, Resolved **out) {
     *out = resolved_new(analyzer->ctx, plan_one_row(analyzer->ctx));
+    return OK;
+}
+
+static Status analyze_plan(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
+    Plan *plan;
+    TRY(plan_copy(analyzer->ctx, spec->plan, &plan));
+    *out = resolved_new(analyzer->ctx, plan);
     return OK;
 }
 
@@ -97,6 +108,9 @@ static Analysis *const analyses[] = {
     [SPEC_SUMMARY] = analyze_summary,
     [SPEC_STATISTIC] = analyze_statistic,
     [SPEC_TRANSPOSE] = analyze_transpose,
+    [SPEC_PLAN] = analyze_plan,
+    [SPEC_OBSERVE] = analyze_observe,
+    [SPEC_AS_OF_JOIN] = analyze_as_of_join,
     [SPEC_WITH_RELATIONS] = analyze_with_relations,
     [SPEC_COMMAND] = analyze_command,
 };
@@ -105,7 +119,7 @@ static size_t outer_reads(const Analyzer *analyzer) {
     return analyzer->correlation ? analyzer->correlation->references.count : 0;
 }
 
-Status analyze(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
+static Status analyze_node(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
     TRY(check_limits(analyzer->ctx));
     size_t outer_reads_before = outer_reads(analyzer);
     size_t recursive_reads_before = analyzer->statement->recursive_reads;
@@ -114,6 +128,18 @@ Status analyze(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
     (*out)->plan_id = spec->plan_id;
     (*out)->is_correlated = outer_reads(analyzer) > outer_reads_before;
     (*out)->is_recursive = analyzer->statement->recursive_reads > recursive_reads_before;
+    return OK;
+}
+
+Status analyze(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
+    Lineage *lineage = analyzer->environment->lineage;
+    if (!lineage)
+        return analyze_node(analyzer, spec, out);
+    uint64_t outer = lineage->open;
+    lineage->open = spec->digest;
+    TRY(analyze_node(analyzer, spec, out));
+    *lineage = (Lineage){hash_mix(outer, lineage->open), lineage->open};
+    tag_if_cached(analyzer, spec, *out);
     return OK;
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     // One of these two. A plan is copied before use. SQL is analysed anew for each use.
     const Plan *plan;
     const char *sql;
+    uint64_t digest; // see Lineage
     // The rest goes with `sql`, and is optional.
     const Type *schema;       // a STRUCT: the query's columns are renamed and up-cast to its fields
     NameList query_columns;   // the query's column for each field; without them, go by position
@@ -55,6 +56,13 @@ typedef struct {
     bool only_temporary; // a built-in function has the name, and hides any persistent one
 } Lookup;
 
+// The cache knows a relation by its digest: a hash of its spelling and of what its names stood for.
+// Plans would not do, because those of one DataFrame differ with what is built on top of it.
+typedef struct {
+    uint64_t open;     // of the relation being analysed, so far
+    uint64_t finished; // of the last one
+} Lineage;
+
 // What the analyzer knows of the session. Any callback may be NULL. A `find` is given a zeroed
 // `out`, and leaves it so when nothing has the name: the analyzer raises that error itself.
 typedef struct Environment Environment;
@@ -64,6 +72,10 @@ struct Environment {
     SourceCache *sources;
     const char *database;  // the current one
     const char *collation; // for strings that are given none; NULL for UTF8_BINARY
+
+    // These two go together. The callback gives the id of the relation's cached rows, or 0.
+    Lineage *lineage;
+    uint64_t (*find_cached)(const Environment *environment, const Spec *spec, uint64_t digest);
 
     Status (*find_relation)(Ctx *ctx, const Environment *environment, Lookup lookup, Relation *out);
     Status (*find_variable)(Ctx *ctx, const Environment *environment, Lookup lookup, Variable *out);

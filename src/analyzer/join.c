@@ -15,8 +15,7 @@ static void add_padded(Ctx *ctx, AttributeList *to, AttributeList from, bool is_
         list_push(ctx->arena, to, padded(ctx, *attribute, is_padded));
 }
 
-// The join, still without its condition, and the names of its columns.
-static Resolved *join_sides(Ctx *ctx, JoinKind kind, const Resolved *left, const Resolved *right) {
+Resolved *join_sides(Ctx *ctx, JoinKind kind, const Resolved *left, const Resolved *right) {
     Resolved *join = NEW(ctx->arena, Resolved, .inputs = {left, right},
                          .plan = plan_join(ctx, kind, left->plan, right->plan, (ExprList){0}));
     add_padded(ctx, &join->attributes, left->attributes, join_pads_left(kind));
@@ -28,8 +27,8 @@ static Resolved *join_sides(Ctx *ctx, JoinKind kind, const Resolved *left, const
     return join;
 }
 
-static Status resolve_condition(const Analyzer *analyzer, const SpecExpr *spec,
-                                const Resolved *left, const Resolved *right, ExprList *conjuncts) {
+Status resolve_join_condition(const Analyzer *analyzer, const SpecExpr *spec, const Resolved *left,
+                              const Resolved *right, ExprList *conjuncts) {
     Ctx *ctx = analyzer->ctx;
     Scope scope = scope_of(analyzer, CLAUSE_JOIN, join_sides(ctx, JOIN_INNER, left, right));
     Expr *condition;
@@ -114,21 +113,28 @@ static Status merge_keys(Ctx *ctx, JoinKind kind, AttributeList left_keys, Attri
     return OK;
 }
 
-static Status join_using(const Analyzer *analyzer, const SpecJoin *spec, Resolved *join) {
+Status equate_named_columns(const Analyzer *analyzer, const Resolved *join, NameList names,
+                            AttributeList keys[2], ExprList *conjuncts) {
     Ctx *ctx = analyzer->ctx;
-    const Resolved *left = join->inputs[0], *right = join->inputs[1];
-    NameList names = spec->natural ? common_names(ctx, left, right) : spec->using_columns;
-    AttributeList left_keys = {0}, right_keys = {0};
-    TRY(find_keys(ctx, left, "left", names, &left_keys));
-    TRY(find_keys(ctx, right, "right", names, &right_keys));
+    TRY(find_keys(ctx, join->inputs[0], "left", names, &keys[0]));
+    TRY(find_keys(ctx, join->inputs[1], "right", names, &keys[1]));
     for (size_t i = 0; i < names.count; i++) {
-        ExprList pair = LIST_OF(ctx->arena, ExprList, expr_column(ctx, left_keys.items[i]->column),
-                                expr_column(ctx, right_keys.items[i]->column));
+        ExprList pair = LIST_OF(ctx->arena, ExprList, expr_column(ctx, keys[0].items[i]->column),
+                                expr_column(ctx, keys[1].items[i]->column));
         Expr *equal;
         TRY(build_call(analyzer, "=", pair, &equal));
-        list_push(ctx->arena, &join->plan->exprs, equal);
+        list_push(ctx->arena, conjuncts, equal);
     }
-    return merge_keys(ctx, spec->kind, left_keys, right_keys, join);
+    return OK;
+}
+
+static Status join_using(const Analyzer *analyzer, const SpecJoin *spec, Resolved *join) {
+    Ctx *ctx = analyzer->ctx;
+    NameList names =
+        spec->natural ? common_names(ctx, join->inputs[0], join->inputs[1]) : spec->using_columns;
+    AttributeList keys[2] = {0};
+    TRY(equate_named_columns(analyzer, join, names, keys, &join->plan->exprs));
+    return merge_keys(ctx, spec->kind, keys[0], keys[1], join);
 }
 
 // ---- LATERAL
@@ -188,7 +194,7 @@ Status analyze_join(const Analyzer *analyzer, const Spec *spec, Resolved **out) 
 
     ExprList conjuncts = {0};
     if (spec->exprs.count > 0)
-        TRY(resolve_condition(analyzer, spec->exprs.items[0], left, right, &conjuncts));
+        TRY(resolve_join_condition(analyzer, spec->exprs.items[0], left, right, &conjuncts));
     *out = join_sides(ctx, join->kind, left, right);
     Plan *plan = (*out)->plan;
     plan->exprs = conjuncts;

@@ -24,6 +24,11 @@ Analysis analyze_to_df, analyze_rename, analyze_drop, analyze_to_schema; // colu
 Analysis analyze_fill_nulls, analyze_drop_nulls, analyze_replace;        // missing_values.c
 Analysis analyze_summary, analyze_statistic;                             // statistics.c
 Analysis analyze_transpose;                                              // transpose.c
+Analysis analyze_as_of_join;                                             // as_of_join.c
+Analysis analyze_observe;                                                // tags.c
+
+// Marks the relation if the session has it cached.
+void tag_if_cached(const Analyzer *analyzer, const Spec *spec, Resolved *resolved);
 
 // Runs a query now, apart from the statement, and gives its first rows in the order of its first
 // column. It is for the relations whose columns depend on data.
@@ -36,6 +41,16 @@ Analyzer analyzer_for_stored(const Analyzer *analyzer, const Expansion *expansio
                              const char *database, const NameList *visible_temporaries);
 bool expansion_includes(const Expansion *expansion, const char *name);
 Plan *build_range(Ctx *ctx, RangeInfo range);
+
+// ---- join.c
+
+// The join, still without its condition, and the names of its columns.
+Resolved *join_sides(Ctx *ctx, JoinKind kind, const Resolved *left, const Resolved *right);
+Status resolve_join_condition(const Analyzer *analyzer, const SpecExpr *spec, const Resolved *left,
+                              const Resolved *right, ExprList *conjuncts);
+// Adds a test of equality for each name, as USING does, and gives the columns of each side.
+Status equate_named_columns(const Analyzer *analyzer, const Resolved *join, NameList names,
+                            AttributeList keys[2], ExprList *conjuncts);
 
 // ---- listings.c
 

@@ -2,6 +2,14 @@
 // that the optimizer has no use for.
 #include "analyzer/relations.h"
 
+static Spread spread_of(SpecRepartition request, ExprList keys) {
+    if (request.coalesce || request.by_id)
+        return request.coalesce ? SPREAD_COALESCE : SPREAD_BY_ID;
+    return keys.count == 0                        ? SPREAD_ROUND_ROBIN
+           : keys.items[0]->kind == EXPR_SORT_KEY ? SPREAD_RANGE
+                                                  : SPREAD_HASH;
+}
+
 static Status repartition(const Analyzer *analyzer, const Resolved *input, SpecRepartition request,
                           SpecExprList specs, Resolved **out) {
     Ctx *ctx = analyzer->ctx;
@@ -25,13 +33,16 @@ static Status repartition(const Analyzer *analyzer, const Resolved *input, SpecR
     if (sort_keys != 0 && sort_keys != keys.count)
         return raise_as(ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED,
                         "Either every partitioning key has a sort order, or none has.");
+    if (request.by_id && keys.items[0]->type->kind != TYPE_INT &&
+        keys.items[0]->type->kind != TYPE_VOID)
+        return raise_error(ctx, E_DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE,
+                           "The number of a partition must be an INT, and \"%s\" is %s.",
+                           keys.items[0]->label, type_sql(ctx->arena, keys.items[0]->type));
+    bool adapts = !request.has_count && setting_flag(ctx, "spark.sql.adaptive.enabled") &&
+                  setting_flag(ctx, "spark.sql.adaptive.coalescePartitions.enabled");
     Plan *plan = plan_unary(ctx, PLAN_REPARTITION, input->plan);
     plan->exprs = keys;
-    plan->repartition = (RepartitionInfo){request.coalesce  ? SPREAD_COALESCE
-                                          : keys.count == 0 ? SPREAD_ROUND_ROBIN
-                                          : sort_keys > 0   ? SPREAD_RANGE
-                                                            : SPREAD_HASH,
-                                          (size_t)count};
+    plan->repartition = (RepartitionInfo){spread_of(request, keys), (size_t)count, adapts};
     *out = resolved_over(ctx, input, plan);
     return OK;
 }

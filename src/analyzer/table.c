@@ -172,6 +172,8 @@ Status analyze_table(const Analyzer *analyzer, const Spec *spec, Resolved **out)
         return OK;
     if (relation.name.count > 0) {
         Plan *plan;
+        if (environment->lineage && (spec->table.options.count == 0 || !spec->digest))
+            environment->lineage->open = relation.digest; // however its name was spelled
         TRY(relation.sql ? expand_view(analyzer, &relation, &plan)
                          : plan_copy(ctx, relation.plan, &plan));
         *out = resolved_new(ctx, plan);
@@ -253,6 +255,8 @@ Status analyze_local(const Analyzer *analyzer, const Spec *spec, Resolved **out)
 }
 
 Plan *build_range(Ctx *ctx, RangeInfo range) {
+    if (range.partitions == 0)
+        range.partitions = (size_t)setting_integer(ctx, "spark.sql.leafNodeDefaultParallelism");
     return NEW(ctx->arena, Plan, .kind = PLAN_RANGE, .range = range,
                .output = LIST_OF(ctx->arena, ColumnList, column_new("id", &type_bigint, false)));
 }

@@ -1,5 +1,7 @@
 #include "encoding/protobuf.h"
 
+#include "base/hash.h"
+
 typedef enum { WIRE_VARINT = 0, WIRE_64_BITS = 1, WIRE_BYTES = 2, WIRE_32_BITS = 5 } Wire;
 
 enum {
@@ -21,6 +23,7 @@ struct Proto {
     const char *name;
     Str bytes;
     LIST(Entry) entries;
+    uint64_t digest; // or 0 until it is asked for
 };
 
 static void mark_malformed(const Proto *message) {
@@ -192,6 +195,21 @@ double proto_get_double(Proto *message, uint32_t number) {
 }
 
 static Str entry_bytes(const Entry *entry) { return (Str){entry->data, entry->value}; }
+
+uint64_t proto_digest(Proto *message) {
+    if (message->digest)
+        return message->digest;
+    uint64_t digest = hash_bytes(str_of(message->name));
+    FOR_EACH (entry, message->entries) {
+        if (!entry->was_read)
+            continue;
+        uint64_t value = entry->child  ? proto_digest(entry->child)
+                         : entry->data ? hash_bytes(entry_bytes(entry))
+                                       : entry->value;
+        digest = hash_mix(hash_mix(digest, entry->number), value);
+    }
+    return message->digest = digest;
+}
 
 Str proto_get_bytes(Proto *message, uint32_t number) {
     const Entry *entry = last_entry(message, number, WIRE_BYTES);

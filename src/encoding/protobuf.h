@@ -38,6 +38,8 @@ Status proto_refuse(Ctx *ctx, const Proto *message);
 
 bool proto_has(const Proto *message, uint32_t number);
 Str proto_encoded(const Proto *message); // the whole of it
+// A hash of the fields that have been read, at any depth. It is computed only once.
+uint64_t proto_digest(Proto *message);
 
 bool proto_get_bool(Proto *message, uint32_t number);
 int32_t proto_get_int32(Proto *message, uint32_t number); // enumerations too

@@ -77,6 +77,7 @@ static const OperatorKind *kind_for(const Plan *plan) {
     case PLAN_RECURSIVE: return &operator_recursive;
     case PLAN_REFERENCE: return &operator_reference;
     case PLAN_WRITE: return &operator_write;
+    case PLAN_TAG: break;
     }
     return NULL;
 }

@@ -10,7 +10,8 @@ typedef struct {
 typedef struct {
     const Store *store;
     BatchList batches;
-    LIST(Place) morsels; // where each starts, and then the end
+    const IndexList *positions; // NULL for all columns
+    LIST(Place) morsels;        // where each starts, and then the end
 } Replay;
 
 typedef struct {
@@ -57,6 +58,9 @@ static Status replay_next(Task *task, Batch *out) {
         return OK;
     Batch batch;
     TRY(store_batch(task, replay->store, next->batch, &batch));
+    if (replay->positions)
+        batch =
+            batch_pick(task->scratch, &batch, replay->positions->items, replay->positions->count);
     size_t end = next->batch == reader->end.batch ? reader->end.row : batch.count;
     *out = batch_slice(task->scratch, &batch, next->row,
                        MIN(end - next->row, job_batch_rows(task->job)));
@@ -64,11 +68,14 @@ static Status replay_next(Task *task, Batch *out) {
     return OK;
 }
 
-Status store_run(Job *job, const Store *store, Metrics *metrics, Stage *into) {
+Source store_source(Arena *arena, const Store *store, const IndexList *positions) {
     static const SourceOps ops = {
         .start = replay_start, .begin_morsel = replay_begin, .next = replay_next};
-    Replay replay = {store, store->batches};
-    return job_run_pipeline(job, (Source){&ops, &replay}, metrics, into);
+    return (Source){&ops, NEW(arena, Replay, store, store->batches, positions)};
+}
+
+Status store_run(Job *job, const Store *store, Metrics *metrics, Stage *into) {
+    return job_run_pipeline(job, store_source(job_context(job)->arena, store, NULL), metrics, into);
 }
 
 Status batches_run(Job *job, BatchList batches, Metrics *metrics, Stage *into) {

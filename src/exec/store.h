@@ -42,6 +42,8 @@ Status store_fill(Job *job, Operator *self, Operator *input, ExprList extras, St
 // These push batches of any length into a stage, in order.
 Status store_run(Job *job, const Store *store, Metrics *metrics, Stage *into);
 Status batches_run(Job *job, BatchList batches, Metrics *metrics, Stage *into);
+// The same for a scan, which wants the columns at `positions`.
+Source store_source(Arena *arena, const Store *store, const IndexList *positions);
 // One batch, which may be in the task's scratch arena.
 Status store_batch(Task *task, const Store *store, size_t index, Batch *out);
 // Keeps only `count` rows, after the first `skipped`.

@@ -116,12 +116,9 @@ size_t plan_added_count(const Plan *plan) {
     case PLAN_WINDOW:
         return plan->exprs.count - plan->window.partition_count - plan->window.order_count -
                plan->window.range_key_count;
-    case PLAN_GENERATE:
-        return type_child(plan->exprs.items[0]->type, 0)->fields.count;
-    case PLAN_JOIN:
-        return plan->join.kind == JOIN_MARK;
-    default:
-        return 0;
+    case PLAN_GENERATE: return type_child(plan->exprs.items[0]->type, 0)->fields.count;
+    case PLAN_JOIN: return plan->join.kind == JOIN_MARK;
+    default: return 0;
     }
 }
 
@@ -137,12 +134,11 @@ void plan_refresh_output(Ctx *ctx, Plan *plan) {
         JoinKind kind = plan->join.kind;
         Run left = {plan_left(plan)->output, join_pads_left(kind)};
         Run right = {plan_right(plan)->output, join_pads_right(kind)};
-        set_output(ctx, plan, left, join_outputs_right(kind) ? right : (Run){plan_added_columns(plan)});
+        set_output(ctx, plan, left,
+                   join_outputs_right(kind) ? right : (Run){plan_added_columns(plan)});
         break;
     }
-    case PLAN_WITH:
-        set_output(ctx, plan, (Run){plan_right(plan)->output}, (Run){0});
-        break;
+    case PLAN_WITH: set_output(ctx, plan, (Run){plan_right(plan)->output}, (Run){0}); break;
     case PLAN_FILTER:
     case PLAN_WINDOW:
     case PLAN_SORT:
@@ -150,16 +146,16 @@ void plan_refresh_output(Ctx *ctx, Plan *plan) {
     case PLAN_GENERATE:
     case PLAN_SAMPLE:
     case PLAN_REPARTITION:
+    case PLAN_TAG:
         set_output(ctx, plan, (Run){plan_input(plan)->output}, (Run){plan_added_columns(plan)});
         break;
-    default:
-        break;
+    default: break;
     }
 }
 
 const Type *plan_schema(Ctx *ctx, const Plan *plan) {
     FieldList fields = {0};
-    FOR_EACH(column, plan->output)
+    FOR_EACH (column, plan->output)
         list_push(ctx->arena, &fields,
                   (Field){column->name, column->type, column->nullable, column->metadata});
     return type_struct(ctx->arena, fields);

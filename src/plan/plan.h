@@ -35,6 +35,9 @@ typedef enum {
     PLAN_RECURSIVE,
     PLAN_REFERENCE, // none; new columns, matched by position to those of the definition
     PLAN_WRITE,     // none; none
+    // The columns of the DataFrame that it marks as cached or observed; same. The session takes it
+    // out before optimizing.
+    PLAN_TAG,
 } PlanKind;
 
 typedef struct {
@@ -112,11 +115,18 @@ typedef struct {
     ScanBuilder *builder; // NULL until the optimizer's last rule
 } ScanInfo;
 
-typedef enum { SPREAD_HASH, SPREAD_RANGE, SPREAD_ROUND_ROBIN, SPREAD_COALESCE } Spread;
+typedef enum {
+    SPREAD_HASH,
+    SPREAD_RANGE,
+    SPREAD_ROUND_ROBIN,
+    SPREAD_COALESCE,
+    SPREAD_BY_ID, // the one key is the partition's number
+} Spread;
 
 typedef struct {
     Spread spread;
     size_t partitions;
+    bool adapts; // small partitions are joined to their neighbours
 } RepartitionInfo;
 
 typedef struct {
@@ -130,6 +140,14 @@ typedef struct {
     const char *description;
     Sink sink; // is given the input's columns
 } WriteInfo;
+
+typedef struct {
+    uint64_t cache_id; // or 0 for an observation, which has the rest
+    const char *name;
+    int64_t plan_id;
+    const Plan *metrics; // one row; it reads the DataFrame through a PLAN_REFERENCE to `rows`
+    SharedInfo rows;
+} TagInfo;
 
 struct Plan {
     PlanKind kind;
@@ -151,6 +169,7 @@ struct Plan {
         RepartitionInfo repartition;
         SharedInfo shared;
         WriteInfo write;
+        const TagInfo *tag;
     };
 };
 

@@ -249,7 +249,7 @@ static void print_limit(Text *out, LimitInfo limit) {
 }
 
 static void print_row_details(Ctx *ctx, Text *out, const Plan *plan) {
-    static const char *const spreads[] = {"hash", "range", "round robin", "coalesce"};
+    static const char *const spreads[] = {"hash", "range", "round robin", "coalesce", "direct"};
     switch (plan->kind) {
     case PLAN_RANGE:
         text_printf(out, " %" PRId64 " to %" PRId64 " by %" PRId64, plan->range.start,
@@ -277,6 +277,7 @@ static void print_row_details(Ctx *ctx, Text *out, const Plan *plan) {
         text_push(out, ' ');
         print_name(ctx, out, plan->shared.name, plan->shared.id);
         break;
+    case PLAN_TAG: text_printf(out, " %s", plan->tag->cache_id ? "cached" : plan->tag->name); break;
     case PLAN_WRITE: text_printf(out, " %s", plan->write.description); break;
     default: break;
     }
@@ -286,7 +287,7 @@ void plan_print_node(Ctx *ctx, Text *out, const Plan *plan) {
     static const char *const names[] = {"Scan",  "Values",    "Range",     "Project", "Filter",
                                         "Join",  "Aggregate", "Expand",    "Window",  "Sort",
                                         "Limit", "Union",     "Generate",  "Sample",  "Repartition",
-                                        "With",  "Recursive", "Reference", "Write"};
+                                        "With",  "Recursive", "Reference", "Write",   "Tag"};
     text_add(out, names[plan->kind]);
     switch (plan->kind) {
     case PLAN_SCAN: print_scan(ctx, out, plan); break;

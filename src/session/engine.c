@@ -1,6 +1,6 @@
 #include "base/cpu.h"
 #include "functions/registry.h"
-#include "session/state.h"
+#include "session/cache.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -48,6 +48,7 @@ Status engine_new(const EngineOptions *options, Error *error, Engine **out) {
     engine->sources = source_cache_new(pool, engine->threads);
     engine->functions = registry_builtin(arena);
     engine->global_views = temporary_set_new(pool);
+    engine->cache = cache_new(pool);
     if (engine_configure(engine, options->settings, error) != OK) {
         engine_free(engine);
         return FAILED;
@@ -61,6 +62,7 @@ Status engine_new(const EngineOptions *options, Error *error, Engine **out) {
 void engine_free(Engine *engine) {
     MemoryPool *pool = engine->pool;
     temporary_set_free(engine->global_views);
+    cache_free(engine->cache);
     if (engine->catalog)
         catalog_free(engine->catalog);
     source_cache_free(engine->sources);

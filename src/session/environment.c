@@ -1,5 +1,7 @@
 // What the analyzer may ask of a session.
+#include "base/hash.h"
 #include "catalog/columns.h"
+#include "session/cache.h"
 #include "session/commands/command.h"
 
 const char *global_database(const Ctx *ctx) {
@@ -49,20 +51,22 @@ static Status relation_of_view(Ctx *ctx, const Table *view, Relation *out) {
     return stored_sql_settings(ctx, &view->query, &out->settings);
 }
 
-const CachedView *query_cached_view(Query *query, const TempView *view) {
-    const CachedView *cached =
-        temporary_find(&query->ctx, query->session->cached, view->temporary.name);
-    return cached && cached->view == view ? cached : NULL;
+// It is the same for as long as the table is what it was, whatever its rows.
+static uint64_t table_digest(Ctx *ctx, const Table *table) {
+    const char *text = arena_printf(ctx->arena, "%s %s", full_name_dotted(ctx, table->name),
+                                    table_is_view(table) ? table->query.text
+                                                         : type_sql(ctx->arena, table->schema));
+    return hash_mix(hash_bytes(str_of(text)), (uint64_t)table->created_at);
 }
 
 static Status relation_of_temporary(Query *query, const TempView *view, Relation *out) {
     Ctx *ctx = &query->ctx;
     list_push(ctx->arena, &query->reads.views, view);
-    const CachedView *cached = query_cached_view(query, view);
+    out->digest = view->digest;
     Plan *scan;
     if (view->files)
         TRY(analyze_relation(ctx, &query->environment, view->files, &scan));
-    out->plan = view->files ? scan : cached && cached->rows ? cached->rows : view->plan;
+    out->plan = view->files ? scan : view->plan;
     if (out->plan) {
         list_extend(ctx->arena, &query->reads.tables, view->tables_read);
         return OK;
@@ -89,6 +93,7 @@ static Status find_relation(Ctx *ctx, const Environment *environment, Lookup loo
         return OK;
     list_push(ctx->arena, &query->reads.tables, table);
     out->name = full_name_parts(ctx, name);
+    out->digest = table_digest(ctx, table);
     if (table_is_view(table))
         return relation_of_view(ctx, table, out);
     Plan *scan;
@@ -177,10 +182,16 @@ static Status collect(UNUSED Ctx *ctx, const Environment *environment, Plan *pla
     return query_collect(environment->session, plan, out);
 }
 
+static uint64_t find_cached(const Environment *environment, const Spec *spec, uint64_t digest) {
+    return cache_find(environment->session, spec, digest);
+}
+
 Environment environment_of(Query *query) {
     return (Environment){.session = query,
                          .sources = query->session->engine->sources,
                          .database = session_database(query->session, query->ctx.arena),
+                         .lineage = &query->lineage,
+                         .find_cached = find_cached,
                          .find_relation = find_relation,
                          .find_variable = find_variable,
                          .find_function = find_function,

@@ -43,6 +43,7 @@ Status explain_plan(Query *query, const Plan *plan, ExplainMode mode, Text *out)
     AUTO(Statement)
     statement = {.stage = STAGE_ANALYZED,
                  .trace = mode == EXPLAIN_VERBOSE ? out : NULL,
+                 .is_explained = mode != EXPLAIN_ANALYZE,
                  .measured = mode == EXPLAIN_ANALYZE};
     TRY(plan_copy(ctx, plan, &statement.plan));
     if (mode == EXPLAIN_EXTENDED || mode == EXPLAIN_VERBOSE)

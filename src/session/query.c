@@ -17,6 +17,8 @@ Status statement_advance(Query *query, Statement *statement, Stage goal) {
                 Spec *parsed;
                 log_message(ctx->settings, LOG_DEBUG, "%s", spec->text);
                 TRY(sql_parse_statement(ctx, spec->text, spec->exprs, &parsed));
+                parsed->plan_id = spec->plan_id;
+                parsed->digest = spec->digest;
                 statement->spec = spec = parsed;
             }
             break;
@@ -26,7 +28,10 @@ Status statement_advance(Query *query, Statement *statement, Stage goal) {
             else
                 TRY(analyze_relation(ctx, &query->environment, spec, &statement->plan));
             break;
-        case STAGE_ANALYZED: TRY(optimize(ctx, &statement->plan, statement->trace)); break;
+        case STAGE_ANALYZED:
+            TRY(query_resolve_tags(query, !statement->is_explained, &statement->plan));
+            TRY(optimize(ctx, &statement->plan, statement->trace));
+            break;
         case STAGE_OPTIMIZED:
             TRY(plan_physically(ctx, statement->plan, statement->trace, &statement->physical));
             break;
@@ -119,5 +124,12 @@ Status query_collect(Query *query, Plan *plan, Batch *out) {
         all.count += batch.count;
     }
     *out = all;
+    return OK;
+}
+
+Status query_keep_rows(Query *query, Plan *plan, bool on_disk, KeptRows **out) {
+    *out = kept_rows_new(&query->ctx, on_disk, &plan);
+    TRY(query_collect(query, plan, &(Batch){0}));
+    kept_rows_seal(*out);
     return OK;
 }

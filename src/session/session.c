@@ -1,7 +1,7 @@
 // Sessions, and their settings.
 #include "base/thread.h"
 #include "base/warning.h"
-#include "session/state.h"
+#include "session/cache.h"
 #include "types/time_zone.h"
 
 #include <stdlib.h>
@@ -27,7 +27,7 @@ Session *session_new(Engine *engine) {
     session->views = temporary_set_new(engine->pool);
     session->functions = temporary_set_new(engine->pool);
     session->variables = temporary_set_new(engine->pool);
-    session->cached = temporary_set_new(engine->pool);
+    session->checkpoints = temporary_set_new(engine->pool);
     return session;
 }
 
@@ -39,7 +39,7 @@ Session *session_clone(Session *session) {
     clone->views = temporary_set_copy(engine->pool, session->views);
     clone->functions = temporary_set_copy(engine->pool, session->functions);
     clone->variables = temporary_set_copy(engine->pool, session->variables);
-    clone->cached = temporary_set_copy(engine->pool, session->cached);
+    clone->checkpoints = temporary_set_copy(engine->pool, session->checkpoints);
     return clone;
 }
 
@@ -48,10 +48,11 @@ void session_retain(Session *session) { atomic_fetch_add(&session->references, 1
 void session_release(Session *session) {
     if (atomic_fetch_sub(&session->references, 1) > 1)
         return;
+    cache_remove_session(session->engine->cache, session);
     temporary_set_free(session->views);
     temporary_set_free(session->functions);
     temporary_set_free(session->variables);
-    temporary_set_free(session->cached);
+    temporary_set_free(session->checkpoints);
     warnings_free(session->warnings);
     free(session->database);
     arena_release(session->settings_arena);
@@ -70,6 +71,7 @@ void query_use_database(Query *query, const char *name) {
     free(session->database);
     session->database = heap_name(name);
     query->environment.database = name;
+    session->revision++;
 }
 
 const Settings *session_settings(Session *session, Arena *arena) {
@@ -83,6 +85,7 @@ static void session_adopt_settings(Session *session, const Settings *settings, A
     arena_release(session->settings_arena);
     session->settings = settings;
     session->settings_arena = arena;
+    session->revision++;
 }
 
 void session_reset_settings(Session *session) {

@@ -6,6 +6,8 @@
 #include "catalog/catalog.h"
 #include "catalog/temporary.h"
 #include "exec/execution.h"
+#include "exec/kept_rows.h"
+#include "session/dataframes.h"
 #include "session/janitor.h"
 #include "session/session.h"
 
@@ -18,6 +20,7 @@ typedef struct {
     const Spec *files; // for CREATE TEMPORARY VIEW ... USING, which lists them anew each time
     NameList temporaries_read;
     TableList tables_read;
+    uint64_t digest; // see Lineage
 } TempView;
 
 typedef struct {
@@ -32,13 +35,7 @@ typedef struct {
     const char *default_sql; // or NULL
 } TempVariable;
 
-// What CACHE TABLE leaves of a temporary view.
-typedef struct {
-    Temporary temporary;
-    const TempView *view; // it counts for nothing once that is replaced
-    const Plan *rows;     // NULL if the query can be trusted to give the same again
-    TableList tables_read;
-} CachedView;
+typedef struct Cache Cache;
 
 // What analysis has come across so far.
 typedef struct {
@@ -57,15 +54,17 @@ struct Engine {
     const Settings *settings; // what each session starts from, and RESET goes back to
     Catalog *catalog;
     TemporarySet *global_views;
+    Cache *cache;
 };
 
 struct Session {
     Engine *engine;
     atomic_size_t references;
     Warnings *warnings;
-    TemporarySet *views, *functions, *variables, *cached;
-    pthread_mutex_t mutex; // guards what follows
-    char *database;        // the current one
+    TemporarySet *views, *functions, *variables, *checkpoints;
+    _Atomic uint64_t revision; // rises when a setting, a variable or a function changes
+    pthread_mutex_t mutex;     // guards what follows
+    char *database;            // the current one
     // Replaced and never changed, so that a query's snapshot is only a reference to the arena.
     const Settings *settings;
     Arena *settings_arena;
@@ -87,8 +86,9 @@ typedef struct {
     Plan *plan;
     Operator *physical;
     Execution *execution;
-    Text *trace;   // if set, gets the plan after each rule
-    bool measured; // whether operators count their rows, time and bytes
+    Text *trace;       // if set, gets the plan after each rule
+    bool is_explained; // so it must not fill the cache
+    bool measured;     // whether operators count their rows, time and bytes
 } Statement;
 
 struct Query {
@@ -99,6 +99,8 @@ struct Query {
     Statement statement;
     const Type *schema;
     Reads reads;
+    Lineage lineage;
+    ObservationList observations;
 };
 
 // Takes the statement through the stages up to `goal`. Analysing a command runs it.
@@ -106,6 +108,10 @@ Status statement_advance(Query *query, Statement *statement, Stage goal);
 void Statement_cleanup(Statement *statement);
 // Runs an analysed plan, which it may change, and gives its rows as one batch in the query's arena.
 Status query_collect(Query *query, Plan *plan, Batch *out);
+// Likewise, for rows that may be many, and may outlast the query.
+Status query_keep_rows(Query *query, Plan *plan, bool on_disk, KeptRows **out);
+// Takes out the PLAN_TAGs. With `runs`, that may run parts of the plan.
+Status query_resolve_tags(Query *query, bool runs, Plan **plan);
 // Leaves the analysed plan as it was.
 Status explain_plan(Query *query, const Plan *plan, ExplainMode mode, Text *out);
 
@@ -121,7 +127,6 @@ Status settings_set_checked(Ctx *ctx, Arena *arena, Settings *settings, Setting 
 Environment environment_of(Query *query);
 // The set in which a temporary view of this name would be; NULL if there cannot be one.
 TemporarySet *query_view_set(Query *query, NameList name);
-const CachedView *query_cached_view(Query *query, const TempView *view); // or NULL
 // All but the name and what it may see.
 Status function_of_routine(Ctx *ctx, const Routine *routine, SqlFunction *out);
 const char *global_database(const Ctx *ctx);

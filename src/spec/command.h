@@ -67,6 +67,7 @@ typedef enum {
     COMMAND_INSERT,              // insert, partition, if_not_exists; an input
     COMMAND_INSERT_DIRECTORY,    // location, table.format, table.options; an input
     COMMAND_SAVE,                // save, location, table.format, table.options; an input
+    COMMAND_SAVE_TABLE,          // save.mode, and all that CREATE TABLE has
     COMMAND_MULTI_INSERT,        // its inputs are the inserts
     COMMAND_DESCRIBE_TABLE,      // extended, as_json, partition; other_name for one column
     COMMAND_DESCRIBE_QUERY,      // an input
@@ -91,6 +92,9 @@ typedef enum {
     COMMAND_REFRESH_FUNCTION,
     COMMAND_DESCRIBE_FUNCTION, // extended
     COMMAND_SHOW_FUNCTIONS, // function.scope, pattern; the name is that of the database, if given
+
+    // ---- What spark.catalog asks. The name is that of the one thing, or of the database to list.
+    COMMAND_INQUIRE, // inquiry, pattern
 } CommandKind;
 
 typedef enum { PERSISTENT, TEMPORARY, GLOBAL_TEMPORARY } Persistence;
@@ -195,6 +199,20 @@ typedef enum {
     SPEC_EXPLAIN_ANALYZE,
 } SpecExplainMode;
 
+typedef enum {
+    ABOUT_CATALOGS,
+    ABOUT_DATABASES,
+    ABOUT_TABLES,
+    ABOUT_FUNCTIONS,
+    ABOUT_COLUMNS
+} InquirySubject;
+typedef enum { INQUIRE_ALL, INQUIRE_ONE, INQUIRE_EXISTS, INQUIRE_IS_CACHED } InquiryForm;
+
+typedef struct {
+    InquirySubject subject;
+    InquiryForm form;
+} SpecInquiry;
+
 struct SpecCommand {
     CommandKind kind;
     SpecName name, other_name;
@@ -213,6 +231,7 @@ struct SpecCommand {
     SpecView view;
     SpecInsert insert;
     SpecSave save;
+    SpecInquiry inquiry;
     SpecFunction function;
     struct {
         SpecNameList targets;

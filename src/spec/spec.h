@@ -20,6 +20,7 @@ typedef enum {
     SPEC_RANGE,          // none
     SPEC_VALUES,         // a SPEC_EXPR_ROW for each row
     SPEC_TABLE_FUNCTION, // the arguments
+    SPEC_PLAN,           // none; analysed already
 
     // ---- What SQL and DataFrames share
     SPEC_PROJECT,   // the select list; with an aggregate function in it, an aggregate without keys
@@ -63,6 +64,9 @@ typedef enum {
     SPEC_SUMMARY,    // none; a row for each statistic in `names`, such as mean or 25%
     SPEC_STATISTIC,  // the columns; one row with one column
     SPEC_TRANSPOSE,  // the column whose values name the new columns; none for the first
+    SPEC_OBSERVE,    // the metrics
+    // The left side's time, the right side's, the condition, and maybe the tolerance; two inputs.
+    SPEC_AS_OF_JOIN,
     // None. The first input is the root. It names the others by their plan ids, from a subquery,
     // or by their SPEC_ALIAS, from SQL.
     SPEC_WITH_RELATIONS,
@@ -111,6 +115,14 @@ typedef struct {
     bool lateral; // the right side may read the left's columns
     NameList using_columns;
 } SpecJoin;
+
+typedef enum { AS_OF_BACKWARD, AS_OF_FORWARD, AS_OF_NEAREST } AsOfDirection;
+
+typedef struct {
+    SpecJoin join;
+    AsOfDirection direction;
+    bool allows_equal;
+} SpecAsOfJoin;
 
 typedef struct {
     bool all;
@@ -166,6 +178,7 @@ typedef struct {
     bool has_count;
     int64_t count;
     bool coalesce; // only merges partitions
+    bool by_id;    // the one key is the partition's number
 } SpecRepartition;
 
 typedef struct {
@@ -187,9 +200,10 @@ struct Spec {
     SpecExprList exprs;
     Origin origin;
     PlanId plan_id;
+    uint64_t digest; // of a DataFrame: a hash of how its front end spelled it. See Lineage.
     SpecPipeRole pipe;
     union {
-        const char *text; // SPEC_SQL: the statement. SPEC_HINT: its name.
+        const char *text; // SPEC_SQL: the statement. SPEC_HINT and SPEC_OBSERVE: the name.
         SpecTable table;
         SpecRead read;
         SpecLocal local;
@@ -202,6 +216,8 @@ struct Spec {
         SpecSort sort;
         SpecJoin join;
         SpecSetOperation set;
+        SpecAsOfJoin as_of;
+        const Plan *plan;
         SpecNamed named; // SPEC_ALIAS and SPEC_DEFINITION
         NameList names;  // SPEC_VALUES (if given), SPEC_TO_DF, and those that mention it
         bool recursive;  // SPEC_WITH

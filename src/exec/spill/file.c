@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/settings.h"
 #include "encoding/compression.h"
+#include "exec/spill/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -103,7 +104,7 @@ static Str batch_bytes(Arena *arena, const Batch *batch) {
 
 // ---- The file
 
-static const char *spill_folder(Ctx *ctx) {
+const char *spill_folder(Ctx *ctx) {
     const char *folder = setting_text(ctx, "spark.local.dir");
     folder = folder ? folder : getenv("TMPDIR");
     return folder && *folder ? folder : "/tmp";

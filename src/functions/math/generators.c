@@ -85,3 +85,13 @@ int64_t random_seed(void) {
         seed = (int64_t)time(NULL) << 32 ^ clock();
     return seed;
 }
+
+uint32_t xorshift_below(XorShift *random, uint32_t bound) {
+    if ((bound & (bound - 1)) == 0)
+        return (uint32_t)((uint64_t)bound * xorshift_bits(random, 31) >> 31);
+    for (;;) {
+        uint32_t bits = xorshift_bits(random, 31);
+        if (bits - bits % bound + (bound - 1) <= INT32_MAX)
+            return bits % bound;
+    }
+}

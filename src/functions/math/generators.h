@@ -27,6 +27,7 @@ INLINE double xorshift_double(XorShift *random) {
 }
 
 double xorshift_gaussian(XorShift *random);
+uint32_t xorshift_below(XorShift *random, uint32_t bound); // from 1 to INT32_MAX
 
 // java.util.Random.
 typedef struct {
@@ -58,6 +59,15 @@ typedef struct {
 void twister_seed(Twister *twister, int64_t seed);
 uint64_t twister_next(Twister *twister);
 uint32_t twister_below(Twister *twister, uint32_t bound); // from 1 to INT32_MAX
+
+// The generator WELL19937c, with which Spark samples with replacement.
+typedef struct {
+    uint32_t words[TWISTER_WORDS];
+    size_t at;
+} Well;
+
+void well_seed(Well *well, int64_t seed, uint32_t partition);
+uint64_t well_poisson(Well *well, double mean);
 
 // For callers who gave no seed: a different one each time.
 int64_t random_seed(void);

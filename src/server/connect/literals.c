@@ -1,5 +1,6 @@
 #include "server/connect/translate.h"
 
+#include "functions/cast.h"
 #include "types/decimal.h"
 
 static const struct {
@@ -50,8 +51,8 @@ static Status read_time(Translator *translator, Proto *time, Vector **out) {
     if (precision < 0 || precision > type_time.precision || nanoseconds < 0 ||
         nanoseconds >= INT64_C(86400000000000))
         return raise_invalid_plan(translator, "a time is out of range");
-    *out = literal_integer(translator->arena, type_time_of(translator->arena, precision),
-                           nanoseconds);
+    *out =
+        literal_integer(translator->arena, type_time_of(translator->arena, precision), nanoseconds);
     return OK;
 }
 
@@ -187,4 +188,83 @@ Status translate_literal(Translator *translator, Proto *literal, SpecExpr **out)
     TRY(read_literal(translator, literal, NULL, &value));
     *out = spec_literal(translator->arena, value);
     return OK;
+}
+
+// ---- Writing
+
+static Status put_parts(Ctx *ctx, Text *out, uint32_t field, const Vector *vector, Span span) {
+    for (size_t i = 0; i < span.length; i++)
+        PROTO_NESTED (out, field)
+            TRY(put_literal(ctx, out, vector, span.start + i));
+    return OK;
+}
+
+static Status put_type_field(Ctx *ctx, Text *out, uint32_t field, const Type *type) {
+    PROTO_NESTED (out, field)
+        TRY(put_type(ctx, out, type));
+    return OK;
+}
+
+static Status put_nested(Ctx *ctx, Text *out, const Vector *vector, size_t row) {
+    Vector *const *children = vector->children;
+    const Type *type = vector->type;
+    if (type->kind == TYPE_STRUCT) {
+        TRY(put_type_field(ctx, out, StructLiteral_struct_type, type));
+        for (size_t i = 0; i < type->fields.count; i++)
+            TRY(put_parts(ctx, out, StructLiteral_elements, children[i], (Span){(uint32_t)row, 1}));
+        return OK;
+    }
+    // An array's fields are its type and its parts; a map has two of each.
+    for (uint32_t i = 0; i < type->fields.count; i++) {
+        bool is_map = type->kind == TYPE_MAP;
+        TRY(put_type_field(ctx, out, is_map ? MapLiteral_key_type + i : ArrayLiteral_element_type,
+                           type_child(type, i)));
+        TRY(put_parts(ctx, out, is_map ? MapLiteral_keys + i : ArrayLiteral_elements, children[i],
+                      vector_span(vector, row)));
+    }
+    return OK;
+}
+
+static Status put_decimal(Ctx *ctx, Text *out, const Vector *vector, size_t row) {
+    const Vector *text;
+    TRY(print_vector(ctx, ctx->arena, vector_slice(ctx->arena, vector, row, 1), PRINT_CAST, &text));
+    put_DecimalLiteral_value(out, str_copy(ctx->arena, vector_string(text, 0)));
+    put_DecimalLiteral_precision(out, vector->type->precision);
+    put_DecimalLiteral_scale(out, vector->type->scale);
+    return OK;
+}
+
+Status put_literal(Ctx *ctx, Text *out, const Vector *vector, size_t row) {
+    const Type *type = vector->type;
+    if (!vector_is_valid(vector, row))
+        return put_type_field(ctx, out, Literal_null, type);
+    for (size_t i = 0; i < COUNT_OF(integer_fields); i++) {
+        if (integer_fields[i].type->kind == type->kind) {
+            proto_put_int64(out, integer_fields[i].field, (int64_t)vector_integer(vector, row));
+            return OK;
+        }
+    }
+    switch (type->kind) {
+    case TYPE_FLOAT: put_Literal_float(out, (float)vector_double(vector, row)); return OK;
+    case TYPE_DOUBLE: put_Literal_double(out, vector_double(vector, row)); return OK;
+    case TYPE_STRING: put_Literal_string(out, vector_string(vector, row)); return OK;
+    case TYPE_BINARY: put_Literal_binary(out, vector_string(vector, row)); return OK;
+    case TYPE_DECIMAL:
+        PROTO_NESTED (out, Literal_decimal)
+            TRY(put_decimal(ctx, out, vector, row));
+        return OK;
+    case TYPE_TIME:
+        PROTO_NESTED (out, Literal_time)
+            put_TimeLiteral_nano(out, (int64_t)vector_integer(vector, row));
+        return OK;
+    case TYPE_ARRAY:
+    case TYPE_MAP:
+    case TYPE_STRUCT:
+        PROTO_NESTED (out, type->kind == TYPE_ARRAY ? Literal_array
+                           : type->kind == TYPE_MAP ? Literal_map
+                                                    : Literal_struct)
+            TRY(put_nested(ctx, out, vector, row));
+        return OK;
+    default: return raise_not_built(ctx, "A metric of the type %s", type_sql(ctx->arena, type));
+    }
 }

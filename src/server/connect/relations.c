@@ -1,5 +1,7 @@
 #include "server/connect/translate.h"
 
+#include "base/hash.h"
+
 Status translate_above(Translator *translator, SpecKind kind, Proto *input, Spec **out) {
     Spec *below;
     TRY(translate_relation(translator, input, &below));
@@ -140,8 +142,25 @@ static Status translate_repartition_by(Translator *translator, Proto *by, Spec *
     TRY(translate_above(translator, SPEC_REPARTITION, get_RepartitionByExpression_input(by), out));
     (*out)->repartition = (SpecRepartition){proto_has(by, RepartitionByExpression_num_partitions),
                                             get_RepartitionByExpression_num_partitions(by)};
-    return add_expressions(translator, get_RepartitionByExpression_partition_exprs(by),
-                           &(*out)->exprs);
+    ProtoList keys = get_RepartitionByExpression_partition_exprs(by);
+    Proto *direct =
+        keys.count == 1 ? get_Expression_direct_shuffle_partition_id(keys.items[0]) : NULL;
+    (*out)->repartition.by_id = direct != NULL;
+    return direct ? translate_onto(translator, get_DirectPartition_child(direct), &(*out)->exprs)
+                  : add_expressions(translator, keys, &(*out)->exprs);
+}
+
+static Status translate_observe(Translator *translator, Proto *observe, Spec **out) {
+    TRY(translate_above(translator, SPEC_OBSERVE, get_CollectMetrics_input(observe), out));
+    (*out)->text = get_CollectMetrics_name(observe);
+    return add_expressions(translator, get_CollectMetrics_metrics(observe), &(*out)->exprs);
+}
+
+// It means nothing for a DataFrame that is not a stream.
+static Status translate_watermark(Translator *translator, Proto *watermark, Spec **out) {
+    TRY(translate_above(translator, SPEC_HINT, get_WithWatermark_input(watermark), out));
+    (*out)->text = "watermark";
+    return OK;
 }
 
 static Status translate_hint(Translator *translator, Proto *hint, Spec **out) {
@@ -177,6 +196,44 @@ static Status translate_lateral_join(Translator *translator, Proto *join, Spec *
     (*out)->join.lateral = true;
     return finish_join(translator, get_LateralJoin_join_type(join),
                        get_LateralJoin_join_condition(join), *out);
+}
+
+static Status translate_as_of_rules(Translator *translator, Proto *join, SpecAsOfJoin *out) {
+    static const char *const directions[] = {
+        [AS_OF_BACKWARD] = "backward", [AS_OF_FORWARD] = "forward", [AS_OF_NEAREST] = "nearest"};
+    const char *kind = name_lower(translator->arena, get_AsOfJoin_join_type(join)),
+               *direction = get_AsOfJoin_direction(join);
+    bool is_left = strcmp(kind, "left") == 0 || strcmp(kind, "leftouter") == 0 ||
+                   strcmp(kind, "left_outer") == 0;
+    if (!is_left && strcmp(kind, "inner") != 0)
+        return raise_as(translator->ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED,
+                        "An as-of join is inner or left, not '%s'.", kind);
+    *out = (SpecAsOfJoin){.join = {is_left ? JOIN_LEFT : JOIN_INNER,
+                                   .using_columns = get_AsOfJoin_using_columns(join)},
+                          .allows_equal = get_AsOfJoin_allow_exact_matches(join)};
+    for (; out->direction < COUNT_OF(directions); out->direction++)
+        if (name_equal_ignoring_case(direction, directions[out->direction]))
+            return OK;
+    return raise_error(translator->ctx, E_AS_OF_JOIN__UNSUPPORTED_DIRECTION,
+                       "An as-of join goes backward, forward or to the nearest, not '%s'.",
+                       direction);
+}
+
+static Status translate_as_of_join(Translator *translator, Proto *join, Spec **out) {
+    Arena *arena = translator->arena;
+    TRY(above_both(translator, SPEC_AS_OF_JOIN, get_AsOfJoin_left(join), get_AsOfJoin_right(join),
+                   out));
+    SpecExprList *parts = &(*out)->exprs;
+    Proto *condition = get_AsOfJoin_join_expr(join), *tolerance = get_AsOfJoin_tolerance(join);
+    TRY(translate_onto(translator, get_AsOfJoin_left_as_of(join), parts));
+    TRY(translate_onto(translator, get_AsOfJoin_right_as_of(join), parts));
+    if (condition)
+        TRY(translate_onto(translator, condition, parts));
+    else
+        list_push(arena, parts, spec_literal(arena, literal_boolean(arena, true)));
+    if (tolerance)
+        TRY(translate_onto(translator, tolerance, parts));
+    return translate_as_of_rules(translator, join, &(*out)->as_of);
 }
 
 static Status translate_set_operation(Translator *translator, Proto *operation, Spec **out) {
@@ -341,6 +398,12 @@ static const struct {
     {get_Relation_corr, translate_correlation},
     {get_Relation_approx_quantile, translate_quantiles},
     {get_Relation_sample_by, translate_sample_by},
+    {get_Relation_freq_items, translate_frequent_items},
+    {get_Relation_as_of_join, translate_as_of_join},
+    {get_Relation_collect_metrics, translate_observe},
+    {get_Relation_with_watermark, translate_watermark},
+    {get_Relation_cached_remote_relation, translate_checkpoint},
+    {get_Relation_parse, translate_parse},
 };
 
 Status translate_relation(Translator *translator, Proto *relation, Spec **out) {
@@ -353,8 +416,13 @@ Status translate_relation(Translator *translator, Proto *relation, Spec **out) {
         if (message) {
             TRY(translations[i].translate(translator, message, out));
             (*out)->plan_id = plan_id;
+            // Plan ids are part of the spelling, and each client has its own.
+            (*out)->digest = hash_mix(proto_digest(message),
+                                      hash_bytes(str_of(translator->client->server_side_id)));
             return OK;
         }
     }
+    if (proto_has(relation, Relation_catalog))
+        return translate_catalog(translator, get_Relation_catalog(relation), plan_id, out);
     return proto_refuse(translator->ctx, relation);
 }

@@ -151,27 +151,10 @@ static ShowOptions show_options(int32_t rows, int32_t truncate) {
                          .truncate = (size_t)MAX(truncate, 0)};
 }
 
-static Status answer_catalog(Results *results, Translator *translator, Proto *catalog, Text *out) {
-    Proto *local = get_Catalog_drop_temp_view(catalog);
-    Proto *global = local ? NULL : get_Catalog_drop_global_temp_view(catalog);
-    if (!local && !global)
-        return proto_refuse(results->ctx, catalog);
-    Spec *spec = spec_command(translator->arena, COMMAND_DROP_VIEW, NULL);
-    spec->command->persistence = local ? TEMPORARY : GLOBAL_TEMPORARY;
-    spec->command->name =
-        spec_name_of(translator->arena, local ? get_DropTempView_view_name(local)
-                                              : get_DropGlobalTempView_view_name(global));
-    bool was_there = prepare_translated(translator, results->query, spec) == OK;
-    if (!was_there && results->ctx->error.condition != E_TABLE_OR_VIEW_NOT_FOUND)
-        return FAILED;
-    return answer_with_value(results, "value", literal_boolean(translator->arena, was_there), out);
-}
-
-// Three kinds of relation are requests rather than tables, and are answered here.
+// Two kinds of relation are requests rather than tables, and are answered here.
 static Status answer_relation(Results *results, Translator *translator, Proto *relation,
                               Text *out) {
     Proto *show = get_Relation_show_string(relation), *html = get_Relation_html_string(relation);
-    Proto *catalog = get_Relation_catalog(relation);
     get_RelationCommon_plan_id(get_Relation_common(relation));
     if (show) {
         ShowOptions options =
@@ -185,8 +168,6 @@ static Status answer_relation(Results *results, Translator *translator, Proto *r
         options.html = true;
         return answer_show(results, translator, get_HtmlString_input(html), options, out);
     }
-    if (catalog)
-        return answer_catalog(results, translator, catalog, out);
     Spec *spec;
     TRY(translate_relation(translator, relation, &spec));
     TRY(prepare_translated(translator, results->query, spec));
@@ -246,31 +227,79 @@ static Status create_view(Results *results, Translator *translator, Proto *view)
     return prepare_translated(translator, results->query, spec);
 }
 
-static Status write_rows(Results *results, Translator *translator, Proto *write) {
+static Status write_rows(Results *results, Translator *translator, RelationTranslation *translate,
+                         Proto *write) {
     Spec *spec;
-    TRY(translate_write(translator, write, &spec));
+    TRY(translate(translator, write, &spec));
     return prepare_translated(translator, results->query, spec);
+}
+
+static Status make_checkpoint(Results *results, Translator *translator, Proto *command, Text *out) {
+    Proto *level = get_CheckpointCommand_storage_level(command);
+    bool on_disk = !get_CheckpointCommand_local(command);
+    if (level)
+        on_disk = !translate_storage_level(level).in_memory;
+    Spec *spec;
+    const char *id;
+    TRY(translate_relation(translator, get_CheckpointCommand_relation(command), &spec));
+    TRY(prepare_translated(translator, results->query, spec));
+    TRY(query_checkpoint(results->query, on_disk, &id));
+    PROTO_NESTED (out, ExecutePlanResponse_checkpoint_command_result)
+        PROTO_NESTED (out, CheckpointResult_relation)
+            put_CachedRemoteRelation_relation_id(out, id);
+    end_results(results);
+    return OK;
 }
 
 static Status answer_command(Results *results, Translator *translator, Proto *command, Text *out) {
     if (proto_has(command, Command_sql_command))
         return answer_sql(results, translator, get_Command_sql_command(command), out);
+    if (proto_has(command, Command_checkpoint_command))
+        return make_checkpoint(results, translator, get_Command_checkpoint_command(command), out);
+    if (get_Command_get_resources_command(command)) { // such as GPUs, of which there are none
+        proto_put_empty(out, ExecutePlanResponse_get_resources_command_result);
+        end_results(results);
+        return OK;
+    }
     if (proto_has(command, Command_create_dataframe_view))
         TRY(create_view(results, translator, get_Command_create_dataframe_view(command)));
     else if (proto_has(command, Command_write_operation))
-        TRY(write_rows(results, translator, get_Command_write_operation(command)));
+        TRY(write_rows(results, translator, translate_write, get_Command_write_operation(command)));
+    else if (proto_has(command, Command_write_operation_v2))
+        TRY(write_rows(results, translator, translate_write_to,
+                       get_Command_write_operation_v2(command)));
+    else if (proto_has(command, Command_remove_cached_remote_relation_command))
+        query_drop_checkpoint(results->query,
+                              get_CachedRemoteRelation_relation_id(get_RemoveCheckpoint_relation(
+                                  get_Command_remove_cached_remote_relation_command(command))));
     else
         return proto_refuse(results->ctx, command);
     put_end_mark(results, out);
     return OK;
 }
 
+static Status put_observation(Ctx *ctx, Text *out, const Observation *observation) {
+    put_ObservedMetrics_name(out, observation->name);
+    put_ObservedMetrics_plan_id(out, observation->plan_id);
+    for (size_t i = 0; i < observation->row.width; i++) {
+        put_ObservedMetrics_keys(out, observation->schema->fields.items[i].name);
+        PROTO_NESTED (out, ObservedMetrics_values)
+            TRY(put_literal(ctx, out, observation->row.columns[i], 0));
+    }
+    return OK;
+}
+
 static Status answer_plan(Results *results, Text *out) {
-    Translator translator = translator_new(results->ctx, results->client);
+    Translator translator = translator_new(results->query, results->client);
     Proto *relation, *command;
     TRY(open_plan(&translator, results->plan, &relation, &command));
-    return relation ? answer_relation(results, &translator, relation, out)
-                    : answer_command(results, &translator, command, out);
+    TRY(relation ? answer_relation(results, &translator, relation, out)
+                 : answer_command(results, &translator, command, out));
+    ObservationList observations = query_observations(results->query);
+    FOR_EACH (observation, observations)
+        PROTO_NESTED (out, ExecutePlanResponse_observed_metrics)
+            TRY(put_observation(results->ctx, out, observation));
+    return OK;
 }
 
 Status results_next(Results *results, Text *response) {

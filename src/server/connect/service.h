@@ -50,6 +50,7 @@ struct Client {
     bool is_closed;
     Operation *operations;
     RetiredIds released; // of operations
+    RetiredIds created;  // plan ids of createTable, whose DataFrame then only reads the table
     LIST(Blob) artifacts;
     Blob errors[KEPT_ERRORS]; // the last ones' details, by id
     size_t error_count;

@@ -120,3 +120,22 @@ Status translate_table_function(Translator *translator, Proto *function, Spec **
     return translate_each(translator, translate_expression,
                           get_UnresolvedTableValuedFunction_arguments(function), &(*out)->exprs);
 }
+
+Status translate_checkpoint(Translator *translator, Proto *checkpoint, Spec **out) {
+    return query_read_checkpoint(translator->query,
+                                 get_CachedRemoteRelation_relation_id(checkpoint), out);
+}
+
+Status translate_parse(Translator *translator, Proto *parse, Spec **out) {
+    enum { FORMAT_CSV = 1, FORMAT_JSON };
+    int32_t format = get_Parse_format(parse);
+    if (format != FORMAT_CSV && format != FORMAT_JSON)
+        return raise_invalid_plan(translator, "strings are to be parsed in an unknown format");
+    Spec *lines;
+    SpecRead read = {.format = format == FORMAT_CSV ? "csv" : "json",
+                     .options = translate_options(translator, get_Parse_options(parse))};
+    if (proto_has(parse, Parse_schema))
+        TRY(translate_type(translator, get_Parse_schema(parse), &read.schema.type));
+    TRY(translate_relation(translator, get_Parse_input(parse), &lines));
+    return query_read_strings(translator->query, lines, read, out);
+}

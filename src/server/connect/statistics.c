@@ -159,3 +159,19 @@ Status translate_sample_by(Translator *translator, Proto *sample, Spec **out) {
         EXPRS(spec_operator(arena, "<", EXPRS(spec_operator(arena, "rand", seed), limit)));
     return OK;
 }
+
+Status translate_frequent_items(Translator *translator, Proto *message, Spec **out) {
+    Arena *arena = translator->arena;
+    TRY(translate_above(translator, SPEC_PROJECT, get_StatFreqItems_input(message), out));
+    double share =
+        proto_has(message, StatFreqItems_support) ? get_StatFreqItems_support(message) : 0.01;
+    SpecExpr *support = spec_literal(arena, literal_double(arena, &type_double, share));
+    NameList names = get_StatFreqItems_cols(message);
+    FOR_EACH (name, names)
+        list_push(arena, &(*out)->exprs,
+                  spec_alias(arena,
+                             spec_operator(arena, "frequent_items",
+                                           EXPRS(column_named(arena, *name), support)),
+                             arena_printf(arena, "%s_freqItems", *name)));
+    return OK;
+}

@@ -4,8 +4,9 @@
 
 enum { MAX_PLAN_SIZE = 512 << 20 }; // after decompression, as in Spark
 
-Translator translator_new(Ctx *ctx, Client *client) {
-    return (Translator){ctx, ctx->arena, client, connect_reader_new(ctx->arena)};
+Translator translator_new(Query *query, Client *client) {
+    Ctx *ctx = query_context(query);
+    return (Translator){ctx, ctx->arena, client, connect_reader_new(ctx->arena), query};
 }
 
 Status raise_invalid_plan(Translator *translator, const char *problem) {

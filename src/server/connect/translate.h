@@ -1,16 +1,18 @@
-// From Spark Connect's plans to specs. Nothing is looked up here.
+// From Spark Connect's plans to specs.
 #pragma once
 
 #include "server/connect/service.h"
+#include "session/dataframes.h"
 
 typedef struct {
     Ctx *ctx;
     Arena *arena; // ctx->arena; the plan's bytes must last as long
     Client *client;
     ProtoReader *reader;
+    Query *query; // for the few relations that the session makes, such as checkpoints
 } Translator;
 
-Translator translator_new(Ctx *ctx, Client *client);
+Translator translator_new(Query *query, Client *client);
 // Unpacks a Plan message. One of the two results is NULL.
 Status open_plan(Translator *translator, Str plan, Proto **relation, Proto **command);
 // Refuses the plan if any part of it was not translated, and prepares the query otherwise.
@@ -36,6 +38,8 @@ Status translate_cached(Translator *translator, Proto *cached, Spec **out);
 Status translate_chunked(Translator *translator, Proto *chunked, Spec **out);
 Status translate_range(Translator *translator, Proto *range, Spec **out);
 Status translate_table_function(Translator *translator, Proto *function, Spec **out);
+Status translate_checkpoint(Translator *translator, Proto *checkpoint, Spec **out);
+Status translate_parse(Translator *translator, Proto *parse, Spec **out);
 SettingList translate_options(Translator *translator, ProtoList entries);
 
 // ---- statistics.c
@@ -44,11 +48,19 @@ typedef Status RelationTranslation(Translator *translator, Proto *message, Spec 
 
 RelationTranslation translate_fill, translate_drop_nulls, translate_replace;
 RelationTranslation translate_summary, translate_describe, translate_crosstab, translate_sample_by;
-RelationTranslation translate_covariance, translate_correlation, translate_quantiles;
+RelationTranslation translate_covariance, translate_correlation, translate_quantiles,
+    translate_frequent_items;
 
 // ---- writes.c
 
-Status translate_write(Translator *translator, Proto *write, Spec **out);
+RelationTranslation translate_write, translate_write_to;
+void take_path_option(Arena *arena, SpecCommand *command); // to be the table's location
+
+// ---- catalog.c
+
+// `plan_id` is that of the relation that holds the call.
+Status translate_catalog(Translator *translator, Proto *catalog, PlanId plan_id, Spec **out);
+StorageLevel translate_storage_level(Proto *level);
 
 // ---- expressions.c and literals.c
 
@@ -59,6 +71,8 @@ ExprTranslation translate_expression, translate_alias, translate_sort_order, tra
 Status translate_each(Translator *translator, ExprTranslation *translate, ProtoList messages,
                       SpecExprList *list);
 Status translate_onto(Translator *translator, Proto *expression, SpecExprList *list);
+// The fields of a Literal, for a row of a flat vector.
+Status put_literal(Ctx *ctx, Text *out, const Vector *vector, size_t row);
 PlanId plan_id_in(Proto *message, uint32_t field);
 
 // ---- types.c

@@ -187,7 +187,10 @@ Status command_analyze_table(Command *command) {
     TRY(command_require_target(command, asked->name, &target));
     if (!has_columns)
         TRY(check_not_temporary(ctx, &target));
-    if (target.temporary && query_cached_view(command->query, target.temporary))
+    bool is_cached = false;
+    if (target.temporary)
+        TRY(target_is_cached(command, &target, &is_cached));
+    if (is_cached)
         return measure_columns(command, target.table, &(Measures){ctx->arena});
     if (target.temporary || table_is_view(target.table))
         return raise_as(ctx, EXCEPTION_ANALYSIS,

@@ -1,84 +1,67 @@
-// CACHE, UNCACHE and REFRESH. Files are read anew by each query, so the only rows that are kept are
-// those that would differ next time: a temporary view's, when its query is not deterministic.
+// CACHE, UNCACHE and REFRESH, and what other commands do to the cache.
+#include "session/cache.h"
 #include "session/commands/targets.h"
+#include "storage/storage.h"
 
-static TemporarySet *cached_views(const Command *command) {
-    return command->query->session->cached;
-}
+static Cache *cache_of(const Command *command) { return command->query->session->engine->cache; }
 
-static Status check_storage_level(Ctx *ctx, SettingList options) {
-    static const char *const levels[] = {"NONE",
-                                         "DISK_ONLY",
-                                         "DISK_ONLY_2",
-                                         "DISK_ONLY_3",
-                                         "MEMORY_ONLY",
-                                         "MEMORY_ONLY_2",
-                                         "MEMORY_ONLY_SER",
-                                         "MEMORY_ONLY_SER_2",
-                                         "OFF_HEAP",
-                                         "MEMORY_AND_DISK",
-                                         "MEMORY_AND_DISK_2",
-                                         "MEMORY_AND_DISK_SER",
-                                         "MEMORY_AND_DISK_SER_2"};
-    const char *level = options_get(options, "storageLevel");
-    for (size_t i = 0; level && i < COUNT_OF(levels); i++)
-        if (name_equal_ignoring_case(level, levels[i]))
-            return OK;
-    return level ? raise_as(ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED,
-                            "There is no storage level '%s'.", level)
-                 : OK;
-}
+typedef struct {
+    const Spec *spec;
+    Plan *plan;
+    uint64_t digest, id; // the id is 0 if it is not cached
+} Cacheable;
 
-// To raise what reading them would.
-static Status run_and_discard(Query *query, Plan *plan) {
-    AUTO(Statement) statement = {.stage = STAGE_ANALYZED, .plan = plan};
-    Batch batch;
-    TRY(statement_advance(query, &statement, STAGE_RUNNING));
-    do
-        TRY(execution_next(statement.execution, &batch));
-    while (batch.count > 0);
+static Status analyze_target(Command *command, const Target *target, Cacheable *out) {
+    Query *query = command->query;
+    query->reads = (Reads){0};
+    out->spec = spec_of_target(command->ctx, target);
+    TRY(analyze_relation(command->ctx, &query->environment, out->spec, &out->plan));
+    out->digest = query->lineage.finished;
+    out->id = cache_find(query, out->spec, out->digest);
     return OK;
 }
 
-static Status keep_rows(Command *command, Plan *plan, const Plan **out) {
-    Ctx *ctx = command->ctx;
-    ColumnList output = list_clone(ctx->arena, plan->output);
-    Batch rows;
-    TRY(query_collect(command->query, plan, &rows));
-    *out = rows.count > 0 ? plan_values(ctx, output, LIST_OF(ctx->arena, BatchList, rows))
-                          : plan_empty(ctx, output);
+Status target_is_cached(Command *command, const Target *target, bool *out) {
+    Cacheable cacheable;
+    TRY(analyze_target(command, target, &cacheable));
+    *out = cacheable.id != 0;
     return OK;
 }
 
 Status command_cache(Command *command) {
     Ctx *ctx = command->ctx;
+    const char *named = options_get(command->asked->properties, "storageLevel");
+    StorageLevel level;
     Target target;
-    Plan *plan;
-    TRY(check_storage_level(ctx, command->asked->properties));
+    Cacheable cacheable;
+    TRY(named ? storage_level_parse(ctx, named, &level) : storage_level_default(ctx, &level));
     if (command->spec->inputs.count > 0)
         TRY(command_create_view(command));
     TRY(command_require_target(command, command->asked->name, &target));
-    command->query->reads = (Reads){0};
-    TRY(analyze_relation(ctx, &command->query->environment, spec_of_target(ctx, &target), &plan));
-    CachedView *cached = NEW(ctx->arena, CachedView, {ctx->arena, target.name.name},
-                             target.temporary, .tables_read = command->query->reads.tables);
-    if (target.temporary && plan_has_flag(plan, NONDETERMINISTIC))
-        TRY(keep_rows(command, plan, &cached->rows));
-    else if (!command->asked->lazy && table_is_view(target.table))
-        TRY(run_and_discard(command->query, plan));
-    if (target.temporary && !query_cached_view(command->query, target.temporary))
-        temporary_add(ctx, cached_views(command), &cached->temporary, true);
-    return OK;
+    TRY(analyze_target(command, &target, &cacheable));
+    TRY(cache_add(command->query, cacheable.spec, cacheable.digest, cacheable.plan, level));
+    if (command->asked->lazy)
+        return OK;
+    return cache_rows(command->query, cache_find(command->query, cacheable.spec, cacheable.digest),
+                      cacheable.plan, &(KeptRows *){0});
 }
 
-void cache_forget_readers(Command *command, const Table *table) {
-    Ctx *ctx = command->ctx;
-    NameList names = temporary_names(ctx, cached_views(command));
-    FOR_EACH (name, names) {
-        const CachedView *cached = temporary_find(ctx, cached_views(command), *name);
-        if (cached && (!table || tables_include(cached->tables_read, table->name)))
-            temporary_drop(ctx, cached_views(command), *name);
-    }
+// ---- Uncaching
+
+void uncache_table_readers(Command *command, const Table *table) {
+    cache_remove_readers(cache_of(command), full_name_dotted(command->ctx, table->name));
+}
+
+// One that can no longer be analysed cannot be found in the cache either.
+void uncache_view(Command *command, const TempView *view) {
+    Target target = {.temporary = view};
+    FullName name = view->definition.name;
+    if (name.database)
+        list_push(command->ctx->arena, &target.written, name.database);
+    list_push(command->ctx->arena, &target.written, name.name);
+    Cacheable cacheable;
+    if (!cache_is_empty(cache_of(command)) && analyze_target(command, &target, &cacheable) == OK)
+        cache_remove(cache_of(command), cacheable.id);
 }
 
 Status command_uncache(Command *command) {
@@ -86,13 +69,47 @@ Status command_uncache(Command *command) {
     TRY((command->asked->if_exists ? command_find_target : command_require_target)(
         command, command->asked->name, &target));
     if (target.temporary)
-        temporary_drop(command->ctx, cached_views(command), target.name.name);
+        uncache_view(command, target.temporary);
     else if (target.table)
-        cache_forget_readers(command, target.table);
+        uncache_table_readers(command, target.table);
     return OK;
 }
 
 Status command_clear_cache(Command *command) {
-    cache_forget_readers(command, NULL);
+    cache_remove_all(cache_of(command));
     return OK;
+}
+
+// ---- Refreshing
+
+void refresh_table_readers(Command *command, const Table *table) {
+    if (table->name.database)
+        cache_refresh_readers(cache_of(command), full_name_dotted(command->ctx, table->name));
+    if (table->location)
+        cache_refresh_readers(cache_of(command), table->location);
+}
+
+Status refresh_path_readers(Command *command, const char *path) {
+    TRY(path_resolve(command->ctx, path, &path));
+    cache_refresh_readers(cache_of(command), path);
+    return OK;
+}
+
+Status command_refresh_table(Command *command) {
+    Target target;
+    Cacheable cacheable;
+    TRY(command_require_target(command, command->asked->name, &target));
+    if (!target_is_view(&target)) {
+        refresh_table_readers(command, target.table);
+        return OK;
+    }
+    TRY(analyze_target(command, &target, &cacheable));
+    cache_refresh(cache_of(command), cacheable.id);
+    FOR_EACH (table, command->query->reads.tables)
+        refresh_table_readers(command, *table);
+    return OK;
+}
+
+Status command_refresh_path(Command *command) {
+    return refresh_path_readers(command, command->asked->location);
 }

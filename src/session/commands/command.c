@@ -1,10 +1,12 @@
-#include "session/commands/command.h"
+#include "session/commands/targets.h"
 
 #include "sql/parser.h"
 
 typedef struct {
     Status (*run)(Command *command);
     bool is_transaction; // from its start; any other may begin one when it is ready
+    // On the cache: it changes the rows of the table that it names, or what names in queries mean.
+    enum { NO_EFFECT, CHANGES_ROWS, CHANGES_MEANING } effect;
 } Handler;
 
 static const Handler handlers[] = {
@@ -12,10 +14,10 @@ static const Handler handlers[] = {
     [COMMAND_SHOW_SETTINGS] = {command_show_settings},
     [COMMAND_RESET] = {command_reset},
     [COMMAND_SET_TIME_ZONE] = {command_set_time_zone},
-    [COMMAND_DECLARE_VARIABLE] = {command_declare_variable},
-    [COMMAND_SET_VARIABLE] = {command_set_variable},
-    [COMMAND_DROP_VARIABLE] = {command_drop_variable},
-    [COMMAND_EXECUTE_IMMEDIATE] = {command_execute_immediate},
+    [COMMAND_DECLARE_VARIABLE] = {command_declare_variable, .effect = CHANGES_MEANING},
+    [COMMAND_SET_VARIABLE] = {command_set_variable, .effect = CHANGES_MEANING},
+    [COMMAND_DROP_VARIABLE] = {command_drop_variable, .effect = CHANGES_MEANING},
+    [COMMAND_EXECUTE_IMMEDIATE] = {command_execute_immediate, .effect = CHANGES_MEANING},
     [COMMAND_EXPLAIN] = {command_explain},
     [COMMAND_USE] = {command_use},
     [COMMAND_USE_DATABASE] = {command_use},
@@ -35,24 +37,24 @@ static const Handler handlers[] = {
     [COMMAND_ALTER_VIEW_SCHEMA] = {command_alter_view_schema, true},
     [COMMAND_DROP_TABLE] = {command_drop_relation},
     [COMMAND_DROP_VIEW] = {command_drop_relation},
-    [COMMAND_TRUNCATE] = {command_truncate, true},
-    [COMMAND_RENAME] = {command_rename, true},
+    [COMMAND_TRUNCATE] = {command_truncate, true, CHANGES_ROWS},
+    [COMMAND_RENAME] = {command_rename, true, CHANGES_ROWS},
     [COMMAND_SET_PROPERTIES] = {command_set_properties, true},
     [COMMAND_UNSET_PROPERTIES] = {command_set_properties, true},
-    [COMMAND_SET_LOCATION] = {command_set_location, true},
-    [COMMAND_SET_SERDE] = {command_set_serde, true},
+    [COMMAND_SET_LOCATION] = {command_set_location, true, CHANGES_ROWS},
+    [COMMAND_SET_SERDE] = {command_set_serde, true, CHANGES_ROWS},
     [COMMAND_SET_COLLATION] = {command_set_collation, true},
     [COMMAND_SET_CLUSTERING] = {command_set_clustering, true},
     [COMMAND_COMMENT_TABLE] = {command_comment_table, true},
-    [COMMAND_ADD_COLUMNS] = {command_add_columns, true},
+    [COMMAND_ADD_COLUMNS] = {command_add_columns, true, CHANGES_ROWS},
     [COMMAND_REPLACE_COLUMNS] = {command_remove_columns},
-    [COMMAND_ALTER_COLUMNS] = {command_alter_columns, true},
+    [COMMAND_ALTER_COLUMNS] = {command_alter_columns, true, CHANGES_ROWS},
     [COMMAND_RENAME_COLUMN] = {command_remove_columns},
     [COMMAND_DROP_COLUMNS] = {command_remove_columns},
-    [COMMAND_ADD_PARTITIONS] = {command_add_partitions, true},
-    [COMMAND_RENAME_PARTITION] = {command_rename_partition, true},
-    [COMMAND_DROP_PARTITIONS] = {command_drop_partitions, true},
-    [COMMAND_REPAIR_TABLE] = {command_repair_table, true},
+    [COMMAND_ADD_PARTITIONS] = {command_add_partitions, true, CHANGES_ROWS},
+    [COMMAND_RENAME_PARTITION] = {command_rename_partition, true, CHANGES_ROWS},
+    [COMMAND_DROP_PARTITIONS] = {command_drop_partitions, true, CHANGES_ROWS},
+    [COMMAND_REPAIR_TABLE] = {command_repair_table, true, CHANGES_ROWS},
     [COMMAND_ANALYZE_TABLE] = {command_analyze_table},
     [COMMAND_ANALYZE_TABLES] = {command_analyze_tables},
     [COMMAND_INSERT] = {command_insert},
@@ -71,10 +73,12 @@ static const Handler handlers[] = {
     [COMMAND_CACHE] = {command_cache},
     [COMMAND_UNCACHE] = {command_uncache},
     [COMMAND_CLEAR_CACHE] = {command_clear_cache},
-    [COMMAND_REFRESH_TABLE] = {command_uncache},
-    [COMMAND_REFRESH_PATH] = {command_clear_cache},
-    [COMMAND_CREATE_FUNCTION] = {command_create_function},
-    [COMMAND_DROP_FUNCTION] = {command_drop_function},
+    [COMMAND_REFRESH_TABLE] = {command_refresh_table},
+    [COMMAND_REFRESH_PATH] = {command_refresh_path},
+    [COMMAND_INQUIRE] = {command_inquire},
+    [COMMAND_SAVE_TABLE] = {command_save_table},
+    [COMMAND_CREATE_FUNCTION] = {command_create_function, .effect = CHANGES_MEANING},
+    [COMMAND_DROP_FUNCTION] = {command_drop_function, .effect = CHANGES_MEANING},
     [COMMAND_REFRESH_FUNCTION] = {command_refresh_function},
     [COMMAND_DESCRIBE_FUNCTION] = {command_describe_function},
     [COMMAND_SHOW_FUNCTIONS] = {command_show_functions},
@@ -102,11 +106,18 @@ Status command_run(Query *query, const Spec *spec, Plan **out) {
     TRY(check_limits(ctx));
     CommandKind kind = spec->command->kind;
     AUTO(Command) command = {query, ctx, spec, spec->command, .catalog = query_catalog(query)};
+    Target changed = {0};
+    if (handlers[kind].effect == CHANGES_ROWS)
+        TRY(command_find_target(&command, spec->command->name, &changed));
     if (handlers[kind].is_transaction)
         TRY(command_begin(&command));
     TRY(handlers[kind].run(&command));
     if (command.transaction.catalog)
         TRY(transaction_commit(&command.transaction));
+    if (changed.table)
+        refresh_table_readers(&command, changed.table);
+    if (handlers[kind].effect == CHANGES_MEANING)
+        query->session->revision++;
     *out = command.result ? command.result : command_result(&command);
     return OK;
 }

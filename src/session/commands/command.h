@@ -43,6 +43,7 @@ Status command_evaluate(Command *command, SpecExpr *expr, const Vector **out);
 Status command_explain(Command *command);
 
 Status command_save(Command *command);
+Status command_save_table(Command *command);
 
 Status command_set(Command *command);
 Status command_show_settings(Command *command);
@@ -108,6 +109,10 @@ Status command_analyze_tables(Command *command);
 Status command_cache(Command *command);
 Status command_uncache(Command *command);
 Status command_clear_cache(Command *command);
+Status command_refresh_table(Command *command);
+Status command_refresh_path(Command *command);
+
+Status command_inquire(Command *command);
 
 Status command_create_table(Command *command);
 Status command_drop_relation(Command *command);

@@ -145,10 +145,26 @@ static Status begin_definition(Command *command, Table *table) {
 
 // ---- Creating
 
+// saveAsTable can ask for that. The old table stays until the new one has its rows.
+static bool overwrites(const Command *command) {
+    return command->asked->save.mode == SAVE_OVERWRITE;
+}
+
+static Status drop_overwritten(Command *command, FullName name) {
+    Table *existing;
+    TRY(table_find(command->ctx, command->catalog, name, &existing));
+    if (!existing)
+        return OK;
+    uncache_table_readers(command, existing);
+    return table_drop(&command->transaction, existing);
+}
+
 static Status check_name_is_free(Command *command, const Table *table, bool *is_free) {
     Table *existing;
     TRY(table_find(command->ctx, command->catalog, table->name, &existing));
-    *is_free = !existing;
+    if (existing && overwrites(command))
+        TRY(check_not_read(command, existing));
+    *is_free = !existing || overwrites(command);
     return *is_free || command->asked->if_not_exists
                ? OK
                : raise_relation_exists(command->ctx, table->name);
@@ -165,6 +181,8 @@ static Status register_table(Command *command, const Table *table, PartitionList
     TRY(check_name_is_free(command, table, &is_free));
     if (!is_free)
         return OK;
+    if (overwrites(command))
+        TRY(drop_overwritten(command, table->name));
     if (!table->is_external) {
         TRY(location_claim(ctx, table->location));
         TRY(staged ? transaction_move_folder(&command->transaction, staged, table->location)
@@ -188,15 +206,17 @@ static Status create_with_rows(Command *command, const Table *table, Plan *rows)
     Ctx *ctx = command->ctx;
     Table staged = *table;
     PartitionList partitions = {0};
-    if (table->is_external)
+    if (table->is_external && command->asked->save.mode <= SAVE_IGNORE)
         TRY(check_holds_no_files(ctx, table->location));
-    else
+    if (!table->is_external)
         staged.location = arena_printf(ctx->arena, "%s/.new-%s", path_parent(ctx, table->location),
                                        uuid_new(ctx->arena));
     TRY(rows_for_table(command, table, true, &rows));
     TRY(table_write(command->query, &staged, rows, WRITE_OVERWRITE, (SettingList){0},
                     (SettingList){0}, &partitions));
-    if (!table->is_external)
+    if (table->is_external)
+        TRY(refresh_path_readers(command, table->location));
+    else
         storage_remove_with_arena(ctx, staged.location);
     return register_table(command, table, partitions, staged.location);
 }
@@ -244,7 +264,7 @@ static Status drop_stored(Command *command, const Target *target) {
         return raise_error(ctx, E_WRONG_COMMAND_FOR_OBJECT_TYPE, "%s is a %s. Use DROP %s.",
                            full_name_text(ctx, table->name), is_view ? "view" : "table",
                            is_view ? "VIEW" : "TABLE");
-    cache_forget_readers(command, table);
+    uncache_table_readers(command, table);
     return table_drop(&command->transaction, table);
 }
 
@@ -259,8 +279,10 @@ Status command_drop_relation(Command *command) {
                               ? query->session->engine->global_views
                               : query_view_set(query, target.written);
     const char *name = target.written.items[target.written.count - 1];
-    if (views && temporary_drop(ctx, views, name)) {
-        temporary_drop(ctx, query->session->cached, name);
+    const TempView *view = views ? temporary_find(ctx, views, name) : NULL;
+    if (view) {
+        uncache_view(command, view);
+        temporary_drop(ctx, views, name);
         return OK;
     }
     if (persistence != PERSISTENT)

@@ -194,9 +194,9 @@ Status rows_for_table(Command *command, const Table *table, bool by_name, Plan *
 
 // ---- Writing
 
-static Status check_not_read(Command *command, const Table *table) {
+Status check_not_read(Command *command, const Table *table) {
     FOR_EACH (read, command->query->reads.tables)
-        if ((*read)->location && strcmp((*read)->location, table->location) == 0)
+        if ((*read)->location && table->location && strcmp((*read)->location, table->location) == 0)
             return raise_as(command->ctx, EXCEPTION_ANALYSIS, E_UNSUPPORTED_OVERWRITE__TABLE,
                             "%s cannot be overwritten by a query that reads it.",
                             full_name_text(command->ctx, table->name));
@@ -266,7 +266,7 @@ static Status table_insert(Command *command, const Table *table, Plan *rows, boo
         TRY(check_not_read(command, table));
     PartitionList written = {0};
     TRY(table_write(command->query, table, rows, mode, static_partition, options, &written));
-    cache_forget_readers(command, table);
+    refresh_table_readers(command, table);
     if (is_static && table_is_partitioned(table) && written.count == 0)
         list_push(ctx->arena, &written, partition_new(ctx, static_partition));
     if (!table->name.database || (!table_is_partitioned(table) && table->statistics.count == 0))

@@ -200,7 +200,6 @@ Status command_truncate(Command *command) {
     FOR_EACH (partition, partitions)
         TRY(transaction_empty_folder(&command->transaction,
                                      partition_location(ctx, table, *partition)));
-    cache_forget_readers(command, table);
     return forget_statistics(command, table);
 }
 

@@ -93,5 +93,11 @@ void view_follow_query(Command *command, Target *target);
 
 // Converts the columns of a query to those of a table, by position or by name.
 Status rows_for_table(Command *command, const Table *table, bool by_name, Plan **rows);
-// Uncaches the views that read the table; all of them for NULL.
-void cache_forget_readers(Command *command, const Table *table);
+Status check_not_read(Command *command, const Table *table); // by the query last analysed
+// Whatever is cached that reads the table, or the path, is computed again when it is next needed.
+void refresh_table_readers(Command *command, const Table *table);
+Status refresh_path_readers(Command *command, const char *path);
+// Or it is cached no longer.
+void uncache_table_readers(Command *command, const Table *table);
+void uncache_view(Command *command, const TempView *view); // while it still has its name
+Status target_is_cached(Command *command, const Target *target, bool *out);

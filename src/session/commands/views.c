@@ -98,11 +98,14 @@ static Status define_temporary(Command *command, TemporarySet *views, Table defi
         view->files = input;
     else if (!view->definition.query.text)
         view->plan = plan;
+    view->digest = view->plan ? command->query->lineage.finished : column_new_id();
 
     const TempView *replaced = temporary_find(ctx, views, name);
     FOR_EACH (read, reads->views)
         if (*read == replaced && replace && view->definition.query.text)
             return raise_recursive(ctx, name);
+    if (replace && replaced && replaced->digest != view->digest)
+        uncache_view(command, replaced);
     if (!temporary_add(ctx, views, &view->temporary, replace))
         return raise_error(ctx, E_TEMP_TABLE_OR_VIEW_ALREADY_EXISTS,
                            "There is already a temporary view named `%s`.", name);
