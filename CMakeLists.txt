@@ -57,17 +57,20 @@ pkg_check_modules(LIBRARIES IMPORTED_TARGET
   sqlite3
   zlib)
 pkg_check_modules(EDIT IMPORTED_TARGET libedit)
-if(NOT LIBRARIES_FOUND OR NOT EDIT_FOUND)
+pkg_check_modules(LOADED libcurl libpq) # headers only: these are loaded on first use
+if(NOT LIBRARIES_FOUND OR NOT EDIT_FOUND OR NOT LOADED_FOUND)
   file(STRINGS tools/packages.txt PACKAGES REGEX "^[a-z]")
   list(JOIN PACKAGES " " PACKAGES)
   message(FATAL_ERROR "A library is missing. On Debian or Ubuntu: apt-get install ${PACKAGES}")
 endif()
-set(ENGINE_LIBRARIES PkgConfig::LIBRARIES Threads::Threads bz2 m)
+set(ENGINE_LIBRARIES PkgConfig::LIBRARIES Threads::Threads bz2 m ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE ENGINE_SOURCES CONFIGURE_DEPENDS src/*.c)
 file(GLOB PROGRAM_SOURCES CONFIGURE_DEPENDS src/cli/*.c)
 list(FILTER ENGINE_SOURCES EXCLUDE REGEX "/src/cli/")
 
+set_source_files_properties(src/sources/postgres/client.c src/storage/http.c
+                            PROPERTIES INCLUDE_DIRECTORIES "${LOADED_INCLUDE_DIRS}")
 add_library(engine OBJECT ${ENGINE_SOURCES})
 target_link_libraries(engine PRIVATE ${ENGINE_LIBRARIES})
 add_library(static STATIC $<TARGET_OBJECTS:engine>)

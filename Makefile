@@ -42,7 +42,7 @@ define environment
 @$1/bin/pip install --quiet --disable-pip-version-check -r $2
 endef
 
-.PHONY: all packages java demo test bench latency differential docs wheel lint sanitize scoreboards check-all clean
+.PHONY: all packages servers java demo test bench latency differential docs wheel lint sanitize scoreboards check-all clean
 .NOTPARALLEL:
 
 all: packages
@@ -51,7 +51,7 @@ all: packages
 demo: all .venv/ready data/tpch-1
 	.venv/bin/firesteel submit examples/sales_report.py data/tpch-1
 
-test: all .venv/ready
+test: all .venv/ready servers
 	$(call build,build,,unit_tests)
 	$(call test,build)
 
@@ -79,7 +79,7 @@ lint: all .venv/ready
 	$(PYTHON) tools/check_source.py
 	tools/tidy
 
-sanitize: packages .venv/ready
+sanitize: packages .venv/ready servers
 	$(call build,build-address,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=address$(,)undefined,firesteel unit_tests)
 	$(call test,build-address,--variant default --variant tiny-batches)
 
@@ -103,6 +103,10 @@ clean:
 
 packages:
 	@tools/install-packages $$(grep -v '^#' tools/packages.txt)
+
+# What the tests of sources start for themselves.
+servers:
+	@tools/install-packages postgresql
 
 java:
 	@command -v java >/dev/null || tools/install-packages default-jre-headless

@@ -1,4 +1,5 @@
 #include "base/context.h"
+#include "base/url.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -20,6 +21,7 @@ static void set_error(Ctx *ctx, Exception exception, Condition condition, const 
                       va_list arguments) {
     char message[ERROR_MESSAGE_SIZE]; // an argument may be the message that this one replaces
     vsnprintf(message, sizeof message, format, arguments);
+    url_hide_secrets(message);
     memcpy(ctx->error.message, message, strlen(message) + 1);
     ctx->error.condition = condition;
     ctx->error.exception = exception;

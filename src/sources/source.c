@@ -1,6 +1,8 @@
 #include "sources/source.h"
 
+#include "base/url.h"
 #include "sources/formats.h"
+#include "sources/postgres/postgres.h"
 
 static const FileFormat *const formats[] = {&csv_format, &parquet_format, &text_format};
 
@@ -29,12 +31,16 @@ Status file_format_find(Ctx *ctx, const char *name, const FileFormat **out) {
 }
 
 Status source_open(Ctx *ctx, SourceCache *cache, const SourceOptions *options, TableSource **out) {
+    if (format_is_database(options->format))
+        return postgres_open(ctx, options, out);
     const FileFormat *format;
     TRY(file_format_find(ctx, options->format, &format));
     return file_table_open(ctx, cache, format, options, out);
 }
 
 Plan *source_plan(Ctx *ctx, TableSource *source, const char *name) {
+    char *shown = name_copy(ctx->arena, source->name ? source->name : name);
+    url_hide_secrets(shown);
     ColumnList columns = {0};
     FOR_EACH (field, source->schema->fields) {
         Column column = column_new(field->name, field->type, field->nullable);
@@ -42,5 +48,5 @@ Plan *source_plan(Ctx *ctx, TableSource *source, const char *name) {
         list_push(ctx->arena, &columns, column);
     }
     return NEW(ctx->arena, Plan, .kind = PLAN_SCAN, .output = list_clone(ctx->arena, columns),
-               .scan = {.source = source, .name = name, .columns = columns, .limit = -1});
+               .scan = {.source = source, .name = shown, .columns = columns, .limit = -1});
 }

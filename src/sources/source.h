@@ -73,6 +73,7 @@ struct TableSource {
     const TableSourceOps *ops;
     const Type *schema;         // a STRUCT
     NameList partition_columns; // those of its columns that come from the names of folders
+    const char *name;           // for plans, if it has one that is no path
 };
 
 // What the sources of one engine share, such as parsed file footers.
@@ -98,6 +99,11 @@ typedef struct {
     // None, or for each column the literal that it has in a file which lacks it; NULL for NULL.
     VectorList fills;
 } SourceOptions;
+
+// Whether its tables are in a database, and so have no path.
+static inline bool format_is_database(const char *format) {
+    return format && name_equal_ignoring_case(format, "jdbc");
+}
 
 // Fails unless Spark has a format of that name, whether or not it can be read here.
 Status source_check_format(Ctx *ctx, const char *format);

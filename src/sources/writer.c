@@ -3,6 +3,7 @@
 
 #include "sources/formats.h"
 #include "sources/partition_path.h"
+#include "sources/postgres/postgres.h"
 #include "sources/write_sink.h"
 #include "types/number_text.h"
 
@@ -65,6 +66,8 @@ static Status read_row_limit(Ctx *ctx, SettingList options, size_t *out) {
 }
 
 Status write_plan(Ctx *ctx, const WriteOptions *options, Plan *input, Plan **out) {
+    if (format_is_database(options->format))
+        return postgres_write_plan(ctx, options, input, out);
     const FileFormat *format;
     TRY(file_format_find(ctx, options->format, &format));
     if (!format->encoder)

@@ -1,6 +1,7 @@
 // The relations that have no input.
 #include "server/connect/translate.h"
 
+#include "sources/postgres/postgres.h"
 #include "vector/arrow.h"
 
 static Status translate_named_values(Translator *translator, ExprTranslation *translate,
@@ -51,6 +52,9 @@ Status translate_read(Translator *translator, Proto *read, Spec **out) {
     *out = spec_leaf(arena, SPEC_READ);
     (*out)->read = (SpecRead){*format ? format : NULL, get_DataSource_paths(source),
                               translate_options(translator, get_DataSource_options(source))};
+    NameList predicates = get_DataSource_predicates(source);
+    FOR_EACH (predicate, predicates)
+        list_push(arena, &(*out)->read.options, (Setting){POSTGRES_PREDICATE_OPTION, *predicate});
     return translate_schema_text(translator, str_of(get_DataSource_schema(source)),
                                  &(*out)->read.schema);
 }

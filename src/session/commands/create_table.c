@@ -90,7 +90,7 @@ static Status infer_columns(Command *command, Table *table) {
     if (command->asked->table.partitioning.count > 0)
         return raise_error(ctx, E_SPECIFY_PARTITION_IS_NOT_ALLOWED,
                            "PARTITIONED BY needs the table's columns to be listed.");
-    if (!table->is_external)
+    if (!table->is_external && !format_is_database(table->format))
         return raise_error(ctx, E_UNABLE_TO_INFER_SCHEMA,
                            "A new table needs columns, a query, or the LOCATION of some files.");
     SourceOptions options = {table->format, LIST_OF(ctx->arena, NameList, table->location),

@@ -262,7 +262,7 @@ static Status table_insert(Command *command, const Table *table, Plan *rows, boo
     WriteMode mode = !overwrite  ? WRITE_APPEND
                      : is_static ? WRITE_OVERWRITE
                                  : write_overwrite_mode(ctx, all_options);
-    if (mode == WRITE_OVERWRITE)
+    if (mode == WRITE_OVERWRITE && table->location)
         TRY(check_not_read(command, table));
     PartitionList written = {0};
     TRY(table_write(command->query, table, rows, mode, static_partition, options, &written));
@@ -291,7 +291,7 @@ static Status find_writable(Command *command, Table **out) {
     TRY(command_require_target(command, command->asked->name, &target));
     const Spec *files = target.temporary ? target.temporary->files : NULL;
     const char *path = files ? options_get(files->read.options, "path") : NULL;
-    if (!path)
+    if (!path && !(files && format_is_database(files->read.format)))
         return command_require_table(command, out);
     Plan *scan;
     TRY(analyze_relation(ctx, &command->query->environment, files, &scan));
@@ -299,7 +299,7 @@ static Status find_writable(Command *command, Table **out) {
                .format = files->read.format, .is_external = true, .options = files->read.options);
     if (scan->kind == PLAN_SCAN)
         (*out)->partition_columns = scan->scan.source->partition_columns;
-    return path_resolve(ctx, path, &(*out)->location);
+    return path ? path_resolve(ctx, path, &(*out)->location) : OK;
 }
 
 Status command_insert(Command *command) {

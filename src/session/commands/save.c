@@ -28,7 +28,7 @@ Status command_save(Command *command) {
     };
     if (asked->table.hive_syntax)
         return raise_needs_hive(ctx);
-    if (!write.path)
+    if (!write.path && !format_is_database(write.format))
         return raise_as(ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED, "A path to save to is needed.");
     Plan *plan;
     Batch nothing;

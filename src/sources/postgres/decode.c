@@ -1,0 +1,209 @@
+#include "sources/postgres/decode.h"
+
+#include "types/calendar.h"
+#include "types/decimal.h"
+
+// PostgreSQL counts from the year 2000. Spark reads its infinities as the ends of the years 1 to
+// 9999.
+enum { DAYS_TO_2000 = 10957, FIRST_DAY = -719162, LAST_DAY = 2932896 };
+
+typedef struct {
+    Ctx *ctx;
+    Arena *arena;
+    const char *name;
+} Decoder;
+
+typedef LIST(Str) ValueList;
+
+static Str wire_bytes(Wire *wire, size_t size) {
+    wire->failed |= size > wire->rest.length;
+    Str bytes = {wire->rest.data, wire->failed ? 0 : size};
+    wire->rest = str_slice(wire->rest, bytes.length, wire->rest.length);
+    return bytes;
+}
+
+INLINE int64_t load_big_endian(const char *bytes, size_t size) {
+    uint64_t word = 0;
+    memcpy(&word, bytes, size);
+    return (int64_t)__builtin_bswap64(word) >> (64 - 8 * size);
+}
+
+int64_t wire_integer(Wire *wire, size_t size) {
+    Str bytes = wire_bytes(wire, size);
+    return wire->failed ? 0 : load_big_endian(bytes.data, size);
+}
+
+Str wire_value(Wire *wire) {
+    int64_t length = wire_integer(wire, 4);
+    return length == -1 ? (Str){0} : wire_bytes(wire, (size_t)length);
+}
+
+// ---- Single values. Each is false if the value does not fit the vector's type.
+
+typedef bool DecodeFunction(Vector *vector, size_t row, Str value);
+
+// Floats too, since they are the same bits.
+INLINE bool decode_fixed(Vector *vector, size_t row, Str value, size_t size) {
+    if (value.length != size)
+        return false;
+    int64_t bits = load_big_endian(value.data, size);
+    memcpy((char *)vector->data + row * size, &bits, size);
+    return true;
+}
+
+INLINE bool decode_8(Vector *vector, size_t row, Str value) {
+    return decode_fixed(vector, row, value, 1);
+}
+INLINE bool decode_16(Vector *vector, size_t row, Str value) {
+    return decode_fixed(vector, row, value, 2);
+}
+INLINE bool decode_32(Vector *vector, size_t row, Str value) {
+    return decode_fixed(vector, row, value, 4);
+}
+INLINE bool decode_64(Vector *vector, size_t row, Str value) {
+    return decode_fixed(vector, row, value, 8);
+}
+
+INLINE bool decode_tinyint(Vector *vector, size_t row, Str value) {
+    int64_t number = value.length == 2 ? load_big_endian(value.data, 2) : INT64_MAX;
+    return (((int8_t *)vector->data)[row] = (int8_t)number) == number;
+}
+
+INLINE bool decode_date(Vector *vector, size_t row, Str value) {
+    int32_t *days = (int32_t *)vector->data + row;
+    if (!decode_32(vector, row, value))
+        return false;
+    if (*days != INT32_MIN && *days != INT32_MAX)
+        return !__builtin_add_overflow(*days, DAYS_TO_2000, days);
+    *days = *days < 0 ? FIRST_DAY : LAST_DAY;
+    return true;
+}
+
+INLINE bool decode_timestamp(Vector *vector, size_t row, Str value) {
+    int64_t *micros = (int64_t *)vector->data + row;
+    if (!decode_64(vector, row, value))
+        return false;
+    if (*micros != INT64_MIN && *micros != INT64_MAX)
+        return !__builtin_add_overflow(*micros, DAYS_TO_2000 * MICROS_PER_DAY, micros);
+    *micros = *micros < 0 ? FIRST_DAY * MICROS_PER_DAY
+                          : (LAST_DAY + 1) * MICROS_PER_DAY - MICROS_PER_MILLI;
+    return true;
+}
+
+INLINE bool decode_string(Vector *vector, size_t row, Str value) {
+    ((View *)vector->data)[row] = view_of(value);
+    return true;
+}
+
+// Digits in base 10,000, after their count, the first one's power, a sign and a display scale.
+static bool decode_decimal(Vector *vector, size_t row, Str value) {
+    enum { POSITIVE = 0, NEGATIVE = 0x4000, BASE_DIGITS = 4 };
+    Wire wire = {value};
+    int64_t count = wire_integer(&wire, 2) & 0xffff, weight = wire_integer(&wire, 2);
+    int64_t sign = wire_integer(&wire, 2);
+    wire_integer(&wire, 2);
+    int128_t sum = 0, part;
+    int64_t power = BASE_DIGITS * weight + vector->type->scale;
+    for (; count > 0 && power >= -BASE_DIGITS; count--, power -= BASE_DIGITS) {
+        int64_t digit = wire_integer(&wire, 2);
+        if (power < 0)
+            part = (digit + decimal_powers[-power] / 2) / decimal_powers[-power];
+        else if (power > DECIMAL_MAX_PRECISION ||
+                 __builtin_mul_overflow(digit, decimal_powers[power], &part))
+            return false;
+        if (__builtin_add_overflow(sum, part, &sum))
+            return false;
+    }
+    if (wire.failed || (sign != POSITIVE && sign != NEGATIVE) ||
+        !decimal_fits(sum, vector->type->precision))
+        return false;
+    vector_set_integer(vector, row, sign == NEGATIVE ? -sum : sum);
+    return true;
+}
+
+// ---- Columns
+
+static Status raise_misfit(const Decoder *decoder, const Type *type) {
+    bool is_number = type_is_numeric(type);
+    return raise_error(
+        decoder->ctx,
+        is_number ? E_NUMERIC_VALUE_OUT_OF_RANGE__WITHOUT_SUGGESTION : E_FAILED_JDBC__UNCLASSIFIED,
+        "PostgreSQL's column `%s` holds a value that is not a %s%s. The option `customSchema` can "
+        "give it another type.",
+        decoder->name, type_sql(decoder->arena, type),
+        is_number ? ", such as NaN or one too large" : "");
+}
+
+INLINE Status decode_each(const Decoder *decoder, Vector *vector, const Str *values,
+                          DecodeFunction *decode) {
+    for (size_t row = 0; row < vector->count; row++)
+        if (!values[row].data)
+            vector_set_null(decoder->arena, vector, row);
+        else if (!decode(vector, row, values[row]))
+            return raise_misfit(decoder, vector->type);
+    return OK;
+}
+
+// An array is a box of any number of dimensions, each of which is a level of lists here.
+static bool add_array(Arena *arena, Vector *vector, Str value, ValueList *elements) {
+    Wire wire = {value};
+    int64_t dimensions = wire_integer(&wire, 4), lists = 1;
+    wire_integer(&wire, 8); // flags, and the elements' type
+    if (dimensions == 0) {
+        vector_append_span(arena, vector, (Span){0});
+        return !wire.failed;
+    }
+    for (; dimensions > 0 && vector->type->kind == TYPE_ARRAY; dimensions--) {
+        int64_t length = wire_integer(&wire, 4);
+        wire_integer(&wire, 4); // the lower bound
+        if (length <= 0 || lists * length > (int64_t)value.length)
+            return false;
+        Vector *child = vector->children[0];
+        size_t start = child->type->kind == TYPE_ARRAY ? child->count : elements->count;
+        for (int64_t i = 0; i < lists; i++)
+            vector_append_span(arena, vector,
+                               (Span){(uint32_t)(start + (size_t)(i * length)), (uint32_t)length});
+        lists *= length;
+        vector = child;
+    }
+    for (int64_t i = 0; i < lists; i++)
+        list_push(arena, elements, wire_value(&wire));
+    return !wire.failed && dimensions == 0 && vector->type->kind != TYPE_ARRAY;
+}
+
+static Status decode_arrays(const Decoder *decoder, const Type *type, const Str *values,
+                            size_t count, Vector **out) {
+    ValueList elements = {0};
+    Vector **innermost = out, *vector = *out = vector_new(decoder->arena, type, 0);
+    for (size_t row = 0; row < count; row++)
+        if (!values[row].data)
+            vector_append_null(decoder->arena, vector);
+        else if (!add_array(decoder->arena, vector, values[row], &elements))
+            return raise_misfit(decoder, type);
+    while ((*innermost)->type->kind == TYPE_ARRAY)
+        innermost = (*innermost)->children;
+    return postgres_decode(decoder->ctx, decoder->arena, decoder->name, (*innermost)->type,
+                           elements.items, elements.count, innermost);
+}
+
+Status postgres_decode(Ctx *ctx, Arena *arena, const char *name, const Type *type,
+                       const Str *values, size_t count, Vector **out) {
+    const Decoder *decoder = &(Decoder){ctx, arena, name};
+    if (type->kind == TYPE_ARRAY)
+        return decode_arrays(decoder, type, values, count, out);
+    Vector *vector = *out = vector_new(arena, type, count);
+    switch (type->kind) {
+    case TYPE_BOOLEAN: return decode_each(decoder, vector, values, decode_8);
+    case TYPE_TINYINT: return decode_each(decoder, vector, values, decode_tinyint);
+    case TYPE_SMALLINT: return decode_each(decoder, vector, values, decode_16);
+    case TYPE_INT:
+    case TYPE_FLOAT: return decode_each(decoder, vector, values, decode_32);
+    case TYPE_BIGINT:
+    case TYPE_DOUBLE: return decode_each(decoder, vector, values, decode_64);
+    case TYPE_DECIMAL: return decode_each(decoder, vector, values, decode_decimal);
+    case TYPE_DATE: return decode_each(decoder, vector, values, decode_date);
+    case TYPE_TIMESTAMP:
+    case TYPE_TIMESTAMP_NTZ: return decode_each(decoder, vector, values, decode_timestamp);
+    default: return decode_each(decoder, vector, values, decode_string);
+    }
+}

@@ -1,0 +1,109 @@
+#include "sources/postgres/encode.h"
+
+#include "functions/cast.h"
+#include "types/datetime_text.h"
+
+typedef struct {
+    Ctx *ctx;
+    Arena *arena;
+    const TimeZone *zone;
+    const Vector *elements; // of arrays, spelled already
+} Speller;
+
+typedef void SpellFunction(const Speller *speller, Text *out, const Vector *values, size_t row);
+
+// Puts a backslash before each of `special`, and that character's counterpart in `escaped`.
+static void add_escaped(Text *out, Str value, const char *special, const char *escaped) {
+    char *next = text_room(out, 2 * value.length), *start = next;
+    for (size_t i = 0; i < value.length; i++) {
+        char c = value.data[i];
+        const char *found = c != 0 && ((uint8_t)c <= '"' || c == '\\') ? strchr(special, c) : NULL;
+        if (found)
+            *next++ = '\\';
+        *next++ = (char)(found ? escaped[found - special] : c);
+    }
+    out->length += (size_t)(next - start);
+}
+
+static void spell_bytes(UNUSED const Speller *speller, Text *out, const Vector *values,
+                        size_t row) {
+    static const char digits[] = "0123456789abcdef";
+    Str bytes = vector_string(values, row);
+    text_add(out, "\\x");
+    for (size_t i = 0; i < bytes.length; i++) {
+        text_push(out, digits[(uint8_t)bytes.data[i] >> 4]);
+        text_push(out, digits[bytes.data[i] & 15]);
+    }
+}
+
+static void spell_instant(const Speller *speller, Text *out, const Vector *values, size_t row) {
+    int64_t micros = ((const int64_t *)values->data)[row];
+    int32_t offset = time_zone_offset(speller->zone, micros);
+    text_add_timestamp(out, local_at_offset(micros, offset));
+    text_add_zone_offset(out, offset);
+}
+
+static void spell_array(const Speller *speller, Text *out, const Vector *values, size_t row) {
+    Span span = vector_span(values, row);
+    bool is_nested = type_child(values->type, 0)->kind == TYPE_ARRAY;
+    text_push(out, '{');
+    for (size_t i = span.start; i < span.start + span.length; i++) {
+        text_repeat(out, ',', i > span.start);
+        if (!vector_is_valid(speller->elements, i)) {
+            text_add(out, "NULL");
+        } else if (is_nested) {
+            text_append(out, vector_string(speller->elements, i));
+        } else {
+            text_push(out, '"');
+            add_escaped(out, vector_string(speller->elements, i), "\\\"", "\\\"");
+            text_push(out, '"');
+        }
+    }
+    text_push(out, '}');
+}
+
+// Gives flat strings.
+static Status spell_column(Speller speller, const Vector *values, const Vector **out) {
+    Arena *arena = speller.arena;
+    TypeKind kind = values->type->kind;
+    SpellFunction *spell = kind == TYPE_BINARY      ? spell_bytes
+                           : kind == TYPE_TIMESTAMP ? spell_instant
+                           : kind == TYPE_ARRAY     ? spell_array
+                                                    : NULL;
+    if (!spell && kind != TYPE_STRING)
+        TRY(cast_vector(speller.ctx, arena, values, &type_string, MODE_ANSI, &values));
+    *out = values = vector_flatten(arena, values);
+    if (!spell)
+        return OK;
+    if (kind == TYPE_ARRAY)
+        TRY(spell_column(speller, values->children[0], &speller.elements));
+    Vector *spelled = vector_new(arena, &type_string, values->count);
+    Text text = {arena};
+    spelled->validity = values->validity;
+    for (size_t row = 0; row < values->count; row++) {
+        text.length = 0;
+        if (vector_is_valid(values, row))
+            spell(&speller, &text, values, row);
+        ((View *)spelled->data)[row] = view_copy(arena, view_of(text_str(&text)));
+    }
+    *out = spelled;
+    return OK;
+}
+
+Status postgres_encode(Ctx *ctx, Arena *arena, const TimeZone *zone, const Batch *batch, Str *out) {
+    const Vector **columns = RAW_ARRAY(arena, const Vector *, batch->width);
+    for (size_t i = 0; i < batch->width; i++)
+        TRY(spell_column((Speller){ctx, arena, zone}, batch->columns[i], &columns[i]));
+    Text text = {arena};
+    for (size_t row = 0; row < batch->count; row++) {
+        for (size_t i = 0; i < batch->width; i++) {
+            if (vector_is_valid(columns[i], row))
+                add_escaped(&text, vector_string(columns[i], row), "\\\t\n\r", "\\tnr");
+            else
+                text_add(&text, "\\N");
+            text_push(&text, i + 1 < batch->width ? '\t' : '\n');
+        }
+    }
+    *out = text_str(&text);
+    return OK;
+}
