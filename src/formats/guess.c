@@ -54,7 +54,8 @@ Guess *guess_member(Arena *arena, Guess *guess, Str name) {
     guess->members_by_name.arena = arena;
     Guess **member = (Guess **)map_slot(&guess->members_by_name, name);
     if (!*member) {
-        *member = NEW(arena, Guess, .name = str_copy(arena, name));
+        *member =
+            NEW(arena, Guess, .name = str_copy(arena, name), .position = guess->members.count);
         list_push(arena, &guess->members, *member);
     }
     return *member;

@@ -13,7 +13,10 @@ struct Guess {
     // STRUCT
     Map members_by_name;
     LIST(Guess *) members;
-    const char *name; // of a member
+    // A member's. A format may keep the name in `written` as its text spells it.
+    const char *name;
+    size_t position;
+    Str written;
 };
 
 void guess_add(Guess *guess, TypeKind kind); // a kind that has no parameters

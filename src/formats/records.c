@@ -1,6 +1,6 @@
 #include "formats/records.h"
 
-enum { MOST_FIELDS_SEARCHED = 12, MOST_BYTES_SHOWN = 200 };
+enum { MOST_BYTES_SHOWN = 200 };
 
 Status record_policy_read(Ctx *ctx, SettingList options, const Type *schema, RecordPolicy *out) {
     Str mode = options_get_text(options, "mode", "PERMISSIVE");
@@ -25,6 +25,23 @@ Status record_policy_read(Ctx *ctx, SettingList options, const Type *schema, Rec
     return OK;
 }
 
+Status record_variant_field(Ctx *ctx, SettingList options, const Type *schema,
+                            const RecordPolicy *policy, ptrdiff_t *out) {
+    const char *name = options_get(options, "singleVariantColumn");
+    *out = -1;
+    if (!name || schema->kind != TYPE_STRUCT)
+        return OK;
+    FOR_EACH (field, schema->fields)
+        if (field->type->kind == TYPE_VARIANT && strcmp(field->name, name) == 0)
+            *out = field - schema->fields.items;
+    if (*out >= 0 && schema->fields.count == 1 + (size_t)(policy->corrupt_field >= 0))
+        return OK;
+    return raise_error(ctx, E_INVALID_SINGLE_VARIANT_COLUMN,
+                       "With the option singleVariantColumn, the schema is `%s` VARIANT, and "
+                       "perhaps the column for malformed records.",
+                       name);
+}
+
 Status raise_malformed_record(Ctx *ctx, Str record, const char *problem) {
     return raise_as(ctx, EXCEPTION_SPARK, E_MALFORMED_RECORD_IN_PARSING__WITHOUT_SUGGESTION,
                     "The record '%.*s%s' is malformed: %s. With the option mode=PERMISSIVE, what "
@@ -46,19 +63,4 @@ Status record_reject(Ctx *ctx, const RecordPolicy *policy, Str record, const cha
             column_set_string(column->children[policy->corrupt_field], row, record);
     }
     return OK;
-}
-
-FieldIndex field_index_new(Arena *arena, const Type *type, ptrdiff_t hidden) {
-    size_t count = type->fields.count;
-    FieldIndex index = {count, RAW_ARRAY(arena, View, count), {arena}};
-    for (size_t i = count; i-- > 0;) {
-        Str name = str_of(type->fields.items[i].name);
-        bool is_found = (ptrdiff_t)i != hidden && !map_get(&index.positions, name);
-        index.names[i] = is_found ? view_of(name) : (View){.length = UINT32_MAX};
-        if (is_found)
-            *map_slot(&index.positions, name) = (void *)(i + 1);
-    }
-    if (count <= MOST_FIELDS_SEARCHED)
-        index.positions = (Map){0};
-    return index;
 }

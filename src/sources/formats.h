@@ -4,8 +4,10 @@
 #include "sources/file_table.h"
 
 extern const FileFormat csv_format;
+extern const FileFormat json_format;
 extern const FileFormat parquet_format;
 extern const FileFormat text_format;
+extern const FileFormat xml_format;
 
 // By its name, in any letter case.
 Status file_format_find(Ctx *ctx, const char *name, const FileFormat **out);

@@ -1,3 +1,4 @@
+#include "encoding/json_shortcuts.h"
 #include "formats/json/json_format.h"
 #include "formats/scalars.h"
 #include "types/datetime_text.h"
@@ -75,14 +76,75 @@ static void add_value(JsonInference *inference, JsonToken token, Guess *guess) {
     case JSON_OBJECT:
         guess_add(guess, TYPE_STRUCT);
         while ((token = json_next(reader)).kind == JSON_KEY) {
-            Guess *member = guess_member(inference->ctx->arena, guess,
-                                         json_unescape(inference->scratch, token));
+            Str name = json_unescape(inference->scratch, token);
+            Guess *member = guess_member(inference->ctx->arena, guess, name);
+            member->written = json_plain_name((Str){member->name, name.length});
             add_value(inference, json_next(reader), member);
         }
         break;
     default: break;
     }
 }
+
+// ---- Most records teach nothing new. One pass that changes no guess finds that out.
+
+static bool holds_value(JsonInference *inference, JsonToken token, const Guess *guess);
+
+INLINE bool holds_usual_value(const JsonInference *inference, JsonReader *reader,
+                              const Guess *guess) {
+    int64_t digits;
+    size_t scale;
+    if (guess->kind == TYPE_STRING)
+        return json_take_scalar(reader);
+    return (guess->kind == TYPE_BIGINT || guess->kind == TYPE_DOUBLE) &&
+           !inference->primitives_as_string &&
+           json_take_number(reader, 18, guess->kind == TYPE_DOUBLE, &digits, &scale);
+}
+
+static bool holds_members(JsonInference *inference, const Guess *guess) {
+    JsonReader *reader = &inference->reader;
+    for (size_t next = 0; !json_take_close(reader);) {
+        const Guess *member = next < guess->members.count ? guess->members.items[next] : NULL;
+        bool is_usual =
+            member && member->written.length > 0 && json_take_key(reader, member->written);
+        if (!is_usual) {
+            JsonToken key = json_next(reader);
+            if (key.kind != JSON_KEY)
+                return key.kind == JSON_CLOSE;
+            if (!(member =
+                      map_get(&guess->members_by_name, json_unescape(inference->scratch, key))))
+                return false;
+        }
+        next = member->position + 1;
+        if (!(is_usual && holds_usual_value(inference, reader, member)) &&
+            !holds_value(inference, json_next(reader), member))
+            return false;
+    }
+    return true;
+}
+
+// Whether the value is valid, and the guess is wide enough for it already.
+static bool holds_value(JsonInference *inference, JsonToken token, const Guess *guess) {
+    JsonReader *reader = &inference->reader;
+    if (token.kind > JSON_OBJECT)
+        return false;
+    if (guess->kind == TYPE_STRING)
+        return json_skip(reader, token);
+    if (token.kind == JSON_OBJECT)
+        return guess->kind == TYPE_STRUCT && holds_members(inference, guess);
+    if (token.kind == JSON_ARRAY) {
+        while (guess->kind == TYPE_ARRAY && (token = json_next(reader)).kind != JSON_CLOSE)
+            if (!holds_value(inference, token, guess->element))
+                return false;
+        return guess->kind == TYPE_ARRAY;
+    }
+    Guess wider = {guess->kind, guess->precision, guess->scale};
+    add_value(inference, token, &wider);
+    return wider.kind == guess->kind && wider.precision == guess->precision &&
+           wider.scale == guess->scale;
+}
+
+// ---- Records
 
 // Checks the text, so that nothing is learned from half a record, and gives its first token.
 static JsonToken begin_valid(JsonReader *reader, Str text) {
@@ -92,7 +154,7 @@ static JsonToken begin_valid(JsonReader *reader, Str text) {
     return json_next(reader);
 }
 
-static Status add_malformed(JsonInference *inference, Str text, const char *problem) {
+Status json_inference_add_malformed(JsonInference *inference, Str text, const char *problem) {
     return guess_add_malformed(inference->ctx, &inference->root, &inference->policy, text, problem);
 }
 
@@ -100,17 +162,28 @@ Status json_inference_add(JsonInference *inference, Str text) {
     JsonReader *reader = &inference->reader;
     arena_reset(inference->scratch);
     guess_add(&inference->root, TYPE_STRUCT);
+    json_restart(reader, text);
+    if (likely(holds_value(inference, json_next(reader), &inference->root)))
+        return OK;
     JsonToken token = begin_valid(reader, text);
     if (token.kind == JSON_INVALID)
-        return add_malformed(inference, text, reader->problem);
+        return json_inference_add_malformed(inference, text, reader->problem);
     for (; token.kind != JSON_END;
          token = reader->depth > 0 ? json_next(reader) : (JsonToken){JSON_END}) {
         if (token.kind == JSON_OBJECT)
             add_value(inference, token, &inference->root);
         else if (token.kind != JSON_ARRAY && token.kind != JSON_CLOSE && token.kind != JSON_NULL)
-            return add_malformed(inference, text, "it is not an object");
+            return json_inference_add_malformed(inference, text, "it is not an object");
     }
     return OK;
+}
+
+const JsonReader *json_inference_reader(const JsonInference *inference) {
+    return &inference->reader;
+}
+
+void json_inference_merge(JsonInference *inference, const JsonInference *other) {
+    guess_merge(inference->ctx->arena, &inference->root, &other->root);
 }
 
 static const Type *struct_or_empty(const JsonInference *inference, const Guess *guess) {

@@ -25,6 +25,14 @@ Status json_parser_new(Ctx *ctx, const Type *type, SettingList options, JsonSour
 // Adds the first value in `text` to a column (see columns.h), which then borrows from the text.
 // Blank text adds no row.
 Status json_parser_add(JsonParser *parser, Arena *arena, Str text, Vector *column);
+// Adds a record that could not even be decoded.
+Status json_parser_add_malformed(JsonParser *parser, Arena *arena, Str text, const char *problem,
+                                 Vector *column);
+// It stops after the value; or, when adding fails, at what was wrong.
+const JsonReader *json_parser_reader(const JsonParser *parser);
+// Returns the parser's STRUCT with a mark added for each of these fields: a BOOLEAN that is NULL
+// unless the record has the field's key. Columns must then be of that type.
+const Type *json_parser_mark_keys(JsonParser *parser, const Type *type, IndexList fields);
 
 // ---- Inferring
 
@@ -33,6 +41,9 @@ typedef struct JsonInference JsonInference;
 Status json_inference_new(Ctx *ctx, SettingList options, JsonInference **out);
 // Shows it one record of a file.
 Status json_inference_add(JsonInference *inference, Str text);
+Status json_inference_add_malformed(JsonInference *inference, Str text, const char *problem);
+const JsonReader *json_inference_reader(const JsonInference *inference); // as a parser's
+void json_inference_merge(JsonInference *inference, const JsonInference *other);
 // A STRUCT for all the records that it was shown.
 const Type *json_inference_schema(JsonInference *inference);
 // The type of one value, which must be valid.

@@ -21,6 +21,7 @@ struct Node {
     ValueWriter *write;
     ScalarPrinter *print;
     Str key; // of a struct's field, in quotes
+    bool omits_null;
     Node *children;
 };
 
@@ -141,7 +142,7 @@ static void write_struct(Output *output, const Node *node, const Vector *vector,
     bool is_empty = true;
     open_object(output);
     for (size_t i = 0; i < vector->type->fields.count; i++) {
-        if (output->printer->omits_nulls && !vector_is_valid(vector->children[i], row))
+        if (node->children[i].omits_null && !vector_is_valid(vector->children[i], row))
             continue;
         begin_key(output, is_empty);
         text_append(output->out, node->children[i].key);
@@ -228,6 +229,10 @@ static Status prepare_node(JsonPrinter *printer, const Type *type, bool in_key, 
         Text key = {ctx->arena};
         json_write_escaped(&key, str_of(type->fields.items[i].name), printer->escaping);
         node->children[i].key = text_str(&key);
+        // A key that is left out would be read back as the column's default.
+        const char *metadata = type->fields.items[i].metadata;
+        node->children[i].omits_null =
+            printer->omits_nulls && !(metadata && strstr(metadata, "\"EXISTS_DEFAULT\""));
         TRY(prepare_node(printer, type_child(type, i), in_key || (type->kind == TYPE_MAP && i == 0),
                          &node->children[i]));
     }

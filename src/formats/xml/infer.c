@@ -166,6 +166,10 @@ Status xml_inference_add_malformed(XmlInference *inference, Str text, const char
     return guess_add_malformed(inference->ctx, &inference->root, &inference->policy, text, problem);
 }
 
+void xml_inference_merge(XmlInference *inference, const XmlInference *other) {
+    merge(inference, inference->ctx->arena, &inference->root, &other->root);
+}
+
 const Type *xml_inference_schema(const XmlInference *inference) {
     return guess_schema(inference->ctx->arena, &inference->root, false);
 }

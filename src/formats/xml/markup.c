@@ -80,7 +80,7 @@ static void end_tag(Markup *markup) {
 }
 
 static void begin_line(Markup *markup) {
-    if (markup->indent.length > 0)
+    if (markup->indent.length > 0 && markup->has_begun)
         text_push(markup->out, '\n');
     for (size_t i = 0; i < markup->depth; i++)
         text_append(markup->out, markup->indent);
@@ -93,7 +93,7 @@ void markup_open(Markup *markup, Str name) {
     text_push(markup->out, '<');
     write_name(markup, name);
     markup->depth++;
-    markup->is_in_tag = true;
+    markup->is_in_tag = markup->has_begun = true;
     markup->has_children = false;
 }
 

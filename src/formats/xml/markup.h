@@ -11,6 +11,7 @@ typedef struct {
     bool checks_names;
     size_t depth;
     Status status;
+    bool has_begun;
     bool is_in_tag;    // the `>` of a start tag is yet to come
     bool has_children; // the innermost open element has
 } Markup;

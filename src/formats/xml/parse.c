@@ -24,6 +24,7 @@ typedef struct {
 struct XmlParser {
     XmlOptions options;
     RecordPolicy policy;
+    ptrdiff_t variant_field;
     Str wildcard_name;
     Target root;
     VariantBuilder variants;
@@ -336,6 +337,8 @@ Status xml_parser_add(XmlParser *parser, Arena *arena, const XmlNode *record, Ve
     Outcome outcome = READ_WHOLE;
     if (column->type->kind == TYPE_VARIANT)
         read_variant(parser, record, cell);
+    else if (parser->variant_field >= 0 && column_set_valid(column, cell.row))
+        read_variant(parser, record, child_cell(cell, (size_t)parser->variant_field, cell.row));
     else
         outcome = read_attributes(parser, record, cell) ? read_fields(parser, cell) : READ_NOTHING;
     if (outcome == READ_NOTHING)
@@ -390,6 +393,7 @@ Status xml_parser_new(Ctx *ctx, const Type *type, SettingList options, XmlParser
             .name = {ctx->arena});
     TRY(xml_options_read(ctx, options, FOR_PARSING, &parser->options));
     TRY(record_policy_read(ctx, options, type, &parser->policy));
+    TRY(record_variant_field(ctx, options, type, &parser->policy, &parser->variant_field));
     return prepare_target(parser, type, &parser->root);
 }
 

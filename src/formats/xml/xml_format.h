@@ -48,6 +48,7 @@ Status xml_inference_new(Ctx *ctx, SettingList options, XmlInference **out);
 // `scratch` may be rewound afterwards.
 void xml_inference_add(XmlInference *inference, Arena *scratch, const XmlNode *record);
 Status xml_inference_add_malformed(XmlInference *inference, Str text, const char *problem);
+void xml_inference_merge(XmlInference *inference, const XmlInference *other);
 const Type *xml_inference_schema(const XmlInference *inference);
 
 // ---- Writing. A printer lives in ctx->arena, and threads may share it.

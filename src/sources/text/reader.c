@@ -169,7 +169,7 @@ static Status repair_block(TextReader *reader) {
     size_t invalid = charset_find_invalid(block);
     if (!is_western)
         TRY(warn_of_bytes(reader, invalid));
-    if (likely(invalid == block.length))
+    if (likely(invalid == block.length) || reader->options->keeps_invalid)
         return OK;
     if (is_western)
         TRY(check_western(reader));

@@ -13,6 +13,7 @@ typedef struct {
     bool is_one_piece;   // records may span lines
     bool keeps_mark;     // a byte order mark is text
     bool repairs;        // what is not UTF-8 becomes U+FFFD, with a warning
+    bool keeps_invalid;  // with `repairs`: only warn
     // These two count only without a charset.
     bool detects_unicode; // UTF-16 and UTF-32; the file must be one piece
     bool detects_western; // what is not UTF-8 is windows-1252, or else an error
@@ -31,8 +32,9 @@ typedef struct {
     Ctx *ctx;
     const TextOptions *options;
     FilePiece piece;
-    Str block;    // the last one given
-    bool is_last; // nothing follows it
+    Str block;       // the last one given
+    bool is_last;    // nothing follows it
+    bool has_warned; // that the piece is not UTF-8
     // The rest is private.
     File file;
     ByteStream bytes;
@@ -40,7 +42,7 @@ typedef struct {
     Buffer buffer;
     size_t filled, kept; // bytes in the buffer; those at the block's end to give again
     int64_t offset;      // of the block, in the piece's text
-    bool has_warned, is_quiet;
+    bool is_quiet;
 } TextReader;
 
 static inline FilePiece text_whole_file(const TableFile *file) {

@@ -1,0 +1,1 @@
+<r><row><a>1</a><row><a>2</a></row></row><row>text</row><n:row><a>3</a></n:row></r>

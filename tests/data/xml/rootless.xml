@@ -1,0 +1,2 @@
+<row><a>1</a></row>
+<row><a>2</a></row>
