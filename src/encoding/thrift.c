@@ -122,11 +122,21 @@ void thrift_enter_struct(ThriftReader *reader, ThriftField *field) {
     take_field(reader, field, THRIFT_STRUCT, THRIFT_STRUCT);
 }
 
-size_t thrift_enter_struct_list(ThriftReader *reader, ThriftField *field) {
+size_t thrift_enter_list(ThriftReader *reader, ThriftField *field, ThriftField *item) {
     take_field(reader, field, THRIFT_LIST, THRIFT_LIST);
-    ThriftType element;
-    size_t count = read_list_header(reader, &element);
-    return count == 0 || element == THRIFT_STRUCT ? count : (size_t)fail(reader);
+    *item = (ThriftField){0};
+    return read_list_header(reader, &item->type);
+}
+
+size_t thrift_enter_struct_list(ThriftReader *reader, ThriftField *field) {
+    ThriftField item;
+    size_t count = thrift_enter_list(reader, field, &item);
+    return count == 0 || item.type == THRIFT_STRUCT ? count : (size_t)fail(reader);
+}
+
+bool thrift_read_listed_bool(ThriftReader *reader, ThriftField *item) {
+    take_field(reader, item, THRIFT_TRUE, THRIFT_FALSE);
+    return read_byte(reader) == THRIFT_TRUE;
 }
 
 void thrift_write_varint(Text *out, uint64_t value) {
@@ -150,7 +160,10 @@ static void write_field_header(ThriftWriter *writer, int id, ThriftType type) {
 }
 
 void thrift_write_bool(ThriftWriter *writer, int id, bool value) {
-    write_field_header(writer, id, value ? THRIFT_TRUE : THRIFT_FALSE);
+    ThriftType type = value ? THRIFT_TRUE : THRIFT_FALSE;
+    if (id == 0)
+        text_push(writer->out, (char)type);
+    write_field_header(writer, id, type);
 }
 
 void thrift_write_byte(ThriftWriter *writer, int id, int8_t value) {
@@ -189,4 +202,11 @@ void thrift_begin_struct(ThriftWriter *writer, int id) {
 void thrift_end_struct(ThriftWriter *writer) {
     text_push(writer->out, 0);
     writer->depth--;
+}
+
+void thrift_write_empty_member(ThriftWriter *writer, int id, int member) {
+    thrift_begin_struct(writer, id);
+    thrift_begin_struct(writer, member);
+    thrift_end_struct(writer);
+    thrift_end_struct(writer);
 }

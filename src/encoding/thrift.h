@@ -44,6 +44,9 @@ Str thrift_read_binary(ThriftReader *reader, ThriftField *field);
 // The caller goes on to step through the struct, or through each of the list's.
 void thrift_enter_struct(ThriftReader *reader, ThriftField *field);
 size_t thrift_enter_struct_list(ThriftReader *reader, ThriftField *field);
+// For a list of scalars, each of which is then read with `item` as its field.
+size_t thrift_enter_list(ThriftReader *reader, ThriftField *field, ThriftField *item);
+bool thrift_read_listed_bool(ThriftReader *reader, ThriftField *item);
 
 // The integers that the protocol is made of, which Parquet's encodings use too.
 uint64_t thrift_read_varint(ThriftReader *reader);
@@ -69,4 +72,6 @@ void thrift_write_binary(ThriftWriter *writer, int id, Str value);
 void thrift_begin_list(ThriftWriter *writer, int id, ThriftType element, size_t count);
 void thrift_begin_struct(ThriftWriter *writer, int id);
 void thrift_end_struct(ThriftWriter *writer);
+// A union whose member is a struct without fields.
+void thrift_write_empty_member(ThriftWriter *writer, int id, int member);
 void thrift_write_varint(Text *out, uint64_t value);

@@ -167,9 +167,8 @@ static SpecExpr *parse_operand(Parser *parser) {
 
 // ---- Suffixes
 
-// Returns the key.
+// Returns the key. As in Spark, a dot in a quoted name still parts two keys.
 static const char *add_path_key(Text *path, const char *key, bool in_brackets) {
-    in_brackets |= strpbrk(key, ".[") != NULL;
     text_printf(path, !in_brackets ? ".%s" : strchr(key, '\'') ? "[\"%s\"]" : "['%s']", key);
     return key;
 }

@@ -107,6 +107,8 @@ static inline VariantContainer variant_begin(const VariantBuilder *builder) {
 
 void variant_begin_element(VariantBuilder *builder);
 void variant_begin_member(VariantBuilder *builder, Str key);
+// Announces and copies each item of another array or object.
+Status variant_add_items(Ctx *ctx, VariantBuilder *builder, const VariantNode *container);
 void variant_end_array(VariantBuilder *builder, VariantContainer array);
 bool variant_end_object(VariantBuilder *builder, VariantContainer object); // false: a key repeats
 Status raise_duplicate_variant_key(Ctx *ctx, const VariantBuilder *builder);

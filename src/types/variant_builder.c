@@ -217,27 +217,32 @@ Status raise_duplicate_variant_key(Ctx *ctx, const VariantBuilder *builder) {
                        builder->problem);
 }
 
-Status variant_add_node(Ctx *ctx, VariantBuilder *builder, const VariantNode *node) {
-    if (node->kind < VARIANT_ARRAY) {
-        text_append(&builder->value, node->encoded.value);
-        return OK;
-    }
+Status variant_add_items(Ctx *ctx, VariantBuilder *builder, const VariantNode *container) {
     TRY(check_limits(ctx));
-    if (builder->value.length > VARIANT_MAX_BYTES) // items may overlap, so a copy can be far larger
-        return raise_variant_too_large(ctx);
-    VariantContainer container = variant_begin(builder);
-    for (size_t i = 0; i < node->count; i++) {
-        if (node->kind == VARIANT_OBJECT) {
+    for (size_t i = 0; i < container->count; i++) {
+        if (builder->value.length > VARIANT_MAX_BYTES) // items may overlap, so a copy can be huge
+            return raise_variant_too_large(ctx);
+        if (container->kind == VARIANT_OBJECT) {
             Str key;
-            TRY(variant_key(ctx, node, i, &key));
+            TRY(variant_key(ctx, container, i, &key));
             variant_begin_member(builder, key);
         } else {
             variant_begin_element(builder);
         }
         VariantNode item;
-        TRY(variant_item(ctx, node, i, &item));
+        TRY(variant_item(ctx, container, i, &item));
         TRY(variant_add_node(ctx, builder, &item));
     }
+    return OK;
+}
+
+Status variant_add_node(Ctx *ctx, VariantBuilder *builder, const VariantNode *node) {
+    if (node->kind < VARIANT_ARRAY) {
+        text_append(&builder->value, node->encoded.value);
+        return OK;
+    }
+    VariantContainer container = variant_begin(builder);
+    TRY(variant_add_items(ctx, builder, node));
     if (node->kind == VARIANT_ARRAY)
         variant_end_array(builder, container);
     else if (!variant_end_object(builder, container))

@@ -13,6 +13,7 @@ import pytest
 from pyspark.errors import AnalysisException, PySparkException
 from pyspark.errors.exceptions.connect import SparkException
 from pyspark.sql.connect.session import SparkSession
+from pyspark.sql.types import LongType, StructField, StructType
 
 ROWS = 9000
 EPOCH = datetime.datetime(2001, 1, 1)
@@ -301,3 +302,68 @@ def test_damage_never_brings_the_server_down(spark, tmp_path, layout):
             refused += 1
     assert refused > 0
     assert spark.range(3).count() == 3
+
+
+def test_the_calendar_of_a_file_that_does_not_name_it(spark, tmp_path):
+    path = str(write({"d": pa.array([-719164, 0], pa.int32()).cast(pa.date32())}, tmp_path))
+
+    def earliest(mode):
+        frame = spark.read.option("datetimeRebaseMode", mode).parquet(path)
+        return frame.selectExpr("string(min(d))").first()[0]
+
+    assert (earliest("CORRECTED"), earliest("LEGACY")) == ("0000-12-30", "0001-01-01")
+    with pytest.raises(PySparkException, match="READ_ANCIENT_DATETIME"):
+        earliest("EXCEPTION")
+
+
+def test_field_ids(spark, tmp_path):
+    def schema(**ids):
+        fields = [StructField(n, LongType(), True, {"parquet.field.id": i}) for n, i in ids.items()]
+        return StructType(fields)
+
+    spark.createDataFrame([(1, 2)], schema(a=7, b=8)).write.parquet(str(tmp_path / "ids"))
+    assert pq.read_table(tmp_path / "ids").field("b").metadata[b"PARQUET:field_id"] == b"8"
+    reader = spark.read.schema(schema(a=8, b=9, c=7))
+    assert reader.parquet(str(tmp_path / "ids")).collect() == [(1, 2, None)]
+    spark.conf.set("spark.sql.parquet.fieldId.read.enabled", True)
+    assert reader.parquet(str(tmp_path / "ids")).collect() == [(2, None, 1)]
+    without = str(write({"a": [1]}, tmp_path))
+    with pytest.raises(SparkException, match="field ids"):
+        reader.parquet(without).collect()
+    spark.conf.set("spark.sql.parquet.fieldId.read.ignoreMissing", True)
+    assert reader.parquet(without).collect() == [(None, None, None)]
+
+
+def test_bit_packed_levels(spark, tmp_path):
+    """No writer makes these now, so a page's levels are respelled as the specification says."""
+    values = [{"x": 1}, None, {"x": None}, {"x": 4}, None]
+    options = {"compression": "none", "use_dictionary": False, "write_statistics": False}
+    path = write({"s": values}, tmp_path, data_page_version="1.0", **options)
+    stored = pa.array([1, 4]).buffers()[1].to_pybytes()
+    hybrid, packed = bytes.fromhex("03000000 03 92 00"), bytes([0b10000110, 0])
+    data = path.read_bytes()
+    assert hybrid + stored in data
+    data = data.replace(hybrid + stored, packed + stored + bytes(5))
+    path.write_bytes(data.replace(bytes.fromhex("1500 1506 1506"), bytes.fromhex("1500 1508 1508")))
+    assert read(spark, path).toArrow()["s"].to_pylist() == values
+
+
+def test_shredded_variants(spark, tmp_path):
+    def shred(typed):
+        return pa.struct([("value", pa.binary()), ("typed_value", typed)])
+
+    kind = shred(
+        pa.struct([("n", shred(pa.int32())), ("tags", shred(pa.list_(shred(pa.string()))))])
+    )
+    kind = pa.struct([("metadata", pa.binary()), *kind])
+    metadata = b"\x01\x03\x00\x01\x02\x06nztags"
+    only_z, true = b"\x02\x01\x01\x00\x01\x00", b"\x04"
+    tags = {"typed_value": [{"typed_value": "a"}, {"value": true}]}
+    rows = [
+        {"value": only_z, "typed_value": {"n": {"typed_value": 7}, "tags": tags}},
+        {"typed_value": {"n": {"value": true}, "tags": {}}},
+        {"value": true},
+    ]
+    path = write({"v": pa.array([{"metadata": metadata, **row} for row in rows], kind)}, tmp_path)
+    texts = spark.read.schema("v variant").parquet(str(path)).selectExpr("to_json(v)").collect()
+    assert texts == [('{"n":7,"tags":["a",true],"z":null}',), ('{"n":true}',), ("true",)]

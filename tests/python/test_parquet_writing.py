@@ -174,3 +174,29 @@ def test_what_cannot_be_written(spark, tmp_path, columns, partitions, condition)
 def test_an_unknown_codec(spark, tmp_path):
     with pytest.raises(IllegalArgumentException, match="CODEC_NOT_AVAILABLE"):
         spark.range(1).write.parquet(str(tmp_path / "t"), compression="squeeze")
+
+
+def test_the_legacy_layout(spark, tmp_path):
+    spark.conf.set("spark.sql.parquet.writeLegacyFormat", True)
+    frame = spark.range(0, 3, 1, 1).selectExpr(
+        "CAST(-id AS DECIMAL(5, 2)) AS d",
+        "array(sequence(0, id), array(id)) AS full",
+        "array(id, NULL) AS holes",
+    )
+    frame.write.parquet(str(tmp_path / "t"))
+    stored = pq.ParquetFile(data_files(tmp_path)[0]).schema
+    assert [column.path for column in stored] == ["d", "full.array.array", "holes.bag.array"]
+    assert stored.column(0).physical_type == "FIXED_LEN_BYTE_ARRAY"
+    assert pq.read_table(tmp_path / "t").to_pylist() == frame.toArrow().to_pylist()
+    assert spark.read.parquet(str(tmp_path / "t")).collect() == frame.collect()
+
+
+def test_variants(spark, tmp_path):
+    texts = ['{"a":[1,2.5,null],"b":"a rather long string"}', "null", None]
+    frame = spark.createDataFrame([(text,) for text in texts], "j string").coalesce(1)
+    frame.selectExpr("parse_json(j) AS v").write.parquet(str(tmp_path / "t"))
+    read = spark.read.parquet(str(tmp_path / "t")).collect()
+    assert [row.v and row.v.toJson() for row in read] == texts
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as duck:
+        query = duck.read_parquet(str(data_files(tmp_path)[0])).select("v.b::VARCHAR")
+        assert query.fetchall() == [("a rather long string",), (None,), (None,)]

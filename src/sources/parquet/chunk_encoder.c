@@ -1,25 +1,23 @@
 // Turns one leaf of some batches into a column chunk: levels, a dictionary, statistics and pages.
-#include "base/hash.h"
 #include "encoding/thrift.h"
+#include "sources/parquet/bloom_filter.h"
 #include "sources/parquet/encoder.h"
 #include "sources/parquet/rle.h"
-#include "vector/compare.h"
 #include "vector/gather.h"
 #include "vector/selection.h"
 
-enum { PAGE_ENTRIES = 20000, PAGE_BYTES = 1 << 20, DICTIONARY_BYTES = 1 << 20 };
-enum { VALUES_FOR_EACH_ENTRY = 4, TINY_DICTIONARY = 64 }; // a larger dictionary does not pay
-enum { LONGEST_BOUND = 2048 };
+#include <libdeflate.h>
 
 // A place in a chunk.
 typedef struct {
-    size_t entries, values, bytes;
+    size_t rows, entries, values, bytes;
 } Extent;
 
 typedef struct {
     ChunkEncoder *encoder;
     const OutputLeaf *leaf;
     ChunkSummary *summary;
+    bool is_full; // each row has one value, so no levels are kept
     Extent end;
     LIST(Extent) page_ends; // each at the end of a row
 } Chunk;
@@ -112,158 +110,65 @@ static Status append_levels(const Chunk *chunk, Buffer *all, const uint32_t *lev
     return OK;
 }
 
+// `rows` is NULL for the first `count`.
+static Status append_values(Chunk *chunk, const Vector *from, const uint32_t *rows, size_t count) {
+    ChunkEncoder *encoder = chunk->encoder;
+    size_t width = layout_width(from->type->layout);
+    size_t held = chunk->end.values * width, bytes = count * width;
+    TRY(buffer_reserve(encoder->ctx, &encoder->values, held + bytes, held));
+    void *values = (char *)encoder->values.data + held;
+    if (rows)
+        gather_values(values, from->data, width, rows, count);
+    else
+        copy_bytes(values, from->data, bytes);
+    if (from->type->layout == LAYOUT_STRING)
+        for (size_t i = 0; i < count; i++)
+            bytes += ((const View *)values)[i].length;
+    chunk->end.values += count;
+    chunk->end.bytes += bytes;
+    return OK;
+}
+
 static Status collect_batch(Chunk *chunk, const Batch *batch) {
     ChunkEncoder *encoder = chunk->encoder;
+    chunk->end.rows += batch->count;
+    if (chunk->is_full) {
+        chunk->end.entries += batch->count;
+        return append_values(chunk, batch->columns[chunk->leaf->steps.items[0].child], NULL,
+                             batch->count);
+    }
     Descent leaf;
     TRY(descend(chunk, batch, &leaf));
     if (leaf.depth > 0)
         TRY(append_levels(chunk, &encoder->definitions, leaf.definitions, leaf.count));
     if (leaf.list_depth > 0)
         TRY(append_levels(chunk, &encoder->repetitions, leaf.repetitions, leaf.count));
-    size_t count = 0, width = layout_width(chunk->leaf->type->layout);
+    size_t count = 0;
     for (size_t i = 0; i < leaf.count; i++) {
         leaf.rows[count] = leaf.rows[i];
         count += leaf.definitions[i] == leaf.depth;
     }
-    size_t held = chunk->end.values * width, bytes = count * width;
-    TRY(buffer_reserve(encoder->ctx, &encoder->values, held + bytes, held));
-    void *values = (char *)encoder->values.data + held;
-    gather_values(values, leaf.vector->data, width, leaf.rows, count);
-    if (chunk->leaf->type->layout == LAYOUT_STRING)
-        for (size_t i = 0; i < count; i++)
-            bytes += ((const View *)values)[i].length;
-    chunk->end = (Extent){chunk->end.entries + leaf.count, chunk->end.values + count,
-                          chunk->end.bytes + bytes};
-    return OK;
+    chunk->end.entries += leaf.count;
+    return append_values(chunk, leaf.vector, leaf.rows, count);
 }
 
 static Status collect_pages(Chunk *chunk, BatchList rows) {
     Arena *arena = chunk->encoder->scratch;
+    const WriteOptions *options = &chunk->encoder->options;
+    chunk->is_full = chunk->leaf->steps.count == 1;
+    FOR_EACH (batch, rows)
+        chunk->is_full &= !batch->columns[chunk->leaf->steps.items[0].child]->validity;
     Extent start = {0};
     FOR_EACH (batch, rows) {
         ArenaMark mark = arena_mark(arena);
         TRY(collect_batch(chunk, batch));
         arena_rewind(arena, mark);
-        if (chunk->end.entries - start.entries >= PAGE_ENTRIES ||
-            chunk->end.bytes - start.bytes >= PAGE_BYTES || batch == &rows.items[rows.count - 1])
+        if (chunk->end.entries - start.entries >= (size_t)options->page_entries ||
+            chunk->end.bytes - start.bytes >= (size_t)options->page_bytes ||
+            batch == &rows.items[rows.count - 1])
             list_push(arena, &chunk->page_ends, start = chunk->end);
     }
     return OK;
-}
-
-// ---- The dictionary. Values are told apart by their bits, so that -0.0 and each NaN survive.
-
-INLINE uint64_t hash_value(const char *value, size_t width, bool is_string) {
-    if (is_string && ((const View *)value)->length > VIEW_INLINE_LENGTH)
-        return hash_bytes(view_str((const View *)value));
-    uint64_t words[2] = {0};
-    memcpy(words, value, width);
-    return hash_integer(width > 8 ? hash_mix(words[0], words[1]) : words[0]);
-}
-
-// Returns the number of entries, or 0 if there would be too many.
-INLINE size_t find_codes(Arena *arena, const Vector *values, size_t most, char *entries,
-                         uint32_t *codes, size_t width, bool is_string) {
-    size_t mask = BIT(bits_for((uint32_t)most) + 1) - 1, count = 0, bytes = 0;
-    uint32_t *slots = NEW_ARRAY(arena, uint32_t, mask + 1); // a code plus one
-    for (size_t i = 0; i < values->count; i++) {
-        const char *value = (const char *)values->data + i * width;
-        size_t slot = hash_value(value, width, is_string) >> 32 & mask;
-        for (; slots[slot] != 0; slot = (slot + 1) & mask) {
-            const char *entry = entries + (slots[slot] - 1) * width;
-            if (is_string ? view_equal(*(const View *)entry, *(const View *)value)
-                          : memcmp(entry, value, width) == 0)
-                break;
-        }
-        if (slots[slot] == 0) {
-            bytes += is_string ? ((const View *)value)->length : width;
-            if (count == most || bytes > DICTIONARY_BYTES)
-                return 0;
-            memcpy(entries + count * width, value, width);
-            slots[slot] = (uint32_t)++count;
-        }
-        codes[i] = slots[slot] - 1;
-    }
-    return count;
-}
-
-// The values with ENCODING_DICTIONARY, or as they are if that does not pay.
-static const Vector *try_dictionary(Arena *arena, const Vector *values) {
-    if (values->type->kind == TYPE_BOOLEAN || values->count < VALUES_FOR_EACH_ENTRY)
-        return values;
-    size_t most =
-        MAX(values->count / VALUES_FOR_EACH_ENTRY, MIN(values->count / 2, TINY_DICTIONARY));
-    size_t width = layout_width(values->type->layout), count;
-    char *entries = arena_allocate(arena, most * width);
-    uint32_t *codes = RAW_ARRAY(arena, uint32_t, values->count);
-    if (values->type->layout == LAYOUT_STRING)
-        count = find_codes(arena, values, most, entries, codes, sizeof(View), true);
-    else if (width == 8)
-        count = find_codes(arena, values, most, entries, codes, 8, false);
-    else if (width == 4)
-        count = find_codes(arena, values, most, entries, codes, 4, false);
-    else
-        count = find_codes(arena, values, most, entries, codes, width, false);
-    return count == 0 ? values
-                      : vector_dictionary(arena, vector_wrap(arena, values->type, entries, count),
-                                          codes, values->count);
-}
-
-// ---- Statistics
-
-INLINE int compare_int32(const Vector *a, size_t a_row, const Vector *b, size_t b_row) {
-    return COMPARE(((const int32_t *)a->data)[a_row], ((const int32_t *)b->data)[b_row]);
-}
-
-INLINE int compare_int64(const Vector *a, size_t a_row, const Vector *b, size_t b_row) {
-    return COMPARE(((const int64_t *)a->data)[a_row], ((const int64_t *)b->data)[b_row]);
-}
-
-INLINE int compare_bytes(const Vector *a, size_t a_row, const Vector *b, size_t b_row) {
-    return view_compare((const View *)a->data + a_row, (const View *)b->data + b_row);
-}
-
-INLINE void find_extremes(const Vector *values, RowComparator *compare, uint32_t rows[2]) {
-    size_t least = 0, greatest = 0;
-    for (size_t i = 1; i < values->count; i++) {
-        if (compare(values, i, values, least) < 0)
-            least = i;
-        else if (compare(values, i, values, greatest) > 0)
-            greatest = i;
-    }
-    rows[0] = (uint32_t)least;
-    rows[1] = (uint32_t)greatest;
-}
-
-static Str encode_bound(const Chunk *chunk, const Vector *values, size_t row, double zero) {
-    Arena *arena = chunk->encoder->ctx->arena;
-    if (values->type->layout == LAYOUT_STRING) {
-        Str text = vector_string(values, row);
-        return text.length > LONGEST_BOUND ? (Str){0} : (Str){str_copy(arena, text), text.length};
-    }
-    if (type_is_floating(values->type) && vector_double(values, row) == 0) {
-        values = literal_double(chunk->encoder->scratch, values->type, zero);
-        row = 0;
-    }
-    Text bound = {arena};
-    plain_encode(&bound, &chunk->leaf->element, values, row, row + 1);
-    return text_str(&bound);
-}
-
-static void summarize_values(const Chunk *chunk, const Vector *values) {
-    if (values->count == 0 || chunk->leaf->element.physical == PHYSICAL_INT96)
-        return;
-    uint32_t rows[2];
-    switch (values->type->layout) {
-    case LAYOUT_INT32: find_extremes(values, compare_int32, rows); break;
-    case LAYOUT_INT64: find_extremes(values, compare_int64, rows); break;
-    case LAYOUT_STRING: find_extremes(values, compare_bytes, rows); break;
-    default: find_extremes(values, comparator_for(values->type), rows);
-    }
-    if (type_is_floating(values->type) && isnan(vector_double(values, rows[1])))
-        return; // readers disagree about where NaN belongs
-    chunk->summary->minimum = encode_bound(chunk, values, rows[0], -0.0);
-    chunk->summary->maximum = encode_bound(chunk, values, rows[1], 0.0);
 }
 
 // ---- Pages. The field numbers are those of parquet.thrift.
@@ -276,7 +181,7 @@ static Status write_page(const Chunk *chunk, PageKind kind, ValueEncoding encodi
         return raise_error(encoder->ctx, E_TASK_WRITE_FAILED,
                            "The values of `%s` are too large for a Parquet page.",
                            chunk->leaf->path.items[0]);
-    TRY(compress_block(encoder->ctx, &encoder->compressor, encoder->codec, body,
+    TRY(compress_block(encoder->ctx, &encoder->compressor, encoder->options.codec, body,
                        &encoder->compressed, &stored));
     size_t start = encoder->out.length;
     ThriftWriter writer = {&encoder->out};
@@ -284,6 +189,8 @@ static Status write_page(const Chunk *chunk, PageKind kind, ValueEncoding encodi
     thrift_write_i32(&writer, 1, kind);
     thrift_write_i32(&writer, 2, (int32_t)body.length);
     thrift_write_i32(&writer, 3, (int32_t)stored.length);
+    if (encoder->options.has_checksums)
+        thrift_write_i32(&writer, 4, (int32_t)libdeflate_crc32(0, stored.data, stored.length));
     thrift_begin_struct(&writer, kind == PAGE_DATA ? 5 : 7);
     thrift_write_i32(&writer, 1, (int32_t)count);
     thrift_write_i32(&writer, 2, encoding);
@@ -299,14 +206,18 @@ static Status write_page(const Chunk *chunk, PageKind kind, ValueEncoding encodi
     return OK;
 }
 
+// Without `levels`, each is the highest.
 static void add_levels(Text *body, const Buffer *levels, uint32_t highest, Extent start,
                        Extent end) {
     if (highest == 0)
         return;
     text_repeat(body, 0, sizeof(uint32_t));
     size_t first = body->length;
-    rle_encode(body, (const uint32_t *)levels->data + start.entries, end.entries - start.entries,
-               bits_for(highest));
+    size_t count = end.entries - start.entries;
+    if (levels)
+        rle_encode(body, (const uint32_t *)levels->data + start.entries, count, bits_for(highest));
+    else
+        rle_encode_run(body, highest, count, bits_for(highest));
     memcpy(body->data + first - sizeof(uint32_t), &(uint32_t){(uint32_t)(body->length - first)},
            sizeof(uint32_t));
 }
@@ -326,7 +237,8 @@ static Status write_pages(const Chunk *chunk, const Vector *values) {
     FOR_EACH (end, chunk->page_ends) {
         body.length = 0;
         add_levels(&body, &encoder->repetitions, leaf->repetition, start, *end);
-        add_levels(&body, &encoder->definitions, leaf->definition, start, *end);
+        add_levels(&body, chunk->is_full ? NULL : &encoder->definitions, leaf->definition, start,
+                   *end);
         if (dictionary) {
             unsigned width = MAX(bits_for((uint32_t)dictionary->count - 1), 1);
             text_push(&body, (char)width);
@@ -335,11 +247,41 @@ static Status write_pages(const Chunk *chunk, const Vector *values) {
         } else {
             plain_encode(&body, &leaf->element, values, start.values, end->values);
         }
+        PageLocation place = {(int64_t)encoder->out.length, .first_row = (int64_t)start.rows};
         TRY(write_page(chunk, PAGE_DATA, dictionary ? VALUES_RLE_DICTIONARY : VALUES_PLAIN,
                        end->entries - start.entries, text_str(&body)));
+        place.size = (int64_t)encoder->out.length - place.offset;
+        list_push(encoder->ctx->arena, &chunk->summary->pages, place);
         start = *end;
     }
     return OK;
+}
+
+// ---- Indexes
+
+static void summarize_pages(const Chunk *chunk, const Vector *values) {
+    Arena *scratch = chunk->encoder->scratch;
+    PageContentList pages = {0};
+    Extent start = {0};
+    FOR_EACH (end, chunk->page_ends) {
+        size_t nulls = (end->entries - start.entries) - (end->values - start.values);
+        list_push(
+            scratch, &pages,
+            (PageContent){bounds_find(scratch, values, start.values, end->values), (int64_t)nulls});
+        start = *end;
+    }
+    bounds_summarize(chunk->encoder->ctx->arena, scratch, &chunk->leaf->element, pages,
+                     chunk->summary);
+}
+
+static void add_bloom_filter(const Chunk *chunk, const Vector *values) {
+    const OutputLeaf *leaf = chunk->leaf;
+    Text plain = {chunk->encoder->scratch}, *out = &chunk->encoder->bloom_filters;
+    size_t start = out->length;
+    if (values->count > 0)
+        plain_encode(&plain, &leaf->element, values, 0, values->count);
+    bloom_filter_write(out, &leaf->options, &leaf->element, text_str(&plain), values->count);
+    chunk->summary->bloom_filter = (FileRange){(int64_t)start, (int64_t)(out->length - start)};
 }
 
 Status chunk_encode(ChunkEncoder *encoder, const OutputLeaf *leaf, BatchList rows,
@@ -352,10 +294,15 @@ Status chunk_encode(ChunkEncoder *encoder, const OutputLeaf *leaf, BatchList row
     *summary = (ChunkSummary){.offset = (int64_t)encoder->out.length,
                               .value_count = (int64_t)chunk.end.entries,
                               .null_count = (int64_t)(chunk.end.entries - chunk.end.values)};
-    const Vector *values =
-        try_dictionary(encoder->scratch, vector_wrap(encoder->scratch, leaf->type,
-                                                     encoder->values.data, chunk.end.values));
-    summarize_values(&chunk, values->dictionary ? values->dictionary : values);
+    Vector *flat =
+        vector_wrap(encoder->scratch, leaf->type, encoder->values.data, chunk.end.values);
+    TRY(calendar_write(encoder->ctx, &encoder->options.calendar, &leaf->element, flat));
+    const Vector *values = flat;
+    if (leaf->options.has_dictionary)
+        values = try_dictionary(encoder->scratch, flat, (size_t)encoder->options.dictionary_bytes);
+    summarize_pages(&chunk, has_integer_bounds(flat->type) ? flat : values);
+    if (leaf->options.has_bloom_filter && leaf->element.physical != PHYSICAL_BOOLEAN)
+        add_bloom_filter(&chunk, values->dictionary ? values->dictionary : flat);
     TRY(write_pages(&chunk, values));
     return check_limits(encoder->ctx);
 }

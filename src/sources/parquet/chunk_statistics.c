@@ -7,21 +7,21 @@
 
 enum { MOST_GROUPS_PROBED = 3, MOST_PAGES_PROBED = 64 };
 
-static bool bounds_follow_our_order(const SchemaElement *element, const ColumnChunk *chunk) {
+static bool bounds_follow_our_order(const SchemaElement *element, const ValueSummary *values) {
     if (element->physical == PHYSICAL_INT96 || element->logical.kind > LOGICAL_VARIANT)
         return false;
-    return !chunk->bounds_are_signed ||
+    return !values->bounds_are_signed ||
            (element->physical < PHYSICAL_BYTES && !element->logical.is_unsigned);
 }
 
 // In the leaf's own type.
-static ColumnStatistics read_chunk(Arena *arena, const RowGroup *group, const ParquetField *leaf) {
-    const ColumnChunk *chunk = &group->chunks[leaf->column];
-    ColumnStatistics unbounded = {.null_count = leaf->definition == 0 ? 0 : chunk->null_count};
-    if (!bounds_follow_our_order(leaf->element, chunk))
+static ColumnStatistics read_summary(Arena *arena, const ValueSummary *values,
+                                     const ParquetField *leaf) {
+    ColumnStatistics unbounded = {.null_count = leaf->definition == 0 ? 0 : values->null_count};
+    if (!bounds_follow_our_order(leaf->element, values))
         return unbounded;
-    const Vector *minimum = plain_decode_literal(arena, leaf, chunk->minimum);
-    const Vector *maximum = plain_decode_literal(arena, leaf, chunk->maximum);
+    const Vector *minimum = plain_decode_literal(arena, leaf, values->minimum);
+    const Vector *maximum = plain_decode_literal(arena, leaf, values->maximum);
     if (!minimum || !maximum || vector_compare(minimum, 0, maximum, 0) > 0)
         return unbounded;
     // Writers leave NaN, which Spark puts above everything, out of the bounds; and cut strings.
@@ -33,13 +33,19 @@ static ColumnStatistics read_chunk(Arena *arena, const RowGroup *group, const Pa
                               unbounded.null_count};
 }
 
-static ColumnStatistics adapt(Arena *arena, ColumnStatistics own, const ParquetField *leaf,
-                              const Type *type) {
+static ColumnStatistics adapt(Arena *arena, const Footer *footer, ColumnStatistics own,
+                              const ParquetField *leaf, const Type *type) {
     if (!leaf_is_stored_as(leaf, type) || type->collation)
         return (ColumnStatistics){.null_count = own.null_count,
                                   .distinct_count = own.distinct_count};
     own.minimum = own.minimum ? vector_retype(arena, own.minimum, type) : NULL;
     own.maximum = own.maximum ? vector_retype(arena, own.maximum, type) : NULL;
+    // Options decide the calendar of a file that does not name it.
+    if (own.minimum && (!footer->is_from_spark || footer->has_julian_dates) &&
+        calendar_may_change(own.minimum)) {
+        own.minimum = NULL;
+        own.maximum = own.maximum && calendar_may_change(own.maximum) ? NULL : own.maximum;
+    }
     return own;
 }
 
@@ -47,12 +53,18 @@ static bool has_statistics(const ParquetField *field, const Type *type) {
     return field && field->shape == SHAPE_LEAF && field->type && type->kind != TYPE_VOID;
 }
 
-PartStatistics row_group_statistics(Arena *arena, const RowGroup *group, const ParquetField *field,
-                                    const Type *type) {
+PartStatistics part_statistics(Arena *arena, const Footer *footer, const ValueSummary *values,
+                               int64_t row_count, const ParquetField *field, const Type *type) {
+    return (PartStatistics){row_count,
+                            adapt(arena, footer, read_summary(arena, values, field), field, type)};
+}
+
+PartStatistics row_group_statistics(Arena *arena, const Footer *footer, const RowGroup *group,
+                                    const ParquetField *field, const Type *type) {
     if (!has_statistics(field, type))
         return (PartStatistics){group->row_count, {.null_count = field ? -1 : group->row_count}};
-    return (PartStatistics){group->row_count,
-                            adapt(arena, read_chunk(arena, group, field), field, type)};
+    return part_statistics(arena, footer, &group->chunks[field->column].values, group->row_count,
+                           field, type);
 }
 
 // A dictionary's size counts the distinct values of the pages that use it. A writer gives up on
@@ -83,10 +95,12 @@ static Status estimate_distinct(PageSource *source, const ColumnChunk *chunk, do
 static Status summarize_column(Ctx *ctx, Footer *footer, const ParquetField *leaf) {
     PartStatisticsList parts = {0};
     FOR_EACH (group, footer->groups)
-        list_push(ctx->arena, &parts,
-                  (PartStatistics){group->row_count, read_chunk(ctx->arena, group, leaf)});
+        list_push(
+            ctx->arena, &parts,
+            (PartStatistics){group->row_count,
+                             read_summary(ctx->arena, &group->chunks[leaf->column].values, leaf)});
     AUTO(PageSource) source = {0};
-    TRY(page_source_open(ctx, footer, &source));
+    TRY(page_source_open(ctx, footer, (ReadOptions){0}, &source));
     size_t probed = MIN(parts.count, MOST_GROUPS_PROBED);
     for (size_t i = 0; i < probed; i++) {
         size_t group = i * parts.count / probed;
@@ -108,6 +122,6 @@ Status footer_statistics(Ctx *ctx, Footer *footer, const ParquetField *field, co
     LOCKED(&footer->mutex);
     if (!footer->statistics[field->column])
         TRY(summarize_column(ctx, footer, field));
-    *out = adapt(ctx->arena, *footer->statistics[field->column], field, type);
+    *out = adapt(ctx->arena, footer, *footer->statistics[field->column], field, type);
     return OK;
 }

@@ -3,11 +3,12 @@
 #include "base/thread.h"
 #include "sources/parquet/codes.h"
 #include "sources/parquet/nulls.h"
+#include "sources/parquet/page_index.h"
 #include "sources/parquet/plain.h"
 #include "sources/parquet/transcode.h"
 
-// Before these, the hybrid Julian calendar and ours may disagree.
-enum { FIRST_GREGORIAN_DAY = -141427, FIRST_DAY_OF_1900 = -25567 };
+// For a read so far ahead, finding its page in the offset index beats stepping through headers.
+enum { FAR_ROWS = 16384 };
 
 typedef struct {
     PageHeader header;
@@ -31,8 +32,11 @@ typedef struct {
 struct ColumnReader {
     PageSource *source;
     ParquetField leaf;
+    const RowGroup *group;
     const ColumnChunk *chunk;
-    PageCursor cursor; // unset until the first read
+    PageLocationList places; // empty until a read is far ahead
+    Arena *place_arena;      // may be NULL until then
+    PageCursor cursor;       // unset until the first read
     Page page;
     Dictionary dictionary;
     // For column_read_entries.
@@ -49,6 +53,8 @@ static void column_reader_free(void *object) {
                          &dictionary->converted, &dictionary->validity};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
+    if (((ColumnReader *)object)->place_arena)
+        arena_release(((ColumnReader *)object)->place_arena);
 }
 
 ColumnReader *column_reader_new(Arena *arena, PageSource *source, const ParquetField *leaf) {
@@ -59,6 +65,8 @@ ColumnReader *column_reader_new(Arena *arena, PageSource *source, const ParquetF
 
 void column_start(ColumnReader *reader, const RowGroup *group) {
     reader->chunk = &group->chunks[reader->leaf.column];
+    reader->group = group;
+    reader->places.count = 0;
     reader->cursor.source = NULL;
     reader->page.start = reader->page.end = reader->rows_begun = 0;
     reader->next_entry = 0;
@@ -66,20 +74,12 @@ void column_start(ColumnReader *reader, const RowGroup *group) {
     reader->dictionary.is_loaded = false;
 }
 
-static Status check_calendar(const ColumnReader *reader, const void *values, size_t count) {
-    const Footer *footer = reader->source->footer;
-    bool is_int96 = reader->leaf.conversion == CONVERT_INT96, is_ancient = false;
-    if (!(is_int96 ? footer->has_julian_int96 : footer->has_julian_dates))
+static Status rebase(const ColumnReader *reader, void *values, size_t count) {
+    PageSource *source = reader->source;
+    if (likely(calendar_mode(&source->options.calendar, reader->leaf.element) == REBASE_CORRECTED))
         return OK;
-    for (size_t i = 0; reader->leaf.type->kind == TYPE_DATE && i < count; i++)
-        is_ancient |= ((const int32_t *)values)[i] < FIRST_GREGORIAN_DAY;
-    for (size_t i = 0; reader->leaf.type->kind == TYPE_TIMESTAMP && i < count; i++)
-        is_ancient |= ((const int64_t *)values)[i] < FIRST_DAY_OF_1900 * MICROSECONDS_IN_A_DAY;
-    if (is_ancient)
-        return raise_not_built(reader->source->ctx,
-                               "Reading ancient dates in Spark 2's calendar, as in the file %s,",
-                               footer->file.path);
-    return OK;
+    return calendar_read(source->ctx, &source->options.calendar, reader->leaf.element,
+                         &(Vector){.type = reader->leaf.type, .count = count, .data = values});
 }
 
 static Status decode_values(const ColumnReader *reader, PlainDecoder *decoder, Picks picks,
@@ -114,7 +114,7 @@ static Status load_dictionary(ColumnReader *reader) {
                                    .data = values,
                                    .identity = vector_new_identity()};
     dictionary->is_loaded = true;
-    return check_calendar(reader, values, count);
+    return rebase(reader, values, count);
 }
 
 static Status add_null_entry(ColumnReader *reader) {
@@ -156,9 +156,13 @@ static Status take_levels(const ColumnReader *reader, Str *bytes, bool is_defini
     const PageHeader *header = &reader->page.header;
     uint8_t highest = is_definitions ? reader->leaf.definition : reader->leaf.repetition;
     size_t start = 0, end = is_definitions ? header->definition_size : header->repetition_size;
-    if (header->kind == PAGE_DATA && highest > 0) {
-        if ((is_definitions ? header->definition_encoding : header->repetition_encoding) !=
-            VALUES_RLE)
+    ValueEncoding encoding =
+        is_definitions ? header->definition_encoding : header->repetition_encoding;
+    bool is_bit_packed = header->kind == PAGE_DATA && encoding == VALUES_BIT_PACKED;
+    if (is_bit_packed) {
+        end = (header->value_count * bits_for(highest) + 7) / 8;
+    } else if (header->kind == PAGE_DATA && highest > 0) {
+        if (encoding != VALUES_RLE)
             return raise_damaged(reader->source, "a page's levels have an unknown encoding");
         start = sizeof(uint32_t);
         end = start + load_32(bytes->data);
@@ -168,6 +172,8 @@ static Status take_levels(const ColumnReader *reader, Str *bytes, bool is_defini
     *out = rle_decoder(str_slice(*bytes, start, end), bits_for(highest));
     if (highest == 0)
         out->run_end = header->value_count; // zeros that are not stored
+    else if (is_bit_packed)
+        *out = rle_adopt_bit_packed((uint8_t *)bytes->data, header->value_count, bits_for(highest));
     *bytes = str_slice(*bytes, end, bytes->length);
     return OK;
 }
@@ -259,7 +265,7 @@ static Status read_part(ColumnReader *reader, Arena *arena, Picks entries, Vecto
         size_t width = layout_width(reader->leaf.type->layout);
         char *data = arena_allocate(arena, entries.count * width);
         TRY(decode_values(reader, &page->values, values, data));
-        TRY(check_calendar(reader, data, values.count));
+        TRY(rebase(reader, data, values.count));
         memset(data + values.count * width, 0, (entries.count - values.count) * width);
         Vector *flat = vector_wrap(arena, reader->leaf.type, data, entries.count);
         flat->validity = is_valid ? nulls_pack_flags(arena, is_valid, entries.count) : NULL;
@@ -277,6 +283,41 @@ static Status turn_page(ColumnReader *reader, Arena *arena, VectorList *parts) {
         reader->leaf.conversion == CONVERT_VIEW)
         parts->items[parts->count - 1] = vector_copy(arena, parts->items[parts->count - 1]);
     return next_data_page(reader);
+}
+
+// The page that holds a row, if the row is far beyond `current` and an index tells; else NULL. It
+// leaves the cursor before that page.
+static Status leap(ColumnReader *reader, int64_t current, int64_t row, const PageLocation **out) {
+    PageSource *source = reader->source;
+    *out = NULL;
+    if (row - current < FAR_ROWS || reader->chunk->offset_index.size == 0 ||
+        !source->options.uses_page_index)
+        return OK;
+    if (reader->places.count == 0) {
+        if (!reader->place_arena)
+            reader->place_arena = arena_create(source->ctx->pool);
+        arena_reset(reader->place_arena);
+        TRY(page_locations_read(source, reader->place_arena, reader->group, reader->chunk,
+                                &reader->places));
+    }
+    const PageLocation *page = &reader->places.items[reader->places.count - 1];
+    while (page->first_row > row)
+        page--;
+    if (page->offset > reader->cursor.offset) {
+        reader->cursor.offset = page->offset;
+        *out = page;
+    }
+    return OK;
+}
+
+// For a column that is not repeated. The first header is always read, to find the dictionary.
+static Status turn_towards(ColumnReader *reader, Arena *arena, int64_t row, VectorList *parts) {
+    const PageLocation *place = NULL;
+    if (reader->cursor.source)
+        TRY(leap(reader, reader->page.end, row, &place));
+    if (place)
+        reader->page.end = place->first_row;
+    return turn_page(reader, arena, parts);
 }
 
 static const Vector *join_parts(const ColumnReader *reader, Arena *arena, VectorList parts) {
@@ -314,7 +355,7 @@ Status column_read(ColumnReader *reader, Arena *arena, int64_t first, Selection 
     VectorList parts = {0};
     for (size_t done = 0; done < rows.count;) {
         while (first + selection_row(rows, done) >= page->end)
-            TRY(turn_page(reader, arena, &parts));
+            TRY(turn_towards(reader, arena, first + selection_row(rows, done), &parts));
         if (!page->is_loaded)
             TRY(load_page(reader));
         Picks picks = {rows.rows ? rows.rows + done : NULL,
@@ -338,6 +379,22 @@ static size_t pass_rows(ColumnReader *reader, int64_t row) {
     return reader->next_entry = entry;
 }
 
+// After a leap, the entries that were passed are not counted.
+static bool is_at_last_page(const ColumnReader *reader) {
+    PageLocationList places = reader->places;
+    return reader->page.end >= reader->chunk->value_count ||
+           (places.count > 0 && reader->cursor.offset > places.items[places.count - 1].offset);
+}
+
+static Status leap_entries(ColumnReader *reader, int64_t row) {
+    const PageLocation *place = NULL;
+    if (reader->cursor.source)
+        TRY(leap(reader, reader->rows_begun, row, &place));
+    if (place)
+        reader->rows_begun = place->first_row;
+    return OK;
+}
+
 Status column_read_entries(ColumnReader *reader, Arena *arena, int64_t first, size_t count,
                            Entries *out) {
     Page *page = &reader->page;
@@ -347,8 +404,9 @@ Status column_read_entries(ColumnReader *reader, Arena *arena, int64_t first, si
     reader->keeps_levels = true;
     do {
         if (reader->next_entry == page_entry_count(page)) {
-            if (page->end >= reader->chunk->value_count)
+            if (is_at_last_page(reader))
                 break;
+            TRY(leap_entries(reader, first));
             TRY(turn_page(reader, arena, &parts));
             TRY(load_page(reader));
             TRY(check_limits(reader->source->ctx));

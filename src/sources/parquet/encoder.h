@@ -2,7 +2,8 @@
 #pragma once
 
 #include "sources/file_encoder.h"
-#include "sources/parquet/format.h"
+#include "sources/parquet/options.h"
+#include "sources/parquet/page_index.h"
 
 extern const FileEncoder parquet_encoder;
 
@@ -11,6 +12,8 @@ typedef struct {
     const char *name;
     bool is_optional;
     size_t child; // of the vector before, or of the batch
+    bool is_repeated;
+    FieldId id;
 } PathStep;
 
 typedef struct {
@@ -19,31 +22,82 @@ typedef struct {
     LIST(PathStep) steps;
     NameList path; // of schema elements, which has the repeated groups too
     uint32_t definition, repetition;
+    ColumnOptions options;
 } OutputLeaf;
 
+// Offsets count from the start of the row group.
 typedef struct {
-    int64_t offset, dictionary_size; // the offset counts from the start of the row group
+    int64_t offset, dictionary_size;
     int64_t size, stored_size;
     int64_t value_count, null_count;
     int64_t distinct_count; // or 0, when there is no dictionary
     Str minimum, maximum;   // `data` is NULL if there are none
+    PageLocationList pages;
+    Str column_index;       // may be empty
+    FileRange bloom_filter; // likewise; this offset counts from the end of the row group's chunks
 } ChunkSummary;
 
-// What the chunks of one row group share. It starts as zeros but for its first three members.
+typedef struct {
+    WriteOptions options;
+    SchemaElementList elements;
+    LIST(OutputLeaf) leaves;
+    Str spark_schema;
+} ParquetLayout;
+
+typedef struct {
+    int64_t row_count;
+    int64_t stored_size; // of the chunks, which the Bloom filters follow
+    ChunkSummary *chunks;
+} GroupSummary;
+
+void parquet_add_footer(Text *out, const FileLayout *file, EncodedBlockList blocks);
+
+// What the chunks of one row group share. It starts as zeros but for its first four members.
 typedef struct {
     Ctx *ctx;
-    Codec codec;
-    Text out;
+    WriteOptions options;
+    Text out, bloom_filters;
     Arena *scratch;
     Compressor compressor;
     Buffer compressed, definitions, repetitions, values;
 } ChunkEncoder;
 
 void ChunkEncoder_cleanup(ChunkEncoder *encoder);
-// Adds a leaf's pages to `out`. The summary's bounds are in ctx->arena.
+// Adds a leaf's pages to `out`. What the summary points to is in ctx->arena.
 Status chunk_encode(ChunkEncoder *encoder, const OutputLeaf *leaf, BatchList rows,
                     ChunkSummary *summary);
 
-// Appends the PLAIN form of rows of a flat vector that has no NULLs.
+// ---- The parts of that. Their vectors have no NULLs.
+
+// Flat values with ENCODING_DICTIONARY, or as they are if that does not pay.
+const Vector *try_dictionary(Arena *arena, const Vector *values, size_t most_bytes);
+
+typedef struct {
+    int64_t minimum, maximum;
+} IntegerBounds;
+
+typedef struct {
+    const Vector *minimum, *maximum; // literals; NULL when there are no values
+} Bounds;
+
+typedef struct {
+    Bounds bounds;
+    int64_t null_count;
+} PageContent;
+
+typedef LIST(PageContent) PageContentList;
+
+// Whether the next function takes it, which is faster than going by a dictionary's codes.
+static inline bool has_integer_bounds(const Type *type) {
+    return type->layout == LAYOUT_INT32 || type->layout == LAYOUT_INT64;
+}
+
+IntegerBounds integer_bounds(const Vector *values, size_t start, size_t end);
+Bounds bounds_find(Arena *arena, const Vector *values, size_t start, size_t end);
+// Sets the summary's bounds and column index, in `arena`.
+void bounds_summarize(Arena *arena, Arena *scratch, const SchemaElement *leaf,
+                      PageContentList pages, ChunkSummary *out);
+
+// Appends the PLAIN form of rows of a flat vector.
 void plain_encode(Text *out, const SchemaElement *element, const Vector *values, size_t start,
                   size_t end);

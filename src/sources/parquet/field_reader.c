@@ -78,10 +78,23 @@ static Status open_leaf(Arena *arena, FieldReader *reader) {
     return OK;
 }
 
+static Status open_field(Arena *arena, PageSource *source, const ParquetField *field,
+                         const Type *type, FieldReader **out);
+
+// A file without any ids would quietly give only NULLs.
+static Status check_ids(const PageSource *source, const Field *wanted) {
+    Ctx *ctx = source->ctx;
+    if (source->footer->has_field_ids || !field_id_to_read(ctx, wanted).is_set ||
+        setting_flag(ctx, "spark.sql.parquet.fieldId.read.ignoreMissing"))
+        return OK;
+    return raise_damaged(source, "the schema has field ids and the file has none. Set "
+                                 "spark.sql.parquet.fieldId.read.ignoreMissing to read NULLs");
+}
+
 static Status add_child(Arena *arena, FieldReader *reader, const ParquetField *field,
                         const Type *type) {
     FieldReader *child;
-    TRY(field_reader_new(arena, reader->source, field, type, &child));
+    TRY(open_field(arena, reader->source, field, type, &child));
     list_push(arena, &reader->children, child);
     if (!reader->witness)
         reader->witness = child->witness;
@@ -93,8 +106,9 @@ static Status open_children(Arena *arena, FieldReader *reader, const Type *type)
     const ParquetField *group = reader->field;
     for (size_t i = 0; i < type->fields.count; i++) {
         const Field *wanted = &type->fields.items[i];
+        TRY(check_ids(reader->source, wanted));
         TRY(add_child(arena, reader,
-                      type->kind == TYPE_STRUCT ? parquet_find_child(ctx, group, wanted->name, i)
+                      type->kind == TYPE_STRUCT ? parquet_find_child(ctx, group, wanted, i)
                                                 : &group->children.items[i],
                       wanted->type));
     }
@@ -115,8 +129,8 @@ static Status open_variant(Arena *arena, FieldReader *reader) {
     return add_child(arena, reader, group, own);
 }
 
-Status field_reader_new(Arena *arena, PageSource *source, const ParquetField *field,
-                        const Type *type, FieldReader **out) {
+static Status open_field(Arena *arena, PageSource *source, const ParquetField *field,
+                         const Type *type, FieldReader **out) {
     FieldReader *reader = *out = NEW(arena, FieldReader, .source = source, .type = type);
     if (!field || type->kind == TYPE_VOID)
         return OK;
@@ -133,7 +147,15 @@ Status field_reader_new(Arena *arena, PageSource *source, const ParquetField *fi
     return raise_mismatch(reader);
 }
 
-void field_reader_fill(FieldReader *reader, const Vector *fill) { reader->fill = fill; }
+Status field_reader_new(Arena *arena, PageSource *source, const FileTable *table, size_t index,
+                        const ParquetField **field, FieldReader **out) {
+    const Field *wanted = &table->data_fields.items[index];
+    TRY(check_ids(source, wanted));
+    *field = parquet_find_child(source->ctx, &source->footer->root, wanted, index);
+    TRY(open_field(arena, source, *field, wanted->type, out));
+    (*out)->fill = file_table_fill(table, index);
+    return OK;
+}
 
 void field_reader_start(FieldReader *reader, const RowGroup *group) {
     if (reader->column)

@@ -56,6 +56,7 @@ static SchemaElement read_schema_element(ThriftReader *reader, Arena *arena) {
         case 6: converted = thrift_read_integer(reader, &field); break;
         case 7: scale = thrift_read_integer(reader, &field); break;
         case 8: precision = thrift_read_integer(reader, &field); break;
+        case 9: element.id = (FieldId){true, (int32_t)thrift_read_integer(reader, &field)}; break;
         case 10:
             thrift_enter_struct(reader, &field);
             element.logical = read_logical_type(reader);
@@ -81,17 +82,17 @@ static void read_statistics(ThriftReader *reader, ColumnChunk *chunk) {
         switch (field.id) {
         case 1: signed_maximum = thrift_read_binary(reader, &field); break;
         case 2: signed_minimum = thrift_read_binary(reader, &field); break;
-        case 3: chunk->null_count = thrift_read_integer(reader, &field); break;
+        case 3: chunk->values.null_count = thrift_read_integer(reader, &field); break;
         case 4: chunk->distinct_count = thrift_read_integer(reader, &field); break;
-        case 5: chunk->maximum = thrift_read_binary(reader, &field); break;
-        case 6: chunk->minimum = thrift_read_binary(reader, &field); break;
+        case 5: chunk->values.maximum = thrift_read_binary(reader, &field); break;
+        case 6: chunk->values.minimum = thrift_read_binary(reader, &field); break;
         default: break;
         }
     }
-    if (!chunk->minimum.data && !chunk->maximum.data) {
-        chunk->minimum = signed_minimum;
-        chunk->maximum = signed_maximum;
-        chunk->bounds_are_signed = true;
+    if (!chunk->values.minimum.data && !chunk->values.maximum.data) {
+        chunk->values.minimum = signed_minimum;
+        chunk->values.maximum = signed_maximum;
+        chunk->values.bounds_are_signed = true;
     }
 }
 
@@ -109,13 +110,14 @@ static int64_t read_column_metadata(ThriftReader *reader, ColumnChunk *chunk) {
             thrift_enter_struct(reader, &field);
             read_statistics(reader, chunk);
             break;
+        case 14: chunk->bloom_filter = thrift_read_integer(reader, &field); break;
         default: break;
         }
     }
     if (dictionary > 0 && (dictionary < chunk->start || chunk->start == 0))
         chunk->start = dictionary;
-    if (chunk->null_count < 0 || chunk->null_count > chunk->value_count)
-        chunk->null_count = -1;
+    if (chunk->values.null_count < 0 || chunk->values.null_count > chunk->value_count)
+        chunk->values.null_count = -1;
     return size;
 }
 
@@ -123,11 +125,17 @@ static void read_chunks(ThriftReader *reader, Footer *footer, RowGroup *group) {
     ColumnChunk *chunks = NEW_ARRAY(footer->arena, ColumnChunk, footer->column_count + 1);
     uint64_t size = 0;
     for (size_t i = 0; i < footer->column_count; i++) {
-        chunks[i].null_count = -1;
+        chunks[i].values.null_count = -1;
         for (ThriftField field = {0}; thrift_next_field(reader, &field);) {
             if (field.id == 3) {
                 thrift_enter_struct(reader, &field);
                 size += (uint64_t)read_column_metadata(reader, &chunks[i]);
+            } else if (field.id >= 4 && field.id <= 7) {
+                FileRange *index = field.id < 6 ? &chunks[i].offset_index : &chunks[i].column_index;
+                if (field.id % 2 == 0)
+                    index->offset = thrift_read_integer(reader, &field);
+                else
+                    index->size = thrift_read_size(reader, &field);
             }
         }
     }
@@ -162,15 +170,20 @@ static void read_property(ThriftReader *reader, Footer *footer) {
             *(field.id == 1 ? &key : &value) = thrift_read_binary(reader, &field);
     if (str_equal(key, SPARK_SCHEMA_KEY))
         footer->spark_schema = value;
+    if (str_equal(key, SPARK_ZONE_KEY))
+        footer->zone = value;
     bool is_version = str_equal(key, SPARK_VERSION_KEY);
-    footer->has_julian_dates |= str_equal(key, STR("org.apache.spark.legacyDateTime")) ||
-                                (is_version && str_compare(value, STR("3.0.0")) < 0);
-    footer->has_julian_int96 |= str_equal(key, STR("org.apache.spark.legacyINT96")) ||
+    footer->is_from_spark |= is_version;
+    footer->has_julian_dates |=
+        str_equal(key, SPARK_JULIAN_KEY) || (is_version && str_compare(value, STR("3.0.0")) < 0);
+    footer->has_julian_int96 |= str_equal(key, SPARK_JULIAN_INT96_KEY) ||
                                 (is_version && str_compare(value, STR("3.1.0")) < 0);
 }
 
 static bool read_file_metadata(ThriftReader *reader, Footer *footer) {
     for (ThriftField field = {0}; thrift_next_field(reader, &field);) {
+        if (field.id == 6)
+            footer->is_ours = str_starts_with(thrift_read_binary(reader, &field), STR(OUR_WRITER));
         if (field.id != 2 && field.id != 4 && field.id != 5)
             continue;
         size_t count = thrift_enter_struct_list(reader, &field);
@@ -183,6 +196,8 @@ static bool read_file_metadata(ThriftReader *reader, Footer *footer) {
             else if (!footer->root.element || !read_row_group(reader, footer))
                 return false;
         }
+        FOR_EACH (element, elements)
+            footer->has_field_ids |= element->id.is_set;
         if (field.id == 2 &&
             (footer->root.element ||
              !parquet_schema_build(footer->arena, elements, &footer->root, &footer->column_count)))

@@ -7,14 +7,25 @@
 
 #include <pthread.h>
 
+// What a file says about the values of a chunk or a page.
 typedef struct {
-    int64_t start; // of its first page
-    int64_t value_count;
-    int codec;              // as the file numbers it
     Str minimum, maximum;   // as PLAIN values without a length; `data` is NULL if unknown
     bool bounds_are_signed; // from the older fields, which order every type as signed
     int64_t null_count;     // or -1
-    int64_t distinct_count; // or 0
+} ValueSummary;
+
+typedef struct {
+    int64_t offset, size;
+} FileRange;
+
+typedef struct {
+    int64_t start; // of its first page
+    int64_t value_count;
+    int codec; // as the file numbers it
+    ValueSummary values;
+    // Each of these is zero if the file lacks it.
+    int64_t distinct_count, bloom_filter;
+    FileRange column_index, offset_index;
 } ColumnChunk;
 
 typedef struct {
@@ -33,6 +44,8 @@ typedef struct {
     Str spark_schema; // JSON, or empty
     // Spark 2 wrote dates and times in the hybrid Julian calendar, as later versions can.
     bool has_julian_dates, has_julian_int96;
+    Str zone; // the writer's, if it says
+    bool is_from_spark, is_ours, has_field_ids;
 
     // Only these change once it is shared: each column's statistics, made when first asked for.
     pthread_mutex_t mutex;

@@ -6,6 +6,10 @@
 #define PARQUET_MAGIC STR("PAR1")
 #define SPARK_SCHEMA_KEY STR("org.apache.spark.sql.parquet.row.metadata")
 #define SPARK_VERSION_KEY STR("org.apache.spark.version")
+#define SPARK_ZONE_KEY STR("org.apache.spark.timeZone")
+#define SPARK_JULIAN_KEY STR("org.apache.spark.legacyDateTime")
+#define SPARK_JULIAN_INT96_KEY STR("org.apache.spark.legacyINT96")
+#define OUR_WRITER "firesteel version "
 
 enum { JULIAN_DAY_OF_1970 = 2440588 };
 #define MICROSECONDS_IN_A_DAY INT64_C(86400000000)
@@ -59,6 +63,11 @@ typedef struct {
 enum { CONVERTED_TYPE_COUNT = 22 };
 extern const LogicalType parquet_converted_types[CONVERTED_TYPE_COUNT];
 
+typedef struct {
+    bool is_set;
+    int32_t number;
+} FieldId;
+
 // One node of a file's schema, which is stored depth first.
 typedef struct {
     const char *name;
@@ -68,6 +77,7 @@ typedef struct {
     PhysicalType physical;
     int32_t length; // of PHYSICAL_FIXED_BYTES
     LogicalType logical;
+    FieldId id;
 } SchemaElement;
 
 typedef LIST(SchemaElement) SchemaElementList;

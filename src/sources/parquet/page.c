@@ -6,10 +6,18 @@
 #include "encoding/thrift.h"
 #include "sources/file_table.h"
 
+#include <libdeflate.h>
+
 enum { MAX_HEADER_SIZE = 64 << 20 }; // a header may hold two whole values as statistics
 
-Status page_source_open(Ctx *ctx, const Footer *footer, PageSource *out) {
-    *out = (PageSource){.ctx = ctx, .footer = footer};
+Status page_source_open(Ctx *ctx, const Footer *footer, ReadOptions options, PageSource *out) {
+    if (footer->is_from_spark) {
+        options.calendar.plain = footer->has_julian_dates ? REBASE_LEGACY : REBASE_CORRECTED;
+        options.calendar.int96 = footer->has_julian_int96 ? REBASE_LEGACY : REBASE_CORRECTED;
+    }
+    if (footer->zone.length > 0)
+        options.calendar.zone_id = footer->zone;
+    *out = (PageSource){ctx, footer, options};
     return file_open_listed(ctx, &footer->file, &out->file);
 }
 
@@ -62,6 +70,10 @@ static bool parse_header(const uint8_t *bytes, size_t size, int64_t offset, Page
         case 1: header->kind = (PageKind)thrift_read_size(&reader, &field); break;
         case 2: header->size = (size_t)thrift_read_size(&reader, &field); break;
         case 3: header->stored_size = (size_t)thrift_read_size(&reader, &field); break;
+        case 4:
+            header->checksum = (uint32_t)thrift_read_integer(&reader, &field);
+            header->has_checksum = true;
+            break;
         case 5:
         case 7:
             thrift_enter_struct(&reader, &field);
@@ -120,6 +132,11 @@ static Status read_body(PageCursor *cursor, const PageHeader *header, Buffer *me
         cursor->ahead_offset = end;
         cursor->ahead_size = ahead;
     }
+    bool verifies = source->footer->is_ours ? source->options.verifies_own_files
+                                            : source->options.verifies_other_files;
+    if (verifies && header->has_checksum &&
+        libdeflate_crc32(0, out->data, out->length) != header->checksum)
+        return raise_damaged(source, "a page does not match its checksum");
     return OK;
 }
 

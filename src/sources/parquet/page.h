@@ -2,18 +2,20 @@
 #pragma once
 
 #include "sources/parquet/footer.h"
+#include "sources/parquet/options.h"
 
 // What the column readers of one file and one thread share.
 typedef struct {
     Ctx *ctx;
     const Footer *footer;
+    ReadOptions options; // with the calendar of this file
     File file;
     Buffer staging; // compressed bytes, on their way into a column's own buffer
     Compressor compressor;
     int64_t loading_nanoseconds; // spent on reading and decompressing
 } PageSource;
 
-Status page_source_open(Ctx *ctx, const Footer *footer, PageSource *out);
+Status page_source_open(Ctx *ctx, const Footer *footer, ReadOptions options, PageSource *out);
 void PageSource_cleanup(PageSource *source);
 
 static inline Status raise_damaged(const PageSource *source, const char *problem) {
@@ -28,7 +30,8 @@ typedef struct {
     ValueEncoding encoding;
     ValueEncoding definition_encoding, repetition_encoding; // PAGE_DATA
     size_t definition_size, repetition_size; // PAGE_DATA_V2, which never compresses levels
-    bool is_compressed;
+    bool is_compressed, has_checksum;
+    uint32_t checksum; // of the stored body
 } PageHeader;
 
 enum { PAGE_LOOKAHEAD = 256 };

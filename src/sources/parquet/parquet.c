@@ -6,13 +6,7 @@
 #include "types/type_json.h"
 
 static Status check_options(Ctx *ctx, FileTable *table) {
-    static const char *const keys[] = {"datetimeRebaseMode", "int96RebaseMode"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        const char *mode = options_get(table->options, keys[i]);
-        if (mode && !name_equal_ignoring_case(mode, "CORRECTED"))
-            return raise_not_built(ctx, "The option `%s` with the value %s", keys[i], mode);
-    }
-    return OK;
+    return read_options_parse(ctx, table->options, &(ReadOptions){0});
 }
 
 // Spark leaves its own schema in the footer, which tells what Parquet's cannot: intervals,
@@ -83,7 +77,7 @@ static Status column_statistics(Ctx *ctx, const FileTable *table, const FileInfo
     Footer *footer;
     TRY(footer_get(ctx, table->cache, file, &footer));
     const Field *wanted = &table->data_fields.items[field];
-    const ParquetField *found = parquet_find_child(ctx, &footer->root, wanted->name, field);
+    const ParquetField *found = parquet_find_child(ctx, &footer->root, wanted, field);
     const Vector *fill = found ? NULL : file_table_fill(table, field);
     if (!fill)
         return footer_statistics(ctx, footer, found, wanted->type, out);

@@ -6,10 +6,6 @@ static char *extend(Text *out, size_t size) {
     return room;
 }
 
-static int64_t floor_divide(int64_t value, int64_t unit) {
-    return value / unit - (value % unit < 0);
-}
-
 static void encode_booleans(Text *out, const uint8_t *values, size_t count) {
     char *bits = memset(extend(out, (count + 7) / 8), 0, (count + 7) / 8);
     for (size_t i = 0; i < count; i++)
@@ -43,10 +39,13 @@ static void encode_int96(Text *out, const int64_t *values, size_t count) {
     }
 }
 
-static void encode_big_endian(Text *out, const int128_t *values, size_t count, size_t width) {
+INLINE void encode_big_endian(Text *out, const void *values, size_t count, size_t width,
+                              Layout layout) {
     char *to = extend(out, count * width);
     for (size_t i = 0; i < count; i++) {
-        uint128_t bits = (uint128_t)values[i] << (128 - 8 * width);
+        int128_t value =
+            layout == LAYOUT_INT64 ? ((const int64_t *)values)[i] : ((const int128_t *)values)[i];
+        uint128_t bits = (uint128_t)value << (128 - 8 * width);
         uint64_t words[] = {__builtin_bswap64((uint64_t)(bits >> 64)),
                             __builtin_bswap64((uint64_t)bits)};
         memcpy(to + i * width, words, sizeof words);
@@ -75,8 +74,10 @@ void plain_encode(Text *out, const SchemaElement *element, const Vector *values,
         encode_booleans(out, from, count);
     else if (element->physical == PHYSICAL_BYTES)
         encode_strings(out, from, count);
+    else if (element->physical == PHYSICAL_FIXED_BYTES && layout == LAYOUT_INT64)
+        encode_big_endian(out, from, count, (size_t)element->length, LAYOUT_INT64);
     else if (element->physical == PHYSICAL_FIXED_BYTES)
-        encode_big_endian(out, from, count, (size_t)element->length);
+        encode_big_endian(out, from, count, (size_t)element->length, LAYOUT_INT128);
     else if (element->physical == PHYSICAL_INT96)
         encode_int96(out, from, count);
     else if (values->type->kind == TYPE_TIME || element->logical.resolution == TIME_MILLISECONDS)

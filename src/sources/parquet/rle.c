@@ -162,6 +162,23 @@ bool rle_is_constant(RleDecoder decoder, size_t count, uint32_t value) {
     return true;
 }
 
+// That encoding fills each byte from its highest bit. A level has at most eight.
+RleDecoder rle_adopt_bit_packed(uint8_t *bytes, size_t count, unsigned width) {
+    size_t size = (count * width + 7) / 8;
+    for (size_t at = 0; at < size; at += width) {
+        uint64_t from = __builtin_bswap64(load_64(bytes + at)), to = 0;
+        for (unsigned i = 0; i < GROUP; i++, from <<= width)
+            to |= from >> (64 - width) << i * width;
+        memcpy(bytes + at, &to, MIN(width, size - at));
+    }
+    return (RleDecoder){bytes + size, bytes + size, width, .run_end = count, .bits = bytes};
+}
+
+void rle_encode_run(Text *out, uint32_t value, size_t count, unsigned width) {
+    thrift_write_varint(out, count << 1);
+    text_append(out, (Str){(const char *)&value, (width + 7) / 8});
+}
+
 static void write_packed_run(Text *out, const uint32_t *values, size_t count, unsigned width) {
     if (count == 0)
         return;
@@ -193,8 +210,7 @@ void rle_encode(Text *out, const uint32_t *values, size_t count, unsigned width)
             continue;
         }
         write_packed_run(out, values + written, start - written, width);
-        thrift_write_varint(out, (end - start) << 1);
-        text_append(out, (Str){(const char *)&values[start], (width + 7) / 8});
+        rle_encode_run(out, values[start], end - start, width);
         start = written = end;
     }
     write_packed_run(out, values + written, count - written, width);

@@ -31,6 +31,8 @@ typedef struct {
 } RleDecoder;
 
 RleDecoder rle_decoder(Str bytes, unsigned width);
+// For levels in the deprecated BIT_PACKED encoding, whose bits it reorders in place.
+RleDecoder rle_adopt_bit_packed(uint8_t *bytes, size_t count, unsigned width);
 
 // These only go forwards, and are false if the input is damaged or too short.
 bool rle_read(RleDecoder *decoder, size_t first, size_t count, uint32_t *out);
@@ -39,4 +41,5 @@ bool rle_pick(RleDecoder *decoder, Picks picks, uint32_t *out);
 // Whether the first `count` values are repeated runs of `value`.
 bool rle_is_constant(RleDecoder decoder, size_t count, uint32_t value);
 
+void rle_encode_run(Text *out, uint32_t value, size_t count, unsigned width);
 void rle_encode(Text *out, const uint32_t *values, size_t count, unsigned width);

@@ -128,13 +128,9 @@ Status row_filter_new(Ctx *ctx, Arena *arena, const FileScan *scan, RowFilter **
 
 Status row_filter_open_file(RowFilter *filter, Arena *file_arena, PageSource *source) {
     filter->source = source;
-    FOR_EACH (column, filter->columns) {
-        const Field *wanted = &filter->scan->table->data_fields.items[column->index];
-        column->field =
-            parquet_find_child(filter->ctx, &source->footer->root, wanted->name, column->index);
-        TRY(field_reader_new(file_arena, source, column->field, wanted->type, &column->reader));
-        field_reader_fill(column->reader, file_table_fill(filter->scan->table, column->index));
-    }
+    FOR_EACH (column, filter->columns)
+        TRY(field_reader_new(file_arena, source, filter->scan->table, column->index, &column->field,
+                             &column->reader));
     return OK;
 }
 
@@ -145,8 +141,9 @@ static Verdict judge_step(const RowFilter *filter, const Step *step, PartStatist
         const ScanColumn *column = &filter->columns.items[*input];
         if (!column->field && file_table_fill(filter->scan->table, column->index))
             return PASSES_SOME;
-        statistics[*input] = row_group_statistics(filter->arena, filter->group, column->field,
-                                                  filter->names.items[*input].type);
+        statistics[*input] =
+            row_group_statistics(filter->arena, filter->source->footer, filter->group,
+                                 column->field, filter->names.items[*input].type);
     }
     if (step->keys)
         return statistics_overlap_keys(&statistics[step->inputs.items[0]], step->keys)
@@ -169,6 +166,19 @@ bool row_filter_start_group(RowFilter *filter, const RowGroup *group) {
     FOR_EACH (column, filter->columns)
         field_reader_start(column->reader, group);
     return true;
+}
+
+Status row_filter_skip_rows(RowFilter *filter, RowRangeList *skipped) {
+    FOR_EACH (slot, filter->steps) {
+        const Step *step = *slot;
+        if (!step->is_needed || step->inputs.count != 1)
+            continue;
+        size_t input = step->inputs.items[0];
+        ColumnTest test = {filter->names.items[input], filter->columns.items[input].field,
+                           step->conjuncts, step->keys};
+        TRY(skip_rows(filter->source, filter->arena, filter->group, test, skipped));
+    }
+    return OK;
 }
 
 // ---- Testing rows

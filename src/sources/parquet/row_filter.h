@@ -4,6 +4,7 @@
 
 #include "sources/file_table.h"
 #include "sources/parquet/field_reader.h"
+#include "sources/parquet/skipping.h"
 
 typedef struct RowFilter RowFilter;
 
@@ -13,5 +14,7 @@ Status row_filter_new(Ctx *ctx, Arena *arena, const FileScan *scan, RowFilter **
 Status row_filter_open_file(RowFilter *filter, Arena *file_arena, PageSource *source);
 // False if the statistics show that no row of the group can pass.
 bool row_filter_start_group(RowFilter *filter, const RowGroup *group);
+// Then adds the rows of the group that its indexes rule out.
+Status row_filter_skip_rows(RowFilter *filter, RowRangeList *skipped);
 // The scan's output for those of `count` rows from `first` that pass.
 Status row_filter_read(RowFilter *filter, int64_t first, size_t count, Batch *out);

@@ -14,9 +14,12 @@ typedef struct {
     RowFilter *filter;
     Arena *read_arena; // the latest read's vectors, which may outlast one batch
     Arena *file_arena; // the current file's readers; NULL when no file is open
+    ReadOptions options;
     PageSource source;
-    int64_t next_row, row_count; // in the row group
-    double kept_share;           // of recent reads
+    int64_t row_count; // of the row group
+    RowRangeList skipped;
+    RowRange rows;     // what is left of the stretch that is being read
+    double kept_share; // of recent reads
     Batch read;
     size_t handed_over; // rows of `read`
 } ParquetScan;
@@ -38,6 +41,7 @@ Status parquet_scan_open(Task *task, const FileScan *request, void **out) {
     ParquetScan *scan = *out =
         NEW(ctx->arena, ParquetScan, .ctx = ctx, .batch_rows = job_batch_rows(task->job),
             .read_arena = arena_create(ctx->pool), .kept_share = 1);
+    TRY(read_options_parse(ctx, request->table->options, &scan->options));
     return row_filter_new(ctx, scan->read_arena, request, &scan->filter);
 }
 
@@ -50,7 +54,7 @@ static void close_file(ParquetScan *scan) {
 
 static Status open_file(ParquetScan *scan, const Footer *footer) {
     close_file(scan);
-    TRY(page_source_open(scan->ctx, footer, &scan->source));
+    TRY(page_source_open(scan->ctx, footer, scan->options, &scan->source));
     scan->file_arena = arena_create(scan->ctx->pool);
     if (row_filter_open_file(scan->filter, scan->file_arena, &scan->source) == OK)
         return OK;
@@ -66,30 +70,32 @@ Status parquet_scan_begin(void *reader, const FilePiece *piece) {
     const RowGroup *group = &footer->groups.items[piece->index];
     arena_reset(scan->read_arena);
     scan->row_count = row_filter_start_group(scan->filter, group) ? group->row_count : 0;
-    scan->next_row = 0;
-    scan->read.count = scan->handed_over = 0;
-    return OK;
+    scan->rows = (RowRange){0};
+    scan->skipped.count = scan->read.count = scan->handed_over = 0;
+    return scan->row_count > 0 ? row_filter_skip_rows(scan->filter, &scan->skipped) : OK;
 }
 
 // Aims a little short of a full batch, since overshooting leaves a tiny one.
 static size_t rows_to_read(const ParquetScan *scan) {
     double batches = 0.9 / MAX(scan->kept_share, 0.9 / MOST_BATCHES_IN_A_READ);
     size_t rows = (size_t)(batches * (double)scan->batch_rows) / 64 * 64;
-    return MIN(MAX(rows, scan->batch_rows), (size_t)(scan->row_count - scan->next_row));
+    return MIN(MAX(rows, scan->batch_rows), (size_t)(scan->rows.end - scan->rows.start));
 }
 
 Status parquet_scan_next(void *reader, Task *task, Batch *out) {
     ParquetScan *scan = reader;
     while (scan->handed_over == scan->read.count) {
         out->count = 0;
-        if (scan->next_row == scan->row_count)
+        if (scan->rows.start == scan->rows.end)
+            scan->rows = next_unskipped(scan->skipped, (RowRange){scan->rows.end, scan->row_count});
+        if (scan->rows.start == scan->rows.end)
             return OK;
         TRY(check_limits(scan->ctx));
         arena_reset(scan->read_arena);
         size_t count = rows_to_read(scan);
-        TRY(row_filter_read(scan->filter, scan->next_row, count, &scan->read));
+        TRY(row_filter_read(scan->filter, scan->rows.start, count, &scan->read));
         scan->kept_share = (scan->kept_share + (double)scan->read.count / (double)count) / 2;
-        scan->next_row += (int64_t)count;
+        scan->rows.start += (int64_t)count;
         scan->handed_over = 0;
     }
     size_t count = MIN(scan->read.count - scan->handed_over, scan->batch_rows);
@@ -126,10 +132,8 @@ static Status sample_groups(PageSource *source, Arena *arena, const FileTable *t
     FieldReader **readers = NEW_ARRAY(arena, FieldReader *, fields.count);
     for (size_t i = 0; i < fields.count; i++) {
         const Field *wanted = &table->data_fields.items[fields.items[i]];
-        const ParquetField *field =
-            parquet_find_child(ctx, &footer->root, wanted->name, fields.items[i]);
-        TRY(field_reader_new(arena, source, field, wanted->type, &readers[i]));
-        field_reader_fill(readers[i], file_table_fill(table, fields.items[i]));
+        const ParquetField *field;
+        TRY(field_reader_new(arena, source, table, fields.items[i], &field, &readers[i]));
         out->columns[i] = vector_new(ctx->arena, wanted->type, 0);
     }
     size_t count = footer->groups.count, least = table->files.count > 1 ? 1 : 2;
@@ -154,7 +158,11 @@ Status parquet_read_sample(Ctx *ctx, const FileTable *table, const FileInfo *fil
     Footer *footer;
     TRY(footer_get(ctx, table->cache, file, &footer));
     AUTO(PageSource) source = {0};
-    TRY(page_source_open(ctx, footer, &source));
+    ReadOptions options;
+    TRY(read_options_parse(ctx, table->options, &options));
+    // The scan may never meet the values that a sample does.
+    options.calendar.plain = options.calendar.int96 = REBASE_CORRECTED;
+    TRY(page_source_open(ctx, footer, options, &source));
     *out = batch_new(ctx->arena, fields.count, 0, NULL);
     Arena *arena = arena_create(ctx->pool);
     Status status = sample_groups(&source, arena, table, fields, about_rows, out);

@@ -1,6 +1,8 @@
 #include "sources/parquet/schema.h"
 
 #include "base/settings.h"
+#include "encoding/json.h"
+#include "types/number_text.h"
 
 enum { MAX_DEPTH = 250 }; // levels are kept in bytes
 
@@ -231,9 +233,46 @@ Status parquet_infer_type(Ctx *ctx, const ParquetField *field, const Type **out)
     return OK;
 }
 
-const ParquetField *parquet_find_child(const Ctx *ctx, const ParquetField *group, const char *name,
+// ---- Matching a table's fields
+
+FieldId field_id_of(Ctx *ctx, const Field *field) {
+    static const char key[] = "parquet.field.id";
+    const Json *metadata;
+    if (!field->metadata || !strstr(field->metadata, key) ||
+        json_parse(ctx, ctx->arena, str_of(field->metadata), &metadata) != OK)
+        return (FieldId){0};
+    const Json *id = json_member(metadata, key);
+    int64_t number = 0;
+    bool is_integer = json_is(id, JSON_NUMBER) && integer_parse(id->text, &number);
+    return (FieldId){is_integer && number == (int32_t)number, (int32_t)number};
+}
+
+FieldId field_id_to_read(Ctx *ctx, const Field *field) {
+    return field->metadata && setting_flag(ctx, "spark.sql.parquet.fieldId.read.enabled")
+               ? field_id_of(ctx, field)
+               : (FieldId){0};
+}
+
+static const ParquetField *child_with_id(Arena *arena, ParquetFieldList children, int32_t id) {
+    const ParquetField *found = NULL;
+    FOR_EACH (child, children) {
+        if (!child->element->id.is_set || child->element->id.number != id)
+            continue;
+        if (found)
+            return NEW(arena, ParquetField, found->element, SHAPE_STRUCT,
+                       .problem = "another field has the same id");
+        found = child;
+    }
+    return found;
+}
+
+const ParquetField *parquet_find_child(Ctx *ctx, const ParquetField *group, const Field *wanted,
                                        size_t likely_index) {
     ParquetFieldList children = group->children;
+    const char *name = wanted->name;
+    FieldId id = field_id_to_read(ctx, wanted);
+    if (id.is_set)
+        return child_with_id(ctx->arena, children, id.number);
     if (likely_index < children.count &&
         strcmp(children.items[likely_index].element->name, name) == 0)
         return &children.items[likely_index];

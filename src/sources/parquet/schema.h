@@ -42,7 +42,12 @@ bool parquet_schema_build(Arena *arena, SchemaElementList elements, ParquetField
                           size_t *column_count);
 // The type that Spark infers for a field, under the session's settings.
 Status parquet_infer_type(Ctx *ctx, const ParquetField *field, const Type **out);
-// The child of this name, which is tried first at `likely_index`; or NULL.
-const ParquetField *parquet_find_child(const Ctx *ctx, const ParquetField *group, const char *name,
+// The id in a field's metadata.
+FieldId field_id_of(Ctx *ctx, const Field *field);
+// The id to find it by, which it has only if the settings say so.
+FieldId field_id_to_read(Ctx *ctx, const Field *field);
+// The child with that id, or else of the same name, which is tried first at `likely_index`; or
+// NULL.
+const ParquetField *parquet_find_child(Ctx *ctx, const ParquetField *group, const Field *wanted,
                                        size_t likely_index);
 Status raise_illegal_field(Ctx *ctx, const ParquetField *field);

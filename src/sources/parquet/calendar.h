@@ -1,0 +1,29 @@
+// Which calendar a file's dates and timestamps are in, and their passage to and from ours.
+#pragma once
+
+#include "sources/parquet/format.h"
+#include "types/time_zone.h"
+#include "vector/vector.h"
+
+typedef enum {
+    REBASE_CORRECTED, // the file is in our calendar
+    REBASE_EXCEPTION, // a value on which the calendars differ is an error
+    REBASE_LEGACY,    // the file is in Spark 2's
+} RebaseMode;
+
+typedef struct {
+    RebaseMode plain, int96;
+    Str zone_id;          // whose wall clock a timestamp keeps
+    const TimeZone *zone; // found when it is first needed
+} Calendar;
+
+static inline RebaseMode calendar_mode(const Calendar *calendar, const SchemaElement *leaf) {
+    return leaf->physical == PHYSICAL_INT96 ? calendar->int96 : calendar->plain;
+}
+
+// These change the values in place, if they are dates or timestamps. None is NULL.
+Status calendar_read(Ctx *ctx, Calendar *calendar, const SchemaElement *leaf, Vector *values);
+Status calendar_write(Ctx *ctx, Calendar *calendar, const SchemaElement *leaf, Vector *values);
+
+// Whether a literal is a date or timestamp that rebasing could change, or could make of another.
+bool calendar_may_change(const Vector *literal);

@@ -1,0 +1,139 @@
+#include "sources/parquet/options.h"
+
+#include "types/number_text.h"
+
+static SettingList with_settings(Ctx *ctx, SettingList options) {
+    static const char *const prefixes[] = {"spark.hadoop.", ""};
+    SettingList all = {0};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        size_t length = strlen(prefixes[i]);
+        FOR_EACH (setting, ctx->settings->entries)
+            if (strncmp(setting->key, prefixes[i], length) == 0 &&
+                str_starts_with(str_of(setting->key + length), STR("parquet.")))
+                list_push(ctx->arena, &all, (Setting){setting->key + length, setting->value});
+    }
+    list_extend(ctx->arena, &all, options);
+    return all;
+}
+
+static Status parse_rebase_mode(Ctx *ctx, Str name, RebaseMode *out) {
+    static const char *const names[] = {"CORRECTED", "EXCEPTION", "LEGACY"};
+    for (*out = 0; *out < COUNT_OF(names); ++*out)
+        if (str_equal_ignoring_case(name, str_of(names[*out])))
+            return OK;
+    return raise_bad_option(ctx, "A rebase mode is CORRECTED, EXCEPTION or LEGACY, not `%.*s`.",
+                            STR_ARGUMENTS(name));
+}
+
+// ---- Reading
+
+Status read_options_parse(Ctx *ctx, SettingList options, ReadOptions *out) {
+    options = with_settings(ctx, options);
+    *out = (ReadOptions){{.zone_id = str_of(ctx->settings->machine_time_zone)},
+                         .uses_page_index = true,
+                         .uses_bloom_filters = true,
+                         .verifies_own_files = true};
+    const char *plain = setting_text(ctx, "spark.sql.parquet.datetimeRebaseModeInRead");
+    const char *int96 = setting_text(ctx, "spark.sql.parquet.int96RebaseModeInRead");
+    TRY(parse_rebase_mode(ctx, options_get_text(options, "datetimeRebaseMode", plain),
+                          &out->calendar.plain));
+    TRY(parse_rebase_mode(ctx, options_get_text(options, "int96RebaseMode", int96),
+                          &out->calendar.int96));
+    TRY(options_get_flag(ctx, options, "parquet.filter.columnindex.enabled",
+                         &out->uses_page_index));
+    TRY(options_get_flag(ctx, options, "parquet.filter.bloom.enabled", &out->uses_bloom_filters));
+    const char *verifies = "parquet.page.verify-checksum.enabled";
+    TRY(options_get_flag(ctx, options, verifies, &out->verifies_own_files));
+    return options_get_flag(ctx, options, verifies, &out->verifies_other_files);
+}
+
+// ---- Writing
+
+static Status choose_codec(Ctx *ctx, SettingList options, Codec *codec, const char **extension) {
+    static const struct {
+        const char *name, *extension;
+        Codec codec;
+    } choices[] = {
+        {"none", ".parquet", CODEC_NONE},
+        {"uncompressed", ".parquet", CODEC_NONE},
+        {"snappy", ".snappy.parquet", CODEC_SNAPPY},
+        {"gzip", ".gz.parquet", CODEC_GZIP},
+        {"brotli", ".br.parquet", CODEC_BROTLI},
+        {"zstd", ".zstd.parquet", CODEC_ZSTD},
+        {"lz4", ".lz4hadoop.parquet", CODEC_LZ4_HADOOP},
+        {"lz4_raw", ".lz4raw.parquet", CODEC_LZ4_RAW},
+    };
+    const char *name = options_get(options, "compression");
+    name = name ? name : options_get(options, "parquet.compression");
+    name = name ? name : setting_text(ctx, "spark.sql.parquet.compression.codec");
+    for (size_t i = 0; i < COUNT_OF(choices); i++) {
+        *codec = choices[i].codec;
+        *extension = choices[i].extension;
+        if (name_equal_ignoring_case(name, choices[i].name))
+            return OK;
+    }
+    return raise_as(ctx, EXCEPTION_ILLEGAL_ARGUMENT,
+                    E_CODEC_NOT_AVAILABLE__WITH_AVAILABLE_CODECS_SUGGESTION,
+                    "Parquet has no codec `%s`. Use none, snappy, gzip, brotli, zstd, lz4 or "
+                    "lz4_raw.",
+                    name);
+}
+
+static Status get_size(Ctx *ctx, SettingList options, const char *key, int64_t *out) {
+    TRY(options_get_integer(ctx, options, key, out));
+    return *out > 0 ? OK : raise_bad_option(ctx, "The option `%s` must be positive.", key);
+}
+
+Status write_options_parse(Ctx *ctx, SettingList options, WriteOptions *out) {
+    options = with_settings(ctx, options);
+    *out = (WriteOptions){
+        options,
+        .calendar = {.zone_id = str_of(ctx->settings->time_zone)},
+        .page_bytes = 1 << 20,
+        .page_entries = 20000,
+        .dictionary_bytes = 1 << 20,
+        .has_checksums = true,
+        .has_field_ids = setting_flag(ctx, "spark.sql.parquet.fieldId.write.enabled"),
+        .has_legacy_layout = setting_flag(ctx, "spark.sql.parquet.writeLegacyFormat")};
+    const char *plain = setting_text(ctx, "spark.sql.parquet.datetimeRebaseModeInWrite");
+    const char *int96 = setting_text(ctx, "spark.sql.parquet.int96RebaseModeInWrite");
+    TRY(parse_rebase_mode(ctx, str_of(plain), &out->calendar.plain));
+    TRY(parse_rebase_mode(ctx, str_of(int96), &out->calendar.int96));
+    TRY(choose_codec(ctx, options, &out->codec, &out->extension));
+    TRY(get_size(ctx, options, "parquet.page.size", &out->page_bytes));
+    TRY(get_size(ctx, options, "parquet.page.row.count.limit", &out->page_entries));
+    TRY(get_size(ctx, options, "parquet.dictionary.page.size", &out->dictionary_bytes));
+    TRY(options_get_flag(ctx, options, "parquet.page.write-checksum.enabled", &out->has_checksums));
+    TRY(options_refuse(ctx, options, "parquet.writer.version", "v1 PARQUET_1_0"));
+    TRY(options_refuse(ctx, options, "parquet.encryption.column.keys", ""));
+    TRY(options_refuse(ctx, options, "parquet.encryption.uniform.key", ""));
+    return options_refuse(ctx, options, "parquet.encryption.footer.key", "");
+}
+
+// The column's own form of the key, if that is given.
+static const char *key_for(Ctx *ctx, SettingList options, const char *key, NameList path) {
+    Text own = {ctx->arena};
+    text_add(&own, key);
+    FOR_EACH (name, path)
+        text_printf(&own, "%c%s", name == path.items ? '#' : '.', *name);
+    return options_get(options, text_finish(&own)) ? own.data : key;
+}
+
+Status column_options_parse(Ctx *ctx, const WriteOptions *options, NameList path,
+                            ColumnOptions *out) {
+    SettingList all = options->properties;
+    *out = (ColumnOptions){.has_dictionary = true, .bloom_bytes = 1 << 20};
+    TRY(options_get_flag(ctx, all, key_for(ctx, all, "parquet.enable.dictionary", path),
+                         &out->has_dictionary));
+    TRY(options_get_integer(ctx, all, key_for(ctx, all, "parquet.bloom.filter.expected.ndv", path),
+                            &out->expected_distinct));
+    out->has_bloom_filter = out->expected_distinct > 0;
+    TRY(options_get_flag(ctx, all, key_for(ctx, all, "parquet.bloom.filter.enabled", path),
+                         &out->has_bloom_filter));
+    TRY(get_size(ctx, all, "parquet.bloom.filter.max.bytes", &out->bloom_bytes));
+    const char *key = key_for(ctx, all, "parquet.bloom.filter.fpp", path);
+    double *share = &out->false_positive_share;
+    if (!double_parse(options_get_text(all, key, "0.01"), share) || !(*share > 0 && *share < 1))
+        return raise_bad_option(ctx, "The option `%s` must lie between 0 and 1.", key);
+    return OK;
+}

@@ -1,0 +1,36 @@
+// What a read or a write of Parquet is asked to do. As in Spark, a key that begins with `parquet.`
+// may be an option or a setting, the latter with or without `spark.hadoop.` before it.
+#pragma once
+
+#include "formats/options.h"
+#include "sources/parquet/calendar.h"
+
+typedef struct {
+    Calendar calendar; // for files that do not say which they use
+    bool uses_page_index, uses_bloom_filters;
+    bool verifies_own_files, verifies_other_files; // by their pages' checksums
+} ReadOptions;
+
+Status read_options_parse(Ctx *ctx, SettingList options, ReadOptions *out);
+
+typedef struct {
+    SettingList properties;
+    Codec codec;
+    const char *extension;
+    Calendar calendar;
+    int64_t page_bytes, page_entries, dictionary_bytes;
+    bool has_checksums, has_field_ids, has_legacy_layout;
+} WriteOptions;
+
+Status write_options_parse(Ctx *ctx, SettingList options, WriteOptions *out);
+
+typedef struct {
+    bool has_dictionary, has_bloom_filter;
+    int64_t expected_distinct; // or 0, to size the filter by each chunk's values
+    int64_t bloom_bytes;       // at most
+    double false_positive_share;
+} ColumnOptions;
+
+// A key may end in `#` and the dotted path of the one column that it is for.
+Status column_options_parse(Ctx *ctx, const WriteOptions *options, NameList path,
+                            ColumnOptions *out);
