@@ -6,6 +6,7 @@
 #   make bench      races DuckDB: SUITE=tpch|tpcds|weblog SCALE=1 RACE='--threads 2'
 #   make latency    races Apache Spark from start-up, and on a tiny query
 #   make differential    compares random function calls with Apache Spark: CALLS=5000 SEED=1
+#   make answers    checks every TPC-DS query against Apache Spark at scale 1
 #   make docs       rewrites docs/functions.md from the registry
 #   make wheel      a wheel in dist/
 #   make lint, make sanitize, make scoreboards    the rest of what CI runs
@@ -42,7 +43,7 @@ define environment
 @$1/bin/pip install --quiet --disable-pip-version-check -r $2
 endef
 
-.PHONY: all packages servers java demo test bench latency differential docs wheel lint sanitize scoreboards check-all clean
+.PHONY: all packages servers java demo test bench latency differential answers docs wheel lint sanitize scoreboards check-all clean
 .NOTPARALLEL:
 
 all: packages
@@ -63,6 +64,9 @@ latency: all .venv/ready java
 
 differential: all .venv/ready java
 	$(PYTHON) bench/servers.py $(PYTHON) tests/differential --spark {url} --calls $(CALLS) $(SEED:%=--seed %)
+
+answers: all .venv/ready java data/tpcds-1
+	$(PYTHON) bench/check_answers.py data/tpcds-1 $(SHARED)/bench/tpcds data/tpcds-1-answers
 
 docs: all .venv/ready
 	$(PYTHON) tools/function_docs.py build/firesteel > docs/functions.md
@@ -86,7 +90,7 @@ sanitize: packages .venv/ready servers
 scoreboards: all .venv/ready data/tpch-0.01
 	$(PYTHON) tools/scoreboards.py $(SHARED) $(BOARDS)
 
-check-all: test lint sanitize data/tpch-0.01 java
+check-all: test lint sanitize answers data/tpch-0.01 java
 	$(PYTHON) tools/scoreboards.py $(SHARED) --whole
 	tools/tidy --checks='clang-analyzer-*,-clang-analyzer-security.insecureAPI.*'
 	$(call build,build-thread,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=thread,firesteel unit_tests)

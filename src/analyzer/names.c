@@ -345,7 +345,6 @@ static Status find_variable(const Scope *scope, const Name *name, Named *out) {
         if (!variable.value)
             continue;
         Expr *value = expr_literal(ctx, variable.value);
-        value->nullable = true;
         value->label = arena_printf(ctx->arena, "variablereference(system.session.%s=%s)",
                                     variable.name, literal_sql(ctx, variable.value));
         return select_fields(ctx, name, used, value, out);

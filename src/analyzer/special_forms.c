@@ -71,10 +71,23 @@ static Status build_branches(Ctx *ctx, const char *what, ExprList inputs, Expr *
     return OK;
 }
 
+// Nothing after WHEN TRUE can be reached.
+static bool case_is_nullable(ExprList inputs) {
+    for (size_t i = 0; i + 1 < inputs.count; i += 2) {
+        const Expr *condition = inputs.items[i];
+        bool is_certain = condition->kind == EXPR_LITERAL && !condition->nullable &&
+                          vector_integer(condition->literal, 0);
+        if (is_certain || inputs.items[i + 1]->nullable)
+            return inputs.items[i + 1]->nullable;
+    }
+    return inputs.items[inputs.count - 1]->nullable;
+}
+
 static Status build_when(const Scope *scope, ExprList inputs, Expr **out) {
     Ctx *ctx = scope->ctx;
     TRY(require_count(ctx, "when", inputs.count, 2, SIZE_MAX));
     TRY(build_branches(ctx, "CASE", inputs, out));
+    (*out)->nullable = case_is_nullable((*out)->inputs);
     if (inputs.count % 2 == 0) {
         int length = (int)(strlen((*out)->label) - strlen(" ELSE NULL END"));
         (*out)->label = arena_printf(ctx->arena, "%.*s END", length, (*out)->label);

@@ -81,7 +81,9 @@ static Status analyze_view_query(const Analyzer *analyzer, const Relation *view,
     TRY(sql_parse_statement(ctx, view->sql, (SpecExprList){0}, &query));
     TRY(analyze(analyzer, query, &resolved));
     *out = resolved_plan(ctx, resolved);
-    return view->schema ? fit_view_schema(ctx, view, out) : OK;
+    return view->schema
+               ? fit_view_schema(ctx, view, out)
+               : check_distinct_columns(ctx, field_names(ctx, plan_schema(ctx, *out)->fields));
 }
 
 static Status expand_view(const Analyzer *analyzer, const Relation *view, Plan **out) {
@@ -116,13 +118,16 @@ static Status read_files(const Analyzer *analyzer, const SourceOptions *options,
     return OK;
 }
 
-static bool is_file_format(const char *name) {
+// By its short name or by Spark's long one; NULL if it is not one.
+static const char *file_format_named(const char *name) {
     static const char *const formats[] = {"parquet", "csv", "json",  "text",      "orc",
                                           "avro",    "xml", "delta", "binaryFile"};
+    Str package = STR("org.apache.spark.sql.");
+    name += str_starts_with(str_of(name), package) ? package.length : 0;
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (name_equal_ignoring_case(name, formats[i]))
-            return true;
-    return false;
+            return formats[i];
+    return NULL;
 }
 
 static Status raise_unknown_table(const Analyzer *analyzer, NameList name) {
@@ -183,12 +188,15 @@ Status analyze_table(const Analyzer *analyzer, const Spec *spec, Resolved **out)
     if (name.count == 2 && name_equal_ignoring_case(name.items[0], "jdbc"))
         return raise_error(ctx, E_UNSUPPORTED_DATASOURCE_FOR_DIRECT_QUERY,
                            "Only files can be queried by their format and path.");
-    if (name.count != 2 || !is_file_format(name.items[0]) ||
-        !setting_flag(ctx, "spark.sql.runSQLOnFiles"))
+    const char *format = name.count == 2 ? file_format_named(name.items[0]) : NULL;
+    if (!format || !setting_flag(ctx, "spark.sql.runSQLOnFiles"))
         return raise_unknown_table(analyzer, name);
+    if (!*name.items[1])
+        return raise_as(ctx, EXCEPTION_ANALYSIS, E_INVALID_EMPTY_LOCATION,
+                        "A path cannot be empty.");
     if (spec->table.version || spec->table.timestamp)
         return raise_not_built(ctx, "Time travel");
-    SourceOptions files = {name.items[0], {name.items + 1, 1, 1}, spec->table.options};
+    SourceOptions files = {format, {name.items + 1, 1, 1}, spec->table.options};
     return read_files(analyzer, &files, out);
 }
 

@@ -39,14 +39,15 @@ TemporarySet *query_view_set(Query *query, NameList name) {
 
 static Status relation_of_view(Ctx *ctx, const Table *view, Relation *out) {
     static const NameList none = {0};
+    const char *mode = view_schema_mode(ctx, view);
     out->sql = view->query.text;
     out->database = view->query.database;
     out->collation = view->collation;
     out->visible_temporaries = &none;
     out->query_columns = view->query_columns;
-    out->compensates = strcmp(view->schema_mode, "COMPENSATION") == 0;
-    out->follows_types = strcmp(view->schema_mode, "TYPE EVOLUTION") == 0;
-    if (strcmp(view->schema_mode, "EVOLUTION") != 0)
+    out->compensates = strcmp(mode, "COMPENSATION") == 0;
+    out->follows_types = strcmp(mode, "TYPE EVOLUTION") == 0;
+    if (strcmp(mode, "EVOLUTION") != 0)
         out->schema = schema_as_read(ctx, view->schema);
     return stored_sql_settings(ctx, &view->query, &out->settings);
 }
@@ -122,9 +123,29 @@ const char *variable_name_of(const Ctx *ctx, NameList parts) {
     return last_part(parts);
 }
 
+const Locals *query_find_locals(Query *query, NameList parts) {
+    Ctx *ctx = &query->ctx;
+    for (const Locals *locals = query->locals; locals && parts.count <= 2; locals = locals->outer) {
+        bool is_meant =
+            parts.count == 1 ||
+            (locals->qualifier && name_equal_ignoring_case(locals->qualifier, parts.items[0]));
+        if (is_meant && temporary_find(ctx, locals->variables, last_part(parts)))
+            return locals;
+    }
+    return NULL;
+}
+
 static Status find_variable(Ctx *ctx, const Environment *environment, Lookup lookup,
                             Variable *out) {
     Query *query = environment->session;
+    const Locals *locals =
+        lookup.visible_temporaries ? NULL : query_find_locals(query, lookup.parts);
+    if (locals) {
+        const TempVariable *local = temporary_find(ctx, locals->variables, last_part(lookup.parts));
+        query->reads.local_variable = local->temporary.name;
+        *out = (Variable){local->temporary.name, local->value};
+        return OK;
+    }
     const char *name = variable_name_of(ctx, lookup.parts);
     const TempVariable *found = name ? temporary_find(ctx, query->session->variables, name) : NULL;
     if (found && use_temporary(query, lookup, "variable", (NameList){&name, 1}))

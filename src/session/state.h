@@ -37,11 +37,19 @@ typedef struct {
 
 typedef struct Cache Cache;
 
+// The variables of a script's block, or of one round of its FOR.
+typedef struct Locals {
+    const char *qualifier; // may be NULL
+    TemporarySet *variables;
+    const struct Locals *outer;
+} Locals;
+
 // What analysis has come across so far.
 typedef struct {
     NameList temporaries;         // those that the statement names itself, such as: view `v`
     LIST(const TempView *) views; // these two at any depth
     TableList tables;
+    const char *local_variable; // one of a script's, or NULL
 } Reads;
 
 struct Engine {
@@ -101,6 +109,7 @@ struct Query {
     Reads reads;
     Lineage lineage;
     ObservationList observations;
+    const Locals *locals; // in a script, the innermost; else NULL
 };
 
 // Takes the statement through the stages up to `goal`. Analysing a command runs it.
@@ -132,5 +141,7 @@ Status function_of_routine(Ctx *ctx, const Routine *routine, SqlFunction *out);
 const char *global_database(const Ctx *ctx);
 // Reads v, session.v or system.session.v; NULL for anything else.
 const char *variable_name_of(const Ctx *ctx, NameList parts);
+// The innermost of a script's variables that is v or label.v; NULL when there is none.
+const Locals *query_find_locals(Query *query, NameList parts);
 
 static inline Catalog *query_catalog(const Query *query) { return query->session->engine->catalog; }

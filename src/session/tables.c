@@ -160,6 +160,13 @@ Status table_write(Query *query, const Table *table, Plan *rows, WriteMode mode,
 
 // ---- Stored SQL
 
+const char *view_schema_mode(const Ctx *ctx, const Table *view) {
+    if (setting_flag(ctx, "spark.sql.legacy.viewSchemaBindingMode"))
+        return view->schema_mode;
+    return setting_flag(ctx, "spark.sql.legacy.viewSchemaCompensation") ? "COMPENSATION"
+                                                                        : "BINDING";
+}
+
 // The rest say how to run a query and not what it means, and stay with whoever runs it.
 static bool setting_is_captured(const char *key) {
     static const char *const exceptions[] = {"adaptive.",  "codegen.", "execution.",

@@ -29,6 +29,8 @@ bool partition_matches(const Partition *partition, SettingList values);
 // The partitions that have a folder under the table's, whether the catalog knows them or not.
 Status partitions_discover(Ctx *ctx, const Table *table, PartitionList *out);
 
+// The view's WITH SCHEMA or, where a setting turns that clause off, what every view then has.
+const char *view_schema_mode(const Ctx *ctx, const Table *view);
 // Captures the current database, and the settings that decide what the text means.
 StoredSql stored_sql_new(Query *query, const char *text);
 Status stored_sql_settings(Ctx *ctx, const StoredSql *sql, const Settings **out);

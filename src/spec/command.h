@@ -18,6 +18,7 @@ typedef enum {
     COMMAND_DROP_VARIABLE,    // if_exists
     // The first expression is the statement, and the others, maybe aliased, are those of USING.
     COMMAND_EXECUTE_IMMEDIATE, // variables.targets for INTO
+    COMMAND_SCRIPT,            // script
     COMMAND_EXPLAIN,           // explain; the input is a query or a command
 
     // ---- Databases
@@ -233,10 +234,11 @@ struct SpecCommand {
     SpecSave save;
     SpecInquiry inquiry;
     SpecFunction function;
+    const struct Step *script; // see spec/script.h
     struct {
         SpecNameList targets;
         const Type *type;
-        const char *default_text; // NULL also when a parameter is part of the default
+        const char *default_text;
     } variables;
     struct {
         bool no_scan, all_columns;

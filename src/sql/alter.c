@@ -225,7 +225,7 @@ void parse_alter_table(Parser *parser, Spec *spec) {
     command->partition = parse_optional_static_partition(parser);
     if (at(parser, "ADD CONSTRAINT", "ADD PRIMARY", "ADD FOREIGN", "ADD UNIQUE", "ADD CHECK",
            "DROP CONSTRAINT"))
-        not_built(parser, parser->token, "A constraint");
+        refuse_table_operation(parser, "constraints");
     if (take_alteration(parser, command->partition.count > 0 ? ALTERS_PARTITION : ALTERS_TABLE,
                         command))
         return;

@@ -94,13 +94,6 @@ SpecPartitionValues parse_optional_static_partition(Parser *parser) {
     return values;
 }
 
-const char *stored_text(Parser *parser, const Token *start) {
-    if (has_marker_since(parser, start))
-        succeeded(parser, start,
-                  raise_not_built(parser->ctx, "A parameter in SQL that is kept for later"));
-    return text_since(parser, start);
-}
-
 SpecStored parse_stored_expression(Parser *parser) {
     const Token *start = parser->token;
     SpecExpr *expr = parse_expression(parser);

@@ -7,6 +7,10 @@ typedef void CommandRule(Parser *parser, Spec *spec);
 
 // ---- set.c
 CommandRule parse_set, parse_reset, parse_declare, parse_execute_immediate;
+CommandRule parse_assignments; // after SET VARIABLE
+
+// ---- script.c
+Spec *parse_optional_script(Parser *parser); // NULL unless BEGIN is next
 
 // ---- create.c
 CommandRule parse_create, parse_cache;
@@ -51,8 +55,6 @@ SettingList parse_database_properties(Parser *parser);
 SpecPartitionValues parse_optional_partition(Parser *parser);
 // Likewise, with a value for each column.
 SpecPartitionValues parse_optional_static_partition(Parser *parser);
-// The text since `start`, for the catalog to keep.
-const char *stored_text(Parser *parser, const Token *start);
 SpecStored parse_stored_expression(Parser *parser);
 // Stops at something from Hive that Spark knows and refuses.
 void refuse_hive_syntax(Parser *parser, const char *what);

@@ -30,9 +30,7 @@ static void parse_create_database(Parser *parser, SpecCommand *command) {
 void parse_view_query(Parser *parser, Spec *spec) {
     const Token *start = parser->token;
     list_push(parser->arena, &spec->inputs, parse_query(parser));
-    // The text has lost the values of parameters, but a temporary view can do without it.
-    if (spec->command->persistence == PERSISTENT || !has_marker_since(parser, start))
-        spec->command->view.text = stored_text(parser, start);
+    spec->command->view.text = stored_text(parser, start);
 }
 
 ViewSchemaMode parse_schema_mode(Parser *parser) {

@@ -65,6 +65,13 @@ void not_built(Parser *parser, const Token *start, const char *what) {
     keep_error(parser, PARSER_STOPPED, origin_since(parser, start));
 }
 
+void refuse_table_operation(Parser *parser, const char *what) {
+    UNUSED Status failed =
+        raise_as(parser->ctx, EXCEPTION_ANALYSIS, E_UNSUPPORTED_FEATURE__TABLE_OPERATION,
+                 "A table of plain files does not allow %s.", what);
+    keep_error(parser, PARSER_STOPPED, token_origin(parser, parser->token));
+}
+
 void reject(Parser *parser, const Token *start, Condition condition, const char *format, ...) {
     char message[ERROR_MESSAGE_SIZE];
     va_list arguments;

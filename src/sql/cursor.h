@@ -40,7 +40,7 @@ typedef struct {
     bool backquotes_are_patterns;
 
     SpecExprList parameters;
-    const Token *last_marker; // of a parameter
+    LIST(const Token *) markers; // those of the parameters that were taken
     LIST(WindowUse) window_uses;
     size_t select_depth; // how many select items the cursor is inside
 } Parser;
@@ -107,10 +107,6 @@ Origin token_origin(const Parser *parser, const Token *token);
 Origin origin_since(const Parser *parser, const Token *start);
 const char *text_since(const Parser *parser, const Token *start);
 
-static inline bool has_marker_since(const Parser *parser, const Token *start) {
-    return parser->last_marker && parser->last_marker >= start;
-}
-
 static inline SpecExpr *expr_since(const Parser *parser, const Token *start, SpecExpr *expr) {
     expr->origin = origin_since(parser, start);
     return expr;
@@ -130,6 +126,8 @@ void parser_stop(Parser *parser, Condition condition, const char *message);
 void syntax_error(Parser *parser, const char *expected);
 // Stops, at something that Spark has and we do not: the subject of "... is not supported yet."
 void not_built(Parser *parser, const Token *start, const char *what);
+// Stops, at something that no table of plain files allows.
+void refuse_table_operation(Parser *parser, const char *what);
 // A ParseException for the text since `start`.
 void reject(Parser *parser, const Token *start, Condition condition, const char *format, ...)
     PRINTF(4, 5);

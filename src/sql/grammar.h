@@ -40,6 +40,8 @@ int64_t parse_integer(Parser *parser);           // without a sign
 // A literal or a parameter, or NULL when none is next.
 SpecExpr *parse_optional_constant(Parser *parser);
 SpecExpr *parse_constant(Parser *parser);
+// The text since `start` with the values of its parameters put in, for the catalog to keep.
+const char *stored_text(Parser *parser, const Token *start);
 // The text of a string literal, or of several with || between.
 bool constant_string(Parser *parser, const SpecExpr *expr, Str *out);
 
@@ -122,8 +124,8 @@ Spec *parse_query_primary(Parser *parser);
 // UNION, INTERSECT, EXCEPT or MINUS, as a node that lacks its right input; or NULL.
 Spec *parse_optional_set_operator(Parser *parser, Spec *left);
 Spec *parse_ordering(Parser *parser, Spec *input); // ORDER, CLUSTER, DISTRIBUTE and SORT BY
-// Those, then WINDOW, LIMIT and OFFSET.
-Spec *parse_result_clauses(Parser *parser, Spec *input, size_t first_window_use);
+// What follows those: WINDOW, LIMIT and OFFSET.
+Spec *parse_windows_and_limits(Parser *parser, Spec *input, size_t first_window_use);
 // One of the SELECTs after FROM t, up to its OFFSET.
 Spec *parse_select_over(Parser *parser, Spec *from);
 

@@ -191,12 +191,40 @@ Tokens sql_tokenize(Arena *arena, const char *text) {
     return (Tokens){tokens, lexer.unclosed_comment};
 }
 
+static bool is_word_among(const Token *token, const char *words) {
+    char word[16] = " ";
+    if (token->kind != TOKEN_WORD || token->text.length + 3 > sizeof word)
+        return false;
+    for (size_t i = 0; i < token->text.length; i++)
+        word[i + 1] = ascii_upper(token->text.data[i]);
+    word[token->text.length + 1] = ' ';
+    return strstr(words, word) != NULL;
+}
+
+// Moves past the END that closes a BEGIN. Where no statement could start, that word is a name or
+// ends a CASE expression.
+static void skip_block(Lexer *lexer, Token previous) {
+    for (size_t depth = 1; depth > 0 && previous.kind != TOKEN_END;) {
+        Token token = lexer_next(lexer);
+        Lexer beyond = *lexer;
+        Token next = lexer_next(&beyond);
+        if (is_word_among(&token, " BEGIN "))
+            depth += next.kind == TOKEN_WORD && !is_word_among(&next, " AS FROM ");
+        else if (is_word_among(&token, " END ") &&
+                 (token_is_symbol(&previous, ';') || is_word_among(&previous, " BEGIN ATOMIC ")))
+            depth -= !is_word_among(&next, " CASE FOR IF LOOP WHILE ");
+        previous = token;
+    }
+}
+
 NameList sql_split_script(Arena *arena, const char *script, const char **rest) {
     Lexer lexer = {.next = script};
     NameList statements = {0};
     const char *start = NULL;
     for (Token token = lexer_next(&lexer); token.kind != TOKEN_END; token = lexer_next(&lexer)) {
         if (!token_is_symbol(&token, ';')) {
+            if (!start && is_word_among(&token, " BEGIN "))
+                skip_block(&lexer, token);
             start = start ? start : token.text.data;
         } else if (start) {
             Str statement = {start, (size_t)(token.text.data - start)};

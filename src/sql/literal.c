@@ -1,4 +1,5 @@
 // Literals, and the parameters that stand for them.
+#include "functions/cast.h"
 #include "sql/grammar.h"
 #include "types/datetime_text.h"
 #include "types/decimal.h"
@@ -45,11 +46,11 @@ static const Vector *marker_literal(const Parser *parser, const Token *token) {
 }
 
 static SpecExpr *parse_parameter(Parser *parser) {
-    const Token *marker = advance(parser), *previous = parser->last_marker;
+    const Token *marker = advance(parser);
     if (token_is_symbol(marker, ':'))
         advance(parser);
-    parser->last_marker = marker;
-    if (previous && !str_equal(previous->text, marker->text))
+    list_push(parser->arena, &parser->markers, marker);
+    if (!str_equal(parser->markers.items[0]->text, marker->text))
         succeeded(parser, marker,
                   raise_as(parser->ctx, EXCEPTION_ANALYSIS, E_INVALID_QUERY_MIXED_QUERY_PARAMETERS,
                            "A statement cannot have both named and positional parameters."));
@@ -60,6 +61,51 @@ static SpecExpr *parse_parameter(Parser *parser) {
               raise_as(parser->ctx, EXCEPTION_ANALYSIS, E_UNBOUND_SQL_PARAMETER,
                        "The parameter %s was given no value.", text_since(parser, marker)));
     return null_literal(parser);
+}
+
+// A parameter is a literal, or array(), map() or struct() of parameters.
+static Status add_parameter_sql(Ctx *ctx, Text *sql, const SpecExpr *value) {
+    TRY(check_limits(ctx));
+    if (value->kind == SPEC_EXPR_LITERAL) {
+        for (const char *at = literal_sql(ctx, value->literal); *at; at++) {
+            if (at[0] == '$' && at[1] == '{') // or it would be substituted when it is parsed again
+                text_add(sql, "\\u0024");
+            else
+                text_push(sql, *at);
+        }
+        return OK;
+    }
+    NameList name = value->kind == SPEC_EXPR_CALL ? value->call.name.parts : (NameList){0};
+    if (name.count != 1 || strchr(name.items[0], '`'))
+        return raise_not_built(ctx, "A parameter of this kind in SQL that is kept for later");
+    text_printf(sql, "`%s`(", name.items[0]);
+    FOR_EACH (input, value->inputs) {
+        text_add(sql, input > value->inputs.items ? ", " : "");
+        TRY(add_parameter_sql(ctx, sql, *input));
+    }
+    text_push(sql, ')');
+    return OK;
+}
+
+const char *stored_text(Parser *parser, const Token *start) {
+    Text sql = {parser->arena};
+    const char *copied = start->text.data, *end = copied + origin_since(parser, start).length;
+    FOR_EACH (marker, parser->markers) {
+        const SpecExpr *value = *marker >= start ? parameter_value(parser, *marker) : NULL;
+        if (!value)
+            continue;
+        if (parser->strings_are_raw) // no literal could hold a quote
+            succeeded(
+                parser, start,
+                raise_not_built(parser->ctx, "Keeping a parameter with escapedStringLiterals"));
+        text_append(&sql, (Str){copied, (size_t)((*marker)->text.data - copied)});
+        text_push(&sql, ' '); // or -:n could become a comment
+        succeeded(parser, start, add_parameter_sql(parser->ctx, &sql, value));
+        text_push(&sql, ' ');
+        copied = token_end(*marker + token_is_symbol(*marker, ':'));
+    }
+    text_append(&sql, (Str){copied, (size_t)(end - copied)});
+    return text_finish(&sql);
 }
 
 // ---- Strings
@@ -143,8 +189,11 @@ static void add_string_token(const Parser *parser, Text *text, const Token *toke
         if (body.data[i] == '\\') {
             i += add_escape(text, str_slice(body, i, body.length));
         } else {
-            text_push(text, body.data[i]);
-            i += body.data[i] == quote ? 2 : 1;
+            bool is_doubled = body.data[i] == quote;
+            if (!is_doubled ||
+                !setting_flag(parser->ctx, "spark.sql.legacy.consecutiveStringLiterals.enabled"))
+                text_push(text, body.data[i]);
+            i += 1 + is_doubled;
         }
     }
 }

@@ -45,9 +45,14 @@ const char *parse_plain_identifier(Parser *parser) {
     return name;
 }
 
-// Whether IDENTIFIER( is next, with only strings and parameters inside.
+// Under this setting, IDENTIFIER stands only for the whole name of an object or in an expression.
+static bool has_legacy_identifiers(const Parser *parser) {
+    return setting_flag(parser->ctx, "spark.sql.legacy.identifierClause");
+}
+
+// Whether IDENTIFIER( is next as a part of a name, with only strings and parameters inside.
 static bool at_constant_identifier_clause(const Parser *parser) {
-    if (!at(parser, "IDENTIFIER ("))
+    if (!at(parser, "IDENTIFIER (") || has_legacy_identifiers(parser))
         return false;
     const Token *first = parser->token + 2, *token = first;
     while (is_string(parser, token))
@@ -139,7 +144,11 @@ SpecExpr *column_named(Parser *parser, SpecName name) {
     return column;
 }
 
-SpecExpr *parse_column(Parser *parser) { return column_named(parser, parse_name(parser)); }
+SpecExpr *parse_column(Parser *parser) {
+    if (at(parser, "IDENTIFIER (") && has_legacy_identifiers(parser))
+        syntax_error(parser, "a column");
+    return column_named(parser, parse_name(parser));
+}
 
 const char *parse_optional_alias(Parser *parser) {
     if (at(parser, "AS") && is_identifier(parser, peek(parser, 1)))

@@ -1,6 +1,6 @@
 #include "sql/parser.h"
 
-#include "sql/grammar.h"
+#include "sql/commands.h"
 #include "sql/substitution.h"
 
 static Parser start(Ctx *ctx, const char *text) {
@@ -19,7 +19,8 @@ Status sql_parse_statement(Ctx *ctx, const char *text, SpecExprList parameters, 
     TRY(sql_substitute_variables(ctx, text, &text));
     Parser parser = start(ctx, text);
     parser.parameters = parameters;
-    *out = parse_statement(&parser);
+    Spec *script = parse_optional_script(&parser);
+    *out = script ? script : parse_statement(&parser);
     while (take(&parser, ";"))
         continue;
     return finish(&parser);

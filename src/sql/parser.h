@@ -4,7 +4,7 @@
 
 #include "spec/spec.h"
 
-// One query or command, with any semicolons after it. The result is never a SPEC_SQL.
+// One query, command or script, with any semicolons after it. The result is never a SPEC_SQL.
 // `parameters` are as in SPEC_SQL, and take the places of the markers :name and ?.
 Status sql_parse_statement(Ctx *ctx, const char *text, SpecExprList parameters, Spec **out);
 // An expression with an optional alias, as in a select list.
@@ -18,7 +18,7 @@ Status sql_parse_name(Ctx *ctx, const char *text, NameList *out);
 // The name in a DataFrame's col("a.`b c`"). It is not SQL: only dots and backticks are special.
 Status sql_parse_column_name(Ctx *ctx, const char *text, NameList *out);
 
-// Cuts a script at the semicolons outside quotes and comments. Statements come without their
-// semicolon, and those that hold only blanks and comments are left out. If there is more after the
-// last semicolon, `rest` points at it in `script`; otherwise it is NULL.
+// Cuts a script at the semicolons outside quotes, comments and BEGIN ... END. Statements come
+// without their semicolon, and those that hold only blanks and comments are left out. If there is
+// more after the last semicolon, `rest` points at it in `script`; otherwise it is NULL.
 NameList sql_split_script(Arena *arena, const char *script, const char **rest);

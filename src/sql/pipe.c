@@ -63,8 +63,8 @@ static Spec *parse_where(Parser *parser, Spec *input) {
 
 static void reject_grouping(Parser *parser, const Token *start) {
     reject(parser, start, E_UNSUPPORTED_FEATURE__PIPE_OPERATOR_AGGREGATE_UNSUPPORTED_CASE,
-           "|> AGGREGATE cannot have GROUP BY ALL, ROLLUP, CUBE, GROUPING SETS or the grouping "
-           "functions.");
+           "|> AGGREGATE cannot have GROUP BY ALL, ROLLUP, CUBE, GROUPING SETS, the grouping "
+           "functions or a window.");
 }
 
 static SpecExpr *parse_pipe_group_key(Parser *parser) {
@@ -89,7 +89,7 @@ static Spec *parse_aggregate(Parser *parser, const Token *start, Spec *input) {
     for (const Token *token = start; token < parser->token; token++) {
         if (token_is_symbol(token, '(') && starts_bare_query(token + 1))
             token += token->span; // a subquery may have them
-        else if (token_is(token, "GROUPING (", "GROUPING_ID ("))
+        else if (token_is(token, "GROUPING (", "GROUPING_ID (", ") OVER"))
             is_plain = false;
     }
     if (!is_plain || aggregate->aggregate.by_all)
@@ -108,7 +108,7 @@ static Spec *parse_result_operator(Parser *parser, Spec *input) {
         syntax_error(parser, "a pipe operator");
     Spec *ordered = parse_ordering(parser, input);
     bool has_window = at(parser, "WINDOW");
-    Spec *result = parse_result_clauses(parser, ordered, parser->window_uses.count);
+    Spec *result = parse_windows_and_limits(parser, ordered, parser->window_uses.count);
     if (has_window)
         reject(parser, start, E_UNSUPPORTED_FEATURE__CLAUSE_WITH_PIPE_OPERATORS,
                "WINDOW is not a pipe operator. It may follow |> SELECT.");
@@ -140,7 +140,8 @@ static Spec *parse_step(Parser *parser, Spec *input) {
         return step;
     }
     if ((step = parse_optional_pivot(parser, input)) &&
-        at(parser, step->kind == SPEC_PIVOT ? "UNPIVOT" : "PIVOT"))
+        at(parser, step->kind == SPEC_PIVOT ? "UNPIVOT" : "PIVOT") &&
+        parse_optional_pivot(parser, step))
         reject(parser, start, E_NOT_ALLOWED_IN_FROM__UNPIVOT_WITH_PIVOT,
                "PIVOT and UNPIVOT each need a |> of their own.");
     if (step || (step = parse_optional_join(parser, input)) ||

@@ -90,8 +90,7 @@ Spec *parse_ordering(Parser *parser, Spec *input) {
     return sort.count > 0 ? spec_since(parser, start, sort_of(parser, input, sort, true)) : input;
 }
 
-Spec *parse_result_clauses(Parser *parser, Spec *input, size_t first_window_use) {
-    input = parse_ordering(parser, input);
+Spec *parse_windows_and_limits(Parser *parser, Spec *input, size_t first_window_use) {
     parse_optional_windows(parser, first_window_use);
     const Token *limit = parser->token;
     bool has_limit = take(parser, "LIMIT");
@@ -105,6 +104,10 @@ Spec *parse_result_clauses(Parser *parser, Spec *input, size_t first_window_use)
     return has_limit
                ? spec_since(parser, limit, spec_unary(parser->arena, SPEC_LIMIT, input, count))
                : input;
+}
+
+static Spec *parse_result_clauses(Parser *parser, Spec *input, size_t first_window_use) {
+    return parse_windows_and_limits(parser, parse_ordering(parser, input), first_window_use);
 }
 
 Spec *parse_select_over(Parser *parser, Spec *from) {

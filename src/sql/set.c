@@ -80,7 +80,7 @@ static SpecNameList parse_names(Parser *parser) {
     return names;
 }
 
-static void parse_assignments(Parser *parser, Spec *spec) {
+void parse_assignments(Parser *parser, Spec *spec) {
     SpecNameList *targets = &spec->command->variables.targets;
     spec->command->kind = COMMAND_SET_VARIABLE;
     if (take(parser, "(")) {
@@ -125,8 +125,7 @@ void parse_declare(Parser *parser, Spec *spec) {
     if (take(parser, "DEFAULT", "=", "==")) {
         const Token *start = parser->token;
         spec->exprs = EXPRS(parser, parse_expression(parser));
-        if (!has_marker_since(parser, start))
-            command->variables.default_text = text_since(parser, start);
+        command->variables.default_text = stored_text(parser, start);
     } else if (!command->variables.type) {
         reject(parser, parser->statement, E_INVALID_SQL_SYNTAX__VARIABLE_TYPE_OR_DEFAULT_REQUIRED,
                "A variable needs a type or a DEFAULT.");

@@ -121,7 +121,6 @@ static const char *const hive_statements[] = {
 
 static const char *const statements_not_built[] = {
     "ADD",
-    "BEGIN",
     "CALL",
     "CREATE FLOW",
     "CREATE INDEX",

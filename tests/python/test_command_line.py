@@ -186,3 +186,14 @@ def test_ctrl_c_cancels_the_query_and_not_the_shell(open_terminal):
     shell.expect("CANCEL")
     shell.expect("firesteel> ")
     shell.enter("SELECT 1 AS n;\n", "| 1 |")
+
+
+def test_a_script_is_one_statement_despite_its_semicolons(sql):
+    script = """
+        BEGIN
+          DECLARE n = 0;
+          WHILE n < 3 DO BEGIN SET n = CASE WHEN true THEN n + 1 END; END; END WHILE;
+          SELECT n AS end;
+        END;
+        SELECT 4 AS begin; SELECT 5 AS last"""
+    assert sql("--format", "csv", "-e", script).split() == ["end", "3", "begin", "4", "last", "5"]

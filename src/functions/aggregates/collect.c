@@ -189,6 +189,12 @@ static Status bind_mode(Binding *binding) {
         return raise_error(ctx, E_INVALID_WITHIN_GROUP_EXPRESSION__DISTINCT_UNSUPPORTED,
                            "`mode` cannot have both DISTINCT and WITHIN GROUP.");
     const Vector *deterministic = literal_boolean(ctx->arena, written == 0);
+    if (written == 2 && (!value[1].foldable || value[1].type->kind != TYPE_BOOLEAN))
+        return raise_error(ctx,
+                           !value[1].foldable                 ? E_NON_FOLDABLE_ARGUMENT
+                           : value[1].type->kind == TYPE_VOID ? E_DATATYPE_MISMATCH__UNEXPECTED_NULL
+                                                              : E_UNEXPECTED_INPUT_TYPE,
+                           "The second argument of `mode` must be TRUE or FALSE.");
     if (written == 2)
         TRY(binding_constant(binding, 1, &deterministic));
     if (!vector_is_valid(deterministic, 0))
@@ -235,7 +241,7 @@ const Function collect_functions[] = {
      .example = {"listagg(x, '/') WITHIN GROUP (ORDER BY x) FROM VALUES ('oak'), ('ash') AS t(x)",
                  "ash/oak"}},
     {.names = "mode",
-     .signature = "(col any?, deterministic const strict boolean?) -> ?",
+     .signature = "(col any?, deterministic any?) -> ?",
      .flags = ALWAYS_NULLABLE | WITHIN_GROUP,
      .bind = bind_mode,
      .aggregate = &mode_ops,

@@ -1,4 +1,5 @@
 // Exact percentiles.
+#include "base/settings.h"
 #include "functions/aggregates/distribution.h"
 
 #include <stdlib.h>
@@ -7,6 +8,7 @@ typedef struct {
     Fractions fractions;
     size_t value_at;
     bool is_weighted, is_discrete, descending;
+    bool rounds_down; // the legacy percentile_disc
 } Request;
 
 typedef struct {
@@ -35,7 +37,8 @@ static double find_percentile(const Request *request, const Weighted *sorted, si
                               double fraction) {
     double total = (double)sorted[count - 1].weight, position = (total - 1) * fraction;
     if (request->is_discrete)
-        return value_at(sorted, count, (int64_t)ceil(total * fraction) - 1);
+        return value_at(sorted, count,
+                        (int64_t)(request->rounds_down ? position : ceil(total * fraction) - 1));
     double below = floor(position), above = ceil(position);
     double lower = value_at(sorted, count, (int64_t)below),
            upper = value_at(sorted, count, (int64_t)above);
@@ -131,9 +134,11 @@ static Status bind_within_group(Binding *binding) {
         return raise_error(ctx, E_DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE,
                            "`%s` orders numbers or intervals, not %s.", binding->name,
                            type_sql(ctx->arena, key->type));
-    Request *request = NEW(ctx->arena, Request, .value_at = 1,
-                           .is_discrete = strcmp(binding->name, "percentile_disc") == 0,
-                           .descending = key->order.descending);
+    Request *request =
+        NEW(ctx->arena, Request, .value_at = 1,
+            .is_discrete = strcmp(binding->name, "percentile_disc") == 0,
+            .descending = key->order.descending,
+            .rounds_down = setting_flag(ctx, "spark.sql.legacy.percentileDiscCalculation"));
     binding->data = request;
     return fractions_bind(binding, 0, result_for(key->type), &request->fractions);
 }

@@ -11,7 +11,10 @@ static void add_quoted(Text *text, Str value) {
     for (size_t i = 0; i < value.length; i++) {
         if (value.data[i] == '\'' || value.data[i] == '\\')
             text_push(text, '\\');
-        text_push(text, value.data[i]);
+        if (value.data[i] == '\0')
+            text_add(text, "\\u0000");
+        else
+            text_push(text, value.data[i]);
     }
     text_push(text, '\'');
 }

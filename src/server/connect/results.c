@@ -4,6 +4,7 @@
 #include "session/show.h"
 #include "spec/command.h"
 #include "sql/parser.h"
+#include "types/type_json.h"
 #include "vector/arrow.h"
 
 enum {
@@ -195,9 +196,13 @@ static Status answer_sql(Results *results, Translator *translator, Proto *comman
         TRY(open_writer(results, query_schema(results->query)));
         TRY(gather_rows(results, SIZE_MAX, SIZE_MAX));
         Text rows = {translator->arena};
-        PROTO_NESTED (&rows, Relation_local_relation)
+        Text schema = {translator->arena}; // Arrow has no collations, nor the units of intervals
+        TRY(type_to_json(results->ctx, &schema, query_schema(results->query)));
+        PROTO_NESTED (&rows, Relation_local_relation) {
             PROTO_NESTED (&rows, LocalRelation_data)
                 arrow_writer_flush(results->writer, &rows);
+            proto_put_bytes(&rows, LocalRelation_schema, text_str(&schema));
+        }
         relation = text_str(&rows);
     } else if (results->options.remembers_sql) {
         put_end_mark(results, out);

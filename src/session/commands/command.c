@@ -18,6 +18,7 @@ static const Handler handlers[] = {
     [COMMAND_SET_VARIABLE] = {command_set_variable, .effect = CHANGES_MEANING},
     [COMMAND_DROP_VARIABLE] = {command_drop_variable, .effect = CHANGES_MEANING},
     [COMMAND_EXECUTE_IMMEDIATE] = {command_execute_immediate, .effect = CHANGES_MEANING},
+    [COMMAND_SCRIPT] = {command_script, .effect = CHANGES_MEANING},
     [COMMAND_EXPLAIN] = {command_explain},
     [COMMAND_USE] = {command_use},
     [COMMAND_USE_DATABASE] = {command_use},

@@ -79,6 +79,11 @@ Status command_declare_variable(Command *command);
 Status command_set_variable(Command *command);
 Status command_drop_variable(Command *command);
 Status command_execute_immediate(Command *command);
+// Adds or replaces it, with a copy of the value.
+void variable_store(Ctx *ctx, TemporarySet *set, const char *name, const Vector *value,
+                    const char *default_sql);
+
+Status command_script(Command *command);
 
 Status command_create_function(Command *command);
 Status command_drop_function(Command *command);

@@ -89,6 +89,14 @@ Status command_analyze_input(Command *command, const char *collation, Plan **out
     return analyze_relation(command->ctx, &environment, spec_input(command->spec), out);
 }
 
+Status check_reads_no_local(Command *command) {
+    const char *name = command->query->reads.local_variable;
+    return name
+               ? raise_error(command->ctx, E_INVALID_TEMP_OBJ_REFERENCE,
+                             "A view or a function would outlast the script's variable `%s`.", name)
+               : OK;
+}
+
 Status check_reads_last(Command *command, FullName name) {
     NameList temporaries = command->query->reads.temporaries;
     if (temporaries.count > 0)

@@ -215,7 +215,7 @@ static Status describe_column(Command *command, const Target *target, NameList p
                              name_quoted(ctx, path));
     command_add_column(command, "info_name", &type_string, false);
     command_add_column(command, "info_value", &type_string, false);
-    add_fact(command, "col_name", field->name);
+    add_fact(command, "col_name", path.items[0]);
     add_fact(command, "data_type", type_name(ctx->arena, field->type));
     add_fact(command, "comment", metadata_get(ctx, field->metadata, METADATA_COMMENT));
     if (!command->asked->extended)

@@ -106,7 +106,8 @@ static void add_query(Ctx *ctx, DetailList *details, const Table *view) {
     bool is_temporary = strcmp(view->schema_mode, SCHEMA_MODE_TEMPORARY) == 0;
     add_text(ctx, details, "View Text", view->query.text);
     add_text(ctx, details, "View Original Text", is_temporary ? NULL : view->query.text);
-    add_text(ctx, details, "View Schema Mode", is_temporary ? "BINDING" : view->schema_mode);
+    if (setting_flag(ctx, "spark.sql.legacy.viewSchemaBindingMode"))
+        add_text(ctx, details, "View Schema Mode", is_temporary ? "BINDING" : view->schema_mode);
     add_text(ctx, details, "View Catalog and Namespace",
              arena_printf(ctx->arena, CATALOG_NAME ".%s", view->query.database));
     add_names(ctx, details, "View Query Output Columns", view->query_columns);

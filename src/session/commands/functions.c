@@ -117,6 +117,7 @@ static Status check_body(Command *command, NameList name, Routine *routine) {
     bool is_deterministic;
     TRY(function_of_routine(ctx, routine, &function));
     TRY(analyze_function(ctx, &command->query->environment, &function, &result, &is_deterministic));
+    TRY(check_reads_no_local(command));
     routine->result = routine->result ? routine->result : type_as_nullable(ctx->arena, result);
     routine->is_deterministic =
         asked->deterministic || (is_deterministic && !asked->not_deterministic);

@@ -75,6 +75,8 @@ Status fields_of_query(Ctx *ctx, const Plan *query, FieldList *out);
 Status command_analyze_input(Command *command, const char *collation, Plan **out);
 // Likewise, where the keyword DEFAULT stands for the default of the target in its position.
 Status analyze_with_defaults(Command *command, Spec *query, FieldList targets, Plan **out);
+// SQL that is kept may not have read a variable of a script.
+Status check_reads_no_local(Command *command);
 // A lasting object may not have read anything temporary.
 Status check_reads_last(Command *command, FullName name);
 // Whether the columns suit the table's format and layout.

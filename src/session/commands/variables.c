@@ -4,32 +4,31 @@
 #include "session/commands/targets.h"
 #include "sql/parser.h"
 
-static TemporarySet *variables_of(const Command *command) {
-    return command->query->session->variables;
-}
-
 static Status raise_unresolved(Ctx *ctx, SpecName name, NameList parts) {
-    return raise_at(ctx, name.origin, E_UNRESOLVED_VARIABLE,
-                    "There is no variable %s in `system`.`session`.", name_quoted(ctx, parts));
+    return raise_at(ctx, name.origin, E_UNRESOLVED_VARIABLE, "There is no variable %s.",
+                    name_quoted(ctx, parts));
 }
 
-static Status resolve_variable_name(Command *command, SpecName name, const char **out) {
+// The set that has the variable or, if none has, the session's.
+static Status resolve_variable(Command *command, SpecName name, TemporarySet **set,
+                               const char **out) {
     NameList parts;
     TRY(command_resolve_name(command, name, &parts));
-    *out = variable_name_of(command->ctx, parts);
+    const Locals *locals = query_find_locals(command->query, parts);
+    *set = locals ? locals->variables : command->query->session->variables;
+    *out = locals ? parts.items[parts.count - 1] : variable_name_of(command->ctx, parts);
     return *out ? OK : raise_unresolved(command->ctx, name, parts);
 }
 
 // It gets an arena of its own, so as not to keep all that the query used.
-static void variable_store(Command *command, const char *name, const Vector *value,
-                           const char *default_sql) {
-    Ctx *ctx = command->ctx;
+void variable_store(Ctx *ctx, TemporarySet *set, const char *name, const Vector *value,
+                    const char *default_sql) {
     Arena *arena = arena_create(ctx->pool);
     const Type *type = type_copy(arena, value->type);
     TempVariable *variable =
         NEW(arena, TempVariable, {arena, name_copy(arena, name_folded(ctx, name))},
             vector_retype(arena, vector_copy(arena, value), type), name_copy(arena, default_sql));
-    temporary_add(ctx, variables_of(command), &variable->temporary, true);
+    temporary_add(ctx, set, &variable->temporary, true);
     arena_release(arena);
 }
 
@@ -47,13 +46,27 @@ static Status evaluate_initial_value(Command *command, const Vector **out) {
     return command_evaluate(command, type ? spec_cast(ctx->arena, value, type) : value, out);
 }
 
+static Status check_local_declaration(Command *command, SpecName name) {
+    if (command->asked->or_replace || name.parts.count > 1)
+        return raise_at(command->ctx, name.origin,
+                        name.parts.count > 1
+                            ? E_INVALID_VARIABLE_DECLARATION__QUALIFIED_LOCAL_VARIABLE
+                            : E_INVALID_VARIABLE_DECLARATION__REPLACE_LOCAL_VARIABLE,
+                        "In a script, DECLARE takes a name of one part, and no OR REPLACE.");
+    return OK;
+}
+
 Status command_declare_variable(Command *command) {
     Ctx *ctx = command->ctx;
     const SpecCommand *asked = command->asked;
+    const Locals *locals = command->query->locals;
+    TemporarySet *set = locals ? locals->variables : command->query->session->variables, *shadowed;
     NameList names = {0};
     FOR_EACH (target, asked->variables.targets) {
         const char *name;
-        TRY(resolve_variable_name(command, *target, &name));
+        if (locals)
+            TRY(check_local_declaration(command, *target));
+        TRY(resolve_variable(command, *target, &shadowed, &name));
         list_push(ctx->arena, &names, name);
     }
     if (names_repeated(ctx, names))
@@ -62,38 +75,50 @@ Status command_declare_variable(Command *command) {
     const Vector *value;
     TRY(evaluate_initial_value(command, &value));
     FOR_EACH (name, names)
-        if (!asked->or_replace && temporary_find(ctx, variables_of(command), *name))
+        if (!asked->or_replace && temporary_find(ctx, set, *name))
             return raise_error(ctx, E_VARIABLE_ALREADY_EXISTS, "There is already a variable `%s`.",
                                *name);
     const char *text = asked->variables.default_text;
     FOR_EACH (name, names)
-        variable_store(command, *name, value, text ? text : literal_sql(ctx, value));
+        variable_store(ctx, set, *name, value, text ? text : literal_sql(ctx, value));
     return OK;
 }
 
 Status command_drop_variable(Command *command) {
     const char *name;
-    TRY(resolve_variable_name(command, command->asked->name, &name));
-    if (temporary_drop(command->ctx, variables_of(command), name) || command->asked->if_exists)
+    TemporarySet *set;
+    if (command->query->locals)
+        return raise_error(command->ctx,
+                           E_UNSUPPORTED_FEATURE__SQL_SCRIPTING_DROP_TEMPORARY_VARIABLE,
+                           "A script can drop a variable only through EXECUTE IMMEDIATE.");
+    TRY(resolve_variable(command, command->asked->name, &set, &name));
+    if (temporary_drop(command->ctx, set, name) || command->asked->if_exists)
         return OK;
     return raise_error(command->ctx, E_VARIABLE_NOT_FOUND, "There is no variable `%s`.", name);
 }
 
 // ---- Assigning
 
-// Each as a column would be declared.
-static Status find_targets(Command *command, FieldList *out) {
+typedef struct {
+    FieldList fields; // each variable as a column would be declared
+    LIST(TemporarySet *) sets;
+} Targets;
+
+static Status find_targets(Command *command, Targets *out) {
     Ctx *ctx = command->ctx;
     FOR_EACH (target, command->asked->variables.targets) {
         const char *name;
-        TRY(resolve_variable_name(command, *target, &name));
-        const TempVariable *variable = temporary_find(ctx, variables_of(command), name);
+        TemporarySet *set;
+        TRY(resolve_variable(command, *target, &set, &name));
+        const TempVariable *variable = temporary_find(ctx, set, name);
         if (!variable)
             return raise_unresolved(ctx, *target, (NameList){&name, 1});
-        if (field_named(ctx, *out, name))
+        const Field *namesake = field_named(ctx, out->fields, name);
+        if (namesake && out->sets.items[namesake - out->fields.items] == set)
             return raise_error(ctx, E_DUPLICATE_ASSIGNMENTS, "The variable `%s` is set twice.",
                                name);
-        list_push(ctx->arena, out,
+        list_push(ctx->arena, &out->sets, set);
+        list_push(ctx->arena, &out->fields,
                   (Field){name, variable->value->type, true,
                           metadata_set(ctx, NULL, METADATA_DEFAULT, variable->default_sql)});
     }
@@ -101,8 +126,9 @@ static Status find_targets(Command *command, FieldList *out) {
 }
 
 // No variable changes unless they all can.
-static Status assign_row(Command *command, FieldList targets, Plan *query) {
+static Status assign_row(Command *command, const Targets *variables, Plan *query) {
     Ctx *ctx = command->ctx;
+    FieldList targets = variables->fields;
     if (query->output.count != targets.count)
         return raise_error(ctx, E_ASSIGNMENT_ARITY_MISMATCH,
                            "There are %zu variables to set, but %zu values.", targets.count,
@@ -124,7 +150,7 @@ static Status assign_row(Command *command, FieldList targets, Plan *query) {
             TRY(cast_vector(ctx, ctx->arena, row.columns[i], type, MODE_ANSI, &row.columns[i]));
     }
     for (size_t i = 0; i < targets.count; i++)
-        variable_store(command, targets.items[i].name, row.columns[i],
+        variable_store(ctx, variables->sets.items[i], targets.items[i].name, row.columns[i],
                        metadata_get(ctx, targets.items[i].metadata, METADATA_DEFAULT));
     return OK;
 }
@@ -132,7 +158,7 @@ static Status assign_row(Command *command, FieldList targets, Plan *query) {
 Status command_set_variable(Command *command) {
     Arena *arena = command->ctx->arena;
     const Spec *spec = command->spec;
-    FieldList targets = {0};
+    Targets targets = {0};
     Plan *query;
     TRY(find_targets(command, &targets));
     TRY(analyze_with_defaults(
@@ -140,8 +166,8 @@ Status command_set_variable(Command *command) {
         spec->inputs.count > 0
             ? spec_input(spec)
             : spec_unary(arena, SPEC_PROJECT, spec_leaf(arena, SPEC_ONE_ROW), spec->exprs),
-        targets, &query));
-    return assign_row(command, targets, query);
+        targets.fields, &query));
+    return assign_row(command, &targets, query);
 }
 
 // ---- EXECUTE IMMEDIATE
@@ -203,7 +229,7 @@ static Status check_all_named(Ctx *ctx, const char *text, SpecExprList parameter
 Status command_execute_immediate(Command *command) {
     Ctx *ctx = command->ctx;
     Query *query = command->query;
-    FieldList targets = {0};
+    Targets targets = {0};
     const char *text;
     TRY(find_targets(command, &targets));
     TRY(evaluate_statement(command, &text));
@@ -217,12 +243,16 @@ Status command_execute_immediate(Command *command) {
     Plan *rows;
     TRY(check_all_named(ctx, text, parameters));
     TRY(sql_parse_statement(ctx, text, parameters, &statement));
-    if (targets.count > 0 && statement->kind == SPEC_COMMAND)
+    if (targets.fields.count > 0 && statement->kind == SPEC_COMMAND)
         return raise_error(ctx, E_INVALID_STATEMENT_FOR_EXECUTE_INTO,
                            "With INTO, the statement to execute must be a query.");
+    if (statement->kind == SPEC_COMMAND && statement->command->kind == COMMAND_SCRIPT)
+        return raise_as(ctx, EXCEPTION_ANALYSIS, E_SQL_SCRIPT_IN_EXECUTE_IMMEDIATE,
+                        "The statement to execute cannot be a script.");
+    query->locals = NULL; // a script's variables reach the statement only through USING
     TRY(analyze_relation(ctx, &query->environment, statement, &rows));
-    if (targets.count > 0)
-        return assign_row(command, targets, rows);
+    if (targets.fields.count > 0)
+        return assign_row(command, &targets, rows);
     command->result = rows;
     return OK;
 }

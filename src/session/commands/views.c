@@ -8,7 +8,7 @@ static const char *schema_mode_name(const Ctx *ctx, ViewSchemaMode mode) {
                                         [VIEW_SCHEMA_TYPE_EVOLUTION] = "TYPE EVOLUTION",
                                         [VIEW_SCHEMA_EVOLUTION] = "EVOLUTION"};
     if (!setting_flag(ctx, "spark.sql.legacy.viewSchemaBindingMode"))
-        return "UNSUPPORTED";
+        return "BINDING";
     if (mode != VIEW_SCHEMA_DEFAULT)
         return names[mode];
     return setting_flag(ctx, "spark.sql.legacy.viewSchemaCompensation") ? "COMPENSATION"
@@ -54,6 +54,7 @@ static Status define_query(Command *command, Table *view, Plan **plan) {
     Ctx *ctx = command->ctx;
     FieldList fields;
     TRY(command_analyze_input(command, view->collation, plan));
+    TRY(check_reads_no_local(command));
     view->query = stored_sql_new(command->query, command->asked->view.text);
     view->query_columns = field_names(ctx, plan_schema(ctx, *plan)->fields);
     if (command->asked->view.columns.count > 0)
@@ -210,7 +211,7 @@ void view_follow_query(Command *command, Target *target) {
     Table *view = target->table;
     Plan *plan;
     FieldList fields;
-    if (!table_is_view(view) || !strstr(view->schema_mode, "EVOLUTION") ||
+    if (!table_is_view(view) || !strstr(view_schema_mode(ctx, view), "EVOLUTION") ||
         analyze_relation(ctx, &command->query->environment, spec_of_target(ctx, target), &plan) !=
             OK ||
         fields_of_query(ctx, plan, &fields) != OK)
