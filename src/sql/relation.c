@@ -214,6 +214,8 @@ static Spec *parse_relation_primary(Parser *parser, bool *can_be_lateral) {
         return parse_values(parser);
     if (take(parser, "STREAM ("))
         not_built(parser, start, "Reading a STREAM in SQL");
+    if (start->kind == TOKEN_STRING)
+        return parse_sample_and_alias(parser, parse_file_relation(parser), NULL);
     SpecName name = parse_name(parser);
     *can_be_lateral = at(parser, "(");
     return *can_be_lateral ? parse_table_function(parser, start, name)

@@ -3,8 +3,8 @@
 
 #include "formats/csv/scanner.h"
 #include "formats/guess.h"
+#include "formats/notation.h"
 #include "formats/records.h"
-#include "formats/scalars.h"
 
 // ---- Parsing, a column at a time
 
@@ -20,6 +20,8 @@ struct CsvColumn {
     size_t field;          // its place in a record
     CsvConverter *convert; // NULL for the column of malformed records
     ScalarParser *parse;
+    Spelling *spelling;
+    Notation notation;
     const Vector *fill; // a literal for a value that is missing or unreadable; may be NULL
 };
 
@@ -34,13 +36,14 @@ struct CsvParser {
     bool checks_width; // true at first
     bool is_lenient;   // a record may be short, or go on with empty values
     LIST(CsvColumn) columns;
-    const char *fault; // after a failure: where in the records it was
+    const Field *has_decimal_commas; // a column of numbers that seems to, or NULL
+    const char *fault;               // after a failure: where in the records it was
 };
 
 // It has no columns yet.
 Status csv_parser_new(Ctx *ctx, const Type *schema, SettingList options, CsvParser **out);
-// Adds a field of the schema. `parse` is NULL for Spark's spelling of its type.
-Status csv_parser_add_column(CsvParser *parser, size_t field, ScalarParser *parse,
+// Adds a field of the schema.
+Status csv_parser_add_column(CsvParser *parser, size_t field, Notation notation,
                              const Vector *fill);
 // Gives a row for each record that the mode keeps. Strings are borrowed from the records.
 Status csv_parser_convert(CsvParser *parser, Arena *arena, const CsvRecords *records, Batch *out);

@@ -1,7 +1,7 @@
 // Spark's inference. A value is tried as each kind in turn, from the kind that its column has so
 // far.
 #include "formats/csv/csv_format.h"
-#include "formats/csv/digits.h"
+#include "formats/digits.h"
 #include "types/datetime_text.h"
 #include "types/decimal.h"
 

@@ -1,6 +1,6 @@
 // Turns the values of records into columns, and applies the parse mode.
 #include "formats/csv/csv_format.h"
-#include "formats/csv/digits.h"
+#include "formats/digits.h"
 
 #include <math.h>
 
@@ -73,6 +73,26 @@ static bool parse_named_number(const CsvDialect *dialect, Str text, Vector *out,
                                                         : COLUMN_SET(double, out, row, value));
 }
 
+// Spark reads 1,5 as NULL, or in a DECIMAL as 15.
+static bool has_decimal_comma(Str text) {
+    const char *comma = memrchr(text.data, ',', text.length);
+    uint64_t digits;
+    Str fraction =
+        comma ? (Str){comma + 1, (size_t)(text.data + text.length - comma - 1)} : STR("");
+    return comma && fraction.length != 3 && digits_read(fraction, &digits);
+}
+
+static bool parse_value(CsvParser *parser, const CsvColumn *column, Str text, Vector *out,
+                        size_t row) {
+    if (type_is_floating(out->type) && parse_named_number(&parser->dialect, text, out, row))
+        return true;
+    if (column->notation != NOTATION_SPARK)
+        return notation_parse(column->notation, column->parse, column->spelling, text, out, row);
+    if (type_is_numeric(out->type) && has_decimal_comma(text))
+        parser->has_decimal_commas = column->schema;
+    return column->parse(column->spelling, text, out, row);
+}
+
 NOINLINE static void convert_value(CsvParser *parser, const CsvColumn *column,
                                    const CsvRecord *record, Str text, Vector *out, size_t row,
                                    uint32_t *fault) {
@@ -81,8 +101,7 @@ NOINLINE static void convert_value(CsvParser *parser, const CsvColumn *column,
     memset((char *)out->data + row * size, 0, size);
     column_clear(out, row);
     if (!csv_is_null(&parser->dialect, text)) {
-        if ((type_is_floating(out->type) && parse_named_number(&parser->dialect, text, out, row)) ||
-            column->parse(&parser->spelling, text, out, row))
+        if (parse_value(parser, column, text, out, row))
             return;
         is_lost = true;
         *fault = *fault ? *fault : (uint32_t)column->field + 1;
@@ -156,20 +175,25 @@ Status csv_parser_new(Ctx *ctx, const Type *schema, SettingList options, CsvPars
     return options_refuse(ctx, options, "singleVariantColumn", "");
 }
 
-Status csv_parser_add_column(CsvParser *parser, size_t field, ScalarParser *parse,
+Status csv_parser_add_column(CsvParser *parser, size_t field, Notation notation,
                              const Vector *fill) {
     ptrdiff_t corrupt = parser->policy.corrupt_field;
     CsvColumn column = {&parser->schema->fields.items[field],
-                        field - (corrupt >= 0 && (ptrdiff_t)field > corrupt), convert_others, parse,
-                        fill};
+                        field - (corrupt >= 0 && (ptrdiff_t)field > corrupt), .notation = notation,
+                        .fill = fill};
     const Type *type = column.schema->type;
-    if ((ptrdiff_t)field == corrupt) {
-        column.convert = NULL;
-    } else if (!parse) {
-        TRY(scalar_parser_find(&parser->spelling, type, &column.parse));
+    if ((ptrdiff_t)field != corrupt) {
+        column.spelling = &parser->spelling;
+        if (notation >= NOTATION_DAY_FIRST) { // it is respelled as a cast reads it
+            column.spelling = arena_copy(parser->ctx->arena, &parser->spelling, sizeof(Spelling));
+            column.spelling->options = (SettingList){0};
+            column.spelling->date = column.spelling->timestamp = column.spelling->timestamp_ntz =
+                NULL;
+        }
+        TRY(scalar_parser_find(column.spelling, type, &column.parse));
         if (!column.parse)
             return raise_unsupported_type(parser->ctx, "CSV", type);
-        column.convert = converter_for(parser, type);
+        column.convert = notation == NOTATION_COMMA ? convert_others : converter_for(parser, type);
     }
     list_push(parser->ctx->arena, &parser->columns, column);
     return OK;
@@ -205,6 +229,12 @@ static Status raise_fault(CsvParser *parser, const CsvRecords *records, const Cs
     return raise_malformed_record(parser->ctx, record->line, problem);
 }
 
+static Str without_line_end(Str line) {
+    line.length -= str_ends_with(line, STR("\n"));
+    line.length -= str_ends_with(line, STR("\r"));
+    return line;
+}
+
 static Status apply_mode(CsvParser *parser, const CsvRecords *records, const uint32_t *faults,
                          Vector *corrupt, Batch *batch) {
     uint32_t *kept = RAW_ARRAY(parser->arena, uint32_t, records->count);
@@ -216,7 +246,7 @@ static Status apply_mode(CsvParser *parser, const CsvRecords *records, const uin
         if (faults[row] && parser->policy.mode == PARSE_FAIL_FAST)
             return raise_fault(parser, records, record, faults[row]);
         if (faults[row] && corrupt && record->line.data)
-            column_set_string(corrupt, row, record->line);
+            column_set_string(corrupt, row, without_line_end(record->line));
     }
     if (count < records->count)
         *batch = batch_take(parser->arena, batch, kept, count);

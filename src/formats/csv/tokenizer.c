@@ -110,7 +110,10 @@ static void take_quote_or_escape(Tokenizer *in, Quoted *state) {
     } else if (held == dialect->quote) {
         utf8_append(&in->value, held);
         in->out->signs |= symbol == held ? SAW_DOUBLED_QUOTE : SAW_STRAY_QUOTE;
-        state->has_stray |= symbol != held;
+    }
+    if (held == dialect->quote && symbol != held) {
+        utf8_append(&in->value, symbol);
+        *state = (Quoted){NOTHING, true, .is_skipped = dialect->stray_quotes == STRAY_SKIP_VALUE};
     }
     advance(in);
     state->is_done = state->has_stray && is_at_boundary(in);

@@ -14,7 +14,7 @@ static Status check_schema(Binding *binding, const Type *type) {
 static Status new_parser(Ctx *ctx, const Type *type, SettingList options, void **out) {
     TRY(csv_parser_new(ctx, type, options, (CsvParser **)out));
     for (size_t field = 0; field < type->fields.count; field++)
-        TRY(csv_parser_add_column(*out, field, NULL, NULL));
+        TRY(csv_parser_add_column(*out, field, NOTATION_SPARK, NULL));
     return OK;
 }
 

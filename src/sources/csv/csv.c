@@ -39,7 +39,11 @@ static Status prepare(Ctx *ctx, FileTable *files) {
 }
 
 static Status check_fields(Ctx *ctx, const FileTable *files) {
-    return check_types(ctx, files->data_fields);
+    CsvTable *table = (CsvTable *)files->prepared;
+    FieldList fields = files->data_fields;
+    TRY(check_types(ctx, fields));
+    return table->is_detected && !table->notations ? csv_detect_types(ctx, files, table, &fields)
+                                                   : OK;
 }
 
 // ---- Scanning
@@ -80,7 +84,7 @@ static Status scan_open(Task *task, const FileScan *request, void **out) {
                         parser->policy.corrupt_name);
     FOR_EACH (field, request->output)
         TRY(csv_parser_add_column(parser, *field,
-                                  csv_detected_parser(table, &files->data_fields.items[*field]),
+                                  table->notations ? table->notations[*field] : NOTATION_SPARK,
                                   file_table_fill(files, *field)));
     parser->checks_width = checks_width(request, table, parser);
     parser->is_lenient = table->is_detected;
@@ -98,6 +102,18 @@ static Status scan_begin(void *state, const FilePiece *piece) {
 static bool is_named(const Ctx *ctx, const Field *field, Str name) {
     return ctx->settings->case_sensitive ? str_equal(str_of(field->name), name)
                                          : str_equal_ignoring_case(str_of(field->name), name);
+}
+
+// What was detected in one file is applied to all, so they must begin alike.
+static Status check_detected_header(const Scan *scan, const CsvRecords *header) {
+    NameList names = scan->table->header;
+    for (size_t field = 0; field < names.count; field++)
+        if (!str_equal_ignoring_case(csv_value(header, header->items, field),
+                                     str_of(names.items[field])))
+            return raise_ambiguous(scan->text.ctx, scan->text.piece.file->info.path,
+                                   "its header is not that of the other files. Read it apart "
+                                   "from them.");
+    return OK;
 }
 
 // Values go to columns by position, whatever the header says.
@@ -136,7 +152,8 @@ static Status scan_next(void *state, Task *task, Batch *out) {
         scan->expects_header = false;
         TRY(csv_reader_next(&scan->records, task->scratch, 1, &records));
         if (records.count > 0)
-            TRY(check_header(scan, &records));
+            TRY(scan->table->header.count > 0 ? check_detected_header(scan, &records)
+                                              : check_header(scan, &records));
     }
     TRY(csv_reader_next(&scan->records, task->scratch,
                         MIN(job_batch_rows(task->job), CSV_BATCH_ROWS), &records));
@@ -144,7 +161,13 @@ static Status scan_next(void *state, Task *task, Batch *out) {
         return text_reader_blame(&scan->text, scan->parser->fault);
     if (out->count == 0 && records.count > 0)
         task->flow = FLOW_AGAIN;
-    return OK;
+    const Field *misread = scan->parser->has_decimal_commas;
+    scan->parser->has_decimal_commas = NULL;
+    return misread ? warn(task->ctx,
+                          "%s seems to have decimal commas in the column `%s`, which are misread. "
+                          "Set the option autoDetect=true.",
+                          scan->text.piece.file->info.path, misread->name)
+                   : OK;
 }
 
 static void scan_close(void *state) {

@@ -36,6 +36,8 @@ static Status read_first_block(CsvReader *reader) {
     }
     reader->scanner.line_ends = line_ends_of(table, *rest);
     reader->is_at_start = false;
+    if (starts_file && charset_of_head(*rest)) // that explains whatever its quotes look like
+        reader->signs_told = SAW_DOUBLED_QUOTE | SAW_STRAY_QUOTE | SAW_OPEN_QUOTE;
     return starts_file ? csv_doubt_head(text->ctx, table, text->piece.file->info.path, *rest) : OK;
 }
 
@@ -60,7 +62,7 @@ static Status scan_records(CsvReader *reader, Arena *arena, size_t most, CsvReco
     if (csv_scanner_next(scanner, arena, most, out) != OK)
         return text_reader_blame(text, scanner->rest.data);
     QuoteSigns news = scanner->signs & ~reader->signs_told;
-    reader->signs_told = scanner->signs;
+    reader->signs_told |= news;
     return news ? csv_doubt_quotes(text->ctx, reader->table, text->piece.file->info.path, news)
                 : OK;
 }

@@ -42,7 +42,7 @@ static FieldList name_fields(Ctx *ctx, const CsvRecords *first) {
 }
 
 typedef struct {
-    const CsvTable *table;
+    CsvTable *table;
     const char *path;
     FieldList fields;
     Str first_line;
@@ -66,6 +66,11 @@ static Status read_names(Ctx *ctx, const TableFile *file, Inference *inference) 
         inference->fields = name_fields(ctx, &first);
         inference->first_line = (Str){str_copy(ctx->arena, line), line.length};
     }
+    CsvTable *table = inference->table;
+    for (size_t i = 0;
+         table->is_detected && table->dialect.has_header && i < inference->fields.count; i++)
+        list_push(ctx->arena, &table->header,
+                  str_copy(ctx->arena, csv_value(&first, first.items, i)));
     return OK;
 }
 
@@ -140,10 +145,13 @@ Status csv_infer_schema(Ctx *ctx, const FileTable *files, const Type **out) {
             return FAILED;
     bool infers_types = table->is_detected;
     TRY(options_get_flag(ctx, table->options, "inferSchema", &infers_types));
-    if (inference.path && table->is_detected)
-        TRY(csv_detect_types(ctx, files, table, infers_types, &inference.fields));
-    else if (inference.path && infers_types)
+    if (inference.path && table->is_detected) {
+        FOR_EACH (field, inference.fields)
+            field->type = infers_types ? NULL : field->type;
+        TRY(csv_detect_types(ctx, files, table, &inference.fields));
+    } else if (inference.path && infers_types) {
         TRY(infer_types(ctx, files, &inference));
+    }
     *out = type_struct(ctx->arena, inference.fields);
     return OK;
 }

@@ -16,9 +16,9 @@ typedef struct {
     bool is_detected; // by autoDetect
     bool trusts_schema, prunes_columns;
     int64_t skipped_lines; // at the start of each file
-    // With autoDetect, for each column that is not in Spark's spelling; otherwise NULL.
-    LIST(ScalarParser *) parsers;
-    NameList inferred_names; // so that a parser can be found for a field
+    // These two come from autoDetect.
+    NameList header;     // as the leading file has it, if it has one
+    Notation *notations; // one for each data field
 } CsvTable;
 
 // ---- Records from a file
@@ -50,8 +50,6 @@ Status csv_doubt_head(Ctx *ctx, const CsvTable *table, const char *path, Str hea
 Status csv_doubt_quotes(Ctx *ctx, const CsvTable *table, const char *path, QuoteSigns signs);
 // Puts the options that the files call for before the user's.
 Status csv_detect_options(Ctx *ctx, const FileTable *files, CsvTable *table);
-// Sets the type of each field, and the table's parsers.
-Status csv_detect_types(Ctx *ctx, const FileTable *files, CsvTable *table, bool infers_types,
-                        FieldList *fields);
-// NULL if Spark's parser serves the field.
-ScalarParser *csv_detected_parser(const CsvTable *table, const Field *field);
+// Sets the table's notations, and each type that is NULL.
+Status csv_detect_types(Ctx *ctx, const FileTable *files, CsvTable *table, FieldList *fields);
+Status raise_ambiguous(Ctx *ctx, const char *path, const char *question);
