@@ -4,6 +4,7 @@
 #   make demo       runs a plain PySpark script on generated data
 #   make test       the unit, SQL and Python tests
 #   make bench      races DuckDB: SUITE=tpch|tpcds|weblog SCALE=1 RACE='--threads 2'
+#   make bench-functions    races DuckDB on 30 functions and casts
 #   make latency    races Apache Spark from start-up, and on a tiny query
 #   make differential    compares random function calls with Apache Spark: CALLS=5000 SEED=1
 #   make answers    checks every TPC-DS query against Apache Spark at scale 1
@@ -43,7 +44,7 @@ define environment
 @$1/bin/pip install --quiet --disable-pip-version-check -r $2
 endef
 
-.PHONY: all packages servers java demo test bench latency differential answers docs wheel lint sanitize scoreboards check-all clean
+.PHONY: all packages servers java demo test bench bench-functions latency differential answers docs wheel lint sanitize scoreboards check-all clean
 .NOTPARALLEL:
 
 all: packages
@@ -58,6 +59,9 @@ test: all .venv/ready servers
 
 bench: all .venv/ready data/$(SUITE)-$(SCALE) $(QUERIES)
 	$(PYTHON) bench/race.py data/$(SUITE)-$(SCALE) $(QUERIES) $(RACE)
+
+bench-functions: all .venv/ready
+	$(PYTHON) bench/functions.py --data data $(RACE)
 
 latency: all .venv/ready java
 	$(PYTHON) bench/latency.py
@@ -81,6 +85,7 @@ lint: all .venv/ready
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	$(PYTHON) tools/check_source.py
+	$(PYTHON) tools/function_docs.py build/firesteel | cmp - docs/functions.md || { echo "Run make docs."; exit 1; }
 	tools/tidy
 
 sanitize: packages .venv/ready servers

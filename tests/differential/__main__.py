@@ -6,10 +6,13 @@ the calls run with ANSI mode off. The last digits of floats and doubles may diff
 
 import argparse
 import fnmatch
+import math
 import random
 import re
 import sys
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, cycle, islice
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parent.parent / "sqllogic"))
@@ -20,7 +23,8 @@ from client import Failure, Server, ServerLost, Session, Table  # noqa: E402
 from records import same_row  # noqa: E402
 from signatures import deterministic_functions  # noqa: E402
 
-BATCH_CALLS = 40
+BATCH_CALLS = 60
+ROUND_CALLS = 1500  # in one ANSI mode, after which the score so far is printed
 CAST_WEIGHT = 12  # casts are tried as often as this many functions
 
 SETTINGS = {
@@ -64,17 +68,19 @@ def run_batch(session, calls):
     return [Table([column], [row[at] for row in cells]) for at, column in enumerate(answer.columns)]
 
 
-def ask_spark(spark, calls, ours):
+def ask_spark(pool, spark, calls, ours):
     """Calls that gave us a value probably give Spark one, so only those are worth batching."""
     groups = defaultdict(list)
     for at, call in enumerate(calls):
         alone = call.kind == "generator" or isinstance(ours[at], Failure)
         groups[at if alone else call.kind].append(at)
-    answers = {}
-    for group in groups.values():
-        for start in range(0, len(group), BATCH_CALLS):
-            batch = group[start : start + BATCH_CALLS]
-            answers.update(zip(batch, run_batch(spark, [calls[at] for at in batch]), strict=True))
+    batches = [
+        group[start : start + BATCH_CALLS]
+        for group in groups.values()
+        for start in range(0, len(group), BATCH_CALLS)
+    ]
+    results = pool.map(lambda batch: run_batch(spark, [calls[at] for at in batch]), batches)
+    answers = dict(zip(chain(*batches), chain(*results), strict=True))
     return [answers[at] for at in range(len(calls))]
 
 
@@ -152,6 +158,7 @@ def parse_arguments():
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     parser.add_argument("--only", nargs="+", metavar="GLOB", help="function names")
     parser.add_argument("--show", type=int, default=3, help="differences for each function")
+    parser.add_argument("--jobs", type=int, default=3, help="queries that Spark runs at once")
     parser.add_argument("--strict", action="store_true")
     parser.add_argument("--min", type=float, default=99.8, help="exit 1 below this percentage")
     return parser.parse_args()
@@ -159,34 +166,36 @@ def parse_arguments():
 
 def main():
     options = parse_arguments()
-    spark = Server(options.spark, {})
+    spark, pool = Server(options.spark, {}), ThreadPoolExecutor(options.jobs)
     functions = choose_functions(options, spark)
     samples.add_sketches(open_session(spark, SPARK_SETTINGS))
-    draws = random.Random(options.seed)
+    draws, turns = random.Random(options.seed), cycle(functions)
+    round_calls = min(ROUND_CALLS, (options.calls + 1) // 2)
     differences, values, total = Counter(), 0, 0
-    for ansi in ("true", "false"):
+    for ansi in islice(cycle(["true", "false"]), math.ceil(options.calls / round_calls)):
         settings = SETTINGS | {"spark.sql.ansi.enabled": ansi}
-        calls = [
-            make_call(draws, *functions[i % len(functions)]) for i in range(options.calls // 2)
-        ]
+        calls = [make_call(draws, *function) for function in islice(turns, round_calls)]
         calls = [call for call in calls if call.template != READS_THE_CLOCK]
-        total += len(calls)
         ours = ask_firesteel(options.binary, settings, calls)
-        theirs = ask_spark(open_session(spark, settings | SPARK_SETTINGS), calls, ours)
-        values += sum(isinstance(answer, Table) and answer.rows != ["NULL"] for answer in theirs)
+        session = open_session(spark, settings | SPARK_SETTINGS)
+        theirs = ask_spark(pool, session, calls, ours)
+        session.release()
         for call, mine, expected in zip(calls, ours, theirs, strict=True):
             if agrees(mine, expected, options.strict):
                 continue
             differences[call.name] += 1
             if differences[call.name] <= options.show:
                 print(f"\n{query([call])}  -- ansi={ansi}\n  Spark: {describe(expected)}")
-                print(f"  ours:  {describe(mine)}", flush=True)
-    share = 100 * (1 - differences.total() / total)
-    print("\nDifferences:", *(f"{name} {count}," for name, count in differences.most_common()))
-    print(
-        f"Seed {options.seed}: {share:.2f}% of {total} calls to {len(dict(functions))} "
-        f"functions agree; {100 * values / total:.0f}% gave a value other than NULL"
-    )
+                print(f"  ours:  {describe(mine)}")
+        total += len(calls)
+        values += sum(isinstance(answer, Table) and answer.rows != ["NULL"] for answer in theirs)
+        share = 100 * (1 - differences.total() / total)
+        print(
+            f"\nSeed {options.seed}: {share:.2f}% of {total} calls to {len(dict(functions))} "
+            f"functions agree; {100 * values / total:.0f}% gave a value other than NULL",
+            flush=True,
+        )
+    print("Differences:", *(f"{name} {count}," for name, count in differences.most_common()))
     return share < options.min
 
 

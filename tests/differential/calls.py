@@ -19,6 +19,8 @@ SIZED = re.compile(
 CONSTANT = re.compile(
     r"\.(schema|options|type|relativeSD|lgConfigK|lgNomEntries|maxItems\w+|k)$|hll_union_agg\.allow"
 )
+# A tiny value for one of these keeps Spark busy for many minutes.
+PRECISION = re.compile(r"relativeSD|epsilon")
 HUGE = re.compile(r"\d{5}")
 
 
@@ -108,7 +110,8 @@ class CallMaker:
     def make_value(self, parameter, kind):
         place = f"{self.overload.name}.{parameter.name}"
         texts = samples.suited(samples.TEXTS, place)
-        if expressions := samples.suited(samples.EXPRESSIONS, place):
+        expressions = samples.suited(samples.EXPRESSIONS, place)
+        if expressions and (PRECISION.search(place) or self.random.random() < 0.9):
             return self.random.choice(expressions)
         if texts and kind in ("string", "binary") and self.random.random() < 0.9:
             return samples.quoted(self.random.choice(texts.split(";")))
@@ -156,7 +159,10 @@ class CallMaker:
                 r"<<(\d+)>>", lambda at: self.call.columns[int(at[1])][0], self.call.template
             )
             return Call(
-                overload.name, "scalar", f"(SELECT to_json(collect_list(struct(*))) FROM {sql})", []
+                overload.name,
+                "subquery",
+                f"(SELECT to_json(collect_list(struct(*))) FROM {sql})",
+                [],
             )
         return self.call
 
@@ -206,12 +212,12 @@ def make_grouping(random, name):
     call = f"{name}({random.choice(['a', 'b'] if name == 'grouping' else ['', 'a, b'])})"
     sets = random.choice(["ROLLUP", "CUBE"])
     rows = f"SELECT {call} AS g FROM VALUES ({keys}) AS t(a, b) GROUP BY {sets}(a, b)"
-    return Call(name, "scalar", f"(SELECT sum(g * g) FROM ({rows}))", [])
+    return Call(name, "subquery", f"(SELECT sum(g * g) FROM ({rows}))", [])
 
 
 def make_range(random):
     bounds = ", ".join(str(random.randint(-9, 30)) for _ in range(random.randint(1, 3)))
-    return Call("range", "scalar", f"(SELECT sum(id * id) FROM range({bounds}))", [])
+    return Call("range", "subquery", f"(SELECT sum(id * id) FROM range({bounds}))", [])
 
 
 # What the parser and the analyzer know, and the registry does not.

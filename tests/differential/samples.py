@@ -129,7 +129,7 @@ TEXTS = {
     r"xpath.*\.x?path": "r/a;r/b;r/b/text();//d;r/@a;sum(r/b);count(//b);r/b[2];r/a = 1;r[",
     r"(xpath.*|from_xml|of_xml)\.(xml|str)": XML,
     r"aes_\w+\.key": "sixteen byte key;a key of twenty-four b's",
-    r"aes_encrypt\.mode": "ECB",
+    r"aes_\w+\.mode": "ECB;GCM",
     r"aes_\w+\.padding": "DEFAULT;PKCS",
     r"collate\.(name|collation)": "UTF8_LCASE;unicode_ci;de;UTF8_BINARY_RTRIM;nowhere",
     r"(to_date|to_time|unix_timestamp).*\.(\w*str\w*|expr|time\w*)$": "2024-02-29;"
@@ -151,9 +151,14 @@ KINDS = {
 # SQL that suits a parameter, whatever its type. Sketches are added when the run starts.
 EXPRESSIONS = {
     r"\.options$": ["map('{}', '{}')".format(*option.split("=")) for option in OPTIONS.split(";")],
+    r"aes_decrypt\.expr": [
+        "aes_encrypt('ember', 'sixteen byte key', 'GCM', 'DEFAULT', binary('twelve bytes'))",
+        "aes_encrypt('ember', 'sixteen byte key', 'ECB')",
+    ],
+    r"percentile.*\.percentage": ["0", "0.25", "0.5D", "0.9", "1", "array(0.1, 0.75)"],
     r"\.relativeSD": ["0.02", "0.1D", "0.39", "0.4"],
     r"count_min_sketch\.(epsilon|confidence)": ["0.3D", "0.5D", "0.9D", "1D"],
-    r"kll_.*\.k$": ["8", "50", "200", "7"],
+    r"kll_.*\.k$": ["150", "200", "65535", "7"],
     r"kll_.*\.rank$": ["0D", "0.25", "0.5", "1", "1.5", "array(0.1D, 0.9D)"],
     r"\.lg(ConfigK|NomEntries)": ["4", "5", "8", "12", "3"],
     r"approx_top_k.*\.maxItems": ["1", "6", "30", "100"],
@@ -166,7 +171,7 @@ SKETCHES = {
     r"theta_.*\.(sketch|first|second)": "theta_sketch_agg(id, 5)",
     **{
         rf"kll_.*_{kind}\.(sketch|first|second)": f"kll_sketch_agg_{kind}({kind}(id % 9), 999)"
-        " FILTER (WHERE id < 40)"
+        " FILTER (WHERE id < 25)"
         for kind in ("bigint", "float", "double")
     },
     r"approx_top_k.*\.state": "approx_top_k_accumulate(int(sqrt(id)), 12).sketch",

@@ -105,6 +105,8 @@ INLINE bool decimal_average(Row row, void *state) {
     const Type *from = row.call->types[0], *to = row.call->type;
     int128_t average;
     bool fits = total->count > 0 && decimal_fits(total->sum, DECIMAL_MAX_PRECISION);
+    Condition condition =
+        fits ? E_NUMERIC_VALUE_OUT_OF_RANGE__WITH_SUGGESTION : E_ARITHMETIC_OVERFLOW;
     if (fits && from->precision <= AVERAGED_AS_DOUBLE)
         fits = decimal_from_double((double)total->sum / (double)total->count /
                                        (double)decimal_powers[from->scale],
@@ -113,7 +115,7 @@ INLINE bool decimal_average(Row row, void *state) {
         fits = decimal_divide(total->sum, from->scale, total->count, 0, to->scale, &average);
     if (fits && decimal_fits(average, to->precision))
         return put_decimal(row, average);
-    return row_fail(row, E_ARITHMETIC_OVERFLOW,
+    return row_fail(row, condition,
                     "The average does not fit in a %s. Use `try_avg` to get NULL instead.",
                     type_sql(row.call->scratch, to));
 }

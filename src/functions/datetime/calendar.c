@@ -81,6 +81,11 @@ static Status bind_days(Binding *binding) {
         if (cast_vector(ctx, ctx->arena, constant, &type_int, MODE_ANSI, &days->replacement) != OK)
             return raise_as(ctx, EXCEPTION_ANALYSIS, E_SECOND_FUNCTION_ARGUMENT_NOT_INTEGER,
                             "The days of `%s` must be an integer.", binding->name);
+        if (!vector_is_valid(constant, 0)) { // Spark unboxes it
+            days->replacement = literal_integer(ctx->arena, &type_int, 0);
+            days->label = "0";
+            binding->nullable = binding->arguments[0].nullable;
+        }
     }
     days->type = &type_int;
     return OK;
@@ -154,7 +159,10 @@ INLINE bool date_trunc_row(Row row) {
     int64_t micros = arg_int64(row, 1);
     int32_t offset = time_zone_offset(zone, micros);
     LocalTime local = local_at_offset(micros, offset);
-    bool fits = unit <= TIME_UNIT_DAY ? timestamp_from_local_near(zone, (LocalTime){local.days, truncate_micros(local.micros, unit)}, offset, &micros)
+    bool fits = unit <= TIME_UNIT_DAY
+                    ? timestamp_from_local_near(
+                          zone, (LocalTime){local.days, truncate_micros(local.micros, unit)},
+                          offset, &micros)
                     : timestamp_from_date(zone, truncate_days(local.days, unit), &micros);
     return fits ? put_int64(row, micros) : row_out_of_range(row);
 }
@@ -169,10 +177,8 @@ INLINE bool unit_unfit_for_time(Row row) {
 INLINE bool time_trunc_row(Row row) {
     TimeUnit unit = arg_unit(row, 0, time_unit_named);
     int64_t micros = arg_int64(row, 1) / NANOS_PER_MICRO;
-    return unit > TIME_UNIT_HOUR
-               ? unit_unfit_for_time(row)
-               : put_int64(row,
-                           truncate_micros(micros, unit) * NANOS_PER_MICRO);
+    return unit > TIME_UNIT_HOUR ? unit_unfit_for_time(row)
+                                 : put_int64(row, truncate_micros(micros, unit) * NANOS_PER_MICRO);
 }
 
 KERNEL(trunc_date, map_with_unit, trunc_row, 1, truncation_unit)
@@ -183,7 +189,8 @@ KERNEL(time_trunc, map_with_unit, time_trunc_row, 0, time_unit_named)
 INLINE bool round_down_all(Call *call, int32_t offset, uint64_t unit) {
     const int64_t *micros = call->arguments[1]->data;
     int64_t *out = call->result->data;
-    uint64_t shift = (uint64_t)(offset * MICROS_PER_SECOND + DISTANT_DAYS * MICROS_PER_DAY), bits = 0;
+    uint64_t shift = (uint64_t)(offset * MICROS_PER_SECOND + DISTANT_DAYS * MICROS_PER_DAY),
+             bits = 0;
     for (size_t i = 0, count = call->count; i < count; i++) {
         uint64_t positive = (uint64_t)micros[i] + shift;
         bits |= positive;
@@ -248,7 +255,8 @@ INLINE bool timestamp_diff_row(Row row) {
         return unit_unfit_for_timestamp(row);
     if (unit < TIME_UNIT_MONTH) {
         int64_t span;
-        return args_wall_clock_span(row, 1, 2, &span) ? put_int64(row, whole_units(span, unit)) : row_out_of_range(row);
+        return args_wall_clock_span(row, 1, 2, &span) ? put_int64(row, whole_units(span, unit))
+                                                      : row_out_of_range(row);
     }
     LocalTime start = arg_local(row, 1), end = arg_local(row, 2);
     end.days += (end.days < start.days && end.micros > start.micros) -
@@ -259,8 +267,11 @@ INLINE bool timestamp_diff_row(Row row) {
 
 INLINE bool time_diff_row(Row row) {
     TimeUnit unit = arg_unit(row, 0, time_unit_named);
-    return unit > TIME_UNIT_HOUR ? unit_unfit_for_time(row)
-                                 : put_int64(row, whole_units((arg_int64(row, 2) - arg_int64(row, 1)) / NANOS_PER_MICRO, unit));
+    return unit > TIME_UNIT_HOUR
+               ? unit_unfit_for_time(row)
+               : put_int64(
+                     row,
+                     whole_units((arg_int64(row, 2) - arg_int64(row, 1)) / NANOS_PER_MICRO, unit));
 }
 
 KERNEL(timestamp_add_units, map_with_unit, timestamp_add_row, 0, addition_unit)
@@ -276,7 +287,8 @@ INLINE bool elapsed_units_row(Row row) {
 
 static Status timestamp_diff(Call *call) {
     Clock *clock = call->state;
-    clock->unit = call->constants[0] ? time_unit_named(vector_string(call->constants[0], 0)) : TIME_UNIT_UNKNOWN;
+    clock->unit = call->constants[0] ? time_unit_named(vector_string(call->constants[0], 0))
+                                     : TIME_UNIT_UNKNOWN;
     return clock->unit < TIME_UNIT_MONTH && !clock->zones.session->rules
                ? map_dense(call, elapsed_units_row, SHAPE_INT64)
                : map_rows(call, timestamp_diff_row);

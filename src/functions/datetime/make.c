@@ -72,6 +72,8 @@ INLINE bool put_in_zone(Row row, size_t at, LocalTime local) {
 
 // A leap second, 60, is the start of the next minute.
 INLINE bool from_fields_row(Row row) {
+    if (row.call->argument_count > 6 && !arg_named_zone(row, 6)) // it is checked first
+        return false;
     CivilDate date = args_civil(row);
     ClockFields clock = args_clock(row, 3);
     if (clock.micros > MICROS_PER_MINUTE && clock.micros < MICROS_PER_MINUTE + MICROS_PER_SECOND)

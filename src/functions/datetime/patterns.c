@@ -145,18 +145,24 @@ static bool is_date_or_timestamp(const Type *type) {
 
 // The entry's `variant` is its result type, or NULL for the session's kind of timestamp.
 static Status bind_conversion(Binding *binding) {
-    static const Function reinterpret = {
-        .names = "to_timestamp", .flags = INTERNAL | NEVER_FAILS, .prepare = clock_prepare, .kernel = reinterpret_timestamp};
+    static const Function reinterpret = {.names = "to_timestamp",
+                                         .flags = INTERNAL | NEVER_FAILS,
+                                         .prepare = clock_prepare,
+                                         .kernel = reinterpret_timestamp};
     Argument *value = &binding->arguments[0];
     const Type *result = binding->function->variant;
     binding->result = result = result ? result : timestamp_type_of_session(binding->ctx);
     bool has_pattern = binding->count == 2;
     bool numeric = type_is_numeric(value->given) && result->kind == TYPE_TIMESTAMP && !has_pattern;
+    if (has_pattern && binding->mode == MODE_TRY && type_is_numeric(value->given))
+        return raise_error(binding->ctx, E_DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE,
+                           "`%s` cannot read a number with a pattern.", binding->name);
     if (!is_date_or_timestamp(value->given) && !numeric)
         value->type = &type_string;
     if (!has_pattern) {
         binding->function = cast_function(value->type, result, binding->mode);
-        binding->nullable = value->nullable || cast_may_give_null(value->type, result, binding->mode);
+        binding->nullable =
+            value->nullable || cast_may_give_null(value->type, result, binding->mode);
         return OK;
     }
     binding->nullable |= binding->mode != MODE_ANSI;

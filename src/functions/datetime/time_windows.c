@@ -13,12 +13,12 @@ static Status read_duration(Binding *binding, size_t index, int64_t *out) {
     const Argument *argument = &binding->arguments[index];
     TypeKind kind = argument->type->kind;
     const Vector *value = NULL;
-    if (argument->foldable && (kind == TYPE_STRING || kind == TYPE_INT || kind == TYPE_BIGINT))
+    if (argument->literal && (kind == TYPE_STRING || kind == TYPE_INT || kind == TYPE_BIGINT))
         TRY(binding_constant(binding, index, &value));
     if (!value || !vector_is_valid(value, 0))
         return raise_as(
             ctx, EXCEPTION_ANALYSIS, E_UNNAMED,
-            "A duration of `window` must be a constant string or number of microseconds.");
+            "A duration of `window` must be a literal string or number of microseconds.");
     if (kind != TYPE_STRING) {
         *out = (int64_t)vector_integer(value, 0);
         return OK;
@@ -105,7 +105,7 @@ const Function time_window_functions[] = {
      .example = {"window(TIMESTAMP '2024-05-01 10:07:00', '5 minutes').start",
                  "2024-05-01 10:05:00"}},
     {.names = "session_window",
-     .signature = "(time_column any_timestamp, gap_duration string|interval) -> ?",
+     .signature = "(time_column any_timestamp, gap_duration strict string|interval) -> ?",
      .rewrite =
          "named_struct('start', time_column, 'end', time_column + CAST(gap_duration AS INTERVAL))",
      .doc = "As a group key, the run of rows with no more than the gap between one and the next, "

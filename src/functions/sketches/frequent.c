@@ -257,7 +257,7 @@ static void write_value(Text *out, const Type *type, Str bytes, size_t position)
 }
 
 void frequent_write(const Frequent *sketch, const Type *type, Text *out) {
-    bool is_empty = sketch->active == 0;
+    bool is_empty = sketch->total == 0;
     SKETCH_BYTES(out, is_empty ? EMPTY_WORDS : FULL_WORDS, VERSION, FAMILY, sketch->log_most,
                  sketch->log_slots, is_empty ? FLAGS_EMPTY : 0, 0, 0);
     if (!is_empty) {
@@ -273,6 +273,13 @@ void frequent_write(const Frequent *sketch, const Type *type, Text *out) {
         if (counter->count > 0)
             write_value(out, type, view_str(&counter->value), position++);
     sketch_write_big_endian(out, (uint64_t)sketch->nulls, 8);
+}
+
+size_t frequent_leading_run(const Frequent *sketch) {
+    size_t length = 0;
+    while (sketch->slots[length].count > 0)
+        length++;
+    return length;
 }
 
 static bool read_value(Arena *arena, SketchReader *in, Vector *values) {
@@ -296,10 +303,11 @@ static bool read_value(Arena *arena, SketchReader *in, Vector *values) {
     return true;
 }
 
-static bool read_counters(Arena *arena, SketchReader *in, const Type *type, Frequent *out) {
+static bool read_counters(Arena *arena, SketchReader *in, const Type *type, size_t first,
+                          Frequent *out) {
     size_t count = (uint32_t)sketch_read(in, 8);
     uint64_t total = sketch_read(in, 8), lost = sketch_read(in, 8);
-    SketchReader counts = {sketch_take(in, 8 * count)};
+    Str counts = sketch_take(in, 8 * count);
     Str flags = sketch_take(in, type->kind == TYPE_BOOLEAN ? (count + 7) / 8 : 0);
     if (in->is_short || total > MOST_COUNT || lost > total)
         return false;
@@ -310,8 +318,9 @@ static bool read_counters(Arena *arena, SketchReader *in, const Type *type, Freq
         else if (!read_value(arena, in, values))
             return false;
     Counter *counters = frequent_counters(arena, values);
-    for (size_t i = 0; i < count; i++) {
-        counters[i].count = (int64_t)sketch_read(&counts, 8);
+    for (size_t step = 0; step < count; step++) {
+        size_t i = (first + step) % count;
+        counters[i].count = (int64_t)load_64(counts.data + 8 * i);
         if (counters[i].count <= 0 || counters[i].count > (int64_t)total - out->total)
             return false;
         frequent_add(arena, out, counters[i]);
@@ -321,7 +330,7 @@ static bool read_counters(Arena *arena, SketchReader *in, const Type *type, Freq
     return true;
 }
 
-bool frequent_read(Arena *arena, Str bytes, const Type *type, Frequent *out) {
+bool frequent_read(Arena *arena, Str bytes, const Type *type, size_t first, Frequent *out) {
     SketchReader in = {bytes};
     struct {
         uint8_t words, version, family, log_most, log_slots, flags, unused[2];
@@ -333,7 +342,7 @@ bool frequent_read(Arena *arena, Str bytes, const Type *type, Frequent *out) {
         return false;
     *out = table_new(arena, head.log_most,
                      head.words == EMPTY_WORDS ? LEAST_LOG_SLOTS : head.log_slots);
-    if (head.words == FULL_WORDS && !read_counters(arena, &in, type, out))
+    if (head.words == FULL_WORDS && !read_counters(arena, &in, type, first, out))
         return false;
     out->nulls = (int64_t)__builtin_bswap64(sketch_read(&in, 8));
     return !in.is_short && in.rest.length == 0 && (uint64_t)out->nulls <= MOST_COUNT;

@@ -32,4 +32,7 @@ void frequent_append_value(Arena *arena, Vector *target, const Counter *counter)
 
 // `type` is that of the values.
 void frequent_write(const Frequent *sketch, const Type *type, Text *out);
-bool frequent_read(Arena *arena, Str bytes, const Type *type, Frequent *out);
+// Counters are put back from the `first`, going round. The library starts from 0; starting from
+// frequent_leading_run puts each in the very slot that it had.
+bool frequent_read(Arena *arena, Str bytes, const Type *type, size_t first, Frequent *out);
+size_t frequent_leading_run(const Frequent *sketch);

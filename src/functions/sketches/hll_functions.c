@@ -105,7 +105,7 @@ static Status bind_values(Binding *binding) {
 
 static Status bind_sketches(Binding *binding) {
     int32_t allows_sizes;
-    TRY(sketch_bind_size(binding, 1, E_HLL_K_MUST_BE_CONSTANT, &allows_sizes));
+    TRY(sketch_bind_size(binding, 1, E_DATATYPE_MISMATCH__NON_FOLDABLE_INPUT, &allows_sizes));
     binding->data = NEW(binding->ctx->arena, Request, DEFAULT_LOG_K, allows_sizes);
     binding->count = 1;
     return OK;

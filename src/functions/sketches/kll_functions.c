@@ -176,20 +176,31 @@ static Status rank_at(Call *call, KllRanks ranks, const Vector *asked, size_t at
     return OK;
 }
 
-static Status answer_row(Call *call, size_t row, Question *question, Vector *out) {
+static Status read_ranks(Call *call, size_t row, KllRanks *out) {
     Kll sketch;
     TRY(read_sketch(call, call->scratch, vector_string(call->arguments[0], row), &sketch));
     if (sketch.total == 0)
         return raise_as(call->ctx, EXCEPTION_RUNTIME, E_KLL_INVALID_INPUT_SKETCH_BUFFER,
                         "An empty KLL sketch has no ranks or quantiles.");
-    KllRanks ranks = kll_ranks(call->scratch, &sketch);
+    *out = kll_ranks(call->scratch, &sketch);
+    return OK;
+}
+
+static Status answer_row(Call *call, size_t row, Question *question, Vector *out) {
     const Vector *asked = call->arguments[1];
-    if (asked->type->kind != TYPE_ARRAY)
-        return question(call, ranks, asked, row, out);
-    Span span = vector_span(asked, row);
-    vector_append_span(call->scratch, out, (Span){(uint32_t)out->children[0]->count, span.length});
+    Span span = {(uint32_t)row, 1};
+    if (asked->type->kind == TYPE_ARRAY) {
+        span = vector_span(asked, row);
+        vector_append_span(call->scratch, out,
+                           (Span){(uint32_t)out->children[0]->count, span.length});
+        asked = asked->children[0];
+        out = out->children[0];
+    }
+    KllRanks ranks = {0};
+    if (span.length > 0)
+        TRY(read_ranks(call, row, &ranks));
     for (size_t i = 0; i < span.length; i++)
-        TRY(question(call, ranks, asked->children[0], span.start + i, out->children[0]));
+        TRY(question(call, ranks, asked, span.start + i, out));
     return OK;
 }
 

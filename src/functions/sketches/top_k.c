@@ -15,9 +15,9 @@ typedef struct {
     int32_t tracked;
 } State;
 
-static Status read_sketch(Call *call, Arena *arena, Str bytes, Frequent *out) {
+static Status read_sketch(Call *call, Arena *arena, Str bytes, size_t first, Frequent *out) {
     const Request *request = call->bound;
-    return frequent_read(arena, bytes, request->item, out)
+    return frequent_read(arena, bytes, request->item, first, out)
                ? OK
                : raise_not_a_sketch(call->ctx, E_UNNAMED, "approx_top_k");
 }
@@ -31,7 +31,8 @@ static Status read_struct(Call *call, size_t row, State *out) {
                         "A sketch of `%.*s` is among those of `%s`.", STR_ARGUMENTS(ddl),
                         request->ddl);
     out->tracked = ((const int32_t *)fields[FIELD_TRACKED]->data)[row];
-    return read_sketch(call, call->scratch, vector_string(fields[FIELD_SKETCH], row), &out->sketch);
+    return read_sketch(call, call->scratch, vector_string(fields[FIELD_SKETCH], row), 0,
+                       &out->sketch);
 }
 
 static Status check_room(Ctx *ctx, int32_t k, int32_t tracked) {
@@ -126,6 +127,7 @@ static Status save(Call *call, const void *data, Text *out) {
     const State *state = data;
     if (state->sketch.slots) {
         sketch_write(out, (uint32_t)state->tracked, 4);
+        sketch_write(out, frequent_leading_run(&state->sketch), 4);
         frequent_write(&state->sketch, ((const Request *)call->bound)->item, out);
     }
     return OK;
@@ -135,17 +137,20 @@ static Status load(Call *call, Str saved, void *data) {
     State *state = data;
     SketchReader in = {saved};
     state->tracked = (int32_t)sketch_read(&in, 4);
-    return saved.length > 0 ? read_sketch(call, call->heap, in.rest, &state->sketch) : OK;
+    size_t first = sketch_read(&in, 4);
+    return saved.length > 0 ? read_sketch(call, call->heap, in.rest, first, &state->sketch) : OK;
 }
 
 // Spark's last step merges the saved state into an empty one, which decides the order of ties.
 static Status final_state(Call *call, const State *state, State *out) {
     Call last = *call;
     last.heap = call->scratch;
-    Text saved = {call->scratch};
-    State loaded = {0};
-    TRY(save(&last, state, &saved));
-    TRY(load(&last, text_str(&saved), &loaded));
+    State loaded = *state;
+    if (state->sketch.slots) {
+        Text bytes = {call->scratch};
+        frequent_write(&state->sketch, ((const Request *)call->bound)->item, &bytes);
+        TRY(read_sketch(call, call->scratch, text_str(&bytes), 0, &loaded.sketch));
+    }
     *out = (State){0};
     started(&last, last.heap, out);
     return merge_one(&last, out, &loaded) ? check_limits(call->ctx) : FAILED;

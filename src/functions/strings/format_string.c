@@ -259,6 +259,31 @@ static bool is_held_as_integer(const Type *type) {
            type->kind != TYPE_DECIMAL;
 }
 
+static Status write_string(Call *call, const Vector *values, size_t row);
+
+static Status write_member(Call *call, const Vector *values, size_t row, bool is_first) {
+    text_add(&call->text, is_first ? "" : ",");
+    if (vector_is_valid(values, row))
+        return write_string(call, values, row);
+    text_add(&call->text, "null");
+    return OK;
+}
+
+// As Spark's internal arrays, maps and rows show themselves.
+static Status write_nested(Call *call, const Vector *values, size_t row) {
+    TypeKind kind = values->type->kind;
+    Span span = kind == TYPE_STRUCT ? (Span){(uint32_t)row, 1} : vector_span(values, row);
+    text_add(&call->text, kind == TYPE_MAP ? "keys: [" : "[");
+    for (size_t child = 0; child < values->type->fields.count; child++) {
+        text_add(&call->text, kind == TYPE_MAP && child > 0 ? "], values: [" : "");
+        for (size_t i = 0; i < span.length; i++)
+            TRY(write_member(call, values->children[child], span.start + i,
+                             (kind == TYPE_STRUCT ? child : i) == 0));
+    }
+    text_push(&call->text, ']');
+    return OK;
+}
+
 // As Java's toString.
 static Status write_string(Call *call, const Vector *values, size_t row) {
     const Type *type = values->type;
@@ -276,7 +301,9 @@ static Status write_string(Call *call, const Vector *values, size_t row) {
     else if (type->kind == TYPE_DECIMAL) {
         char *room = text_room(out, DECIMAL_TEXT_SIZE);
         out->length += decimal_print_scientific(room, vector_integer(values, row), type->scale);
-    } else
+    } else if (type_is_nested(type))
+        return write_nested(call, values, row);
+    else
         return raise_not_built(call->ctx, "Formatting the type %s without a cast to STRING",
                                type_sql(call->scratch, type));
     return OK;
