@@ -12,6 +12,7 @@ import os
 import statistics
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,7 +44,7 @@ FROM (
         h % 99999989 / 1000 + 1 AS x,
         ((h % 9999991)::DECIMAL(12) * 0.01)::DECIMAL(12, 2) AS price,
         make_timestamp(1500000000000000 + h % 300000000 * 1000000) AS moment,
-        ['Oak', 'Ash', 'Silver Birch', 'Elm', 'Rowan'][h % 5 + 1] AS wood
+        ['Oak', 'Ash', 'Hornbeam', 'Elm', 'Rowan'][h % 5 + 1] AS wood
     FROM range($rows)
 )
 """
@@ -134,8 +135,7 @@ def write_data(path: Path, rows: int) -> None:
 
 
 def cpu_seconds(pid: int) -> float:
-    tasks = Path(f"/proc/{pid}/task").iterdir()
-    return sum(int((task / "schedstat").read_text().split()[0]) for task in tasks) / 1e9
+    return time.clock_gettime(~pid << 3 | 2)  # the id that clock_getcpuclockid gives on Linux
 
 
 def by_cpu(racer: engines.Racer, sql: str, runs: int) -> tuple[float, pa.Table]:
