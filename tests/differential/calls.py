@@ -181,10 +181,12 @@ class CallMaker:
             kind = self.random.choice(samples.NUMERIC)
             self.call.columns.append([samples.value(self.random, kind) for _ in range(GROUP_ROWS)])
             text += f" WITHIN GROUP (ORDER BY <<{len(self.call.columns) - 1}>>)"
-        if name == "mode" and len(arguments) == 1:  # which of a tie Spark picks is left open
+        if name == "mode" and arguments:  # which of a tie Spark picks is left open
             return f"mode({arguments[0]}, true)"
         if name == "aes_encrypt":  # the other modes are random
             return f"aes_encrypt({arguments[0]}, {arguments[1]}, 'ECB')"
+        if name == "hll_union_agg":  # its bytes have a field that nothing reads
+            return f"hll_sketch_estimate({text})"
         if name == "collect_set":  # Spark promises no order
             return f"sort_array({text})"
         return f"{text} OVER (ORDER BY n)" if self.overload.kind == "window" else text

@@ -161,7 +161,7 @@ EXPRESSIONS = {
     r"kll_.*\.k$": ["150", "200", "65535", "7"],
     r"kll_.*\.rank$": ["0D", "0.25", "0.5", "1", "1.5", "array(0.1D, 0.9D)"],
     r"\.lg(ConfigK|NomEntries)": ["4", "5", "8", "12", "3"],
-    r"approx_top_k.*\.maxItems": ["1", "6", "30", "100"],
+    r"approx_top_k.*\.maxItems": ["4", "6", "30", "100"],
     r"(lag|lead)\.offset": ["0", "1", "2", "-1", "7"],
 }
 

@@ -1,5 +1,6 @@
 // Casts among dates, times, timestamps and intervals, and between them and numbers.
 #include "functions/cast/kernels.h"
+#include "functions/datetime/common.h"
 #include "types/decimal.h"
 #include "types/interval.h"
 
@@ -54,8 +55,15 @@ INLINE Status map_in_zone(Call *call, RowFunction *function, const TimeZone *zon
 
 KERNEL(date_to_timestamp, map_in_zone, date_to_timestamp_row, zone_of(call, call->type))
 KERNEL(timestamp_to_date, map_in_zone, timestamp_to_date_row, zone_of(call, call->types[0]))
-KERNEL(drop_zone, map_in_zone, drop_zone_row, cast_zones(call)->session)
-KERNEL(add_zone, map_in_zone, add_zone_row, cast_zones(call)->session)
+
+// In UTC the wall clock is the instant.
+INLINE Status change_zone(Call *call, RowFunction *function) {
+    const TimeZone *zone = cast_zones(call)->session;
+    return !zone->rules && zone->offset == 0 ? same_bits(call) : map_in_zone(call, function, zone);
+}
+
+KERNEL(drop_zone, change_zone, drop_zone_row)
+KERNEL(add_zone, change_zone, add_zone_row)
 
 // ---- From numbers
 

@@ -1,14 +1,14 @@
 // Checksums and cryptographic digests.
+#include "functions/hash/md5.h"
 #include "functions/math/radix.h"
 #include "functions/row.h"
 
 #include <libdeflate.h>
 #include <openssl/evp.h>
 
-typedef enum { MD5, SHA1, SHA224, SHA256, SHA384, SHA512, ALGORITHM_COUNT } Algorithm;
+typedef enum { SHA1, SHA224, SHA256, SHA384, SHA512, ALGORITHM_COUNT } Algorithm;
 
-static const char *const algorithm_names[] = {"MD5",    "SHA1",   "SHA224",
-                                              "SHA256", "SHA384", "SHA512"};
+static const char *const algorithm_names[] = {"SHA1", "SHA224", "SHA256", "SHA384", "SHA512"};
 
 // Fetching an algorithm costs more than a short digest, so each is fetched once, when first used.
 typedef struct {
@@ -47,7 +47,6 @@ static bool put_digest(Row row, Algorithm algorithm) {
     return put_view(row, (Str){text, 2 * (size_t)length});
 }
 
-INLINE bool md5_row(Row row) { return put_digest(row, MD5); }
 INLINE bool sha1_row(Row row) { return put_digest(row, SHA1); }
 
 INLINE bool sha2_row(Row row) {
@@ -66,7 +65,22 @@ INLINE bool crc32_row(Row row) {
     return put_int64(row, libdeflate_crc32(0, input.data, input.length));
 }
 
-KERNEL(md5, map_rows, md5_row)
+static Status md5(Call *call) {
+    char *text = arena_bytes(call->scratch, call->count * 2 * MD5_SIZE);
+    for (size_t base = 0; base < call->count; base += MD5_LANES) {
+        size_t count = MIN(call->count - base, MD5_LANES);
+        Str messages[MD5_LANES] = {0};
+        char digests[MD5_LANES][MD5_SIZE];
+        for (size_t i = 0; i < count; i++)
+            messages[i] = vector_string(call->arguments[0], base + i);
+        md5_digests(messages, digests);
+        hex_print(text, (Str){(const char *)digests, count * MD5_SIZE}, false);
+        for (size_t i = 0; i < count; i++, text += 2 * MD5_SIZE)
+            ((View *)call->result->data)[base + i] = view_of((Str){text, 2 * MD5_SIZE});
+    }
+    return OK;
+}
+
 KERNEL(sha1, map_rows, sha1_row)
 KERNEL(sha2, map_rows, sha2_row)
 KERNEL(crc32, map_rows, crc32_row)
@@ -75,7 +89,6 @@ const Function digest_functions[] = {
     {.names = "md5",
      .signature = "(expr binary) -> text",
      .flags = NEVER_FAILS,
-     .prepare = prepare_digester,
      .kernel = md5,
      .doc = "The MD5 digest, in hexadecimal.",
      .example = {"md5('abc')", "900150983cd24fb0d6963f7d28e17f72"}},

@@ -59,9 +59,24 @@ INLINE bool round_real_row(Row row) {
                                                   : decimal_to_double(digits, scale));
 }
 
+// The usual case: some of the digits after the point go, half up, and all fits 64 bits.
+static Status round_decimals(Call *call) {
+    const Type *from = call->types[0], *to = call->type;
+    if (from->layout != LAYOUT_INT64 || to->layout != LAYOUT_INT64 || scale_of(call) < 0 ||
+        rounding_of(call) != ROUND_HALF_UP)
+        return map_rows(call, round_decimal_row);
+    const int64_t *values = call->arguments[0]->data;
+    uint64_t *out = call->result->data, unit = (uint64_t)decimal_powers[from->scale - to->scale];
+    for (size_t i = 0, count = call->count; i < count; i++) {
+        uint64_t sign = (uint64_t)(values[i] >> 63), size = ((uint64_t)values[i] ^ sign) - sign;
+        out[i] = ((size + unit / 2) / unit ^ sign) - sign;
+    }
+    return OK;
+}
+
 static Status round_number(Call *call) {
     switch (call->type->kind) {
-    case TYPE_DECIMAL: return map_rows(call, round_decimal_row);
+    case TYPE_DECIMAL: return round_decimals(call);
     case TYPE_FLOAT: return map_shaped(call, round_real_row, SHAPE_FLOAT);
     case TYPE_DOUBLE: return map_shaped(call, round_real_row, SHAPE_DOUBLE);
     default: return map_ints(call, round_int_row);

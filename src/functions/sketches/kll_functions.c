@@ -165,6 +165,10 @@ static Status quantile_at(Call *call, KllRanks ranks, const Vector *asked, size_
 }
 
 static Status rank_at(Call *call, KllRanks ranks, const Vector *asked, size_t at, Vector *out) {
+    if (type_is_floating(asked->type) && vector_is_valid(asked, at) &&
+        isnan(vector_double(asked, at)))
+        return raise_as(call->ctx, EXCEPTION_RUNTIME, E_KLL_INVALID_INPUT_SKETCH_BUFFER,
+                        "NaN has no rank.");
     int64_t item = !vector_is_valid(asked, at)        ? 0
                    : value_type(call) == &type_bigint ? (int64_t)vector_integer(asked, at)
                                                       : kll_item_of(vector_double(asked, at) + 0.0);

@@ -13,7 +13,7 @@ static Status bind_collate(Binding *binding) {
     Ctx *ctx = binding->ctx;
     Argument *argument = &binding->arguments[1];
     Str name = {0};
-    if (!argument->foldable)
+    if (!argument->foldable && argument->given->kind == TYPE_STRING)
         return raise_error(ctx, E_NON_FOLDABLE_ARGUMENT,
                            "The name of a collation must be a constant.");
     if (argument->given->kind == TYPE_STRING)
