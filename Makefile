@@ -3,6 +3,7 @@
 #   make            build/firesteel and build/libfiresteel.{so,a}
 #   make demo       runs a plain PySpark script on generated data
 #   make test       the unit, SQL and Python tests
+#   make test-s3    the S3 tests, on a real server and with no network
 #   make bench      races DuckDB: SUITE=tpch|tpcds|weblog SCALE=1 RACE='--threads 2'
 #   make bench-functions    races DuckDB on 30 functions and casts
 #   make latency    races Apache Spark from start-up, and on a tiny query
@@ -44,7 +45,7 @@ define environment
 @$1/bin/pip install --quiet --disable-pip-version-check -r $2
 endef
 
-.PHONY: all packages servers java demo test bench bench-functions latency differential answers docs wheel lint sanitize scoreboards check-all clean
+.PHONY: all packages servers test-s3 java demo test bench bench-functions latency differential answers docs wheel lint sanitize scoreboards check-all clean
 .NOTPARALLEL:
 
 all: packages
@@ -56,6 +57,10 @@ demo: all .venv/ready data/tpch-1
 test: all .venv/ready servers
 	$(call build,build,,unit_tests)
 	$(call test,build)
+
+test-s3: all .venv/ready .seaweedfs/bin/weed
+	@tools/install-packages iproute2
+	tools/loopback-only $(PYTHON) -m pytest -q tests/s3
 
 bench: all .venv/ready data/$(SUITE)-$(SCALE) $(QUERIES)
 	$(PYTHON) bench/race.py data/$(SUITE)-$(SCALE) $(QUERIES) $(RACE)
@@ -95,7 +100,7 @@ sanitize: packages .venv/ready servers
 scoreboards: all .venv/ready data/tpch-0.01
 	$(PYTHON) tools/scoreboards.py $(SHARED) $(BOARDS)
 
-check-all: test lint sanitize answers data/tpch-0.01 java
+check-all: test test-s3 lint sanitize answers data/tpch-0.01 java
 	$(PYTHON) tools/scoreboards.py $(SHARED) --whole
 	tools/tidy --checks='clang-analyzer-*,-clang-analyzer-security.insecureAPI.*'
 	$(call build,build-thread,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=thread,firesteel unit_tests)
@@ -103,6 +108,7 @@ check-all: test lint sanitize answers data/tpch-0.01 java
 	$(PYTHON) bench/servers.py $(PYTHON) tests/sqllogic --skip-own --remote {url}
 	$(PYTHON) tests/random_queries --binary build/firesteel --count 20000
 	$(PYTHON) bench/servers.py $(PYTHON) tests/random_queries --binary build/firesteel --spark {url} --count 1000
+	KILLS=100 $(PYTHON) -m pytest -q tests/python/test_safe_writes.py -k killed
 	tools/check-install
 
 clean:
@@ -116,6 +122,11 @@ packages:
 # What the tests of sources start for themselves.
 servers:
 	@tools/install-packages postgresql
+
+.seaweedfs/bin/weed:
+	@command -v micromamba >/dev/null || { echo "The S3 tests need micromamba, to install SeaweedFS."; exit 1; }
+	@echo "Installing into .seaweedfs: seaweedfs, from conda-forge"
+	@micromamba create --quiet --yes --prefix $(CURDIR)/.seaweedfs --override-channels -c conda-forge seaweedfs
 
 java:
 	@command -v java >/dev/null || tools/install-packages default-jre-headless

@@ -1,5 +1,5 @@
 #include "base/context.h"
-#include "base/url.h"
+#include "base/secrets.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -7,6 +7,3 @@
 char *url_decode(Arena *arena, Str text);
 // Escapes all but letters, digits, - . _ ~ and the characters in `kept`.
 void url_encode(Text *out, const char *text, const char *kept);
-// Overwrites with stars, in each URL in the text, the password and the values of the parameters
-// that grant access, such as a signature.
-void url_hide_secrets(char *text);

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/log.h"
+#include "base/secrets.h"
 #include "base/settings.h"
 #include "base/thread.h"
 
@@ -38,6 +39,7 @@ Status warn(Ctx *ctx, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    url_hide_secrets(message);
     const char *handling = setting_text(ctx, "firesteel.warnings");
     if (strcmp(handling, "error") == 0)
         return raise_as(ctx, EXCEPTION_SPARK, E_UNNAMED,

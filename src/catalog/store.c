@@ -2,6 +2,7 @@
 
 #include "base/thread.h"
 #include "base/uuid.h"
+#include "catalog/journal.h"
 #include "catalog/names.h"
 #include "storage/storage.h"
 
@@ -140,6 +141,43 @@ static Status initialize(Ctx *ctx, Catalog *catalog) {
     return run_plain(ctx, catalog, "COMMIT");
 }
 
+// Holds the id of the latest transaction that moved folders and was committed.
+static const StoreKey committed_key = {"journal", "", "committed"};
+
+// Gives no moves if they were committed.
+static Status find_unfinished_moves(Ctx *ctx, Catalog *catalog, const char **warehouse,
+                                    SettingList *out) {
+    const char *id;
+    SettingList committed = {0};
+    TRY(catalog_folder(ctx, catalog, warehouse));
+    TRY(journal_read(ctx, *warehouse, &id, out));
+    if (id)
+        TRY(run(ctx, catalog,
+                "SELECT name, definition FROM objects WHERE kind = ? AND definition = ?",
+                LIST_OF(ctx->arena, NameList, committed_key.kind, id), &committed));
+    out->count = committed.count > 0 ? 0 : out->count;
+    return OK;
+}
+
+// Takes the write lock, and puts back what a process that died while it held the lock had moved.
+static Status begin_writing(Ctx *ctx, Catalog *catalog) {
+    const char *warehouse;
+    SettingList moves = {0};
+    TRY(run_plain(ctx, catalog, "BEGIN IMMEDIATE"));
+    if (catalog_lasts(catalog))
+        TRY(find_unfinished_moves(ctx, catalog, &warehouse, &moves));
+    return moves.count > 0 ? journal_undo(ctx, warehouse, moves) : OK;
+}
+
+static Status recover(Ctx *ctx, Catalog *catalog) {
+    const char *warehouse;
+    SettingList moves;
+    if (find_unfinished_moves(ctx, catalog, &warehouse, &moves) == OK && moves.count == 0)
+        return OK;
+    TRY(begin_writing(ctx, catalog));
+    return run_plain(ctx, catalog, "COMMIT");
+}
+
 static Status connect_to_file(Ctx *ctx, Catalog *catalog) {
     const char *path = ":memory:";
     if (catalog_lasts(catalog)) {
@@ -154,7 +192,9 @@ static Status connect_to_file(Ctx *ctx, Catalog *catalog) {
     sqlite3_busy_timeout(catalog->connection, BUSY_MILLISECONDS);
     bool is_empty;
     TRY(check_format(ctx, catalog, &is_empty));
-    return is_empty ? initialize(ctx, catalog) : OK;
+    return is_empty                 ? initialize(ctx, catalog)
+           : catalog_lasts(catalog) ? recover(ctx, catalog)
+                                    : OK;
 }
 
 static Status ensure_connected(Ctx *ctx, Catalog *catalog) {
@@ -172,7 +212,7 @@ Status transaction_begin(Ctx *ctx, Catalog *catalog, Transaction *out) {
     *out = (Transaction){.ctx = ctx, .catalog = catalog};
     bool is_empty;
     TRY(ensure_connected(ctx, catalog));
-    TRY(run_plain(ctx, catalog, "BEGIN IMMEDIATE"));
+    TRY(begin_writing(ctx, catalog));
     return check_format(ctx, catalog, &is_empty); // a newer release may have upgraded it since
 }
 
@@ -182,6 +222,8 @@ Status transaction_commit(Transaction *transaction) {
     if (catalog_lasts(catalog))
         FOR_EACH (move, transaction->moves)
             TRY(storage_sync_folder(ctx, path_parent(ctx, move->value)));
+    if (transaction->id)
+        TRY(store_write(transaction, committed_key, transaction->id));
     TRY(run_plain(ctx, catalog, "COMMIT"));
     transaction->catalog = NULL;
     pthread_mutex_unlock(&catalog->mutex);
@@ -195,11 +237,11 @@ void Transaction_cleanup(Transaction *transaction) {
     if (!catalog)
         return;
     Ctx undoing = *transaction->ctx; // keeps the first error
-    for (size_t i = transaction->moves.count; i-- > 0;) {
-        Setting move = transaction->moves.items[i];
-        if (storage_rename(&undoing, move.value, move.key) != OK)
-            break;
-    }
+    const char *warehouse;
+    Status undone UNUSED =
+        transaction->moves.count > 0 && catalog_folder(&undoing, catalog, &warehouse) == OK
+            ? journal_undo(&undoing, warehouse, transaction->moves)
+            : OK;
     if (catalog->connection)
         sqlite3_exec(catalog->connection, "ROLLBACK", NULL, NULL, NULL);
     pthread_mutex_unlock(&catalog->mutex);
@@ -211,10 +253,17 @@ Status transaction_move_folder(Transaction *transaction, const char *from, const
     TRY(storage_inspect(ctx, from, &found));
     if (found.kind == ENTRY_MISSING)
         return OK;
+    if (!path_is_local(from) || !path_is_local(to))
+        return raise_not_built(ctx, "Moving a table's files to or from remote storage");
     TRY(storage_make_folder(ctx, path_parent(ctx, to)));
-    TRY(storage_rename(ctx, from, to));
     list_push(ctx->arena, &transaction->moves, (Setting){from, to});
-    return OK;
+    if (catalog_lasts(transaction->catalog)) {
+        const char *warehouse;
+        transaction->id = transaction->id ? transaction->id : uuid_new(ctx->arena);
+        TRY(catalog_folder(ctx, transaction->catalog, &warehouse));
+        TRY(journal_write(ctx, warehouse, transaction->id, transaction->moves));
+    }
+    return storage_rename(ctx, from, to);
 }
 
 // The name is freed at once, for another process to use; the files go once that cannot be undone.
@@ -224,6 +273,10 @@ Status transaction_remove_folder(Transaction *transaction, const char *folder) {
     TRY(catalog_folder(ctx, transaction->catalog, &warehouse));
     if (path_within(warehouse, folder))
         return OK; // a database or a table was put there, but the catalog is not theirs to remove
+    if (!path_is_local(folder)) { // where nothing can be moved
+        list_push(ctx->arena, &transaction->discarded, folder);
+        return OK;
+    }
     const char *hidden =
         arena_printf(ctx->arena, "%s/.dropped-%s", path_parent(ctx, folder), uuid_new(ctx->arena));
     list_push(ctx->arena, &transaction->discarded, hidden);
@@ -231,6 +284,8 @@ Status transaction_remove_folder(Transaction *transaction, const char *folder) {
 }
 
 Status transaction_empty_folder(Transaction *transaction, const char *folder) {
+    if (!path_is_local(folder))
+        return storage_remove(transaction->ctx, folder);
     TRY(transaction_remove_folder(transaction, folder));
     return storage_make_folder(transaction->ctx, folder);
 }

@@ -16,12 +16,14 @@ Status catalog_folder(Ctx *ctx, Catalog *catalog, const char **out);
 // ---- Changes
 
 // Excludes every other change to the catalog, so it must not span the running of a query. Unless
-// it is committed, it is undone when it goes out of scope, along with its moves of folders.
+// it is committed, it is undone when it goes out of scope, along with its moves of folders; or
+// by whoever next opens or changes the catalog, if the process dies.
 typedef struct {
     Ctx *ctx;
     Catalog *catalog;  // NULL unless it is open
     SettingList moves; // from the key to the value
     NameList discarded;
+    const char *id; // in the journal, once it has moved a folder
 } Transaction;
 
 Status transaction_begin(Ctx *ctx, Catalog *catalog, Transaction *out);

@@ -1,5 +1,6 @@
 // Queries, and the funnel that every statement goes through.
 #include "base/log.h"
+#include "base/secrets.h"
 #include "base/thread.h"
 #include "optimizer/optimizer.h"
 #include "session/commands/command.h"
@@ -15,7 +16,8 @@ Status statement_advance(Query *query, Statement *statement, Stage goal) {
         case STAGE_WRITTEN:
             if (spec->kind == SPEC_SQL) {
                 Spec *parsed;
-                log_message(ctx->settings, LOG_DEBUG, "%s", spec->text);
+                log_message(ctx->settings, LOG_DEBUG, "%s",
+                            text_without_secrets(ctx->arena, spec->text));
                 TRY(sql_parse_statement(ctx, spec->text, spec->exprs, &parsed));
                 parsed->plan_id = spec->plan_id;
                 parsed->digest = spec->digest;

@@ -1,6 +1,7 @@
 #include "session/tables.h"
 
 #include "analyzer/assignment.h"
+#include "base/hash.h"
 #include "catalog/columns.h"
 #include "eval/evaluator.h"
 #include "sources/partition_path.h"
@@ -134,10 +135,44 @@ static Partition *partition_of_folder(Ctx *ctx, const Table *table, const char *
     return partition_new(ctx, values);
 }
 
+typedef struct {
+    WriteReport report;
+    Catalog *catalog;
+    const Table *table;
+} TableWrite;
+
+// A partition without a folder has no rows. So listing the new ones first changes no answer, and
+// the one step that puts their files in place then changes the whole table.
+static Status list_new_partitions(Ctx *ctx, const WriteReport *report) {
+    const TableWrite *write = (const TableWrite *)report;
+    AUTO(Transaction) transaction = {0};
+    Table *stored;
+    PartitionList known;
+    TRY(transaction_begin(ctx, write->catalog, &transaction));
+    TRY(table_find(ctx, write->catalog, write->table->name, &stored));
+    if (!stored || !stored->location || strcmp(stored->location, write->table->location) != 0 ||
+        !type_equal(stored->schema, write->table->schema))
+        return OK; // these are the first rows of a table that is yet to be made
+    TRY(partition_list(ctx, write->catalog, stored, &known));
+    Map is_known = {ctx->arena};
+    FOR_EACH (partition, known)
+        *map_slot(&is_known, str_of((*partition)->name)) = partition;
+    FOR_EACH (folder, report->folders) {
+        const Partition *partition = partition_of_folder(ctx, stored, *folder);
+        if (!map_get(&is_known, str_of(partition->name)))
+            TRY(partition_save(&transaction, stored, partition));
+    }
+    return transaction_commit(&transaction);
+}
+
 Status table_write(Query *query, const Table *table, Plan *rows, WriteMode mode,
                    SettingList static_partition, SettingList options, PartitionList *written) {
     Ctx *ctx = &query->ctx;
-    WriteReport *report = NEW(ctx->arena, WriteReport, .arena = arena_create(ctx->pool));
+    WriteReport *report =
+        &NEW(ctx->arena, TableWrite, {arena_create(ctx->pool)}, query_catalog(query), table)
+             ->report;
+    if (table_is_partitioned(table) && table->name.database)
+        report->before_commit = list_new_partitions;
     arena_depend_on(ctx->arena, report->arena);
     arena_release(report->arena);
     WriteOptions write = {.format = table->format,

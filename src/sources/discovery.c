@@ -46,8 +46,9 @@ static Status list_path(Discovery *discovery, const char *given) {
     Ctx *ctx = discovery->ctx;
     const char *path;
     TRY(path_resolve(ctx, given, &path));
+    TRY(refuse_storage_options(ctx, path, discovery->table->options));
     FileInfoList roots = {0};
-    if (!discovery->options->is_table && glob_is_pattern(path)) {
+    if (!discovery->options->is_table && !path_is_web(path) && glob_is_pattern(path)) {
         TRY(glob_expand(ctx, path, &roots));
     } else {
         FileInfo root;
@@ -100,7 +101,7 @@ static Status filter_files(Discovery *discovery) {
 // ---- Partitions
 
 static bool is_base(const Discovery *discovery, const char *path) {
-    if (strcmp(path, "/") == 0)
+    if (path_is_root(path))
         return true;
     return discovery->base_path ? strcmp(path, discovery->base_path) == 0
                                 : map_get(&discovery->roots, str_of(path)) != NULL;

@@ -38,12 +38,12 @@ Status file_table_statistics(Ctx *ctx, TableSource *source, TableStatistics *out
     for (size_t i = 0; i < asked; i++) {
         const FileInfo *file = &spread_file(table, i, asked)->info;
         TableStatistics part;
-        FileInfo now;
+        FileInfo now = *file;
         TRY(count_file_rows(ctx, table, file, &part));
-        TRY(storage_inspect(ctx, file->path, &now));
+        if (path_is_local(file->path))
+            TRY(storage_inspect(ctx, file->path, &now));
         out->row_count += part.row_count;
-        out->row_count_is_exact &=
-            part.row_count_is_exact && now.size == file->size && now.modified == file->modified;
+        out->row_count_is_exact &= part.row_count_is_exact && file_is_unchanged(&now, file);
     }
     if (asked < table->files.count)
         out->row_count *= (double)table->files.count / (double)asked;

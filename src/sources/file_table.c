@@ -30,16 +30,6 @@ Status raise_unsupported_column(Ctx *ctx, const char *format, const Field *field
                        field->name, type_sql(ctx->arena, field->type));
 }
 
-Status file_open_listed(Ctx *ctx, const FileInfo *listed, File *out) {
-    TRY(file_open(ctx, listed->path, out));
-    if (out->info.size == listed->size && out->info.modified == listed->modified)
-        return OK;
-    file_close(out);
-    return raise_unreadable(ctx, listed->path,
-                            "it has changed since it was listed, so make the DataFrame or view "
-                            "again");
-}
-
 bool file_table_ignores_error(const Ctx *ctx, const FileTable *table) {
     switch (ctx->error.condition) {
     case E_FAILED_READ_FILE__FILE_NOT_EXIST: return table->ignores_missing_files;
@@ -93,7 +83,7 @@ static bool file_table_equals(const TableSource *source, const TableSource *othe
                 a->files.count == b->files.count && a->options.count == b->options.count;
     for (size_t i = 0; same && i < a->files.count; i++)
         same = strcmp(a->files.items[i].info.path, b->files.items[i].info.path) == 0 &&
-               a->files.items[i].info.modified == b->files.items[i].info.modified;
+               file_is_unchanged(&a->files.items[i].info, &b->files.items[i].info);
     for (size_t i = 0; same && i < a->options.count; i++)
         same = strcmp(a->options.items[i].key, b->options.items[i].key) == 0 &&
                strcmp(a->options.items[i].value, b->options.items[i].value) == 0;

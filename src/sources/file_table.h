@@ -98,8 +98,6 @@ static inline const Vector *file_table_fill(const FileTable *table, size_t field
 }
 
 Status raise_unsupported_column(Ctx *ctx, const char *format, const Field *field);
-// Opens a file, which must still be as it was when it was listed.
-Status file_open_listed(Ctx *ctx, const FileInfo *listed, File *out);
 // Whether the options say to pass over the file whose reading just failed.
 bool file_table_ignores_error(const Ctx *ctx, const FileTable *table);
 

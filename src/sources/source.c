@@ -1,6 +1,6 @@
 #include "sources/source.h"
 
-#include "base/url.h"
+#include "base/secrets.h"
 #include "sources/formats.h"
 #include "sources/postgres/postgres.h"
 
@@ -29,6 +29,15 @@ Status file_format_find(Ctx *ctx, const char *name, const FileFormat **out) {
     TRY(source_check_format(ctx, name));
     *out = format_named(name);
     return *out ? OK : raise_not_built(ctx, "The %s format", name_lower(ctx->arena, name));
+}
+
+Status refuse_storage_options(Ctx *ctx, const char *path, SettingList options) {
+    FOR_EACH (option, options)
+        if (!path_is_local(path) && str_starts_with(str_of(option->key), STR("fs.s3a.")))
+            return raise_not_built(
+                ctx, "Giving `%s` as an option, rather than as a setting of the session,",
+                option->key);
+    return OK;
 }
 
 Status source_open(Ctx *ctx, SourceCache *cache, const SourceOptions *options, TableSource **out) {

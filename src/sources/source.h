@@ -105,6 +105,8 @@ static inline bool format_is_database(const char *format) {
     return format && name_equal_ignoring_case(format, "jdbc");
 }
 
+// Spark takes a file system's settings among the options too. Here they are only the session's.
+Status refuse_storage_options(Ctx *ctx, const char *path, SettingList options);
 // Fails unless Spark has a format of that name, whether or not it can be read here.
 Status source_check_format(Ctx *ctx, const char *format);
 Status source_open(Ctx *ctx, SourceCache *cache, const SourceOptions *options, TableSource **out);

@@ -63,7 +63,7 @@ void source_cache_free(SourceCache *cache) {
 static void *look_up(Ctx *ctx, SourceCache *cache, const FileInfo *file, CacheLoader *load) {
     LOCKED(&cache->mutex);
     Entry *entry = *find_link(cache, file->path, load);
-    if (!entry || entry->file.size != file->size || entry->file.modified != file->modified)
+    if (!entry || !file_is_unchanged(&entry->file, file))
         return NULL;
     TAILQ_REMOVE(&cache->by_age, entry, by_age);
     TAILQ_INSERT_TAIL(&cache->by_age, entry, by_age);

@@ -7,7 +7,6 @@
 #include "base/thread.h"
 #include "functions/cast.h"
 #include "sources/partition_path.h"
-#include "storage/storage.h"
 #include "vector/compare.h"
 
 enum { PARCEL_BYTES = 4 << 20, BLOCK_ROWS = 128 << 10 };
@@ -187,9 +186,9 @@ static Status sort_rows(Task *task, const Batch *batch) {
 static OutputFile *begin_file(Writer *writer, Folder *folder) {
     const WriteRequest *request = &writer->request;
     bool is_partitioned = request->partition_inputs.count > 0;
-    const char *prefix =
-        arena_printf(writer->arena, "%s/%s%spart-%05u-%s", request->target->staging, folder->name,
-                     is_partitioned ? "/" : "", writer->partition, request->target->id);
+    const char *prefix = arena_printf(
+        writer->arena, "%s/%s%spart-%05u-%s", request->target->staging->folder, folder->name,
+        is_partitioned ? "/" : "", writer->partition, request->target->id);
     size_t **count = (size_t **)map_slot(&writer->files_by_prefix, str_of(prefix));
     *count = *count ? *count : NEW_ARRAY(writer->arena, size_t, 1);
     const char *path =
@@ -296,8 +295,7 @@ static void deliver_parcel(Writer *writer, Parcel *parcel) {
 static Status write_block(Ctx *ctx, const WriteRequest *request, Block *block) {
     OutputFile *file = block->file;
     if (block->position == 0) {
-        TRY(storage_make_folder(ctx, path_parent(ctx, file->path)));
-        TRY(file_create(ctx, file->path, &file->file));
+        TRY(staging_create(ctx, request->target->staging, file->path, &file->file));
         TRY(file_append(ctx, &file->file, request->layout.header));
     }
     block->encoded.offset = file->file.info.size;
@@ -310,10 +308,7 @@ static Status write_block(Ctx *ctx, const WriteRequest *request, Block *block) {
     if (request->encoder->add_footer)
         request->encoder->add_footer(&footer, &request->layout, file->written);
     TRY(file_append(ctx, &file->file, text_str(&footer)));
-    if (!request->target->skips_sync)
-        return file_finish(ctx, &file->file);
-    file_close(&file->file);
-    return OK;
+    return staging_finish(ctx, request->target->staging, &file->file);
 }
 
 // Whoever encodes the block that a file is waiting for also writes those that were ready early.
@@ -397,7 +392,10 @@ static Status writer_finish(Task *task, UNUSED void *const *locals, UNUSED size_
     seal_all(writer, true);
     TRY(job_parallel(task, MIN(writer->sealed.count - writer->sealed_taken, job_workers(task->job)),
                      encode_sealed, NULL));
-    return write_target_commit(task->ctx, writer->request.target, writer->folder_names);
+    FileList files = {0};
+    FOR_EACH (file, writer->files)
+        list_push(task->ctx->arena, &files, &(*file)->file);
+    return write_target_commit(task->ctx, writer->request.target, writer->folder_names, files);
 }
 
 static void writer_close(Task *task) {

@@ -1,7 +1,7 @@
 // Writes the rows of a query to a folder of files, laid out and named as Spark does it.
 //
-// Files are written to a hidden folder, synced, and moved into place only once the whole query has
-// succeeded. So a failed write leaves the old data, and a query may overwrite what it reads.
+// The files are staged, and put in place only once the whole query has succeeded. So a failed write
+// leaves the old data, and a query may overwrite what it reads.
 #pragma once
 
 #include "sources/source.h"
@@ -15,9 +15,11 @@ typedef enum {
 } WriteMode;
 
 // The folders that got files, relative to the path. Nothing else may use the arena meanwhile.
-typedef struct {
+typedef struct WriteReport {
     Arena *arena;
     NameList folders;
+    // Optional: runs when they are known, and before anyone can see their files.
+    Status (*before_commit)(Ctx *ctx, const struct WriteReport *report);
 } WriteReport;
 
 typedef struct {
@@ -30,7 +32,7 @@ typedef struct {
     // value is its text as cast to STRING, or NULL. The input still has these columns.
     SettingList static_partition;
     bool skips_sync;     // for files that do not outlive the process
-    WriteReport *report; // optional; filled in when the write has succeeded
+    WriteReport *report; // optional
 } WriteOptions;
 
 // Gives WRITE_OVERWRITE or WRITE_OVERWRITE_DYNAMIC, as the `partitionOverwriteMode` option or

@@ -4,7 +4,9 @@
 
 enum { MAX_ALTERNATIVES = 1 << 16 };
 
-bool glob_is_pattern(const char *path) { return strpbrk(path, "*?[]{}\\") != NULL; }
+static const char special_characters[] = "*?[]{}\\";
+
+bool glob_is_pattern(const char *path) { return strpbrk(path, special_characters) != NULL; }
 
 // The first of `wanted` that is neither escaped nor inside braces, or NULL.
 static const char *find_outer(const char *text, const char *wanted) {
@@ -77,8 +79,14 @@ static Status expand_parts(Ctx *ctx, FileInfo place, const char *rest, FileInfoL
 Status glob_expand(Ctx *ctx, const char *pattern, FileInfoList *out) {
     NameList choices = {0};
     TRY(expand_braces(ctx, pattern, &choices));
-    FOR_EACH (choice, choices)
-        TRY(expand_parts(ctx, (FileInfo){.path = "/", .kind = ENTRY_FOLDER}, *choice, out));
+    FOR_EACH (choice, choices) {
+        const char *start = *choice; // the deepest place that is spelled out
+        while (glob_is_pattern(start) && !path_is_root(start))
+            start = path_parent(ctx, start);
+        FileInfo place;
+        TRY(storage_inspect(ctx, start, &place));
+        TRY(expand_parts(ctx, place, *choice + strlen(start), out));
+    }
     return OK;
 }
 
@@ -87,12 +95,20 @@ bool name_is_hidden(const char *name) {
            str_ends_with(str_of(name), STR("._COPYING_"));
 }
 
+static bool has_hidden_part(Ctx *ctx, const char *relative) {
+    for (char *rest = name_copy(ctx->arena, relative); rest;)
+        if (name_is_hidden(strsep(&rest, "/")))
+            return true;
+    return false;
+}
+
 Status storage_list_data(Ctx *ctx, const char *folder, bool descend, FileInfoList *out) {
     TRY(check_limits(ctx));
     FileInfoList entries = {0};
-    TRY(storage_list(ctx, folder, &entries));
+    TRY((descend && storage_lists_files(folder) ? storage_list_files : storage_list)(ctx, folder,
+                                                                                     &entries));
     FOR_EACH (entry, entries) {
-        if (name_is_hidden(path_name(entry->path)))
+        if (has_hidden_part(ctx, path_within(entry->path, folder)))
             continue;
         if (entry->kind == ENTRY_FILE)
             list_push(ctx->arena, out, *entry);

@@ -71,19 +71,6 @@ static Status local_rename(Ctx *ctx, const char *from, const char *to) {
     return OK;
 }
 
-static Status local_exchange(Ctx *ctx, const char *from, const char *to) {
-    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_EXCHANGE) == 0)
-        return OK;
-    // Some file systems cannot swap, so there `to` is missing for a moment.
-    const char *aside = arena_printf(ctx->arena, "%s.old", from);
-    TRY(local_rename(ctx, to, aside));
-    if (local_rename(ctx, from, to) != OK) {
-        rename(aside, to);
-        return FAILED;
-    }
-    return local_rename(ctx, aside, from);
-}
-
 static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int kind,
                         UNUSED struct FTW *place) {
     return remove(path) == 0 || errno == ENOENT ? 0 : -1;
@@ -162,7 +149,6 @@ const FileSystem local_file_system = {
     .list = local_list,
     .make_folder = local_make_folder,
     .rename = local_rename,
-    .exchange = local_exchange,
     .remove = local_remove,
     .sync_folder = local_sync_folder,
     .open = local_open,

@@ -28,9 +28,11 @@ static const struct {
 };
 
 StreamCodec stream_codec_of_path(const char *path) {
-    const char *extension = strrchr(path, '.');
+    const char *end = path + strcspn(path, path_is_web(path) ? "?#" : "");
+    const char *extension = memrchr(path, '.', (size_t)(end - path));
     for (size_t i = 0; extension && i < COUNT_OF(spellings); i++)
-        if (name_equal_ignoring_case(extension, spellings[i].extension))
+        if (str_equal_ignoring_case((Str){extension, (size_t)(end - extension)},
+                                    str_of(spellings[i].extension)))
             return spellings[i].codec;
     return STREAM_PLAIN;
 }

@@ -1,4 +1,5 @@
 // Config: spark.conf, the builder's options, and what the client reads for itself.
+#include "base/secrets.h"
 #include "server/connect/service.h"
 
 static void put_pair(Request *request, const char *key, const char *value) {
@@ -75,7 +76,8 @@ static Status config_get_all(Request *request, Proto *get) {
     Str prefix = str_of(get_ConfigGetAll_prefix(get));
     FOR_EACH (entry, request->ctx->settings->entries)
         if (str_starts_with(str_of(entry->key), prefix))
-            put_pair(request, entry->key + prefix.length, entry->value);
+            put_pair(request, entry->key + prefix.length,
+                     text_names_secret(entry->key) ? REDACTED : entry->value);
     return OK;
 }
 

@@ -37,7 +37,7 @@ Status command_save(Command *command) {
     if (!plan)
         return OK;
     TRY(query_collect(command->query, plan, &nothing));
-    return refresh_path_readers(command, write.path);
+    return write.path ? refresh_path_readers(command, write.path) : OK;
 }
 
 // ---- saveAsTable

@@ -1,4 +1,5 @@
 // SET, RESET and SET TIME ZONE.
+#include "base/secrets.h"
 #include "session/commands/command.h"
 #include "sql/parser.h"
 #include "types/time_zone.h"
@@ -6,18 +7,12 @@
 static const char time_zone_key[] = "spark.sql.session.timeZone";
 
 static bool looks_secret(Arena *arena, const char *text) {
-    static const char *const words[] = {"secret",    "password",   "token",
-                                        "accesskey", "access.key", "url"};
-    const char *lower = name_lower(arena, text);
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strstr(lower, words[i]))
-            return true;
-    return false;
+    return text_names_secret(text) || strstr(name_lower(arena, text), "url");
 }
 
 static const char *redacted(Ctx *ctx, Setting pair) {
     bool hidden = looks_secret(ctx->arena, pair.key) || looks_secret(ctx->arena, pair.value);
-    return hidden ? "*********(redacted)" : pair.value;
+    return hidden ? REDACTED : pair.value;
 }
 
 SettingList pairs_shown(Ctx *ctx, SettingList pairs) {
@@ -50,7 +45,7 @@ static Status set_and_show(Command *command, const char *key, const char *value)
     size_t prefix = str_starts_with(str_of(key), variable) ? variable.length : 0;
     TRY(query_set_setting(command->query, key + prefix, value));
     add_key_and_value(command);
-    ADD_ROW(command, key, value);
+    ADD_ROW(command, key, text_names_secret(key) ? REDACTED : value);
     return OK;
 }
 

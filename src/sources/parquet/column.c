@@ -66,6 +66,10 @@ ColumnReader *column_reader_new(Arena *arena, PageSource *source, const ParquetF
 void column_start(ColumnReader *reader, const RowGroup *group) {
     reader->chunk = &group->chunks[reader->leaf.column];
     reader->group = group;
+    if (reader->source->started)
+        list_push(reader->source->ctx->arena, reader->source->started,
+                  (FileRange){reader->chunk->start,
+                              MIN(reader->chunk->size, INT64_MAX / 2) + PAGE_LOOKAHEAD});
     reader->places.count = 0;
     reader->cursor.source = NULL;
     reader->page.start = reader->page.end = reader->rows_begun = 0;

@@ -103,7 +103,7 @@ static int64_t read_column_metadata(ThriftReader *reader, ColumnChunk *chunk) {
         switch (field.id) {
         case 4: chunk->codec = thrift_read_size(reader, &field); break;
         case 5: chunk->value_count = thrift_read_integer(reader, &field); break;
-        case 7: size = thrift_read_integer(reader, &field); break;
+        case 7: chunk->size = size = thrift_read_integer(reader, &field); break;
         case 9: chunk->start = thrift_read_integer(reader, &field); break;
         case 11: dictionary = thrift_read_integer(reader, &field); break;
         case 12:

@@ -15,11 +15,8 @@ typedef struct {
 } ValueSummary;
 
 typedef struct {
-    int64_t offset, size;
-} FileRange;
-
-typedef struct {
     int64_t start; // of its first page
+    int64_t size;  // as the file claims
     int64_t value_count;
     int codec; // as the file numbers it
     ValueSummary values;

@@ -13,6 +13,7 @@ typedef struct {
     Buffer staging; // compressed bytes, on their way into a column's own buffer
     Compressor compressor;
     int64_t loading_nanoseconds; // spent on reading and decompressing
+    FileRangeList *started;      // optional: gets the chunks that are started, in ctx->arena
 } PageSource;
 
 Status page_source_open(Ctx *ctx, const Footer *footer, ReadOptions options, PageSource *out);

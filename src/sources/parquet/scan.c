@@ -21,7 +21,12 @@ typedef struct {
     RowRange rows;     // what is left of the stretch that is being read
     double kept_share; // of recent reads
     Batch read;
-    size_t handed_over; // rows of `read`
+    size_t handed_over;   // rows of `read`
+    FileRangeList chunks; // those of the row group that may be read
+    bool is_filtered;
+    // For the latest row group that was read: each read that keeps a row counts for, others
+    // against.
+    int64_t density;
 } ParquetScan;
 
 Status parquet_cut(Ctx *ctx, const FileTable *table, FilePiece split, FilePieceList *out) {
@@ -40,7 +45,8 @@ Status parquet_scan_open(Task *task, const FileScan *request, void **out) {
     Ctx *ctx = task->ctx;
     ParquetScan *scan = *out =
         NEW(ctx->arena, ParquetScan, .ctx = ctx, .batch_rows = job_batch_rows(task->job),
-            .read_arena = arena_create(ctx->pool), .kept_share = 1);
+            .read_arena = arena_create(ctx->pool), .kept_share = 1,
+            .is_filtered = request->conjuncts.count + request->runtime_filters.count > 0);
     TRY(read_options_parse(ctx, request->table->options, &scan->options));
     return row_filter_new(ctx, scan->read_arena, request, &scan->filter);
 }
@@ -55,11 +61,21 @@ static void close_file(ParquetScan *scan) {
 static Status open_file(ParquetScan *scan, const Footer *footer) {
     close_file(scan);
     TRY(page_source_open(scan->ctx, footer, scan->options, &scan->source));
+    scan->source.started = &scan->chunks;
     scan->file_arena = arena_create(scan->ctx->pool);
     if (row_filter_open_file(scan->filter, scan->file_arena, &scan->source) == OK)
         return OK;
     close_file(scan);
     return FAILED;
+}
+
+// Under a filter most pages may never be needed, and the row group before is the best guide.
+static Status plan_reads(ParquetScan *scan) {
+    TRY(row_filter_skip_rows(scan->filter, &scan->skipped));
+    file_expect(&scan->source.file, scan->chunks,
+                !scan->is_filtered || (scan->density > 0 && scan->skipped.count == 0));
+    scan->density = 0;
+    return OK;
 }
 
 Status parquet_scan_begin(void *reader, const FilePiece *piece) {
@@ -69,10 +85,11 @@ Status parquet_scan_begin(void *reader, const FilePiece *piece) {
         TRY(open_file(scan, footer));
     const RowGroup *group = &footer->groups.items[piece->index];
     arena_reset(scan->read_arena);
+    scan->chunks.count = 0;
     scan->row_count = row_filter_start_group(scan->filter, group) ? group->row_count : 0;
     scan->rows = (RowRange){0};
     scan->skipped.count = scan->read.count = scan->handed_over = 0;
-    return scan->row_count > 0 ? row_filter_skip_rows(scan->filter, &scan->skipped) : OK;
+    return scan->row_count > 0 ? plan_reads(scan) : OK;
 }
 
 // Aims a little short of a full batch, since overshooting leaves a tiny one.
@@ -95,6 +112,7 @@ Status parquet_scan_next(void *reader, Task *task, Batch *out) {
         size_t count = rows_to_read(scan);
         TRY(row_filter_read(scan->filter, scan->rows.start, count, &scan->read));
         scan->kept_share = (scan->kept_share + (double)scan->read.count / (double)count) / 2;
+        scan->density += scan->read.count > 0 ? 1 : -1;
         scan->rows.start += (int64_t)count;
         scan->handed_over = 0;
     }

@@ -102,6 +102,7 @@ Status text_reader_begin(TextReader *reader, FilePiece piece) {
         end = start;
     else if (piece.end < file->size)
         TRY(find_line_start(reader, piece.end, file->size, &end));
+    file_expect(&reader->file, (FileRangeList){&(FileRange){start, end - start}, 1}, true);
     reader->bytes =
         (ByteStream){reader->ctx, &reader->file, stream_codec_of_path(file->path), start, end};
     const char *charset = reader->options->charset;
