@@ -38,6 +38,7 @@ const Vector *key_normalize(Arena *arena, const Vector *vector) {
 }
 
 enum { AS_VIEW = 0 }; // in place of a width
+enum { CACHED_ROWS = 8192 };
 
 // Runs `loop(..., width)` with the width as a constant.
 #define FOR_KEY_WIDTH(type, loop, ...)                                                             \
@@ -94,10 +95,22 @@ INLINE bool values_match(const char *a, size_t a_row, const char *b, size_t b_ro
     return memcmp(a + a_row * width, b + b_row * width, width) == 0;
 }
 
+// A comparison branches, so its cache misses would come one after another.
+static void prefetch_strings(const View *views, const uint32_t *rows, size_t count) {
+    for (size_t i = 0; i < MIN(count, BATCH_ROWS); i++) {
+        const View *view = &views[rows[i]];
+        const char *text = view->length > VIEW_INLINE_LENGTH ? view->pointer : view->bytes;
+        __builtin_prefetch(text, 0, 2);
+        __builtin_prefetch(text + view->length, 0, 2);
+    }
+}
+
 INLINE void match_loop(const Vector *a, const uint32_t *a_rows, const Vector *b,
                        const uint32_t *b_rows, size_t count, uint8_t *restrict matches,
                        size_t width) {
     const char *a_data = a->data, *b_data = b->data;
+    if (width == AS_VIEW && b->count > CACHED_ROWS)
+        prefetch_strings(b->data, b_rows, count);
     if (!a->validity && !b->validity) {
         for (size_t i = 0; i < count; i++)
             matches[i] &= values_match(a_data, a_rows[i], b_data, b_rows[i], width);

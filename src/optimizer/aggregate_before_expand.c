@@ -1,20 +1,31 @@
 // ROLLUP, CUBE and GROUPING SETS repeat every row for each set. Where there are far fewer groups
-// than rows, this groups by all the keys first, and repeats only the groups.
+// than rows, this groups by all the keys first, and repeats only the groups. A long ROLLUP of many
+// groups is not repeated at all: see cascade.h.
 #include "optimizer/build.h"
+#include "optimizer/cascade.h"
 #include "optimizer/properties.h"
 #include "optimizer/rule.h"
 #include "optimizer/split_aggregate.h"
 
 static const double fewest_rows = 1000;
 
+enum { FEWEST_CASCADED_SETS = 4, MOST_CASCADED_SETS = 32 };
+
 // The expand's input columns that the aggregate's keys are made from; false if one cannot be a key.
-static bool find_keys(Ctx *ctx, const Plan *aggregate, const Plan *expand, ColumnList *keys) {
+static bool find_keys(Ctx *ctx, const Plan *aggregate, const Plan *expand, ColumnList *keys,
+                      KeySets *sets) {
     ColumnList read = {0};
+    size_t width = expand->output.count;
     for (size_t i = 0; i < aggregate->key_count; i++)
         expr_collect_columns(ctx->arena, aggregate->exprs.items[i], &read);
-    for (size_t i = 0; i < expand->exprs.count; i++)
-        if (columns_have(read, expand->output.items[i % expand->output.count].id))
-            expr_collect_columns(ctx->arena, expand->exprs.items[i], keys);
+    for (size_t i = 0; i < expand->exprs.count; i++) {
+        if (i % width == 0)
+            list_push(ctx->arena, sets, (ColumnList){0});
+        if (columns_have(read, expand->output.items[i % width].id))
+            expr_collect_columns(ctx->arena, expand->exprs.items[i], &sets->items[i / width]);
+    }
+    FOR_EACH (set, *sets)
+        columns_add(ctx, keys, *set);
     FOR_EACH (key, *keys)
         if (!type_has_exact_equality(key->type))
             return false;
@@ -22,13 +33,12 @@ static bool find_keys(Ctx *ctx, const Plan *aggregate, const Plan *expand, Colum
 }
 
 // The expand keeps the columns that it can still compute, and passes the partial results on.
-static void expand_groups(Ctx *ctx, Plan *expand, Plan *lower) {
-    ColumnList keys = {lower->output.items, lower->key_count}, output = {0};
-    size_t width = expand->output.count, count = lower->output.count - keys.count;
-    ColumnList results = {lower->output.items + keys.count, count, count};
+static void expand_groups(Ctx *ctx, Plan *expand, Plan *lower, KeySets sets) {
+    size_t width = expand->output.count, count = lower->output.count - lower->key_count;
+    ColumnList results = {lower->output.items + lower->key_count, count, count}, output = {0};
     bool *is_lost = NEW_ARRAY(ctx->arena, bool, width);
     for (size_t i = 0; i < expand->exprs.count; i++)
-        is_lost[i % width] |= !expr_reads_only(expand->exprs.items[i], keys);
+        is_lost[i % width] |= !expr_reads_only(expand->exprs.items[i], sets.items[i / width]);
     ExprList exprs = {0};
     for (size_t i = 0; i < expand->exprs.count; i++) {
         if (!is_lost[i % width])
@@ -57,18 +67,22 @@ static Status aggregate_before_expand(Rewriter *rewriter, Plan **slot) {
     FOR_EACH (call, calls)
         if (!aggregate_can_split(*call) || !expr_reads_only(*call, unchanged))
             return OK;
-    if (!find_keys(ctx, aggregate, expand, &keys))
+    KeySets sets = {0};
+    if (!find_keys(ctx, aggregate, expand, &keys, &sets))
         return OK;
     Plan *lower =
         plan_aggregate(ctx, plan_input(expand), exprs_of_columns(ctx, keys), keys.count, keys);
     TRY(estimate_tree(rewriter->state, lower));
-    if (plan_input(lower)->estimated_rows < MAX(2 * lower->estimated_rows, fewest_rows))
+    bool cascades = sets.count >= FEWEST_CASCADED_SETS && sets.count <= MOST_CASCADED_SETS &&
+                    lower->estimated_rows >= fewest_rows && key_sets_are_nested(sets);
+    if (!cascades &&
+        plan_input(lower)->estimated_rows < MAX(2 * lower->estimated_rows, fewest_rows))
         return OK;
     Substitution inputs = substitution_new(ctx, unchanged, values);
     TRY(substitute_in_list(ctx, &inputs, calls));
     TRY(aggregate_split_all(ctx, lower, slot));
-    expand_groups(ctx, expand, lower);
-    return OK;
+    expand_groups(ctx, expand, lower, sets);
+    return cascades ? cascade_expand(ctx, &aggregate->inputs.items[0], sets) : OK;
 }
 
 const Rule rule_aggregate_before_expand = {"aggregate_before_expand", .plans = BIT(PLAN_AGGREGATE),

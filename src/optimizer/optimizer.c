@@ -44,6 +44,7 @@ static const Rule *const rules[] = {
     &rule_aggregate_before_join,
     &rule_drop_null_keys,
     // Finish.
+    &rule_filter_aggregates,
     &rule_prune_columns,
     &rule_merge_projects,
     &rule_build_scans,

@@ -31,10 +31,14 @@ static Status split_average(Ctx *ctx, const Expr *call, Plan *lower, Plan *upper
 }
 
 Status aggregate_split(Ctx *ctx, Expr *call, Plan *lower, Plan *upper, Expr **out) {
-    Role role = expr_role(call);
-    if (role == ROLE_AVERAGE)
+    if (expr_role(call) == ROLE_AVERAGE)
         return split_average(ctx, call, lower, upper, out);
-    Expr *part = expr_column(ctx, plan_add_output(ctx, lower, call)), *whole;
+    return aggregate_combine(ctx, call, plan_add_output(ctx, lower, call), upper, out);
+}
+
+Status aggregate_combine(Ctx *ctx, const Expr *call, Column parts, Plan *upper, Expr **out) {
+    Role role = expr_role(call);
+    Expr *part = expr_column(ctx, parts), *whole;
     part->nullable = true; // an outer join may lie between the steps
     TRY(bind_call(ctx,
                   role == ROLE_MIN   ? "min"

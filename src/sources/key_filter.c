@@ -2,7 +2,6 @@
 
 #include "base/cpu.h"
 #include "base/hash.h"
-#include "vector/integers.h"
 
 // A bitmap is exact, and keys that come in order read it in order, so it may be much the larger.
 enum {
@@ -22,39 +21,50 @@ INLINE uint64_t bloom_bits(uint64_t hash) {
     return BIT(hash >> 14 & 63) | BIT(hash >> 20 & 63) | BIT(hash >> 26 & 63);
 }
 
-INLINE bool fill_bitmap(uint64_t *bitmap, const Vector *keys, int64_t minimum, Layout layout) {
-    for (size_t i = 0; i < keys->count; i++)
-        if (vector_is_valid(keys, i))
-            bitmap_set(bitmap, (uint64_t)integer_at(keys->data, i, layout) - (uint64_t)minimum);
-    return true;
-}
-
-INLINE bool fill_bloom(uint64_t *bloom, const Vector *keys, unsigned shift, Layout layout) {
+// Keys that come in order share words, which are written once.
+INLINE bool add_loop(const KeyFilter *filter, const Vector *keys, bool is_shared, Layout layout) {
+    uint64_t *words = (uint64_t *)(filter->bitmap ? filter->bitmap : filter->bloom);
+    uint64_t minimum = (uint64_t)filter->minimum, bits = 0, word = 0;
     for (size_t i = 0; i < keys->count; i++) {
-        uint64_t hash = hash_integer((uint64_t)integer_at(keys->data, i, layout));
-        bloom[hash >> shift] |= vector_is_valid(keys, i) ? bloom_bits(hash) : 0;
+        if (!vector_is_valid(keys, i))
+            continue;
+        uint64_t key = (uint64_t)integer_at(keys->data, i, layout), hash = hash_integer(key);
+        uint64_t own_word = filter->bitmap ? (key - minimum) / 64 : hash >> filter->bloom_shift;
+        uint64_t own_bits = filter->bitmap ? BIT((key - minimum) % 64) : bloom_bits(hash);
+        if (!is_shared) {
+            words[own_word] |= own_bits;
+        } else if (own_word == word) {
+            bits |= own_bits;
+        } else {
+            __atomic_fetch_or(&words[word], bits, __ATOMIC_RELAXED);
+            word = own_word;
+            bits = own_bits;
+        }
     }
+    if (is_shared)
+        __atomic_fetch_or(&words[word], bits, __ATOMIC_RELAXED);
     return true;
 }
 
-Status key_filter_build(Ctx *ctx, KeyFilter *filter, const Vector *keys, Buffer *memory) {
-    IntegerRange range = vector_integer_range(keys, EMPTY_RANGE);
+void key_filter_add(const KeyFilter *filter, const Vector *keys, bool is_shared) {
+    KeyFilter copy = {filter->minimum, filter->maximum, .bitmap = filter->bitmap,
+                      .bloom = filter->bloom, .bloom_shift = filter->bloom_shift};
+    if (copy.bitmap || copy.bloom)
+        FOR_INTEGER_LAYOUT(keys->type->layout, add_loop, &copy, keys, is_shared);
+}
+
+Status key_filter_start(Ctx *ctx, KeyFilter *filter, IntegerRange range, size_t count,
+                        Buffer *memory) {
     *filter = (KeyFilter){.minimum = range.minimum, .maximum = range.maximum, .active = true};
     if (range.minimum > range.maximum)
         return OK;
-    bool as_bitmap = key_filter_suits_bitmap(keys->count, range_span(range));
-    unsigned shift = (unsigned)__builtin_clzll(keys->count / BLOOM_KEYS_PER_WORD + 1);
+    bool as_bitmap = key_filter_suits_bitmap(count, range_span(range));
+    unsigned shift = (unsigned)__builtin_clzll(count / BLOOM_KEYS_PER_WORD + 1);
     size_t words = as_bitmap ? bitmap_words(range_span(range) + 2) : BIT(64 - shift);
     TRY(buffer_reserve(ctx, memory, words * sizeof(uint64_t), 0));
-    uint64_t *bits = memset(memory->data, 0, words * sizeof(uint64_t));
-    if (as_bitmap) {
-        FOR_INTEGER_LAYOUT(keys->type->layout, fill_bitmap, bits, keys, range.minimum);
-        filter->bitmap = bits;
-    } else {
-        FOR_INTEGER_LAYOUT(keys->type->layout, fill_bloom, bits, keys, shift);
-        filter->bloom = bits;
-        filter->bloom_shift = shift;
-    }
+    *(as_bitmap ? &filter->bitmap : &filter->bloom) =
+        memset(memory->data, 0, words * sizeof(uint64_t));
+    filter->bloom_shift = shift;
     return OK;
 }
 

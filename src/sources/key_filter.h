@@ -2,6 +2,7 @@
 // It may let others through, but never drops one of those.
 #pragma once
 
+#include "vector/integers.h"
 #include "vector/selection.h"
 
 #include <stdatomic.h>
@@ -24,8 +25,11 @@ void key_filter_test(const KeyFilter *filter, const Vector *values, uint8_t *fla
 Selection key_filter_select(Arena *arena, const KeyFilter *filter, Selection from,
                             const Vector *values);
 
-// Fills a filter in from the flat vector of a join's build keys, in the given memory. The bitmap
-// has a clear bit after its last value's.
-Status key_filter_build(Ctx *ctx, KeyFilter *filter, const Vector *keys, Buffer *memory);
-// Whether key_filter_build would give that many keys, so far apart, a bitmap.
+// Starts an empty filter for `count` of a join's build keys, in the given memory. The bitmap has a
+// clear bit after its last value's.
+Status key_filter_start(Ctx *ctx, KeyFilter *filter, IntegerRange range, size_t count,
+                        Buffer *memory);
+// Adds a flat vector of those keys. With `is_shared`, others may be adding at the same time.
+void key_filter_add(const KeyFilter *filter, const Vector *keys, bool is_shared);
+// Whether key_filter_start would give that many keys, so far apart, a bitmap.
 bool key_filter_suits_bitmap(size_t count, uint64_t span);

@@ -179,3 +179,21 @@ Status job_parallel(Task *task, size_t count, ParallelStep *step, void *argument
     }
     return OK;
 }
+
+typedef struct {
+    StretchStep *step;
+    void *argument;
+    size_t row_count;
+} Stretches;
+
+static Status take_stretch(Task *task, void *argument, size_t index) {
+    const Stretches *stretches = argument;
+    size_t start = index * STRETCH_ROWS;
+    return stretches->step(task, stretches->argument, start,
+                           MIN(start + STRETCH_ROWS, stretches->row_count));
+}
+
+Status job_parallel_rows(Task *task, size_t row_count, StretchStep *step, void *argument) {
+    Stretches stretches = {step, argument, row_count};
+    return job_parallel(task, stretch_count(row_count), take_stretch, &stretches);
+}

@@ -65,5 +65,10 @@ void Stage_cleanup(Stage *stage);
 
 // Pushes all of a source's rows into a chain of stages.
 Status job_run_pipeline(Job *job, Source source, Metrics *metrics, Stage *into);
+// job_parallel over stretches of STRETCH_ROWS rows.
+enum { STRETCH_ROWS = 16 * BATCH_ROWS };
+typedef Status StretchStep(Task *task, void *argument, size_t start, size_t end);
+Status job_parallel_rows(Task *task, size_t row_count, StretchStep *step, void *argument);
+static inline size_t stretch_count(size_t rows) { return (rows + STRETCH_ROWS - 1) / STRETCH_ROWS; }
 // A task for work that the driving thread does between pipelines.
 Task job_task(Job *job, void *shared);

@@ -3,10 +3,21 @@
 #include <unicode/utf16.h>
 #include <unicode/utf8.h>
 
+// How many bytes from `at` on are ASCII, up to eight.
+INLINE size_t ascii_length(Str text, size_t at) {
+    if (text.length - at < 8)
+        return (uint8_t)text.data[at] < 0x80;
+    uint64_t high_bits = load_64(text.data + at) & UTF8_HIGH_BITS;
+    return high_bits ? (size_t)__builtin_ctzll(high_bits) / 8 : 8;
+}
+
 size_t utf8_count_slowly(Str text) {
     size_t count = 0;
-    for (size_t at = 0; at < text.length; at = utf8_step(text, at))
-        count++;
+    for (size_t at = 0; at < text.length;) {
+        size_t plain = ascii_length(text, at);
+        count += MAX(plain, 1);
+        at = plain > 0 ? at + plain : utf8_step(text, at);
+    }
     return count;
 }
 
@@ -35,9 +46,15 @@ void utf8_append(Text *text, uint32_t point) {
 bool utf8_is_valid(Str text) {
     if (utf8_is_ascii(text))
         return true;
-    for (size_t at = 0; at < text.length;)
-        if (utf8_decode_strictly(text, &at) < 0)
+    for (size_t at = 0; at < text.length;) {
+        UChar32 point = 0;
+        size_t plain = ascii_length(text, at);
+        at += plain;
+        if (plain == 0)
+            U8_NEXT((const uint8_t *)text.data, at, text.length, point);
+        if (point < 0)
             return false;
+    }
     return true;
 }
 

@@ -6,8 +6,8 @@
 #include "vector/integers.h"
 
 enum {
-    STEP_ROWS = 16 * BATCH_ROWS,
     PARALLEL_ROWS = 1 << 17,
+    WORKERS_WORTH_ATOMICS = 4,
     // With more keys than the ranked one, each row that shares its value has to be compared.
     MOST_ROWS_COMPARED = 4,
     PREFETCH_DISTANCE = 24,
@@ -98,12 +98,11 @@ typedef struct {
     size_t *share_sizes;
 } Builder;
 
-static Status assign_slots(Task *task, void *argument, size_t step) {
+static Status assign_slots(Task *task, void *argument, size_t first, size_t end) {
     Builder *builder = argument;
     const JoinIndex *index = builder->index;
     // Each step also looks at the row before its own, to see whether the order holds across steps.
-    size_t first = step * STEP_ROWS, start = first - (step > 0);
-    size_t count = MIN(first + STEP_ROWS, index->row_count) - start;
+    size_t start = first - (first > 0), count = end - start;
     uint32_t *slots = RAW_ARRAY(task->scratch, uint32_t, count);
     find_slots(index, task->scratch, index->keys, start, count, slots);
     for (size_t i = 0; i < index->key_count; i++)
@@ -204,6 +203,14 @@ static Status sort_rows_by_slot(Task *task, Builder *builder) {
     return OK;
 }
 
+static Status place_lone_rows(UNUSED Task *task, void *argument, size_t start, size_t end) {
+    const Builder *builder = argument;
+    uint32_t *rows = builder->index->row_memory.data;
+    for (size_t row = start; row < end; row++)
+        rows[builder->slots[row]] = (uint32_t)row;
+    return OK;
+}
+
 // Every ranked slot has a row, so as many slots as rows means one row in each.
 static Status arrange_rows(Task *task, Builder *builder) {
     JoinIndex *index = builder->index;
@@ -212,11 +219,8 @@ static Status arrange_rows(Task *task, Builder *builder) {
     if (!builder->out_of_order)
         return OK;
     TRY(buffer_reserve(task->ctx, &index->row_memory, index->row_count * sizeof(uint32_t), 0));
-    uint32_t *rows = index->row_memory.data;
-    for (uint32_t row = 0; row < index->row_count; row++)
-        rows[builder->slots[row]] = row;
-    index->rows = rows;
-    return OK;
+    index->rows = index->row_memory.data;
+    return job_parallel_rows(task, index->row_count, place_lone_rows, builder);
 }
 
 // Returns the number of set bits. With `ranks`, notes how many come before each word.
@@ -232,19 +236,44 @@ INLINE size_t count_bits_body(const KeyFilter *filter, uint32_t *ranks) {
 }
 MULTIVERSION(size_t, count_bits, (const KeyFilter *filter, uint32_t *ranks), (filter, ranks))
 
-static Status build_filter(Task *task, void *argument, size_t at) {
-    const Builder *builder = argument;
-    JoinIndex *index = builder->index;
-    JoinKey *key = &builder->join->keys.items[at];
-    const Vector *values = index->keys[at];
+typedef struct {
+    const Vector *keys;
+    IntegerRange *ranges; // of each stretch
+    const KeyFilter *filter;
+} Filling;
+
+static Status find_range(Task *task, void *argument, size_t start, size_t end) {
+    const Filling *filling = argument;
+    filling->ranges[start / STRETCH_ROWS] = vector_integer_range(
+        vector_slice(task->scratch, filling->keys, start, end - start), EMPTY_RANGE);
+    return OK;
+}
+
+static Status add_keys(Task *task, void *argument, size_t start, size_t end) {
+    const Filling *filling = argument;
+    key_filter_add(filling->filter, vector_slice(task->scratch, filling->keys, start, end - start),
+                   true);
+    return OK;
+}
+
+static Status build_filter(Task *task, JoinKey *key, const Vector *keys, Buffer *memory) {
     key->slot.filter = (KeyFilter){0};
-    if (key->null_safe || !layout_is_integer(values->type->layout))
+    if (key->null_safe || !layout_is_integer(keys->type->layout))
         return OK;
-    if (key->slot.reader_count == 0 &&
-        !key_filter_suits_bitmap(values->count,
-                                 range_span(vector_integer_range(values, EMPTY_RANGE))))
+    size_t count = stretch_count(keys->count);
+    Filling filling = {keys, RAW_ARRAY(task->scratch, IntegerRange, count), &key->slot.filter};
+    TRY(job_parallel_rows(task, keys->count, find_range, &filling));
+    IntegerRange range = EMPTY_RANGE;
+    for (size_t i = 0; i < count; i++)
+        range = (IntegerRange){MIN(range.minimum, filling.ranges[i].minimum),
+                               MAX(range.maximum, filling.ranges[i].maximum)};
+    if (key->slot.reader_count == 0 && !key_filter_suits_bitmap(keys->count, range_span(range)))
         return OK;
-    return key_filter_build(task->ctx, &key->slot.filter, values, &index->filter_memory[at]);
+    TRY(key_filter_start(task->ctx, &key->slot.filter, range, keys->count, memory));
+    if (keys->count >= PARALLEL_ROWS && job_workers(task->job) >= WORKERS_WORTH_ATOMICS)
+        return job_parallel_rows(task, keys->count, add_keys, &filling);
+    key_filter_add(&key->slot.filter, keys, false);
+    return OK;
 }
 
 static Status choose_kind(Ctx *ctx, JoinPlan *join, JoinIndex *index) {
@@ -279,14 +308,15 @@ Status join_index_build(Task *task, JoinPlan *join, const Vector *const *keys, s
     *index = (JoinIndex){INDEX_NONE, row_count, keys, join->keys.count,
                          .filter_memory = NEW_ARRAY(task->ctx->arena, Buffer, join->keys.count)};
     Builder builder = {index, join};
-    TRY(job_parallel(task, index->key_count, build_filter, &builder));
+    for (size_t i = 0; i < index->key_count; i++)
+        TRY(build_filter(task, &join->keys.items[i], keys[i], &index->filter_memory[i]));
     if (index->key_count == 0 || row_count == 0)
         return OK;
     TRY(choose_kind(task->ctx, join, index));
     AUTO(Buffer) slots = {0};
     TRY(buffer_reserve(task->ctx, &slots, row_count * sizeof(uint32_t), 0));
     builder.slots = slots.data;
-    TRY(job_parallel(task, (row_count + STEP_ROWS - 1) / STEP_ROWS, assign_slots, &builder));
+    TRY(job_parallel_rows(task, row_count, assign_slots, &builder));
     return arrange_rows(task, &builder);
 }
 

@@ -12,6 +12,7 @@ enum {
     SPLITTERS = 127,
     BUCKETS = 2 * SPLITTERS + 2, // between splitters, and equal to each
     SLICES = 64,
+    PREFETCH_ROWS = 32,
 };
 
 typedef struct {
@@ -35,6 +36,7 @@ typedef struct {
     const SortOrder *orders;
     size_t width;
     Entry *entries, *spare;
+    uint32_t *rows; // the result
     Arena *arena;
     LIST(Run) small_runs; // their words are loaded
 } Sorter;
@@ -142,6 +144,16 @@ static void sort_words(Entry *entries, Entry *spare, size_t count) {
             sort_words(entries + start, spare + start, ends[digit] - start);
 }
 
+// Ties are mostly short, and each would wait for its own cache misses. So the values that follow
+// `depth` are asked for from `*next` on, well past the tie that ends at `end`.
+static void prefetch_ties(const Sorter *sorter, Run run, Depth depth, size_t end, size_t *next) {
+    const Vector *key = sorter->keys[depth.key];
+    const Entry *entries = sorter->entries + run.start;
+    size_t width = layout_width(key->type->layout);
+    for (*next = MAX(*next, end); *next < MIN(end + PREFETCH_ROWS, run.count); ++*next)
+        __builtin_prefetch((const char *)key->data + entries[*next].row * width);
+}
+
 // Finishes a run whose words are loaded. It recurses only into ties of at most half its size, and
 // loops on a larger one, so that long strings cannot use up the stack.
 static void sort_run(const Sorter *sorter, Run run) {
@@ -149,7 +161,7 @@ static void sort_run(const Sorter *sorter, Run run) {
         const Entry *entries = sorter->entries + run.start;
         sort_words(sorter->entries + run.start, sorter->spare + run.start, run.count);
         Run largest = {0};
-        for (size_t start = 0, end; start < run.count; start = end) {
+        for (size_t start = 0, end, fetched = 0; start < run.count; start = end) {
             for (end = start + 1; end < run.count && entries[end].word == entries[start].word;)
                 end++;
             if (end - start == 1)
@@ -158,6 +170,7 @@ static void sort_run(const Sorter *sorter, Run run) {
                        depth_after(sorter, run.depth, entries[start].word)};
             if (tie.depth.key == sorter->width)
                 continue;
+            prefetch_ties(sorter, run, tie.depth, end, &fetched);
             load_words(sorter, tie);
             if (2 * tie.count > run.count)
                 largest = tie;
@@ -274,30 +287,34 @@ static const Vector *sortable(Arena *arena, const Vector *key, size_t count) {
     return encoded;
 }
 
+static Status number_entries(UNUSED Task *task, void *sorter, size_t start, size_t end) {
+    for (size_t i = start; i < end; i++)
+        ((Sorter *)sorter)->entries[i].row = (uint32_t)i;
+    return OK;
+}
+
+static Status copy_rows(UNUSED Task *task, void *argument, size_t start, size_t end) {
+    const Sorter *sorter = argument;
+    for (size_t i = start; i < end; i++)
+        sorter->rows[i] = sorter->entries ? sorter->entries[i].row : (uint32_t)i;
+    return OK;
+}
+
 Status sort_rows(Task *task, const Vector *const *keys, const SortOrder *orders, size_t width,
                  size_t count, Buffer *rows) {
     TRY(buffer_reserve(task->ctx, rows, count * sizeof(uint32_t), 0));
-    if (width == 0) {
-        for (uint32_t i = 0; i < count; i++)
-            ((uint32_t *)rows->data)[i] = i;
-        return OK;
-    }
+    Sorter sorter = {RAW_ARRAY(task->scratch, const Vector *, width), orders, width,
+                     .rows = rows->data, .arena = task->scratch};
     AUTO(Buffer) memory = {0};
-    TRY(buffer_reserve(task->ctx, &memory, 2 * count * sizeof(Entry), 0));
-    Entry *entries = memory.data;
-    Sorter sorter = {RAW_ARRAY(task->scratch, const Vector *, width),
-                     orders,
-                     width,
-                     entries,
-                     entries + count,
-                     task->scratch};
-    for (size_t i = 0; i < width; i++)
-        sorter.keys[i] = sortable(task->scratch, keys[i], count);
-    for (uint32_t i = 0; i < count; i++)
-        entries[i].row = i;
-    TRY(split_run(task, &sorter, (Run){0, count, depth_of_key(&sorter, 0)}));
-    TRY(job_parallel(task, sorter.small_runs.count, sort_small_run, &sorter));
-    for (size_t i = 0; i < count; i++)
-        ((uint32_t *)rows->data)[i] = entries[i].row;
-    return OK;
+    if (width > 0) {
+        TRY(buffer_reserve(task->ctx, &memory, 2 * count * sizeof(Entry), 0));
+        sorter.entries = memory.data;
+        sorter.spare = sorter.entries + count;
+        for (size_t i = 0; i < width; i++)
+            sorter.keys[i] = sortable(task->scratch, keys[i], count);
+        TRY(job_parallel_rows(task, count, number_entries, &sorter));
+        TRY(split_run(task, &sorter, (Run){0, count, depth_of_key(&sorter, 0)}));
+        TRY(job_parallel(task, sorter.small_runs.count, sort_small_run, &sorter));
+    }
+    return job_parallel_rows(task, count, copy_rows, &sorter);
 }

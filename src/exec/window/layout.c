@@ -2,44 +2,60 @@
 
 #include "exec/keys.h"
 
-enum { STEP_ROWS = 16 * BATCH_ROWS };
-
 typedef struct {
     const WindowLayout *layout;
     const Vector **keys;
     size_t first_key, end_key;
     uint8_t *continues; // for each position: whether it has the keys of the one before
+    size_t *places;     // for each stretch: how many runs start in it, and then before it
+    uint32_t *starts;
 } Comparison;
 
-static Status compare_neighbours(UNUSED Task *task, void *argument, size_t step) {
+static Status compare_neighbours(UNUSED Task *task, void *argument, size_t start, size_t end) {
     const Comparison *comparison = argument;
     const uint32_t *rows = comparison->layout->rows;
-    size_t start = step * STEP_ROWS + 1,
-           count = MIN(comparison->layout->table.count - start, STEP_ROWS);
-    for (size_t i = comparison->first_key; i < comparison->end_key; i++)
-        key_match(comparison->keys[i], rows + start - 1, comparison->keys[i], rows + start, count,
-                  comparison->continues + start);
+    uint8_t *continues = comparison->continues;
+    if (comparison->first_key == 0)
+        memset(continues + start, 1, end - start);
+    if (start == 0)
+        continues[0] = 0;
+    for (size_t i = comparison->first_key, first = MAX(start, 1); i < comparison->end_key; i++)
+        key_match(comparison->keys[i], rows + first - 1, comparison->keys[i], rows + first,
+                  end - first, continues + first);
+    size_t run_count = 0;
+    for (size_t i = start; i < end; i++)
+        run_count += !continues[i];
+    comparison->places[start / STRETCH_ROWS] = run_count;
+    return OK;
+}
+
+static Status list_starts(UNUSED Task *task, void *argument, size_t start, size_t end) {
+    const Comparison *comparison = argument;
+    size_t place = comparison->places[start / STRETCH_ROWS];
+    while (end > start && comparison->continues[end - 1]) // or it would write past its share
+        end--;
+    for (size_t i = start; i < end; place += !comparison->continues[i++])
+        comparison->starts[place] = (uint32_t)i;
     return OK;
 }
 
 static Status find_runs(Task *task, Comparison *comparison, size_t key_count, Runs *runs) {
-    size_t count = comparison->layout->table.count, run_count = 0;
+    const Table *table = &comparison->layout->table;
     comparison->first_key = comparison->end_key;
     comparison->end_key += key_count;
     for (size_t i = comparison->first_key; i < comparison->end_key; i++)
-        comparison->keys[i] = key_normalize(comparison->layout->table.arena, comparison->keys[i]);
-    TRY(job_parallel(task, (count + STEP_ROWS - 2) / STEP_ROWS, compare_neighbours, comparison));
-    const uint8_t *continues = comparison->continues;
-    for (size_t i = 0; i < count; i++)
-        run_count += !continues[i];
-    TRY(buffer_reserve(task->ctx, &runs->memory, (run_count + 1) * sizeof(uint32_t), 0));
-    uint32_t *starts = runs->memory.data;
-    for (size_t i = 0, found = 0; i < count; found += !continues[i++])
-        starts[found] = (uint32_t)i;
-    starts[run_count] = (uint32_t)count;
-    runs->starts = starts;
-    runs->count = run_count;
-    return OK;
+        comparison->keys[i] = key_normalize(table->arena, comparison->keys[i]);
+    comparison->places = RAW_ARRAY(table->arena, size_t, stretch_count(table->count));
+    TRY(job_parallel_rows(task, table->count, compare_neighbours, comparison));
+    for (size_t i = 0; i < stretch_count(table->count); i++) {
+        size_t run_count = comparison->places[i];
+        comparison->places[i] = runs->count;
+        runs->count += run_count;
+    }
+    TRY(buffer_reserve(task->ctx, &runs->memory, (runs->count + 1) * sizeof(uint32_t), 0));
+    runs->starts = comparison->starts = runs->memory.data;
+    comparison->starts[runs->count] = (uint32_t)table->count;
+    return job_parallel_rows(task, table->count, list_starts, comparison);
 }
 
 Status window_layout_build(Task *task, WindowLayout *layout, bool needs_peers) {
@@ -53,8 +69,7 @@ Status window_layout_build(Task *task, WindowLayout *layout, bool needs_peers) {
     layout->rows = layout->order.data;
     AUTO(Buffer) continues = {0};
     TRY(buffer_reserve(task->ctx, &continues, count, 0));
-    Comparison comparison = {layout, keys, .continues = memset(continues.data, 1, count)};
-    comparison.continues[0] = 0;
+    Comparison comparison = {layout, keys, .continues = continues.data};
     TRY(find_runs(task, &comparison, layout->info.partition_count, &layout->partitions));
     return needs_peers ? find_runs(task, &comparison, layout->info.order_count, &layout->peers)
                        : OK;
