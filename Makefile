@@ -7,6 +7,9 @@
 #   make bench      races DuckDB: SUITE=tpch|tpcds|weblog SCALE=1 RACE='--threads 2'
 #   make bench-functions    races DuckDB on 30 functions and casts
 #   make latency    races Apache Spark from start-up, and on a tiny query
+#   make chains     measures the time of one request against the length of its plan
+#   make clients    smoke tests with other PySpark releases, the JVM client, Ibis and Narwhals
+#   make api-table  rewrites the table in docs/compatibility.md from a run of PySpark's examples
 #   make differential    compares random function calls with Apache Spark: CALLS=5000 SEED=1
 #   make answers    checks every TPC-DS query against Apache Spark at scale 1
 #   make docs       rewrites docs/functions.md from the registry
@@ -45,7 +48,7 @@ define environment
 @$1/bin/pip install --quiet --disable-pip-version-check -r $2
 endef
 
-.PHONY: all packages servers test-s3 java demo test bench bench-functions latency differential answers docs wheel lint sanitize scoreboards check-all clean
+.PHONY: all packages servers test-s3 java demo test bench bench-functions latency chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
 .NOTPARALLEL:
 
 all: packages
@@ -70,6 +73,18 @@ bench-functions: all .venv/ready
 
 latency: all .venv/ready java
 	$(PYTHON) bench/latency.py
+
+chains: all .venv/ready
+	$(PYTHON) bench/chains.py
+
+clients: all java
+	@command -v mvn >/dev/null && command -v javac >/dev/null || tools/install-packages maven default-jdk-headless
+	tests/clients/run build/firesteel build/clients
+
+api-table: all .venv/ready
+	PYSPARK_PYTHON=$(CURDIR)/$(PYTHON) TZ=UTC $(PYTHON) $(SHARED)/conformance/doctests.py --min 0 \
+		--start '$(CURDIR)/build/firesteel server --port {port}' --json build/doctests.json
+	$(PYTHON) tools/api_table.py build/doctests.json
 
 differential: all .venv/ready java
 	$(PYTHON) bench/servers.py $(PYTHON) tests/differential --spark {url} --calls $(CALLS) $(SEED:%=--seed %)
@@ -100,7 +115,7 @@ sanitize: packages .venv/ready servers
 scoreboards: all .venv/ready data/tpch-0.01
 	$(PYTHON) tools/scoreboards.py $(SHARED) $(BOARDS)
 
-check-all: test test-s3 lint sanitize answers data/tpch-0.01 java
+check-all: test clients test-s3 lint sanitize answers data/tpch-0.01 java
 	$(PYTHON) tools/scoreboards.py $(SHARED) --whole
 	tools/tidy --checks='clang-analyzer-*,-clang-analyzer-security.insecureAPI.*'
 	$(call build,build-thread,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=thread,firesteel unit_tests)

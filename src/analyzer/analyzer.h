@@ -81,6 +81,9 @@ struct Environment {
     Status (*find_variable)(Ctx *ctx, const Environment *environment, Lookup lookup, Variable *out);
     Status (*find_function)(Ctx *ctx, const Environment *environment, Lookup lookup,
                             SqlFunction *out);
+    // Opens what a DataFrame reads, or gives what was opened for it before.
+    Status (*open_source)(const Environment *environment, const Spec *read,
+                          const SourceOptions *options, TableSource **out);
     // The tables and views that a name of one part can reach, for "did you mean".
     NameList (*relation_names)(Ctx *ctx, const Environment *environment);
 

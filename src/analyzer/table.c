@@ -109,10 +109,15 @@ static Status expand_view(const Analyzer *analyzer, const Relation *view, Plan *
 
 // ---- Tables
 
-static Status read_files(const Analyzer *analyzer, const SourceOptions *options, Resolved **out) {
+static Status read_files(const Analyzer *analyzer, const Spec *spec, const SourceOptions *options,
+                         Resolved **out) {
     Ctx *ctx = analyzer->ctx;
     TableSource *source;
-    TRY(source_open(ctx, analyzer->environment->sources, options, &source));
+    const Environment *environment = analyzer->environment;
+    if (spec->kind == SPEC_READ && spec->plan_id.present && environment->open_source)
+        TRY(environment->open_source(environment, spec, options, &source));
+    else
+        TRY(source_open(ctx, environment->sources, options, &source));
     const char *name = options->paths.count > 0 ? options->paths.items[0] : options->format;
     *out = resolved_new(ctx, source_plan(ctx, source, name));
     return OK;
@@ -197,7 +202,7 @@ Status analyze_table(const Analyzer *analyzer, const Spec *spec, Resolved **out)
     if (spec->table.version || spec->table.timestamp)
         return raise_not_built(ctx, "Time travel");
     SourceOptions files = {format, {name.items + 1, 1, 1}, spec->table.options};
-    return read_files(analyzer, &files, out);
+    return read_files(analyzer, spec, &files, out);
 }
 
 Status analyze_read(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
@@ -211,7 +216,7 @@ Status analyze_read(const Analyzer *analyzer, const Spec *spec, Resolved **out) 
         return raise_error(ctx, E_INVALID_SCHEMA__NON_STRUCT_TYPE,
                            "The schema to read with must be a struct, not %s.",
                            type_sql(ctx->arena, options.schema));
-    return read_files(analyzer, &options, out);
+    return read_files(analyzer, spec, &options, out);
 }
 
 // ---- Local rows and ranges

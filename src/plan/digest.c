@@ -47,16 +47,13 @@ static uint64_t digest_bound(FrameBound bound) {
     return MIX(bound.kind, (uint64_t)bound.rows, bound.range_key);
 }
 
-// What binding took out of the arguments, such as a seed, is left only in the label.
-static uint64_t digest_call(const Expr *expr) {
-    const CallInfo *call = &expr->call;
-    bool hides_arguments = call->bound && call->function->role == ROLE_NONE && expr->label;
-    return MIX((uintptr_t)call->function, hash_bytes(str_of(hides_arguments ? expr->label : "")),
-               call->mode, call->distinct, call->has_filter, call->ignore_nulls, call->order_count,
-               call->frame.is_range, digest_bound(call->frame.start),
-               digest_bound(call->frame.end));
+static uint64_t digest_call(const CallInfo *call) {
+    return MIX((uintptr_t)call->function, call->mode, call->distinct, call->has_filter,
+               call->ignore_nulls, call->order_count, call->frame.is_range,
+               digest_bound(call->frame.start), digest_bound(call->frame.end));
 }
 
+static Status digest_exprs(Digester *digester, ExprList exprs, uint64_t *digest);
 static Status digest_whole(Digester *digester, const Plan *plan, uint64_t *out);
 
 static Status digest_expr(Digester *digester, const Expr *expr, uint64_t *out) {
@@ -67,7 +64,10 @@ static Status digest_expr(Digester *digester, const Expr *expr, uint64_t *out) {
     case EXPR_LITERAL: own = digest_vector(0, expr->literal, 0, 1); break;
     case EXPR_CALL:
     case EXPR_AGGREGATE:
-    case EXPR_WINDOW: own = digest_call(expr); break;
+    case EXPR_WINDOW:
+        own = digest_call(&expr->call);
+        TRY(digest_exprs(digester, expr->call.absorbed, &own));
+        break;
     case EXPR_SORT_KEY: own = MIX(expr->order.descending, expr->order.nulls_last); break;
     case EXPR_LAMBDA:
         FOR_EACH (parameter, expr->parameters)
@@ -80,9 +80,14 @@ static Status digest_expr(Digester *digester, const Expr *expr, uint64_t *out) {
     default: break;
     }
     *out = MIX(expr->kind, own, hash_bytes(str_of(type_sql(digester->ctx->arena, expr->type))));
-    FOR_EACH (input, expr->inputs) {
-        TRY(digest_expr(digester, *input, &own));
-        *out = hash_mix(*out, own);
+    return digest_exprs(digester, expr->inputs, out);
+}
+
+static Status digest_exprs(Digester *digester, ExprList exprs, uint64_t *digest) {
+    FOR_EACH (expr, exprs) {
+        uint64_t part;
+        TRY(digest_expr(digester, *expr, &part));
+        *digest = hash_mix(*digest, part);
     }
     return OK;
 }
@@ -145,10 +150,7 @@ static Status digest_plan(Digester *digester, const Plan *plan, uint64_t *out) {
         TRY(digest_whole(digester, *input, &part));
         *out = hash_mix(*out, part);
     }
-    FOR_EACH (expr, plan->exprs) {
-        TRY(digest_expr(digester, *expr, &part));
-        *out = hash_mix(*out, part);
-    }
+    TRY(digest_exprs(digester, plan->exprs, out));
     for (size_t i = 0; i < plan->output.count; i++)
         if (!meaning_of(digester, plan->output.items[i].id))
             define(digester, plan->output.items[i].id,

@@ -23,6 +23,7 @@ struct Cache {
     MemoryPool *pool;
     pthread_mutex_t mutex;
     Entry *entries;
+    uint64_t epoch;
 };
 
 Cache *cache_new(MemoryPool *pool) {
@@ -40,6 +41,11 @@ void cache_free(Cache *cache) {
 bool cache_is_empty(Cache *cache) {
     LOCKED(&cache->mutex);
     return !cache->entries;
+}
+
+uint64_t cache_epoch(Cache *cache) {
+    LOCKED(&cache->mutex);
+    return cache->epoch;
 }
 
 // ---- Finding
@@ -177,6 +183,7 @@ static void forget(Cache *cache, EntryTest *test, const void *argument, bool kee
         if (is_chosen) {
             entry->rows = NULL;
             entry->refresh_count++;
+            cache->epoch += keeps_entry;
         }
         if (is_chosen && !keeps_entry) {
             *link = entry->next;

@@ -31,3 +31,5 @@ Status cache_rows(Query *query, uint64_t id, Plan *plan, KeptRows **out);
 
 void cache_refresh_readers(Cache *cache, const char *what); // they are computed again when read
 void cache_remove_readers(Cache *cache, const char *what);
+// It rises whenever an entry is to be computed again, so that files are listed anew for that.
+uint64_t cache_epoch(Cache *cache);

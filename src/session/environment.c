@@ -3,6 +3,7 @@
 #include "catalog/columns.h"
 #include "session/cache.h"
 #include "session/commands/command.h"
+#include "session/opened.h"
 
 const char *global_database(const Ctx *ctx) {
     return setting_text(ctx, "spark.sql.globalTempDatabase");
@@ -203,6 +204,11 @@ static Status collect(UNUSED Ctx *ctx, const Environment *environment, Plan *pla
     return query_collect(environment->session, plan, out);
 }
 
+static Status open_source(const Environment *environment, const Spec *read,
+                          const SourceOptions *options, TableSource **out) {
+    return query_open_source(environment->session, read, options, out);
+}
+
 static uint64_t find_cached(const Environment *environment, const Spec *spec, uint64_t digest) {
     return cache_find(environment->session, spec, digest);
 }
@@ -211,6 +217,7 @@ Environment environment_of(Query *query) {
     return (Environment){.session = query,
                          .sources = query->session->engine->sources,
                          .database = session_database(query->session, query->ctx.arena),
+                         .open_source = open_source,
                          .lineage = &query->lineage,
                          .find_cached = find_cached,
                          .find_relation = find_relation,

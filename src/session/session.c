@@ -2,6 +2,7 @@
 #include "base/thread.h"
 #include "base/warning.h"
 #include "session/cache.h"
+#include "session/opened.h"
 #include "types/time_zone.h"
 
 #include <stdlib.h>
@@ -14,6 +15,7 @@ static Session *session_of(Engine *engine, const char *database, const Settings 
     Session *session = heap_allocate(sizeof *session);
     *session = (Session){.engine = engine,
                          .references = 1,
+                         .opened = opened_sources_new(),
                          .mutex = PTHREAD_MUTEX_INITIALIZER,
                          .database = heap_name(database),
                          .settings = settings,
@@ -49,6 +51,7 @@ void session_release(Session *session) {
     if (atomic_fetch_sub(&session->references, 1) > 1)
         return;
     cache_remove_session(session->engine->cache, session);
+    opened_sources_free(session->opened);
     temporary_set_free(session->views);
     temporary_set_free(session->functions);
     temporary_set_free(session->variables);

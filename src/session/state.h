@@ -36,6 +36,7 @@ typedef struct {
 } TempVariable;
 
 typedef struct Cache Cache;
+typedef struct OpenedSources OpenedSources;
 
 // The variables of a script's block, or of one round of its FOR.
 typedef struct Locals {
@@ -70,6 +71,7 @@ struct Session {
     atomic_size_t references;
     Warnings *warnings;
     TemporarySet *views, *functions, *variables, *checkpoints;
+    OpenedSources *opened;
     _Atomic uint64_t revision; // rises when a setting, a variable or a function changes
     pthread_mutex_t mutex;     // guards what follows
     char *database;            // the current one

@@ -42,6 +42,10 @@ def start_server(program):
 
 @pytest.fixture(scope="module")
 def server_url(start_server):
+    """Ours, or REFERENCE_SPARK_URL, to check the expected values against Apache Spark."""
+    if "REFERENCE_SPARK_URL" in os.environ:
+        yield os.environ["REFERENCE_SPARK_URL"]
+        return
     with start_server() as url:
         yield url
 

@@ -1,0 +1,114 @@
+"""spark.catalog, and writing DataFrames to tables. Apache Spark agrees with all but the last."""
+
+import uuid
+
+import pytest
+from pyspark import errors
+from pyspark.sql import functions as F
+
+
+@pytest.fixture
+def database(spark):
+    name = f"d{uuid.uuid4().hex}"
+    spark.sql(f"CREATE DATABASE {name} COMMENT 'scratch'")
+    spark.catalog.setCurrentDatabase(name)
+    yield name
+    spark.sql(f"DROP DATABASE {name} CASCADE")
+
+
+@pytest.fixture
+def frame(spark, database):
+    return spark.createDataFrame([(1, "a", 1.5), (2, "b", 2.5)], "k int, s string, x double")
+
+
+def rows(frame):
+    return sorted(tuple(row) for row in frame.collect())
+
+
+def test_databases(spark, database):
+    catalog = spark.catalog
+    assert (catalog.currentCatalog(), catalog.currentDatabase()) == ("spark_catalog", database)
+    assert catalog.listDatabases(database[:20] + "*") == [catalog.getDatabase(database)]
+    assert catalog.getDatabase(f"spark_catalog.{database}").description == "scratch"
+    assert catalog.databaseExists(database) and not catalog.databaseExists("a.b")
+    with pytest.raises(errors.AnalysisException, match="SCHEMA_NOT_FOUND"):
+        catalog.listTables("nowhere")
+
+
+def test_tables_and_columns(spark, database, frame):
+    frame.write.partitionBy("s").bucketBy(2, "k").saveAsTable("t")
+    spark.sql("CREATE VIEW v COMMENT 'one' AS SELECT 1 AS a")
+    frame.createTempView("Brief")
+    assert [tuple(table) for table in spark.catalog.listTables()] == [
+        ("t", "spark_catalog", [database], None, "MANAGED", False),
+        ("v", "spark_catalog", [database], "one", "VIEW", False),
+        ("brief", None, [], None, "TEMPORARY", True),
+    ]
+    assert [
+        (c.name, c.dataType, c.isPartition, c.isBucket) for c in spark.catalog.listColumns("t")
+    ] == [("k", "int", False, True), ("x", "double", False, False), ("s", "string", True, False)]
+    assert spark.catalog.tableExists("t", database) and not spark.catalog.tableExists("nowhere.t")
+
+
+def test_functions(spark, database):
+    spark.sql("CREATE FUNCTION next_one(x INT) RETURNS INT RETURN x + 1")
+    found = spark.catalog.listFunctions(pattern="abs|next_one")
+    assert [(f.name, f.namespace, f.isTemporary) for f in found] == [
+        ("abs", None, True),
+        ("next_one", [database], False),
+    ]
+    assert spark.catalog.functionExists("abs") and not spark.catalog.functionExists(
+        f"{database}.abs"
+    )
+
+
+def test_create_table_gives_its_rows(spark, frame, tmp_path):
+    frame.write.parquet(str(tmp_path / "rows"))
+    created = spark.catalog.createTable("t", str(tmp_path / "rows"), description="outside")
+    assert rows(created) == rows(frame) and created.count() == 2
+    assert spark.catalog.getTable("t").tableType == "EXTERNAL"
+
+
+def test_modes_of_save_as_table(spark, frame):
+    frame.write.saveAsTable("t")
+    frame.write.mode("ignore").saveAsTable("t")
+    frame.select("x", "s", "k").write.mode("append").saveAsTable("t")
+    assert rows(spark.table("t")) == sorted(rows(frame) * 2)
+    frame.select("s").write.mode("overwrite").saveAsTable("t")
+    assert rows(spark.table("t")) == [("a",), ("b",)]
+
+
+@pytest.mark.parametrize(
+    "misuse",
+    [
+        lambda f: f.write.partitionBy("s").saveAsTable("t"),
+        lambda f: f.write.mode("append").saveAsTable("t"),
+        lambda f: f.drop("x").write.partitionBy("s").mode("append").saveAsTable("t"),
+        lambda f: f.sparkSession.table("t").write.mode("overwrite").saveAsTable("t"),
+        lambda f: f.write.partitionBy("s").insertInto("t"),
+        lambda f: f.write.sortBy("k").saveAsTable("u"),
+        lambda f: f.writeTo("t").append(),
+        lambda f: f.writeTo("t").createOrReplace(),
+    ],
+)
+def test_refused_writes_change_nothing(spark, frame, misuse):
+    frame.write.partitionBy("s").saveAsTable("t")
+    with pytest.raises(errors.AnalysisException):
+        misuse(frame)
+    assert rows(spark.table("t").select("k", "s", "x")) == rows(frame)
+
+
+def test_insert_into_goes_by_position(spark, frame):
+    frame.writeTo("t").using("parquet").partitionedBy("s").tableProperty("a", "b").create()
+    spark.conf.set("spark.sql.sources.partitionOverwriteMode", "dynamic")
+    spark.sql("SELECT 7, 7.5D, 'a'").write.insertInto("t", overwrite=True)
+    assert rows(spark.table("t")) == [(2, 2.5, "b"), (7, 7.5, "a")]
+
+
+def test_a_failed_overwrite_keeps_the_table(spark, frame):
+    frame.write.saveAsTable("t")
+    with pytest.raises(errors.PySparkException, match="broken"):
+        frame.select(F.assert_true(F.col("k") < 2, "broken").cast("int").alias("z")).write.mode(
+            "overwrite"
+        ).saveAsTable("t")
+    assert rows(spark.table("t")) == rows(frame)
