@@ -29,7 +29,7 @@ Status spelling_prepare(Spelling *spelling, TypeKind kind) {
         return compile_pattern(spelling, "dateFormat", "yyyy-MM-dd", spelling->use, &time_zone_utc,
                                &spelling->date);
     case TYPE_TIMESTAMP:
-        return compile_pattern(spelling, "timestampFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
+        return compile_pattern(spelling, "timestampFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSXXXXX",
                                spelling->use, spelling->zones.session, &spelling->timestamp);
     case TYPE_TIMESTAMP_NTZ:
         return compile_pattern(spelling, "timestampNTZFormat", "yyyy-MM-dd'T'HH:mm:ss.SSS",

@@ -238,7 +238,7 @@ const Type *parse_type(Parser *parser) {
     if (!type && !is_identifier(parser, start))
         syntax_error(parser, "a type");
     else if (!type)
-        advance(parser);
+        parse_plain_identifier(parser);
     if (take(parser, "(")) {
         do
             parse_integer(parser);

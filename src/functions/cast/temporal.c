@@ -83,9 +83,15 @@ INLINE bool double_to_timestamp_row(Row row) {
     return fabs(micros) <= 0x1p63 || cast_wraps(row);
 }
 
-// Keeps the low 64 bits, in every mode.
+// Spark works to 34 digits, and then keeps the low 64 bits in every mode.
 INLINE bool decimal_to_timestamp_row(Row row) {
+    enum { KEPT_DIGITS = 34 };
     int128_t value = arg_decimal(row, 0);
+    if (unlikely(!decimal_fits(value, KEPT_DIGITS))) {
+        int dropped = decimal_digits(value) - KEPT_DIGITS;
+        decimal_rescale(value, dropped, 0, ROUND_HALF_EVEN, &value);
+        value *= decimal_powers[dropped];
+    }
     int places = 6 - row.call->types[0]->scale;
     return put_int64(row, places < 0
                               ? (int64_t)(value / decimal_powers[-places])

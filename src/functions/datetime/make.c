@@ -158,6 +158,7 @@ static Status bind_interval(Binding *binding) {
     .signature = "(date strict date, time strict time" rest ") -> " result,                        \
     .prepare = clock_prepare, .kernel = timestamp_from_day
 #define ZONE ", timezone text?"
+#define STRICT_ZONE ", timezone strict text?"
 #define INTERVAL_FIELDS                                                                            \
     "months int = 0, weeks int = 0, days int = 0, hours int = 0, mins int = 0, secs "              \
     "decimal(18,6) = 0"
@@ -181,7 +182,7 @@ const Function datetime_make_functions[] = {
      .doc = "The timestamp with these fields, or with a date and a time, in `timezone` or the "
             "session's.",
      .example = {"make_timestamp(2031, 7, 4, 18, 5, 9.25)", "2031-07-04 18:05:09.25"}},
-    {.names = "make_timestamp", FROM_DATE("?" ZONE, "timestamp")},
+    {.names = "make_timestamp", FROM_DATE("?" STRICT_ZONE, "timestamp")},
     {.names = "try_make_timestamp",
      FROM_FIELDS(ZONE, "?"),
      .flags = TRY_MODE,
@@ -189,7 +190,7 @@ const Function datetime_make_functions[] = {
      .label = "$0($1, $2, $3, $4, $5, $6)",
      .doc = "As `make_timestamp`, but NULL for a field out of range.",
      .example = {"try_make_timestamp(2031, 2, 29, 0, 0, 0) IS NULL", "true"}},
-    {.names = "try_make_timestamp", FROM_DATE("?" ZONE, "timestamp"), .flags = TRY_MODE},
+    {.names = "try_make_timestamp", FROM_DATE("?" STRICT_ZONE, "timestamp"), .flags = TRY_MODE},
     {.names = "make_timestamp_ltz",
      FROM_FIELDS(ZONE, "timestamp"),
      .bind = bind_checked,
@@ -201,7 +202,7 @@ const Function datetime_make_functions[] = {
      .doc = "As `make_timestamp_ltz`, but NULL for a field out of range.",
      .example = {"try_make_timestamp_ltz(2031, 7, 4, 24, 0, 0) IS NULL", "true"}},
     {.names = "make_timestamp_ltz try_make_timestamp_ltz",
-     FROM_DATE(ZONE, "timestamp"),
+     FROM_DATE(STRICT_ZONE, "timestamp"),
      .label = "make_timestamp($*)"},
     {.names = "make_timestamp_ntz",
      FROM_FIELDS("", "timestamp_ntz"),

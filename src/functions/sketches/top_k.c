@@ -18,7 +18,7 @@ typedef struct {
 static Status read_sketch(Call *call, Arena *arena, Str bytes, size_t first, Frequent *out) {
     const Request *request = call->bound;
     return frequent_read(arena, bytes, request->item, first, out)
-               ? OK
+               ? check_limits(call->ctx)
                : raise_not_a_sketch(call->ctx, E_UNNAMED, "approx_top_k");
 }
 

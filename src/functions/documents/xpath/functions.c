@@ -89,8 +89,8 @@ SEARCH(find_int, put_int32(row, (int32_t)saturate(xpath_number(focus, path), INT
 SEARCH(find_short, PUT(int16_t, row, (int16_t)saturate(xpath_number(focus, path), INT32_MAX)))
 
 #define SEARCHES(result, find)                                                                     \
-    .signature = "(xml text, xpath const text) -> " result, .flags = ALWAYS_NULLABLE,              \
-    .prepare = prepare_search, .kernel = (find)
+    .signature = "(xml strict text, xpath const strict text) -> " result,                          \
+    .flags = ALWAYS_NULLABLE, .prepare = prepare_search, .kernel = (find)
 
 const Function xpath_functions[] = {
     {.names = "xpath",
