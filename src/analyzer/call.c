@@ -1,7 +1,9 @@
 // Calls: finds the function, resolves arguments and lambdas, and expands rewrites.
+#include "analyzer/file_columns.h"
 #include "analyzer/schema_argument.h"
 #include "analyzer/select.h"
 #include "eval/bind.h"
+#include "functions/misc/input_file.h"
 #include "functions/registry.h"
 #include "functions/signature.h"
 #include "sql/parser.h"
@@ -368,6 +370,8 @@ static Status call_function(const Scope *scope, const SpecExpr *spec, const char
         return expand_aggregate(scope, &request, out);
     Expr *call;
     TRY(bind_request(ctx, &request, &call));
+    if (function->bind == bind_input_file)
+        return resolve_input_file(scope, function, call, out);
     if (is_rewrite(call))
         return expand_rewrite(scope, call, scope->modifiers, out);
     return place_call(scope, spec, call, out);

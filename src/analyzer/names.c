@@ -1,6 +1,7 @@
 // What a name in an expression refers to. In Spark's order: a lambda's parameter, a column, a
 // function that needs no parentheses, an alias in the select list, a column of the enclosing query,
 // a SQL function's parameter, a session variable.
+#include "analyzer/file_columns.h"
 #include "analyzer/select.h"
 #include "functions/cast.h"
 #include "sql/parser.h"
@@ -352,6 +353,13 @@ static Status find_variable(const Scope *scope, const Name *name, Named *out) {
     return OK;
 }
 
+static Status find_file_metadata(const Scope *scope, const Name *name, Named *out) {
+    size_t used;
+    Expr *value;
+    TRY(resolve_file_metadata(scope, name->plan_id, name->parts, &used, &value));
+    return value ? select_fields(scope->ctx, name, used, value, out) : OK;
+}
+
 static Status raise_not_found(const Scope *scope, const Name *name) {
     Ctx *ctx = scope->ctx;
     if (name->plan_id.present && !find_by_plan_id(scope->input, name->plan_id))
@@ -371,8 +379,6 @@ Status resolve_column(const Scope *scope, const SpecExpr *spec, Named *out) {
     Name name = {.plan_id = spec->reference.plan_id,
                  .origin = spec->origin,
                  .in_aggregate = scope->in_aggregate};
-    if (spec->reference.is_metadata)
-        return raise_not_built(scope->ctx, "A metadata column");
     if (spec->reference.name.text)
         TRY(sql_parse_column_name(scope->ctx, spec->reference.name.text, &name.parts));
     else
@@ -383,7 +389,9 @@ Status resolve_column(const Scope *scope, const SpecExpr *spec, Named *out) {
         TRY(find_parameter(scope->ctx, scope->parameters, &name, out));
     Finder *const *finders = name.plan_id.present ? by_plan_id : by_name;
     size_t count = name.plan_id.present ? COUNT_OF(by_plan_id) : COUNT_OF(by_name);
-    for (size_t i = 0; i < count && !out->value; i++)
+    for (size_t i = 0; i < count && !out->value && !spec->reference.is_metadata; i++)
         TRY(finders[i](scope, &name, out));
+    if (!out->value)
+        TRY(find_file_metadata(scope, &name, out));
     return out->value ? OK : raise_not_found(scope, &name);
 }

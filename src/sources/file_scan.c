@@ -23,10 +23,12 @@ typedef struct {
 
 // ---- Filters
 
-typedef enum { READS_DATA = 1, READS_PARTITIONS = 2 } Reads;
+typedef enum { READS_DATA = 1, READS_PARTITIONS = 2, READS_POSITIONS = 4 } Reads;
 
 static unsigned find_reads(const FileTable *table, ColumnList columns, const Expr *expr) {
     ptrdiff_t field = expr->kind == EXPR_COLUMN ? column_find(columns, expr->column) : -1;
+    if (field >= 0 && table->places[field].position)
+        return READS_POSITIONS;
     if (field >= 0)
         return table->places[field].is_partition ? READS_PARTITIONS : READS_DATA;
     unsigned reads = 0;
@@ -129,6 +131,8 @@ static FilePieceList split_files(Ctx *ctx, const FileTable *table, const bool *i
         }
         filled += split->end - split->start + open_cost;
         split->partition = partition;
+        split->split_start = split->start;
+        split->split_length = split->end - split->start;
     }
     return splits;
 }
@@ -193,6 +197,20 @@ static Status scan_begin_morsel(Task *task, size_t morsel) {
     return OK;
 }
 
+static const Vector *positions(Task *task, Position position, size_t count) {
+    const Worker *worker = task->local;
+    const FilePiece *piece = worker->piece;
+    if (position == POSITION_ROW) {
+        Vector *rows = vector_new(task->scratch, &type_bigint, count);
+        ((const TableScan *)task->shared)
+            ->data.table->format->row_indexes(worker->reader, count, rows->data);
+        return rows;
+    }
+    int64_t bytes = position == POSITION_BLOCK_START ? piece->split_start : piece->split_length;
+    return vector_repeat(task->scratch, literal_integer(task->scratch, &type_bigint, bytes), 0,
+                         count);
+}
+
 static Status scan_next(Task *task, Batch *out) {
     const TableScan *scan = task->shared;
     const FileTable *table = scan->data.table;
@@ -208,10 +226,12 @@ static Status scan_next(Task *task, Batch *out) {
     out->partition = piece->partition;
     for (size_t i = 0; i < out->width; i++) {
         FieldPlace place = scan->output.items[i];
-        out->columns[i] = place.is_partition
-                              ? vector_repeat(task->scratch, table->partitions.columns[place.index],
-                                              piece->file->partition, data.count)
-                              : data.columns[place.index];
+        if (place.is_partition)
+            out->columns[i] = vector_repeat(task->scratch, table->partitions.columns[place.index],
+                                            piece->file->partition, data.count);
+        else
+            out->columns[i] = place.position ? positions(task, place.position, data.count)
+                                             : data.columns[place.index];
     }
     return OK;
 }
@@ -234,7 +254,7 @@ static ColumnList columns_of_place(Arena *arena, const FileTable *table, ColumnL
     size_t count = (is_partition ? table->partition_fields : table->data_fields).count;
     ColumnList columns = {NEW_ARRAY(arena, Column, count), count, count};
     for (size_t i = 0; i < all.count; i++)
-        if (table->places[i].is_partition == is_partition)
+        if (table->places[i].is_partition == is_partition && !table->places[i].position)
             columns.items[table->places[i].index] = all.items[i];
     return columns;
 }
@@ -260,7 +280,7 @@ Status file_table_scan(Ctx *ctx, TableSource *source, const ScanRequest *request
         scan->data.table = narrow_table(arena, table, scan->data.columns);
     FOR_EACH (column, request->output) {
         FieldPlace place = table->places[column_find(columns, column->id)];
-        if (!place.is_partition) {
+        if (!place.is_partition && !place.position) {
             list_push(arena, &scan->data.output, place.index);
             place.index = scan->data.output.count - 1;
         }
@@ -272,6 +292,8 @@ Status file_table_scan(Ctx *ctx, TableSource *source, const ScanRequest *request
                   *conjunct);
     }
     FOR_EACH (filter, request->runtime_filters) {
+        if (table->places[column_find(columns, filter->column)].position)
+            continue;
         bool reads_data = column_find(scan->data.columns, filter->column) >= 0;
         list_push(arena, reads_data ? &scan->data.runtime_filters : &scan->partition_filters,
                   *filter);

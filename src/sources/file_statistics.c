@@ -83,6 +83,9 @@ Status file_table_column_statistics(Ctx *ctx, TableSource *source, size_t field,
                                     ColumnStatistics *out) {
     const FileTable *table = (const FileTable *)source;
     FieldPlace place = table->places[field];
+    *out = (ColumnStatistics){0};
+    if (place.position)
+        return OK;
     size_t asked = MIN(table->files.count, MOST_FILES_ASKED);
     PartStatisticsList parts = {0};
     double rows = 0;

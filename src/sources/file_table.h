@@ -16,10 +16,13 @@ typedef struct {
 
 typedef LIST(TableFile) TableFileList;
 
+typedef enum { POSITION_NONE, POSITION_BLOCK_START, POSITION_BLOCK_LENGTH, POSITION_ROW } Position;
+
 // Where a field of the table's schema comes from.
 typedef struct {
     bool is_partition;
-    size_t index; // among the partition fields, or the data fields
+    size_t index;      // among the partition fields, or the data fields
+    Position position; // if it is neither, but says where the row lies in its file
 } FieldPlace;
 
 typedef struct {
@@ -29,6 +32,7 @@ typedef struct {
     SourceCache *cache;
     SettingList options;
     bool ignores_corrupt_files, ignores_missing_files;
+    bool has_details; // its last fields are those of file_details.h
     TableFileList files;
     FieldList data_fields, partition_fields;
     Batch partitions; // flat; one row of no columns if the table is not partitioned
@@ -43,7 +47,8 @@ typedef struct {
     int64_t start, end; // the bytes of Spark's split
     const void *detail; // these two are the format's own
     size_t index;
-    uint32_t partition; // Spark's
+    uint32_t partition;                // Spark's
+    int64_t split_start, split_length; // as they were before the format cut it
 } FilePiece;
 
 typedef LIST(FilePiece) FilePieceList;
@@ -87,6 +92,8 @@ struct FileFormat {
     Status (*begin)(void *reader, const FilePiece *piece);
     Status (*next)(void *reader, Task *task, Batch *out);
     void (*close)(void *reader);
+    // Optional: the place in its file of each row of the latest batch.
+    void (*row_indexes)(void *reader, size_t count, int64_t *out);
 };
 
 Status file_table_open(Ctx *ctx, SourceCache *cache, const FileFormat *format,

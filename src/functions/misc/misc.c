@@ -67,10 +67,6 @@ static Status assert_true(Call *call) {
     return OK;
 }
 
-static Status bind_not_built(Binding *binding) {
-    return raise_not_built(binding->ctx, "The function `%s`", binding->name);
-}
-
 static Status bind_assert_true(Binding *binding) {
     Arena *arena = binding->ctx->arena;
     const char *condition = binding->arguments[0].label;
@@ -141,9 +137,5 @@ const Function misc_functions[] = {
      .flags = HANDLES_NULLS | ALWAYS_NULLABLE,
      .bind = bind_assert_true,
      .kernel = assert_true},
-    {.names = "input_file_name input_file_block_start input_file_block_length",
-     .signature = "(arguments any...) -> ?",
-     .flags = INTERNAL,
-     .bind = bind_not_built},
     {0},
 };

@@ -145,7 +145,7 @@ static void read_chunks(ThriftReader *reader, Footer *footer, RowGroup *group) {
 }
 
 static bool read_row_group(ThriftReader *reader, Footer *footer) {
-    RowGroup group = {0};
+    RowGroup group = {.first_row = footer->row_count};
     for (ThriftField field = {0}; thrift_next_field(reader, &field);) {
         if (field.id == 1) {
             if (thrift_enter_struct_list(reader, &field) != footer->column_count)

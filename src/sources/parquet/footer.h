@@ -26,7 +26,7 @@ typedef struct {
 } ColumnChunk;
 
 typedef struct {
-    int64_t row_count;
+    int64_t first_row, row_count;
     int64_t middle; // the byte that decides which split of the file it belongs to
     const ColumnChunk *chunks;
 } RowGroup;

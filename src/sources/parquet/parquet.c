@@ -100,4 +100,5 @@ const FileFormat parquet_format = {
     .begin = parquet_scan_begin,
     .next = parquet_scan_next,
     .close = parquet_scan_close,
+    .row_indexes = parquet_scan_row_indexes,
 };

@@ -374,3 +374,8 @@ Status row_filter_read(RowFilter *filter, int64_t first, size_t count, Batch *ou
         TRY(present_column(filter, filter->output.items[i], &out->columns[i]));
     return OK;
 }
+
+void row_filter_locate(const RowFilter *filter, size_t start, size_t count, int64_t *out) {
+    for (size_t i = 0; i < count; i++)
+        out[i] = filter->group->first_row + filter->first + selection_row(filter->rows, start + i);
+}

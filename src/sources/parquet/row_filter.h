@@ -18,3 +18,5 @@ bool row_filter_start_group(RowFilter *filter, const RowGroup *group);
 Status row_filter_skip_rows(RowFilter *filter, RowRangeList *skipped);
 // The scan's output for those of `count` rows from `first` that pass.
 Status row_filter_read(RowFilter *filter, int64_t first, size_t count, Batch *out);
+// The places in the file of `count` rows of that batch, from `start`.
+void row_filter_locate(const RowFilter *filter, size_t start, size_t count, int64_t *out);

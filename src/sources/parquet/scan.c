@@ -124,6 +124,11 @@ Status parquet_scan_next(void *reader, Task *task, Batch *out) {
     return OK;
 }
 
+void parquet_scan_row_indexes(void *reader, size_t count, int64_t *out) {
+    const ParquetScan *scan = reader;
+    row_filter_locate(scan->filter, scan->handed_over - count, count, out);
+}
+
 void parquet_scan_close(void *reader) {
     ParquetScan *scan = reader;
     close_file(scan);
