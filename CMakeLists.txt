@@ -71,6 +71,15 @@ list(FILTER ENGINE_SOURCES EXCLUDE REGEX "/src/cli/")
 
 set_source_files_properties(src/sources/postgres/client.c src/storage/http.c
                             PROPERTIES INCLUDE_DIRECTORIES "${LOADED_INCLUDE_DIRS}")
+# The Python workers' code goes into the program.
+set(WORKER_ARCHIVE ${PROJECT_BINARY_DIR}/firesteel_worker.zip)
+file(GLOB WORKER_SOURCES CONFIGURE_DEPENDS python/firesteel_worker/*.py)
+add_custom_command(OUTPUT ${WORKER_ARCHIVE} DEPENDS ${WORKER_SOURCES}
+  COMMAND ${CMAKE_COMMAND} -E tar cf ${WORKER_ARCHIVE} --format=zip --mtime=2000-01-01 ${WORKER_SOURCES}
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/python)
+set_source_files_properties(src/pyworker/host.c PROPERTIES
+  OBJECT_DEPENDS ${WORKER_ARCHIVE} COMPILE_DEFINITIONS WORKER_ARCHIVE="${WORKER_ARCHIVE}")
+
 add_library(engine OBJECT ${ENGINE_SOURCES})
 target_link_libraries(engine PRIVATE ${ENGINE_LIBRARIES})
 add_library(static STATIC $<TARGET_OBJECTS:engine>)

@@ -10,6 +10,7 @@
 #   make chains     measures the time of one request against the length of its plan
 #   make clients    smoke tests with other PySpark releases, the JVM client, Ibis and Narwhals
 #   make api-table  rewrites the table in docs/compatibility.md from a run of PySpark's examples
+#   make udf        races Apache Spark on Python UDFs
 #   make differential    compares random function calls with Apache Spark: CALLS=5000 SEED=1
 #   make answers    checks every TPC-DS query against Apache Spark at scale 1
 #   make docs       rewrites docs/functions.md from the registry
@@ -48,7 +49,7 @@ define environment
 @$1/bin/pip install --quiet --disable-pip-version-check -r $2
 endef
 
-.PHONY: all packages servers test-s3 java demo test bench bench-functions latency chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
+.PHONY: all packages servers test-s3 java demo test bench bench-functions latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
 .NOTPARALLEL:
 
 all: packages
@@ -85,6 +86,9 @@ api-table: all .venv/ready
 	PYSPARK_PYTHON=$(CURDIR)/$(PYTHON) TZ=UTC $(PYTHON) $(SHARED)/conformance/doctests.py --min 0 \
 		--start '$(CURDIR)/build/firesteel server --port {port}' --json build/doctests.json
 	$(PYTHON) tools/api_table.py build/doctests.json
+
+udf: all .venv/ready java
+	$(PYTHON) bench/udf.py
 
 differential: all .venv/ready java
 	$(PYTHON) bench/servers.py $(PYTHON) tests/differential --spark {url} --calls $(CALLS) $(SEED:%=--seed %)

@@ -29,6 +29,15 @@ def find_program() -> Path:
     raise EngineError(f"there is no program at {tried}; in a checkout, run `make`")
 
 
+def engine_environment() -> dict[str, str]:
+    """Its Python workers import from the same places as we do."""
+    own = (sys.prefix, sys.base_prefix)
+    added = [str(Path(entry).resolve()) for entry in sys.path if not entry.startswith(own)]
+    places = filter(None, [*added, os.environ.get("PYTHONPATH")])
+    inherited = {"PYSPARK_PYTHON": sys.executable} | os.environ
+    return inherited | {"PYTHONPATH": os.pathsep.join(places)}
+
+
 class Engine:
     def __init__(self, flags: Sequence[str], settings: Mapping[str, str]) -> None:
         self.token = secrets.token_hex(32)
@@ -41,7 +50,7 @@ class Engine:
             [find_program(), "server", "--port", "0", "--attached", *flags],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={"PYSPARK_PYTHON": sys.executable} | os.environ,
+            env=engine_environment(),
             start_new_session=True,  # Ctrl-C is for the client, which interrupts the query
         )
         assert self.process.stdin and self.process.stdout

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import atexit
 import getpass
 import os
+import shutil
 import sys
+import tempfile
 import types
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 if TYPE_CHECKING:
     from pyspark import SparkConf
     from pyspark.sql.connect.session import SparkSession
 
+FILES_VARIABLE = "FIRESTEEL_FILES"
 LOG_LEVELS = {"ALL": "debug", "TRACE": "debug", "FATAL": "error"} | {
     level.upper(): level for level in ("debug", "info", "warn", "error", "off")
 }
@@ -30,31 +34,45 @@ class Broadcast:
 
     destroy = unpersist
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker need not be able to import this module."""
+        return types.SimpleNamespace, (), {"value": self.value}
+
 
 class SparkFiles:
-    """Everything runs on this machine, so an added file stays where it is."""
+    """Everything runs on this machine, so an added file stays where it is.
 
-    paths: ClassVar[dict[str, str]] = {}
+    A folder holds a link to each. Workers learn of it from the environment that they inherit.
+    """
+
+    @classmethod
+    def getRootDirectory(cls) -> str:
+        if FILES_VARIABLE not in os.environ:
+            folder = os.environ[FILES_VARIABLE] = tempfile.mkdtemp(prefix="firesteel-files-")
+            atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        return os.environ[FILES_VARIABLE]
 
     @classmethod
     def add(cls, path: str) -> str:
         resolved = Path(path.removeprefix("file://")).resolve(strict=True)
-        cls.paths[resolved.name] = str(resolved)
+        link = Path(cls.getRootDirectory(), resolved.name)
+        link.unlink(missing_ok=True)
+        link.symlink_to(resolved)
         return str(resolved)
 
     @classmethod
     def get(cls, filename: str) -> str:
-        if filename not in cls.paths:
+        link = Path(cls.getRootDirectory(), filename)
+        if not link.exists():
             raise FileNotFoundError(f"{filename} was not added with --files or addFile")
-        return cls.paths[filename]
+        return str(link.resolve())
 
 
-def make_importable(path: str) -> str:
-    """Puts a module's folder, or an archive, on the import path, and returns that entry."""
+def make_importable(path: str) -> None:
+    """Puts a module's folder, or an archive, on the import path."""
     resolved = Path(SparkFiles.add(path))
     entry = str(resolved.parent if resolved.suffix == ".py" else resolved)
     sys.path.insert(1, entry)
-    return entry
 
 
 class SparkContext:
@@ -164,6 +182,8 @@ def install() -> None:
     """Makes `from pyspark import SparkContext` and `SparkSession(context)` use the stand-ins."""
     import pyspark
     from pyspark.sql import SparkSession as PublicSession
+
+    SparkFiles.getRootDirectory()  # before an engine starts
 
     for name, stand_in in {"context": SparkContext, "files": SparkFiles}.items():
         module = sys.modules[f"pyspark.{name}"] = types.ModuleType(f"pyspark.{name}")

@@ -86,11 +86,9 @@ def default_settings(arguments: argparse.Namespace) -> dict[str, str]:
 
 
 def share_files(arguments: argparse.Namespace, script: Path) -> None:
-    """The engine's Python workers import from the same places as the script."""
     sys.path[0] = str(script.resolve().parent)
-    entries = [sys.path[0], *map(stand_ins.make_importable, arguments.py_files)]
-    inherited = os.environ.get("PYTHONPATH")
-    os.environ["PYTHONPATH"] = os.pathsep.join([*entries, inherited] if inherited else entries)
+    for path in arguments.py_files:
+        stand_ins.make_importable(path)
     for path in arguments.files:
         stand_ins.SparkFiles.add(path)
 

@@ -111,6 +111,7 @@ static Analysis *const analyses[] = {
     [SPEC_PLAN] = analyze_plan,
     [SPEC_OBSERVE] = analyze_observe,
     [SPEC_AS_OF_JOIN] = analyze_as_of_join,
+    [SPEC_PYTHON_MAP] = analyze_python_map,
     [SPEC_WITH_RELATIONS] = analyze_with_relations,
     [SPEC_COMMAND] = analyze_command,
 };

@@ -45,6 +45,7 @@ typedef struct {
     const Settings *settings; // as in Relation
     const char *database;
     const NameList *visible_temporaries;
+    const PythonFunction *python; // if it is defined in Python instead; then only `name` is set
 } SqlFunction;
 
 // A name as the user wrote it, and where to look for it.
@@ -84,6 +85,8 @@ struct Environment {
     // Opens what a DataFrame reads, or gives what was opened for it before.
     Status (*open_source)(const Environment *environment, const Spec *read,
                           const SourceOptions *options, TableSource **out);
+    // The Python data source of that name, or NULL.
+    const PythonFunction *(*find_source)(const Environment *environment, const char *format);
     // The tables and views that a name of one part can reach, for "did you mean".
     NameList (*relation_names)(Ctx *ctx, const Environment *environment);
 

@@ -1,5 +1,6 @@
 // Calls: finds the function, resolves arguments and lambdas, and expands rewrites.
 #include "analyzer/file_columns.h"
+#include "analyzer/python.h"
 #include "analyzer/schema_argument.h"
 #include "analyzer/select.h"
 #include "eval/bind.h"
@@ -395,7 +396,7 @@ static const char *without_outer_suffix(Ctx *ctx, const char *name) {
 Status find_generator(const Analyzer *analyzer, const SpecExpr *spec, const char **name) {
     Ctx *ctx = analyzer->ctx;
     *name = NULL;
-    if (spec->kind != SPEC_EXPR_CALL || spec->call.is_operator)
+    if (spec->kind != SPEC_EXPR_CALL || spec->call.is_operator || spec->call.python)
         return OK;
     NameList parts;
     TRY(resolve_name(analyzer, spec->call.name, &parts));
@@ -410,7 +411,10 @@ Status call_takes_window(const Analyzer *analyzer, const SpecExpr *call, bool *o
     NameList parts;
     TRY(resolve_name(analyzer, call->call.name, &parts));
     const Function *function = find_built_in(analyzer->ctx, parts.items[0]);
-    *out = function && (function->window || function_aggregates(analyzer->ctx, function));
+    const PythonFunction *python;
+    TRY(find_python_function(analyzer, call, &python));
+    *out = python ? python_aggregates(python)
+                  : function && (function->window || function_aggregates(analyzer->ctx, function));
     return OK;
 }
 
@@ -441,9 +445,14 @@ Status resolve_call(const Scope *scope, const SpecExpr *spec, Expr **out) {
     TRY(resolve_name(scope->analyzer, spec->call.name, &parts));
     const char *name = without_outer_suffix(ctx, name_lower(ctx->arena, parts.items[0]));
     const Function *function = parts.count == 1 ? find_built_in(ctx, name) : NULL;
-    SqlFunction defined = {0};
-    if (!spec->call.is_operator)
+    SqlFunction defined = {.python = spec->call.python};
+    if (!spec->call.is_operator && !defined.python)
         TRY(find_sql_function(scope->analyzer, parts, function != NULL, &defined));
+    if (defined.python) {
+        TRY(refuse_clauses(ctx, spec, name));
+        TRY(resolve_python_call(scope, defined.python, spec, out));
+        return place_call(scope, spec, *out, out);
+    }
     if (defined.name.count > 0) {
         TRY(refuse_clauses(ctx, spec, name));
         return expand_scalar_function(scope, &defined, spec->inputs, out);

@@ -1,8 +1,9 @@
 // Generators, in a select list, in LATERAL VIEW and in FROM, and the other table functions.
-#include "analyzer/relations.h"
+#include "analyzer/python.h"
 #include "analyzer/select.h"
 #include "eval/bind.h"
 #include "eval/evaluator.h"
+#include "eval/python.h"
 #include "functions/coercion.h"
 
 Status resolve_generator(const Scope *outer, const SpecExpr *spec, const char *name,
@@ -111,11 +112,14 @@ static Status call_table_function(const Analyzer *analyzer, const Spec *spec, Re
     SpecExpr call = {SPEC_EXPR_CALL, spec->exprs, spec->origin, .call.name = spec->function.name};
     NameList name;
     const char *generator_name;
-    SqlFunction defined;
+    SqlFunction defined = {.python = spec->function.python};
     TRY(resolve_name(analyzer, spec->function.name, &name));
     TRY(find_generator(analyzer, &call, &generator_name));
     bool is_range = name.count == 1 && name_equal_ignoring_case(name.items[0], "range");
-    TRY(find_sql_function(analyzer, name, is_range || generator_name, &defined));
+    if (!defined.python)
+        TRY(find_sql_function(analyzer, name, is_range || generator_name, &defined));
+    if (defined.python)
+        return expand_python_table(&scope, defined.python, spec->exprs, out);
     if (defined.name.count > 0)
         return expand_table_function(&scope, &defined, spec->exprs, out);
     if (is_range)
@@ -142,7 +146,9 @@ Status analyze_table_function(const Analyzer *analyzer, const Spec *spec, Resolv
     Ctx *ctx = analyzer->ctx;
     NameList names = spec->function.columns;
     TRY(call_table_function(analyzer, spec, out));
-    if (names.count == 0 || (*out)->plan->kind == PLAN_GENERATE)
+    const Plan *plan = (*out)->plan;
+    if (names.count == 0 ||
+        (plan->kind == PLAN_GENERATE && !expr_runs_python(plan->exprs.items[0])))
         return OK;
     if (names.count != (*out)->attributes.count)
         return raise_error(ctx, E_NUM_TABLE_VALUE_ALIASES_MISMATCH,

@@ -23,6 +23,7 @@ Analysis analyze_pivot, analyze_unpivot;                                 // pivo
 Analysis analyze_to_df, analyze_rename, analyze_drop, analyze_to_schema; // columns.c
 Analysis analyze_fill_nulls, analyze_drop_nulls, analyze_replace;        // missing_values.c
 Analysis analyze_summary, analyze_statistic;                             // statistics.c
+Analysis analyze_python_map;                                             // python_map.c
 Analysis analyze_transpose;                                              // transpose.c
 Analysis analyze_as_of_join;                                             // as_of_join.c
 Analysis analyze_observe;                                                // tags.c

@@ -1,4 +1,5 @@
 // The relations that a query starts from: tables, views, files, local rows and ranges.
+#include "analyzer/python_source.h"
 #include "analyzer/relations.h"
 #include "functions/cast.h"
 #include "functions/coercion.h"
@@ -112,8 +113,12 @@ static Status expand_view(const Analyzer *analyzer, const Relation *view, Plan *
 static Status read_files(const Analyzer *analyzer, const Spec *spec, const SourceOptions *options,
                          Resolved **out) {
     Ctx *ctx = analyzer->ctx;
-    TableSource *source;
     const Environment *environment = analyzer->environment;
+    const PythonFunction *python =
+        environment->find_source ? environment->find_source(environment, options->format) : NULL;
+    if (python)
+        return read_python_source(ctx, python, options, out);
+    TableSource *source;
     if (spec->kind == SPEC_READ && spec->plan_id.present && environment->open_source)
         TRY(environment->open_source(environment, spec, options, &source));
     else

@@ -8,6 +8,7 @@
 
 typedef struct Settings Settings;
 typedef struct Registry Registry;
+typedef struct PythonSession PythonSession;
 typedef struct Warnings Warnings;
 
 struct Ctx {
@@ -18,6 +19,7 @@ struct Ctx {
     const atomic_bool *canceled; // may be NULL
     Warnings *warnings;          // may be NULL
     int64_t started_at;          // microseconds since 1970: what now() gives all through a query
+    PythonSession *python;       // its workers and artifacts; NULL outside a session
     Error error;
 };
 

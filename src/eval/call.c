@@ -110,7 +110,7 @@ static void prepare_batch(Node *node) {
 Status evaluate_call(Node *node, const Frame *frame, const Vector **out) {
     Call *call = &node->call;
     unsigned flags = call->function->flags;
-    bool is_constant = !(flags & (NONDETERMINISTIC | READS_POSITION | TAKES_ENCODED));
+    bool is_constant = !(flags & (NONDETERMINISTIC | READS_POSITION | RUNS_PYTHON | TAKES_ENCODED));
     for (size_t i = 0; i < call->argument_count; i++) {
         call->arguments[i] = NULL;
         if (node->inputs[i]->expr->kind != EXPR_LAMBDA)

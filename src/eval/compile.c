@@ -43,7 +43,7 @@ static Status finish_node(Compiler *compiler, Node *node) {
     case EXPR_CALL:
         if (!expr->call.function->kernel)
             break;
-        if (expr->call.function->flags & (NONDETERMINISTIC | READS_POSITION))
+        if (expr->call.function->flags & (NONDETERMINISTIC | READS_POSITION | RUNS_PYTHON))
             node->position = READS_MORE;
         node->needs_guard |=
             (expr->call.function->flags & (NEVER_FAILS | NONDETERMINISTIC)) != NEVER_FAILS;

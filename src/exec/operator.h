@@ -55,9 +55,9 @@ struct Operator {
 };
 
 extern const OperatorKind operator_scan, operator_values, operator_range, operator_project,
-    operator_filter, operator_expand, operator_generate, operator_sample, operator_limit,
-    operator_union, operator_with, operator_recursive, operator_reference, operator_write,
-    operator_join, operator_aggregate, operator_window, operator_sort, operator_top,
+    operator_filter, operator_expand, operator_generate, operator_python, operator_sample,
+    operator_limit, operator_union, operator_with, operator_recursive, operator_reference,
+    operator_write, operator_join, operator_aggregate, operator_window, operator_sort, operator_top,
     operator_repartition, operator_gather, operator_barrier, operator_coalesce;
 
 static inline Operator *operator_input(const Operator *self) { return self->inputs.items[0]; }

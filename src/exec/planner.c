@@ -1,6 +1,7 @@
 #include "exec/planner.h"
 
 #include "base/hash.h"
+#include "eval/python.h"
 #include "exec/join/join.h"
 #include "exec/operators/shared.h"
 #include "exec/sort/sort.h"
@@ -70,7 +71,8 @@ static const OperatorKind *kind_for(const Plan *plan) {
     case PLAN_SORT: return sort_suits_top(plan) ? &operator_top : &operator_sort;
     case PLAN_LIMIT: return &operator_limit;
     case PLAN_UNION: return &operator_union;
-    case PLAN_GENERATE: return &operator_generate;
+    case PLAN_GENERATE:
+        return expr_runs_python(plan->exprs.items[0]) ? &operator_python : &operator_generate;
     case PLAN_SAMPLE: return &operator_sample;
     case PLAN_REPARTITION: return &operator_repartition;
     case PLAN_WITH: return &operator_with;

@@ -108,6 +108,7 @@ typedef enum {
     WITHIN_GROUP = 1 << 13,    // an aggregate that takes that clause; its keys follow the arguments
     KEEPS_LITERALS = 1 << 14,  // literals after the first argument stay ENCODING_CONSTANT
     IGNORES_DUPLICATES = 1 << 15, // an aggregate that is cheaper when it is made DISTINCT
+    RUNS_PYTHON = 1 << 16, // may have side effects, so it runs for every row and for no other
 } FunctionFlag;
 
 // The functions that the optimizer, the sources and the executor reason about.

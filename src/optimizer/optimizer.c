@@ -47,6 +47,7 @@ static const Rule *const rules[] = {
     &rule_filter_aggregates,
     &rule_prune_columns,
     &rule_merge_projects,
+    &rule_extract_python,
     &rule_build_scans,
 };
 

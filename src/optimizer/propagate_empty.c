@@ -1,4 +1,5 @@
 // Removes the operators that an input with no rows makes pointless.
+#include "eval/python.h"
 #include "optimizer/build.h"
 #include "optimizer/properties.h"
 #include "optimizer/rule.h"
@@ -18,14 +19,14 @@ static Plan *without_empty_side(Ctx *ctx, Plan *join) {
 
 static Plan *without_empty_branches(Ctx *ctx, Plan *plan) {
     PlanList branches = {0};
-    FOR_EACH(input, plan->inputs)
+    FOR_EACH (input, plan->inputs)
         if (!plan_is_empty(*input))
             list_push(ctx->arena, &branches, *input);
     if (branches.count == 0)
         return plan_empty(ctx, plan->output);
     if (branches.count == 1)
-        return plan_project(ctx, branches.items[0], exprs_of_columns(ctx, branches.items[0]->output),
-                            plan->output);
+        return plan_project(ctx, branches.items[0],
+                            exprs_of_columns(ctx, branches.items[0]->output), plan->output);
     plan->inputs = branches;
     return plan;
 }
@@ -33,7 +34,8 @@ static Plan *without_empty_branches(Ctx *ctx, Plan *plan) {
 static Status propagate_empty(Rewriter *rewriter, Plan **slot) {
     Ctx *ctx = rewriter->ctx;
     Plan *plan = *slot;
-    bool gives_row_anyway = plan->kind == PLAN_AGGREGATE && plan->key_count == 0;
+    bool gives_row_anyway = (plan->kind == PLAN_AGGREGATE && plan->key_count == 0) ||
+                            (plan->kind == PLAN_GENERATE && expr_runs_python(plan->exprs.items[0]));
     if (plan->kind == PLAN_JOIN)
         *slot = without_empty_side(ctx, plan);
     else if (plan->kind == PLAN_UNION)

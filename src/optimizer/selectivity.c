@@ -62,7 +62,7 @@ static double narrow_by(ColumnEstimate *column, const Expr *test) {
 
 double narrow_estimate(ColumnEstimate *column, ColumnId id, ExprList conjuncts) {
     double fraction = 1;
-    FOR_EACH(conjunct, conjuncts)
+    FOR_EACH (conjunct, conjuncts)
         if (expr_tests_column(*conjunct) && expr_input(*conjunct, 0)->column == id)
             fraction *= narrow_by(column, *conjunct);
     return fraction;
@@ -76,7 +76,7 @@ static double guess_selectivity(Estimator *estimator, const Plan *plan, const Ex
     double failing = 1;
     Role role = expr_role(test);
     if (test->kind == EXPR_OR || role == ROLE_NOT) {
-        FOR_EACH(input, test->inputs)
+        FOR_EACH (input, test->inputs)
             failing *= 1 - estimate_selectivity(estimator, plan, (ExprList){input, 1, 1});
         return role == ROLE_NOT ? MAX(failing, beyond_range_selectivity) : 1 - failing;
     }
@@ -96,9 +96,9 @@ static Status run_on_sample(Ctx *ctx, const Plan *scan, ExprList conjuncts, doub
     TableSource *source = scan->scan.source;
     ColumnList columns = {0};
     IndexList fields = {0};
-    FOR_EACH(conjunct, conjuncts)
+    FOR_EACH (conjunct, conjuncts)
         expr_collect_columns(ctx->arena, *conjunct, &columns);
-    FOR_EACH(column, columns)
+    FOR_EACH (column, columns)
         list_push(ctx->arena, &fields, (size_t)column_find(scan->scan.columns, column->id));
     Batch sample;
     Evaluator *evaluator;
@@ -119,8 +119,11 @@ static double sampled_selectivity(Estimator *estimator, const Plan *scan, ExprLi
         scan->estimated_rows < smallest_sampled_table || !exprs_are_deterministic(conjuncts))
         return -1;
     uint64_t key = 0;
-    FOR_EACH(conjunct, conjuncts)
+    FOR_EACH (conjunct, conjuncts) {
+        if (expr_has_flag(*conjunct, RUNS_PYTHON))
+            return -1;
         key = hash_mix(key, expr_hash(*conjunct));
+    }
     double *fraction = map_get_id(&estimator->sampled, key);
     if (!fraction && estimator->may_sample) {
         fraction = *map_slot_id(&estimator->sampled, key) = NEW(ctx->arena, double, -1);
@@ -135,7 +138,7 @@ double estimate_selectivity(Estimator *estimator, const Plan *plan, ExprList con
     ColumnList narrowed = {0};
     ExprList others = {0};
     double fraction = 1;
-    FOR_EACH(conjunct, conjuncts) {
+    FOR_EACH (conjunct, conjuncts) {
         if (!expr_tests_column(*conjunct)) {
             if (needs_sample(*conjunct))
                 list_push(arena, &others, *conjunct);
@@ -156,7 +159,7 @@ double estimate_selectivity(Estimator *estimator, const Plan *plan, ExprList con
                          : -1;
     if (sampled >= 0)
         return fraction * sampled;
-    FOR_EACH(conjunct, others)
+    FOR_EACH (conjunct, others)
         fraction *= guess_selectivity(estimator, plan, *conjunct);
     return fraction;
 }

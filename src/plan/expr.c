@@ -294,7 +294,7 @@ static bool is_foldable(const Expr *expr, const Lambdas *lambdas) {
     case EXPR_LAMBDA:
         return is_foldable(expr_input(expr, 0), &(Lambdas){expr->parameters, lambdas});
     case EXPR_CALL:
-        if (expr->call.function->flags & (NONDETERMINISTIC | READS_POSITION))
+        if (expr->call.function->flags & (NONDETERMINISTIC | READS_POSITION | RUNS_PYTHON))
             return false;
         break;
     default: break;

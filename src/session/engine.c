@@ -47,6 +47,7 @@ Status engine_new(const EngineOptions *options, Error *error, Engine **out) {
     engine->janitor = janitor_new(pool);
     engine->sources = source_cache_new(pool, engine->threads);
     engine->functions = registry_builtin(arena);
+    engine->python = python_host_new();
     engine->global_views = temporary_set_new(pool);
     engine->cache = cache_new(pool);
     if (engine_configure(engine, options->settings, error) != OK) {
@@ -61,6 +62,7 @@ Status engine_new(const EngineOptions *options, Error *error, Engine **out) {
 
 void engine_free(Engine *engine) {
     MemoryPool *pool = engine->pool;
+    python_host_free(engine->python);
     temporary_set_free(engine->global_views);
     cache_free(engine->cache);
     if (engine->catalog)

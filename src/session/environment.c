@@ -178,7 +178,8 @@ static Status find_function(Ctx *ctx, const Environment *environment, Lookup loo
     if (temporary && use_temporary(query, lookup, "function", lookup.parts)) {
         out->name = LIST_OF(ctx->arena, NameList, temporary->temporary.name);
         out->visible_temporaries = &temporary->temporaries_read;
-        return function_of_routine(ctx, &temporary->definition, out);
+        out->python = temporary->python;
+        return out->python ? OK : function_of_routine(ctx, &temporary->definition, out);
     }
     if (lookup.only_temporary || lookup.parts.count > 3)
         return OK;
@@ -191,6 +192,10 @@ static Status find_function(Ctx *ctx, const Environment *environment, Lookup loo
     out->name = full_name_parts(ctx, name);
     out->visible_temporaries = &none;
     return function_of_routine(ctx, routine, out);
+}
+
+static const PythonFunction *find_source(const Environment *environment, const char *format) {
+    return query_python_source(environment->session, format);
 }
 
 // ---- Running
@@ -223,6 +228,7 @@ Environment environment_of(Query *query) {
                          .find_relation = find_relation,
                          .find_variable = find_variable,
                          .find_function = find_function,
+                         .find_source = find_source,
                          .relation_names = relation_names,
                          .run_command = run_command,
                          .collect = collect};

@@ -64,6 +64,7 @@ Query *query_new(Session *session) {
     query->ctx.settings = session_settings(session, query->ctx.arena);
     query->ctx.functions = engine->functions;
     query->ctx.warnings = session->warnings;
+    query->ctx.python = session->python;
     query->ctx.canceled = &query->canceled;
     query->ctx.started_at = clock_epoch_microseconds();
     query->environment = environment_of(query);

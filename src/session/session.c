@@ -30,6 +30,8 @@ Session *session_new(Engine *engine) {
     session->functions = temporary_set_new(engine->pool);
     session->variables = temporary_set_new(engine->pool);
     session->checkpoints = temporary_set_new(engine->pool);
+    session->sources = temporary_set_new(engine->pool);
+    session->python = python_session_new(engine->python, engine->pool);
     return session;
 }
 
@@ -42,6 +44,8 @@ Session *session_clone(Session *session) {
     clone->functions = temporary_set_copy(engine->pool, session->functions);
     clone->variables = temporary_set_copy(engine->pool, session->variables);
     clone->checkpoints = temporary_set_copy(engine->pool, session->checkpoints);
+    clone->sources = temporary_set_copy(engine->pool, session->sources);
+    clone->python = python_session_clone(session->python, engine->pool);
     return clone;
 }
 
@@ -56,6 +60,8 @@ void session_release(Session *session) {
     temporary_set_free(session->functions);
     temporary_set_free(session->variables);
     temporary_set_free(session->checkpoints);
+    temporary_set_free(session->sources);
+    python_session_free(session->python);
     warnings_free(session->warnings);
     free(session->database);
     arena_release(session->settings_arena);

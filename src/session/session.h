@@ -34,6 +34,9 @@ void query_cancel(Query *query);
 Status query_set_setting(Query *query, const char *key, const char *value);
 Status query_unset_setting(Query *query, const char *key);
 
+// Under its name, in place of any other. It must last as long as the query's arena.
+void query_register_python(Query *query, const PythonFunction *function);
+
 // Analyses a relation, or runs a command at once and keeps the rows that it gives. SQL text is a
 // kind of spec too.
 Status query_prepare(Query *query, const Spec *spec);

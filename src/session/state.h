@@ -8,6 +8,7 @@
 #include "exec/execution.h"
 #include "exec/kept_rows.h"
 #include "session/dataframes.h"
+#include "pyworker/process.h"
 #include "session/janitor.h"
 #include "session/session.h"
 
@@ -27,6 +28,7 @@ typedef struct {
     Temporary temporary;
     Routine definition;
     NameList temporaries_read;
+    const PythonFunction *python; // or NULL; with it, the definition has no parameters or body
 } TempFunction;
 
 typedef struct {
@@ -64,6 +66,7 @@ struct Engine {
     Catalog *catalog;
     TemporarySet *global_views;
     Cache *cache;
+    PythonHost *python;
 };
 
 struct Session {
@@ -73,8 +76,10 @@ struct Session {
     TemporarySet *views, *functions, *variables, *checkpoints;
     OpenedSources *opened;
     _Atomic uint64_t revision; // rises when a setting, a variable or a function changes
-    pthread_mutex_t mutex;     // guards what follows
-    char *database;            // the current one
+    TemporarySet *sources; // Python data sources, as TempFunctions
+    PythonSession *python;
+    pthread_mutex_t mutex; // guards what follows
+    char *database;        // the current one
     // Replaced and never changed, so that a query's snapshot is only a reference to the arena.
     const Settings *settings;
     Arena *settings_arena;
@@ -140,6 +145,7 @@ Environment environment_of(Query *query);
 TemporarySet *query_view_set(Query *query, NameList name);
 // All but the name and what it may see.
 Status function_of_routine(Ctx *ctx, const Routine *routine, SqlFunction *out);
+const PythonFunction *query_python_source(Query *query, const char *format); // or NULL
 const char *global_database(const Ctx *ctx);
 // Reads v, session.v or system.session.v; NULL for anything else.
 const char *variable_name_of(const Ctx *ctx, NameList parts);

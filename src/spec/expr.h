@@ -3,6 +3,7 @@
 
 #include "plan/plan.h"
 
+typedef struct PythonFunction PythonFunction; // see pyworker/task.h
 typedef struct Spec Spec;
 typedef struct SpecExpr SpecExpr;
 typedef LIST(Spec *) SpecList;
@@ -81,6 +82,7 @@ typedef struct {
     bool distinct, has_filter;
     bool ignore_nulls, respect_nulls;
     size_t order_count;
+    const PythonFunction *python; // if it comes with the call; the name is then only its label
 } SpecCall;
 
 typedef struct {

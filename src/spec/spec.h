@@ -67,6 +67,7 @@ typedef enum {
     SPEC_OBSERVE,    // the metrics
     // The left side's time, the right side's, the condition, and maybe the tolerance; two inputs.
     SPEC_AS_OF_JOIN,
+    SPEC_PYTHON_MAP, // none; two inputs for a cogroup
     // None. The first input is the root. It names the others by their plan ids, from a subquery,
     // or by their SPEC_ALIAS, from SQL.
     SPEC_WITH_RELATIONS,
@@ -95,8 +96,15 @@ typedef struct {
 
 typedef struct {
     SpecName name;
-    NameList columns; // new names for its columns, if any
+    NameList columns;             // new names for its columns, if any
+    const PythonFunction *python; // as in SpecCall
 } SpecTableFunction;
+
+typedef struct {
+    const PythonFunction *function;
+    bool groups;          // it is given groups, and not partitions
+    SpecExprList keys[2]; // for each input
+} SpecPythonMap;
 
 typedef struct {
     size_t key_count;
@@ -209,6 +217,7 @@ struct Spec {
         SpecLocal local;
         RangeInfo range; // `partitions` is 0 for the default
         SpecTableFunction function;
+        SpecPythonMap python;
         // An integer literal among the keys or sort keys may be an ordinal: the analyzer decides.
         // Under SPEC_PIPE_AGGREGATE the output is the keys and then the select list, in which each
         // item must aggregate; a key may be aliased, and an ordinal counts the input's columns.

@@ -32,6 +32,8 @@ void job_free(Job *job) {
 }
 
 Ctx *job_context(Job *job) { return &job->workers[0].ctx; }
+const atomic_bool *job_stopping(const Job *job) { return &job->stopping; }
+
 size_t job_workers(const Job *job) { return job->worker_count; }
 size_t job_batch_rows(const Job *job) { return job->batch_rows; }
 Task job_task(Job *job, void *shared) { return worker_task(&job->workers[0], shared); }

@@ -80,6 +80,8 @@ typedef struct {
 size_t job_workers(const Job *job);
 // The most rows that a source should put in a batch.
 size_t job_batch_rows(const Job *job);
+// Becomes true when the job is to stop, for a worker that waits inside an operator.
+const atomic_bool *job_stopping(const Job *job);
 // Lets the workers that a sink blocked go on. Any thread may call it.
 void job_wake(Job *job);
 

@@ -143,3 +143,42 @@ def test_the_demo(program, tmp_path):
     lines = output_of(run(program, "submit", ROOT / "examples" / "sales_report.py", tmp_path))
     expected = (ROOT / "tests" / "data" / "sales_report.out").read_text().splitlines()
     assert [line for line in lines if not line.endswith(" s)")] == expected
+
+
+def test_submit_gives_workers_broadcasts_modules_and_files(submit, tmp_path):
+    (tmp_path / "helper.py").write_text("def shout(word): return word.upper()")
+    (tmp_path / "word.txt").write_text("file")
+    script = """
+        import helper
+        from pyspark import SparkFiles
+        from pyspark.sql import SparkSession, functions as F
+        spark = SparkSession.builder.getOrCreate()
+        spark.sparkContext.setLogLevel("ERROR")
+        words = spark.sparkContext.broadcast(["broadcast"])
+        read = lambda: open(SparkFiles.get("word.txt")).read()
+        look = F.udf(lambda n: helper.shout(words.value[n] + read()))
+        print(spark.range(1).select(look("id")).first()[0])
+    """
+    assert output_of(submit(script, "--files", tmp_path / "word.txt")) == ["BROADCASTFILE"]
+
+
+def test_the_pytest_plugin_gives_a_session(tmp_path):
+    script = """
+        import pytest
+        from pyspark.sql import functions as F
+
+        @pytest.fixture(scope="session")
+        def spark_conf():
+            return {"spark.sql.session.timeZone": "Asia/Tokyo"}
+
+        def twice(n):
+            return 2 * n
+
+        def test_it(spark):
+            row = spark.range(2, 3).select(F.udf(twice)("id"), F.current_timezone()).first()
+            assert tuple(row) == ("4", "Asia/Tokyo")
+    """
+    (tmp_path / "test_user.py").write_text(textwrap.dedent(script))
+    command = ["env", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", sys.executable, "-m", "pytest", "-q"]
+    done = run(*command, "-p", "firesteel.pytest_plugin", tmp_path)
+    assert "1 passed" in output_of(done)[-1]

@@ -1,5 +1,6 @@
-// The blobs that a client uploads under cache/, which hold large local relations. They stay in
-// memory until the session ends, and their names never reach the file system.
+// What a client uploads. Blobs under cache/ hold large local relations: they stay in memory until
+// the session ends. All else is for Python workers.
+#include "pyworker/process.h"
 #include "server/connect/service.h"
 
 #include <libdeflate.h>
@@ -46,12 +47,22 @@ static Status raise_broken_upload(Request *request, const char *name) {
 }
 
 // The name is a hash of the contents, so a second upload changes nothing.
-static void keep_artifact(Client *client, Blob artifact) {
+static void keep_cached(Client *client, Blob artifact) {
     LOCKED(&client->service->lock);
     if (artifact_named(client, artifact.name))
         return;
     arena_depend_on(client->arena, artifact.arena);
     list_push(client->arena, &client->artifacts, artifact);
+}
+
+static Status keep_artifact(Request *request, Blob artifact) {
+    if (str_starts_with(str_of(artifact.name), str_of(cache_folder))) {
+        keep_cached(request->client, artifact);
+        return OK;
+    }
+    if (!request->query)
+        request_start_query(request);
+    return python_add_artifact(request->ctx, artifact.name, artifact.bytes);
 }
 
 static Status assemble(Request *request, const char *name, ProtoList chunks, size_t size) {
@@ -62,15 +73,13 @@ static Status assemble(Request *request, const char *name, ProtoList chunks, siz
         copy_bytes(next, data.data, data.length);
         next += data.length;
     }
-    if (bytes)
-        keep_artifact(request->client, (Blob){arena, name_copy(arena, name), {bytes, size}});
+    Blob artifact = {arena, name_copy(arena, name), {bytes, size}};
+    Status status = bytes ? keep_artifact(request, artifact) : FAILED;
     arena_release(arena);
-    return bytes ? OK : FAILED;
+    return status;
 }
 
 static Status add_artifact(Request *request, const char *name, ProtoList chunks, int64_t total) {
-    if (!str_starts_with(str_of(name), str_of(cache_folder)))
-        return raise_not_built(request->ctx, "Adding the artifact '%s'", name);
     bool is_intact = true;
     size_t size = 0;
     FOR_EACH (chunk, chunks) {

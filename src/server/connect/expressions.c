@@ -70,7 +70,8 @@ static Status translate_regex(Translator *translator, Proto *regex, SpecExpr **o
     if (quoted.length < 3 || quoted.data[0] != '`' || !str_ends_with(quoted, STR("`")))
         return reference(translator, SPEC_EXPR_COLUMN, name, plan_id, out);
     TRY(reference(translator, SPEC_EXPR_REGEX, str_slice(name, 0, table_length), (PlanId){0}, out));
-    (*out)->reference.pattern = str_copy(translator->arena, str_slice(quoted, 1, quoted.length - 1));
+    (*out)->reference.pattern =
+        str_copy(translator->arena, str_slice(quoted, 1, quoted.length - 1));
     return OK;
 }
 
@@ -89,11 +90,29 @@ static const struct {
     const char *sent, *operator;
     size_t least;
 } operators[] = {
-    {"==", "=", 2},   {"=", "=", 2},     {"<=>", "<=>", 2}, {"<", "<", 2},     {"<=", "<=", 2},
-    {">", ">", 2},    {">=", ">=", 2},   {"+", "+", 2},     {"-", "-", 2},     {"*", "*", 2},
-    {"/", "/", 2},    {"%", "%", 2},     {"&", "&", 2},     {"|", "|", 2},     {"^", "^", 2},
-    {"~", "~", 1},    {"and", "and", 2}, {"or", "or", 2},   {"not", "not", 1}, {"!", "not", 1},
-    {"in", "in", 1},  {"timestampadd", "timestampadd", 3},  {"timestampdiff", "timestampdiff", 3},
+    {"==", "=", 2},
+    {"=", "=", 2},
+    {"<=>", "<=>", 2},
+    {"<", "<", 2},
+    {"<=", "<=", 2},
+    {">", ">", 2},
+    {">=", ">=", 2},
+    {"+", "+", 2},
+    {"-", "-", 2},
+    {"*", "*", 2},
+    {"/", "/", 2},
+    {"%", "%", 2},
+    {"&", "&", 2},
+    {"|", "|", 2},
+    {"^", "^", 2},
+    {"~", "~", 1},
+    {"and", "and", 2},
+    {"or", "or", 2},
+    {"not", "not", 1},
+    {"!", "not", 1},
+    {"in", "in", 1},
+    {"timestampadd", "timestampadd", 3},
+    {"timestampdiff", "timestampdiff", 3},
 };
 
 static bool is_count_of_rows(const char *name, SpecExprList arguments) {
@@ -138,7 +157,8 @@ static Status translate_call(Translator *translator, Proto *call, SpecExpr **out
 }
 
 static Status translate_named_argument(Translator *translator, Proto *named, SpecExpr **out) {
-    TRY(around(translator, SPEC_EXPR_NAMED_ARGUMENT, get_NamedArgumentExpression_value(named), out));
+    TRY(around(translator, SPEC_EXPR_NAMED_ARGUMENT, get_NamedArgumentExpression_value(named),
+               out));
     (*out)->text = get_NamedArgumentExpression_key(named);
     return OK;
 }
@@ -247,7 +267,8 @@ static Status translate_extract(Translator *translator, Proto *extract, SpecExpr
 }
 
 static Status translate_update(Translator *translator, Proto *update, SpecExpr **out) {
-    TRY(around(translator, SPEC_EXPR_UPDATE_FIELD, get_UpdateFields_struct_expression(update), out));
+    TRY(around(translator, SPEC_EXPR_UPDATE_FIELD, get_UpdateFields_struct_expression(update),
+               out));
     (*out)->text = get_UpdateFields_field_name(update);
     Proto *value = get_UpdateFields_value_expression(update);
     return value ? translate_onto(translator, value, &(*out)->inputs) : OK;
@@ -296,6 +317,7 @@ static const struct {
     {get_Expression_call_function, translate_call},
     {get_Expression_named_argument_expression, translate_named_argument},
     {get_Expression_lambda_function, translate_lambda},
+    {get_Expression_common_inline_user_defined_function, translate_python_call},
     {get_Expression_sort_order, translate_sort_order},
     {get_Expression_window, translate_window},
     {get_Expression_expression_string, translate_text},

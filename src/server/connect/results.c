@@ -268,6 +268,8 @@ static Status answer_command(Results *results, Translator *translator, Proto *co
     }
     if (proto_has(command, Command_create_dataframe_view))
         TRY(create_view(results, translator, get_Command_create_dataframe_view(command)));
+    else if (command_registers_python(command))
+        TRY(register_python(translator, results->query, command));
     else if (proto_has(command, Command_write_operation))
         TRY(write_rows(results, translator, translate_write, get_Command_write_operation(command)));
     else if (proto_has(command, Command_write_operation_v2))

@@ -62,6 +62,14 @@ void take_path_option(Arena *arena, SpecCommand *command); // to be the table's 
 Status translate_catalog(Translator *translator, Proto *catalog, PlanId plan_id, Spec **out);
 StorageLevel translate_storage_level(Proto *level);
 
+// ---- python.c
+
+RelationTranslation translate_map_partitions, translate_group_map, translate_cogroup_map;
+RelationTranslation translate_python_table;
+Status translate_python_call(Translator *translator, Proto *message, SpecExpr **out);
+bool command_registers_python(Proto *command);
+Status register_python(Translator *translator, Query *query, Proto *command);
+
 // ---- expressions.c and literals.c
 
 typedef Status ExprTranslation(Translator *translator, Proto *message, SpecExpr **out);

@@ -1,6 +1,7 @@
 // A DataFrame's save() and saveAsTable(), and INSERT OVERWRITE DIRECTORY.
 #include "session/commands/targets.h"
 
+#include "analyzer/python_source.h"
 #include "sources/writer.h"
 #include "storage/storage.h"
 
@@ -28,11 +29,14 @@ Status command_save(Command *command) {
     };
     if (asked->table.hive_syntax)
         return raise_needs_hive(ctx);
-    if (!write.path && !format_is_database(write.format))
+    const PythonFunction *python = query_python_source(command->query, write.format);
+    if (!write.path && !python && !format_is_database(write.format))
         return raise_as(ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED, "A path to save to is needed.");
     Plan *plan;
     Batch nothing;
     TRY(analyze_relation(ctx, &command->query->environment, spec_input(command->spec), &plan));
+    if (python)
+        return write_python_source(ctx, &command->query->environment, python, &write, plan);
     TRY(write_plan(ctx, &write, plan, &plan));
     if (!plan)
         return OK;

@@ -1,0 +1,136 @@
+"""Functions that give one value for each row or group."""
+
+import collections
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from pyspark.sql.types import ArrayType, DataType
+
+from firesteel_worker.dialects import Arrow, Coerced, Dialect, Pandas, Plain
+from firesteel_worker.task import (
+    Batches,
+    Function,
+    Task,
+    batch_of,
+    failure,
+    groups_of,
+    wrong_return_type,
+)
+
+# By PySpark's eval type.
+DIALECTS: dict[int, type[Dialect]] = {100: Plain, 101: Coerced}
+DIALECTS |= dict.fromkeys((200, 202, 204), Pandas) | dict.fromkeys((250, 251, 252), Arrow)
+
+
+def dialect_of(task: Task, function: Function) -> Dialect:
+    if function.eval_type not in DIALECTS:
+        raise TypeError(f"{function.name} is of a kind that cannot be called in an expression.")
+    return DIALECTS[function.eval_type](task)
+
+
+def arguments_reader(task: Task, function: Function) -> Callable[[pa.RecordBatch], list[Any]]:
+    dialect = dialect_of(task, function)
+    readers = [dialect.reader(declared) for declared in task.input_types[function.columns]]
+    return lambda batch: [
+        read(array) for read, array in zip(readers, batch.columns[function.columns], strict=True)
+    ]
+
+
+def call_rows(body: Callable[..., Any], columns: list[list[Any]], count: int) -> list[Any]:
+    calls = map(body, *columns) if columns else itertools.starmap(body, [()] * count)
+    results = list(calls)
+    if len(results) < count:
+        raise failure("STOP_ITERATION_OCCURRED", exc="StopIteration")
+    return results
+
+
+def evaluator(task: Task, function: Function) -> Callable[[pa.RecordBatch], pa.Array]:
+    body, declared = function.loaded
+    body = function.positional(body)
+    dialect = dialect_of(task, function)
+    read, write = arguments_reader(task, function), dialect.writer(declared)
+    if isinstance(dialect, Plain | Coerced):
+        return lambda batch: write(call_rows(body, read(batch), batch.num_rows))
+
+    def evaluate(batch: pa.RecordBatch) -> pa.Array:
+        result = write(body(*read(batch)))
+        if len(result) != batch.num_rows:
+            raise failure(
+                "SCHEMA_MISMATCH_FOR_PANDAS_UDF",
+                udf_type="pandas_udf" if isinstance(dialect, Pandas) else "arrow_udf",
+                expected=batch.num_rows,
+                actual=len(result),
+            )
+        return result
+
+    return evaluate
+
+
+def scalar(task: Task, batches: Batches) -> Batches:
+    evaluators = [evaluator(task, function) for function in task.functions]
+    for batch in batches:
+        results = [evaluate(batch) for evaluate in evaluators]
+        yield batch_of(batch.columns[: task.passed] + results, batch.num_rows)
+
+
+def iterable(result: Any, of: str) -> Iterator[Any]:
+    if not hasattr(result, "__iter__"):
+        raise wrong_return_type(f"iterator of {of}", type(result).__name__)
+    return iter(result)
+
+
+def iterate(task: Task, batches: Batches) -> Batches:
+    """The function may read ahead, and cut its results anywhere."""
+    body, declared = task.function.load()
+    dialect = dialect_of(task, task.function)
+    read, write = arguments_reader(task, task.function), dialect.writer(declared)
+    waiting: collections.deque[pa.RecordBatch] = collections.deque()
+    given = 0
+
+    def arguments() -> Iterator[Any]:
+        for batch in batches:
+            waiting.append(batch)
+            columns = read(batch)
+            yield columns[0] if len(columns) == 1 else tuple(columns)
+
+    unit = "pandas.Series" if isinstance(dialect, Pandas) else "pyarrow.Array"
+    for results in map(write, iterable(body(arguments()), unit)):
+        while len(results) > 0:
+            if not waiting:
+                raise failure("OUTPUT_EXCEEDS_INPUT_ROWS")
+            rows = waiting.popleft()
+            count = min(len(results), rows.num_rows)
+            if count < rows.num_rows:
+                waiting.appendleft(rows[count:])
+            yield batch_of([*rows[:count].columns[: task.passed], results[:count]], count)
+            results, given = results[count:], given + count
+    if next(batches, None) is not None:
+        raise failure("INPUT_NOT_FULLY_CONSUMED")
+    if waiting:
+        taken = given + sum(rows.num_rows for rows in waiting)
+        raise failure("RESULT_ROWS_MISMATCH", output_length=given, input_length=taken)
+
+
+def element_type(declared: DataType) -> DataType:
+    assert isinstance(declared, ArrayType)
+    return declared.elementType
+
+
+def aggregate(task: Task, batches: Batches) -> Batches:
+    """Each argument is an array with a group's values."""
+    body, declared = task.function.loaded
+    body = task.function.positional(body)
+    dialect = dialect_of(task, task.function)
+    reader = dialect.series_reader if isinstance(dialect, Pandas) else dialect.reader
+    readers = [reader(element_type(lists)) for lists in task.input_types]
+    write = dialect.writer(declared)
+    column_of: Any = pd.Series if isinstance(dialect, Pandas) else pa.array
+    for batch in batches:
+        groups = [map(r, groups_of(lists)) for r, lists in zip(readers, batch.columns, strict=True)]
+        results = [body(*arguments) for arguments in zip(*groups, strict=True)]
+        # Results of different types would otherwise be widened to a common one.
+        runs = [write(column_of(list(run))) for _, run in itertools.groupby(results, type)]
+        yield batch_of([pa.concat_arrays(runs)], batch.num_rows)

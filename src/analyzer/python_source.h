@@ -1,0 +1,11 @@
+// Reading from and writing to a Python data source.
+#pragma once
+
+#include "analyzer/resolved.h"
+#include "sources/writer.h"
+
+Status read_python_source(Ctx *ctx, const PythonFunction *source, const SourceOptions *options,
+                          Resolved **out);
+// Runs the plan, and then has the source commit or abort.
+Status write_python_source(Ctx *ctx, const Environment *environment, const PythonFunction *source,
+                           const WriteOptions *options, Plan *input);

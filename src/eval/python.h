@@ -1,0 +1,20 @@
+// Expressions that run Python tasks.
+//
+// Whatever gives rows is a generator, so that plans need no node of their own for Python. The
+// optimizer's extract_python turns scalar calls into generators too, which get large batches and
+// keep their workers. A call that it cannot move, as in a lambda, is run by its kernel.
+#pragma once
+
+#include "plan/expr.h"
+#include "pyworker/task.h"
+
+// A scalar or aggregate function. `keywords` is as in PythonUse. It has no label yet.
+Expr *python_call(Ctx *ctx, const PythonFunction *function, NameList keywords, ExprList arguments);
+// For a PLAN_GENERATE, whose new columns are the fields of the task's result.
+Expr *python_generator(Ctx *ctx, const PythonTask *task, ExprList arguments);
+
+static inline bool expr_runs_python(const Expr *expr) {
+    return expr->kind == EXPR_CALL && expr->call.function->flags & RUNS_PYTHON;
+}
+
+static inline const PythonTask *python_task_of(const Expr *call) { return call->call.bound; }
