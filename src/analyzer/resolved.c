@@ -5,7 +5,8 @@
 uint64_t attribute_name_hash(const char *name) {
     uint64_t hash = 0;
     for (; *name; name++)
-        hash = hash * 131 + (uint8_t)ascii_lower(*name);
+        if ((uint8_t)*name < 0x80) // other letters are left out, since their case is harder to tell
+            hash = hash * 131 + (uint8_t)ascii_lower(*name);
     return hash;
 }
 

@@ -2,6 +2,8 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
 
 bool str_equal_ignoring_case(Str a, Str b) {
     if (a.length != b.length)
@@ -12,9 +14,22 @@ bool str_equal_ignoring_case(Str a, Str b) {
     return true;
 }
 
+// A byte that is not UTF-8 comes back negated, so that it equals only itself.
+static UChar32 take_folded(const char **name) {
+    const uint8_t *bytes = (const uint8_t *)*name;
+    int32_t length = 0;
+    UChar32 character;
+    U8_NEXT(bytes, length, -1, character);
+    *name += character < 0 ? 1 : length;
+    return character < 0 ? -bytes[0] : u_foldCase(character, U_FOLD_CASE_DEFAULT);
+}
+
 bool name_equal_ignoring_case(const char *a, const char *b) {
-    while (*a && ascii_lower(*a) == ascii_lower(*b))
-        a++, b++;
+    while (*a && *b) {
+        bool is_ascii = (uint8_t)*a < 0x80 || (uint8_t)*b < 0x80;
+        if (is_ascii ? ascii_lower(*a++) != ascii_lower(*b++) : take_folded(&a) != take_folded(&b))
+            return false;
+    }
     return *a == *b;
 }
 

@@ -14,15 +14,20 @@ EvalMode session_mode(const Ctx *ctx) { return ctx->settings->ansi ? MODE_ANSI :
 
 static const char *label_of(const Expr *expr) { return expr->label ? expr->label : ""; }
 
+static const char *zone_for(const Ctx *ctx, const Function *function) {
+    return function->prepare ? ctx->settings->time_zone : NULL;
+}
+
 // ---- Casts and fields
 
 static Expr *cast_new(Ctx *ctx, Expr *value, const Type *to, EvalMode mode) {
     const Type *from = value->type;
+    const Function *function = cast_function(from, to, mode);
     return NEW(ctx->arena, Expr, .kind = EXPR_CALL, .type = to,
                .nullable = value->nullable || cast_may_give_null(from, to, mode),
                .inputs = LIST_OF(ctx->arena, ExprList, value), .label = value->label,
                .origin = value->origin,
-               .call = {.function = cast_function(from, to, mode), .name = "cast", .mode = mode});
+               .call = {function, "cast", .mode = mode, .time_zone = zone_for(ctx, function)});
 }
 
 Status bind_cast(Ctx *ctx, Expr *value, const Type *to, EvalMode mode, Expr **out) {
@@ -294,14 +299,15 @@ static Expr *finished_call(Ctx *ctx, const CallRequest *request, const OpenBindi
     const Function *function = binding->function;
     if (binding->value)
         return expr_literal(ctx, binding->value);
-    Expr *call = NEW(ctx->arena, Expr,
-                     .kind = function->aggregate ? EXPR_AGGREGATE
-                             : function->window  ? EXPR_WINDOW
-                                                 : EXPR_CALL,
-                     .type = binding->result, .nullable = binding->nullable,
-                     .call = {function, binding->name, binding->data, .mode = binding->mode,
-                              .distinct = request->distinct, .has_filter = request->filter != NULL,
-                              .order_count = binding->order_count});
+    Expr *call =
+        NEW(ctx->arena, Expr,
+            .kind = function->aggregate ? EXPR_AGGREGATE
+                    : function->window  ? EXPR_WINDOW
+                                        : EXPR_CALL,
+            .type = binding->result, .nullable = binding->nullable,
+            .call = {function, binding->name, binding->data, .mode = binding->mode,
+                     .time_zone = zone_for(ctx, function), .distinct = request->distinct,
+                     .has_filter = request->filter != NULL, .order_count = binding->order_count});
     for (size_t i = binding->count; binding->data && i < open->values.count; i++)
         if (binding->arguments[i].foldable)
             list_push(ctx->arena, &call->call.absorbed, open->values.items[i]);

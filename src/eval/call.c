@@ -1,4 +1,5 @@
 // Calling a kernel. Encodings stop here, so that it sees only flat columns.
+#include "base/settings.h"
 #include "eval/node.h"
 
 static Status run_lambda(Call *call, size_t argument, const Vector *const *parameters,
@@ -12,6 +13,25 @@ static Status run_lambda(Call *call, size_t argument, const Vector *const *param
     TRY(node_evaluate(lambda->inputs[0], &frame, out));
     *out = vector_flatten(call->scratch, *out);
     return OK;
+}
+
+bool call_has_own_zone(const Ctx *ctx, const Expr *call) {
+    return call->call.time_zone && strcmp(call->call.time_zone, ctx->settings->time_zone) != 0;
+}
+
+// Runs `prepare` or the kernel in the time zone that the call was bound in.
+static Status run_in_zone(Call *call, const Expr *expr, Status (*step)(Call *call)) {
+    Ctx *ctx = call->ctx;
+    const Settings *settings = ctx->settings;
+    Settings zoned;
+    if (call_has_own_zone(ctx, expr)) {
+        zoned = *settings;
+        zoned.time_zone = expr->call.time_zone;
+        ctx->settings = &zoned;
+    }
+    Status status = step(call);
+    ctx->settings = settings;
+    return status == OK ? OK : error_locate(ctx, expr->origin);
 }
 
 Status call_init(Ctx *ctx, Arena *scratch, const Expr *expr, Call *call) {
@@ -43,9 +63,7 @@ Status call_init(Ctx *ctx, Arena *scratch, const Expr *expr, Call *call) {
                    .run_lambda = run_lambda,
                    .orders = orders,
                    .order_count = expr->call.order_count};
-    if (call->function->prepare && call->function->prepare(call) != OK)
-        return error_locate(ctx, expr->origin);
-    return OK;
+    return call->function->prepare ? run_in_zone(call, expr, call->function->prepare) : OK;
 }
 
 static bool fits_narrow(const Vector *literal) {
@@ -125,8 +143,7 @@ Status evaluate_call(Node *node, const Frame *frame, const Vector **out) {
         call->first_row = 0;
     call->partition = frame->batch->partition;
     node->frame = frame;
-    if (call->function->kernel(call) != OK)
-        return error_locate(call->ctx, node->expr->origin);
+    TRY(run_in_zone(call, node->expr, call->function->kernel));
     call->first_row += call->count;
     *out = is_constant ? vector_repeat(call->scratch, call->result, 0, frame->rows.count)
                        : call->result;

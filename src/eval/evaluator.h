@@ -25,3 +25,5 @@ Status evaluate_constant(Ctx *ctx, const Expr *expr, const Vector **out);
 // Sets a Call up for the function of `expr` and runs its `prepare`; for operators that call
 // aggregate and window functions themselves. WITHIN GROUP keys count as arguments; FILTER does not.
 Status call_init(Ctx *ctx, Arena *scratch, const Expr *expr, Call *call);
+// Whether it was bound in another time zone than the query's, as in a view.
+bool call_has_own_zone(const Ctx *ctx, const Expr *call);

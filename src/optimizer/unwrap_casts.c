@@ -1,12 +1,13 @@
 // CAST(a AS BIGINT) < 5L becomes a < 5, so that sources and estimates see the bare column.
 #include "eval/bind.h"
+#include "eval/evaluator.h"
 #include "functions/cast.h"
 #include "optimizer/build.h"
 #include "optimizer/rule.h"
 
 static int whole_digits(const Type *type) {
-    static const int digits[] = {[TYPE_TINYINT] = 3, [TYPE_SMALLINT] = 5, [TYPE_INT] = 10,
-                                 [TYPE_BIGINT] = 19};
+    static const int digits[] = {
+        [TYPE_TINYINT] = 3, [TYPE_SMALLINT] = 5, [TYPE_INT] = 10, [TYPE_BIGINT] = 19};
     return type->kind == TYPE_DECIMAL ? type->precision - type->scale : digits[type->kind];
 }
 
@@ -37,10 +38,12 @@ static Status unwrap_cast(Rewriter *rewriter, Expr **slot) {
     Ctx *ctx = rewriter->ctx;
     const Expr *test = *slot;
     Role role = expr_role(test);
-    if ((!role_is_comparison(role) && role != ROLE_IN) || expr_role(expr_input(test, 0)) != ROLE_CAST)
+    if ((!role_is_comparison(role) && role != ROLE_IN) ||
+        expr_role(expr_input(test, 0)) != ROLE_CAST)
         return OK;
     Expr *value = expr_input(expr_input(test, 0), 0);
-    if (!keeps_order(value->type, expr_input(test, 0)->type))
+    if (!keeps_order(value->type, expr_input(test, 0)->type) ||
+        call_has_own_zone(ctx, expr_input(test, 0)))
         return OK;
     ExprList operands = LIST_OF(ctx->arena, ExprList, value);
     for (size_t i = 1; i < test->inputs.count; i++) {

@@ -157,6 +157,8 @@ static bool calls_equal(const CallInfo *a, const CallInfo *b) {
     // What `bind` left behind is opaque, but follows from the arguments and the name.
     if (a->bound != b->bound && a->name && b->name && strcmp(a->name, b->name) != 0)
         return false;
+    if (a->time_zone && b->time_zone && strcmp(a->time_zone, b->time_zone) != 0)
+        return false;
     if (a->absorbed.count != b->absorbed.count)
         return false;
     for (size_t i = 0; i < a->absorbed.count; i++)

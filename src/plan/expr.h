@@ -59,6 +59,9 @@ typedef struct {
     const void *bound; // Binding.data
     ExprList absorbed; // constant arguments that went into `bound`, and are not among the inputs
     EvalMode mode;
+    // The session's when it was bound, as a view keeps it. NULL for a function with no `prepare`,
+    // which is where zones are opened.
+    const char *time_zone;
     // Aggregates and window functions.
     bool distinct, has_filter;
     bool ignore_nulls; // of a window function
