@@ -21,6 +21,15 @@ static NOINLINE JsonToken invalid(JsonReader *reader, size_t at, const char *pro
     return (JsonToken){JSON_INVALID};
 }
 
+// Names the two commonest slips, where `c` is one of them.
+static JsonToken unexpected(JsonReader *reader, int c, size_t at, const char *otherwise) {
+    bool follows_comma = (c == '}' || c == ']') && at > 0 && reader->input.data[at - 1] == ',';
+    return invalid(reader, at,
+                   c == '/'        ? "it has a comment"
+                   : follows_comma ? "a comma comes before a closing bracket"
+                                   : otherwise);
+}
+
 INLINE JsonToken take_token(JsonReader *reader, JsonKind kind, size_t start, size_t end) {
     reader->position = end;
     return (JsonToken){kind, str_slice(reader->input, start, end)};
@@ -126,7 +135,7 @@ static NOINLINE JsonToken read_unusual_value(JsonReader *reader, size_t at) {
     for (size_t i = 0; i < COUNT_OF(non_finite) && reader->leniency & JSON_NON_FINITE; i++)
         if (is_word_at(reader->input, at, str_of(non_finite[i])))
             return take_token(reader, JSON_NUMBER, at, at + strlen(non_finite[i]));
-    return invalid(reader, at, c == '-' ? "a number is malformed" : "a value is missing");
+    return unexpected(reader, c, at, c == '-' ? "a number is malformed" : "a value is missing");
 }
 
 INLINE bool skip_digits(Str input, size_t *at) {
@@ -190,7 +199,7 @@ static NOINLINE JsonToken read_unusual_key(JsonReader *reader, int c, size_t at)
         c = byte_at(reader->input, ++end);
     return end > at && reader->leniency & JSON_UNQUOTED_KEYS
                ? take_token(reader, JSON_KEY, at, end)
-               : invalid(reader, at, "a quoted key is missing");
+               : unexpected(reader, c, at, "a quoted key is missing");
 }
 
 INLINE JsonToken read_key(JsonReader *reader, int c, size_t at) {

@@ -1,6 +1,6 @@
 // Ways around json_next for a caller that knows what is likely to come. Each takes only the usual
-// spelling, and otherwise returns false and leaves the reader as it was. The reader is inside an
-// object, and has met no problem.
+// spelling, and otherwise returns false and leaves the reader as it was. The reader is inside the
+// right kind of container, and has met no problem.
 #pragma once
 
 #include "encoding/byte_search.h"
@@ -51,8 +51,24 @@ INLINE bool json_take_key(JsonReader *reader, Str name) {
     return true;
 }
 
-INLINE bool json_take_close(JsonReader *reader) {
-    if (reader->position == reader->input.length || reader->input.data[reader->position] != '}')
+// Moves to the next element of an array.
+INLINE bool json_take_element(JsonReader *reader) {
+    const char *data = reader->input.data;
+    size_t at = reader->position;
+    if (reader->input.length - at < sizeof ", 0" - 1 ||
+        (reader->place == JSON_AFTER_ITEM && data[at++] != ','))
+        return false;
+    if (unlikely(data[at] == ' '))
+        at++;
+    if (data[at] == ']' || data[at] == '/' || data[at] <= ' ')
+        return false;
+    reader->position = at;
+    reader->place = JSON_AT_VALUE;
+    return true;
+}
+
+INLINE bool json_take_close(JsonReader *reader, char bracket) {
+    if (reader->position == reader->input.length || reader->input.data[reader->position] != bracket)
         return false;
     reader->position++;
     reader->depth--;
@@ -60,7 +76,7 @@ INLINE bool json_take_close(JsonReader *reader) {
     return true;
 }
 
-// ---- Values, straight after json_take_key
+// ---- Values, straight after a key or an element was taken
 
 INLINE bool json_end_value(JsonReader *reader, size_t end) {
     reader->position = end;
@@ -86,8 +102,8 @@ INLINE size_t json_gather_digits(Str input, size_t at, uint64_t *digits) {
     return at;
 }
 
-// The number is `digits` / 10^`scale`. It has no exponent and at most `most_digits`, which is below
-// 19, and it is not a negative zero.
+// The number is `digits` / 10^`scale`. It has no exponent and at most `most_digits`, and is not a
+// negative zero. Past 18 digits it is only checked.
 INLINE bool json_take_number(JsonReader *reader, size_t most_digits, bool allows_fraction,
                              int64_t *digits, size_t *scale) {
     Str input = reader->input;
@@ -102,9 +118,10 @@ INLINE bool json_take_number(JsonReader *reader, size_t most_digits, bool allows
     }
     if (point == start || end == point + 1 || point - start + *scale > most_digits ||
         (input.data[start] == '0' && point > start + 1) || (is_negative && value == 0) ||
-        end == input.length || (input.data[end] != ',' && input.data[end] != '}'))
+        end == input.length ||
+        (input.data[end] != ',' && input.data[end] != '}' && input.data[end] != ']'))
         return false;
-    *digits = is_negative ? -(int64_t)value : (int64_t)value;
+    *digits = (int64_t)(is_negative ? -value : value);
     return json_end_value(reader, end);
 }
 
@@ -113,5 +130,6 @@ INLINE bool json_take_scalar(JsonReader *reader) {
     Str text;
     int64_t digits;
     size_t scale;
-    return json_take_string(reader, &text) || json_take_number(reader, 18, true, &digits, &scale);
+    return json_take_string(reader, &text) ||
+           json_take_number(reader, SIZE_MAX, true, &digits, &scale);
 }

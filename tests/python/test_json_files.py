@@ -68,6 +68,7 @@ def test_nothing_is_misread_in_silence(spark, save, way, schema):
     [
         ('{"a": 1}\n{"a": oops}\n', "line 2, column 7"),
         ('[\n{"a": 1},\n{"a" 2}]', "line 3, column 6.*colon"),
+        ('{"a": 1,}', "comma comes before"),
         ('[\n{"a": 1},\n{"a": 2}', "ends inside an array"),
         ('{"a": 1}\n{"a": 2}{"a": 3}\n', "line 2, column 9.*several values"),
     ],
@@ -75,6 +76,14 @@ def test_nothing_is_misread_in_silence(spark, save, way, schema):
 def test_detection_names_what_it_cannot_read(spark, save, content, message):
     with pytest.raises(PySparkException, match=f"data.json.*{message}"):
         spark.read.option("autoDetect", True).json(save(content)).collect()
+
+
+def test_detection_does_not_turn_a_misfit_into_null(spark, save):
+    reader = spark.read.option("autoDetect", True).schema("day DATE")
+    path = save('[\n{"day": "31/01/2024"}]')
+    with pytest.raises(PySparkException, match="line 2, column 9"):
+        reader.json(path).collect()
+    assert reader.json(path, mode="PERMISSIVE").first().day is None
 
 
 def random_record(generator, number):

@@ -96,14 +96,14 @@ INLINE bool holds_usual_value(const JsonInference *inference, JsonReader *reader
     size_t scale;
     if (guess->kind == TYPE_STRING)
         return json_take_scalar(reader);
-    return (guess->kind == TYPE_BIGINT || guess->kind == TYPE_DOUBLE) &&
-           !inference->primitives_as_string &&
-           json_take_number(reader, 18, guess->kind == TYPE_DOUBLE, &digits, &scale);
+    bool is_double = guess->kind == TYPE_DOUBLE;
+    return (guess->kind == TYPE_BIGINT || is_double) && !inference->primitives_as_string &&
+           json_take_number(reader, is_double ? SIZE_MAX : 18, is_double, &digits, &scale);
 }
 
 static bool holds_members(JsonInference *inference, const Guess *guess) {
     JsonReader *reader = &inference->reader;
-    for (size_t next = 0; !json_take_close(reader);) {
+    for (size_t next = 0; !json_take_close(reader, '}');) {
         const Guess *member = next < guess->members.count ? guess->members.items[next] : NULL;
         bool is_usual =
             member && member->written.length > 0 && json_take_key(reader, member->written);
@@ -123,6 +123,18 @@ static bool holds_members(JsonInference *inference, const Guess *guess) {
     return true;
 }
 
+static bool holds_elements(JsonInference *inference, const Guess *element) {
+    JsonReader *reader = &inference->reader;
+    while (!json_take_close(reader, ']')) {
+        if (json_take_element(reader) && holds_usual_value(inference, reader, element))
+            continue;
+        JsonToken token = json_next(reader);
+        if (token.kind == JSON_CLOSE || !holds_value(inference, token, element))
+            return token.kind == JSON_CLOSE;
+    }
+    return true;
+}
+
 // Whether the value is valid, and the guess is wide enough for it already.
 static bool holds_value(JsonInference *inference, JsonToken token, const Guess *guess) {
     JsonReader *reader = &inference->reader;
@@ -132,12 +144,10 @@ static bool holds_value(JsonInference *inference, JsonToken token, const Guess *
         return json_skip(reader, token);
     if (token.kind == JSON_OBJECT)
         return guess->kind == TYPE_STRUCT && holds_members(inference, guess);
-    if (token.kind == JSON_ARRAY) {
-        while (guess->kind == TYPE_ARRAY && (token = json_next(reader)).kind != JSON_CLOSE)
-            if (!holds_value(inference, token, guess->element))
-                return false;
-        return guess->kind == TYPE_ARRAY;
-    }
+    if (token.kind == JSON_ARRAY)
+        return guess->kind == TYPE_ARRAY && holds_elements(inference, guess->element);
+    if (token.kind == JSON_NULL || (token.kind <= JSON_TRUE && guess->kind == TYPE_BOOLEAN))
+        return true;
     Guess wider = {guess->kind, guess->precision, guess->scale};
     add_value(inference, token, &wider);
     return wider.kind == guess->kind && wider.precision == guess->precision &&

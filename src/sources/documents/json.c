@@ -5,6 +5,13 @@
 #include "sources/formats.h"
 #include "sources/text/writer.h"
 
+// With autoDetect, what cannot be read is an error, unless the user chose a mode.
+static SettingList failing_fast(Arena *arena, SettingList options) {
+    SettingList all = LIST_OF(arena, SettingList, {"mode", "FAILFAST"});
+    list_extend(arena, &all, options);
+    return all;
+}
+
 // ---- Inferring
 
 typedef struct {
@@ -54,10 +61,10 @@ static Status merge_piece(Ctx *ctx UNUSED, void *survey, void *inference) {
 static Status infer_schema(Ctx *ctx, const FileTable *table, const Type **out) {
     if ((*out = single_variant_schema(ctx, table)) || table->files.count == 0)
         return OK;
-    Survey survey = {table->prepared};
-    if (survey.files->detects) // a layout that was guessed must explain every record
-        list_push(ctx->arena, &survey.options, (Setting){"mode", "FAILFAST"});
-    list_extend(ctx->arena, &survey.options, table->options);
+    JsonFiles *files = (JsonFiles *)table->prepared;
+    Survey survey = {files,
+                     files->detects ? failing_fast(ctx->arena, table->options) : table->options};
+    files->has_own_schema = true;
     TRY(sampler_open(ctx, survey.options, &survey.sampler));
     TRY(json_inference_new(ctx, survey.options, &survey.total));
     TRY(text_survey(ctx, table,
@@ -78,13 +85,18 @@ typedef struct {
 
 static Status reader_open(Task *task, const FileScan *scan, void **out) {
     Ctx *ctx = task->ctx;
-    Reader *reader = *out = NEW(ctx->arena, Reader, {ctx, scan->table->prepared});
+    const JsonFiles *files = scan->table->prepared;
+    Reader *reader = *out = NEW(ctx->arena, Reader, {ctx, &files->text});
     TRY(record_scan_open(ctx, scan, &reader->scan));
     for (size_t i = 0; i < scan->output.count; i++)
         if (file_table_fill(scan->table, scan->output.items[i]))
             list_push(ctx->arena, &reader->filled, i);
-    TRY(json_parser_new(ctx, reader->scan.type, scan->table->options, JSON_FROM_FILE,
-                        &reader->parser));
+    SettingList options = scan->table->options;
+    RecordPolicy policy;
+    TRY(record_policy_read(ctx, options, scan->table->source.schema, &policy));
+    if (files->detects && !files->has_own_schema && policy.corrupt_field < 0)
+        options = failing_fast(ctx->arena, options);
+    TRY(json_parser_new(ctx, reader->scan.type, options, JSON_FROM_FILE, &reader->parser));
     reader->scan.type = json_parser_mark_keys(reader->parser, reader->scan.type, reader->filled);
     return OK;
 }

@@ -16,7 +16,7 @@ typedef struct {
     TextOptions text;
     JsonLayout layout;
     unsigned leniency;
-    bool detects;
+    bool detects, has_own_schema; // which was inferred
 } JsonFiles;
 
 Status json_files_prepare(Ctx *ctx, FileTable *table);

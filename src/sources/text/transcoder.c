@@ -77,18 +77,26 @@ Status charset_encode(Ctx *ctx, Arena *arena, const char *charset, Str text, Str
 
 // ---- Text that should have been UTF-8
 
-size_t charset_find_invalid(Str text) {
-    enum { STRIDE = 256 };
-    for (size_t at = 0; at < text.length;) {
-        size_t end = MIN(at + STRIDE, text.length);
-        if (end - at == STRIDE && utf8_is_ascii((Str){text.data + at, STRIDE}))
-            at = end;
-        for (size_t start; (start = at) < end;)
-            if ((uint8_t)text.data[at] < 0x80)
-                at++;
-            else if (utf8_decode_strictly(text, &at) < 0)
-                return start;
+// The first byte from `at` on that is not ASCII, or the length.
+INLINE size_t skip_ascii(Str text, size_t at) {
+    enum { STRIDE = 32 };
+    while (at + STRIDE <= text.length && utf8_is_ascii((Str){text.data + at, STRIDE}))
+        at += STRIDE;
+    for (; at + 8 <= text.length; at += 8) {
+        uint64_t high = load_64(text.data + at) & UTF8_HIGH_BITS;
+        if (high)
+            return at + (size_t)__builtin_ctzll(high) / 8;
     }
+    while (at < text.length && (uint8_t)text.data[at] < 0x80)
+        at++;
+    return at;
+}
+
+size_t charset_find_invalid(Str text) {
+    for (size_t at = 0; (at = skip_ascii(text, at)) < text.length;)
+        for (size_t start; (start = at) < text.length && (uint8_t)text.data[at] >= 0x80;)
+            if (utf8_decode_strictly(text, &at) < 0)
+                return start;
     return text.length;
 }
 
