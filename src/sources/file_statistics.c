@@ -4,7 +4,13 @@
 #include "sources/statistics.h"
 
 enum { MOST_FILES_ASKED = 128, MOST_FILES_SAMPLED = 4, SAMPLE_ROWS = 4096 };
+enum { MOST_REMOTE_FILES_ASKED = 4 }; // each is a round trip
 enum { GUESSED_FIELD_BYTES = 8 };
+
+static size_t count_files_to_ask(const FileTable *table) {
+    bool is_remote = table->files.count > 0 && !path_is_local(table->files.items[0].info.path);
+    return MIN(table->files.count, is_remote ? MOST_REMOTE_FILES_ASKED : MOST_FILES_ASKED);
+}
 
 // The index-th of `count` files spread evenly through the table.
 static const TableFile *spread_file(const FileTable *table, size_t index, size_t count) {
@@ -33,7 +39,7 @@ static Status count_file_rows(Ctx *ctx, const FileTable *table, const FileInfo *
 
 Status file_table_statistics(Ctx *ctx, TableSource *source, TableStatistics *out) {
     const FileTable *table = (const FileTable *)source;
-    size_t asked = MIN(table->files.count, MOST_FILES_ASKED);
+    size_t asked = count_files_to_ask(table);
     *out = (TableStatistics){.row_count_is_exact = asked == table->files.count};
     for (size_t i = 0; i < asked; i++) {
         const FileInfo *file = &spread_file(table, i, asked)->info;
@@ -86,7 +92,7 @@ Status file_table_column_statistics(Ctx *ctx, TableSource *source, size_t field,
     *out = (ColumnStatistics){0};
     if (place.position)
         return OK;
-    size_t asked = MIN(table->files.count, MOST_FILES_ASKED);
+    size_t asked = count_files_to_ask(table);
     PartStatisticsList parts = {0};
     double rows = 0;
     for (size_t i = 0; i < asked; i++) {

@@ -2,6 +2,7 @@
 
 #include "base/settings.h"
 #include "types/datetime_text.h"
+#include "types/decimal.h"
 #include "types/number_text.h"
 
 #include <fnmatch.h>
@@ -54,19 +55,6 @@ bool partition_name_parse(Arena *arena, const char *folder_name, const char **co
     return true;
 }
 
-// The digits of a whole number that may have an exponent, as in 12e3; otherwise zero.
-static int64_t count_whole_digits(const char *value) {
-    value += *value == '+' || *value == '-';
-    size_t digits = strspn(value, "0123456789"), zeros = strspn(value, "0");
-    int64_t exponent = 0;
-    if (digits == 0 || (value[digits] && (ascii_lower(value[digits]) != 'e' ||
-                                          !integer_parse(str_of(value + digits + 1), &exponent))))
-        return 0;
-    if (exponent < 0 || exponent > DECIMAL_MAX_PRECISION)
-        return 0;
-    return (int64_t)MAX(digits - zeros, 1) + exponent;
-}
-
 static const Type *infer_temporal_type(Ctx *ctx, const char *value) {
 #define DATE_PATTERN "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
 #define TIMESTAMP_PATTERN DATE_PATTERN " [0-2][0-9]:[0-5][0-9]:[0-5][0-9]"
@@ -83,12 +71,13 @@ static const Type *infer_temporal_type(Ctx *ctx, const char *value) {
 }
 
 static const Type *infer_value_type(Ctx *ctx, const char *value) {
-    int64_t integer, digits = count_whole_digits(value);
+    int64_t integer;
+    Decimal decimal;
     double real;
     if (integer_parse(str_of(value), &integer))
         return integer == (int32_t)integer ? &type_int : &type_bigint;
-    if (digits > 0 && digits <= DECIMAL_MAX_PRECISION)
-        return type_decimal(ctx->arena, (int)digits, 0);
+    if (decimal_parse_exact(str_of(value), &decimal) == DECIMAL_PARSED && decimal.scale == 0)
+        return type_decimal(ctx->arena, decimal.precision, 0);
     if (double_parse(str_of(value), &real))
         return &type_double;
     const Type *temporal = infer_temporal_type(ctx, value);

@@ -40,7 +40,7 @@ def test_a_selective_query_fetches_little(sql, proxy, store, wide, condition):
 def test_a_whole_scan_takes_about_one_request_for_each_row_group(sql, proxy, wide):
     sums = ", ".join(f"sum({name})" for name in wide.column_names)
     assert sql(f"SELECT {sums} FROM {WIDE}") == [tuple(c.to_numpy().sum() for c in wide.columns)]
-    assert len(proxy.requests) < 2 * 25  # for 150 column chunks
+    assert len(proxy.requests) < 25 + 8  # for 150 column chunks
 
 
 def test_odd_names_partitions_and_globs(sql, store):

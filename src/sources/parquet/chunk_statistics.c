@@ -101,7 +101,8 @@ static Status summarize_column(Ctx *ctx, Footer *footer, const ParquetField *lea
                              read_summary(ctx->arena, &group->chunks[leaf->column].values, leaf)});
     AUTO(PageSource) source = {0};
     TRY(page_source_open(ctx, footer, (ReadOptions){0}, &source));
-    size_t probed = MIN(parts.count, MOST_GROUPS_PROBED);
+    // In remote storage the round trips would cost more than the estimate is worth.
+    size_t probed = path_is_local(footer->file.path) ? MIN(parts.count, MOST_GROUPS_PROBED) : 0;
     for (size_t i = 0; i < probed; i++) {
         size_t group = i * parts.count / probed;
         TRY(estimate_distinct(&source, &footer->groups.items[group].chunks[leaf->column],
