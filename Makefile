@@ -6,6 +6,7 @@
 #   make test-s3    the S3 tests, on a real server and with no network
 #   make bench      races DuckDB: SUITE=tpch|tpcds|weblog SCALE=1 RACE='--threads 2'
 #   make bench-functions    races DuckDB on 30 functions and casts
+#   make bench-formats   races DuckDB and Polars at reading CSV and JSON, and writing Parquet
 #   make latency    races Apache Spark from start-up, and on a tiny query
 #   make chains     measures the time of one request against the length of its plan
 #   make clients    smoke tests with other PySpark releases, the JVM client, Ibis and Narwhals
@@ -49,7 +50,7 @@ define environment
 @$1/bin/pip install --quiet --disable-pip-version-check -r $2
 endef
 
-.PHONY: all packages servers test-s3 java demo test bench bench-functions latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
+.PHONY: all packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
 .NOTPARALLEL:
 
 all: packages
@@ -71,6 +72,9 @@ bench: all .venv/ready data/$(SUITE)-$(SCALE) $(QUERIES)
 
 bench-functions: all .venv/ready
 	$(PYTHON) bench/functions.py --data data $(RACE)
+
+bench-formats: all .venv/ready data/tpch-1
+	$(PYTHON) bench/formats.py data/tpch-1
 
 latency: all .venv/ready java
 	$(PYTHON) bench/latency.py

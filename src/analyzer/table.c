@@ -130,8 +130,8 @@ static Status read_files(const Analyzer *analyzer, const Spec *spec, const Sourc
 
 // By its short name or by Spark's long one; NULL if it is not one.
 static const char *file_format_named(const char *name) {
-    static const char *const formats[] = {"parquet", "csv", "json",  "text",      "orc",
-                                          "avro",    "xml", "delta", "binaryFile"};
+    static const char *const formats[] = {"parquet", "csv", "json",  "text",       "orc",
+                                          "avro",    "xml", "delta", "binaryFile", "arrow"};
     Str package = STR("org.apache.spark.sql.");
     name += str_starts_with(str_of(name), package) ? package.length : 0;
     for (size_t i = 0; i < COUNT_OF(formats); i++)

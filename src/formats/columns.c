@@ -43,7 +43,7 @@ void column_drop_last(Vector *column) {
 
 void column_finish(Vector *column) {
     uint64_t nulls = 0;
-    for (size_t base = 0; base < column->count; base += 64)
+    for (size_t base = 0; column->validity && base < column->count; base += 64)
         nulls |= ~column->validity[base / 64] & bitmap_word_mask(base, column->count);
     if (nulls == 0)
         column->validity = NULL;

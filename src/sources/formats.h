@@ -3,6 +3,8 @@
 
 #include "sources/file_table.h"
 
+extern const FileFormat arrow_format;
+extern const FileFormat binary_file_format;
 extern const FileFormat csv_format;
 extern const FileFormat json_format;
 extern const FileFormat parquet_format;

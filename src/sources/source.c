@@ -4,8 +4,9 @@
 #include "sources/formats.h"
 #include "sources/postgres/postgres.h"
 
-static const FileFormat *const formats[] = {&csv_format, &json_format, &parquet_format,
-                                            &text_format, &xml_format};
+static const FileFormat *const formats[] = {&arrow_format, &binary_file_format, &csv_format,
+                                            &json_format,  &parquet_format,     &text_format,
+                                            &xml_format};
 
 static const FileFormat *format_named(const char *name) {
     for (size_t i = 0; i < COUNT_OF(formats); i++)

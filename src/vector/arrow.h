@@ -1,6 +1,7 @@
 // Arrow's IPC stream format, with the mapping of types that Spark uses.
 #pragma once
 
+#include "vector/arrow_format.h"
 #include "vector/vector.h"
 
 typedef struct {
@@ -18,6 +19,12 @@ size_t arrow_writer_rows(const ArrowWriter *writer);
 size_t arrow_writer_size(const ArrowWriter *writer); // at least what flushing would write
 // Appends a whole stream: the schema, and one record batch of the rows gathered, even if none.
 void arrow_writer_flush(ArrowWriter *writer, Text *out);
+
+// Arrow's file format is a header, record batches and a footer.
+void arrow_writer_add_file_header(const ArrowWriter *writer, Text *out);
+// The rows gathered. The block's offset is left zero.
+ArrowBlock arrow_writer_add_record_batch(ArrowWriter *writer, Text *out);
+void arrow_writer_add_file_footer(const ArrowWriter *writer, ArrowBlockList blocks, Text *out);
 
 // Reads a whole stream into ctx->arena, trusting nothing in it. `schema` becomes a STRUCT. The
 // batches, of at most BATCH_ROWS rows, are added to `batches` and borrow from `stream`.

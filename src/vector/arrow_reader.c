@@ -1,170 +1,68 @@
-#include "vector/arrow.h"
-
-#include "encoding/flatbuffer.h"
+// Reads the arrays of Arrow's record batches and dictionaries, trusting nothing in them.
+#include "types/calendar.h"
 #include "types/decimal.h"
-#include "vector/arrow_format.h"
+#include "vector/arrow_schema.h"
 
-typedef struct Column Column;
-
-// A field of the schema. A map's child is the struct of its entries.
-struct Column {
-    Field field;
-    size_t offset_size; // of strings and lists
-    Column *children;
-    size_t child_count;
-};
+#include <lz4frame.h>
+#include <zstd.h>
 
 typedef struct {
     Ctx *ctx;
-    size_t fields_left; // tables may be shared, so a small schema could describe a huge tree
-    FlatVector nodes, extents;
-    size_t next_node, next_extent;
+    FlatVector nodes, extents, view_buffer_counts;
+    size_t next_node, next_extent, next_view;
     Str body;
+    int codec; // or -1
 } Reader;
 
-static Status raise_damaged(Reader *reader, const char *problem) {
-    return raise_as(reader->ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED,
-                    "The Arrow data is damaged: %s.", problem);
-}
+// ---- Buffers
 
-// ---- The schema
-
-static const Type *integer_type(FlatTable parameters) {
-    if (!flat_integer(parameters, 1, 1, false))
-        return NULL;
-    switch (flat_integer(parameters, 0, 4, 0)) {
-    case 8: return &type_tinyint;
-    case 16: return &type_smallint;
-    case 32: return &type_int;
-    case 64: return &type_bigint;
-    default: return NULL;
-    }
-}
-
-static const Type *decimal_type(Arena *arena, FlatTable parameters) {
-    int64_t precision = flat_integer(parameters, 0, 4, 0),
-            scale = flat_integer(parameters, 1, 4, 0);
-    bool fits = precision >= 1 && precision <= DECIMAL_MAX_PRECISION && scale >= 0 &&
-                scale <= precision && flat_integer(parameters, 2, 4, 128) == 128;
-    return fits ? type_decimal(arena, (int)precision, (int)scale) : NULL;
-}
-
-static bool has_unit(FlatTable parameters, int unit, int if_absent) {
-    return flat_integer(parameters, 0, 2, if_absent) == unit;
-}
-
-// NULL for those that Spark has no type for.
-static const Type *scalar_type(Arena *arena, ArrowKind kind, FlatTable parameters) {
-    switch (kind) {
-    case ARROW_NULL: return &type_void;
-    case ARROW_BOOL: return &type_boolean;
-    case ARROW_INT: return integer_type(parameters);
-    case ARROW_DECIMAL: return decimal_type(arena, parameters);
-    case ARROW_UTF8:
-    case ARROW_LARGE_UTF8: return &type_string;
-    case ARROW_BINARY:
-    case ARROW_LARGE_BINARY: return &type_binary;
-    case ARROW_FLOAT:
-        if (has_unit(parameters, ARROW_SINGLE, 0))
-            return &type_float;
-        return has_unit(parameters, ARROW_DOUBLE, 0) ? &type_double : NULL;
-    case ARROW_DATE:
-        return has_unit(parameters, ARROW_DAYS, ARROW_MILLISECONDS) ? &type_date : NULL;
-    case ARROW_TIME: return has_unit(parameters, ARROW_NANOSECONDS, 0) ? &type_time : NULL;
-    case ARROW_DURATION: return has_unit(parameters, ARROW_MICROSECONDS, 0) ? &type_day_time : NULL;
-    case ARROW_TIMESTAMP:
-        if (!has_unit(parameters, ARROW_MICROSECONDS, 0))
-            return NULL;
-        return flat_string(parameters, ARROW_TIMESTAMP_ZONE).length > 0 ? &type_timestamp
-                                                                        : &type_timestamp_ntz;
-    case ARROW_INTERVAL:
-        if (has_unit(parameters, ARROW_YEAR_MONTH, ARROW_YEAR_MONTH))
-            return &type_year_month;
-        return has_unit(parameters, ARROW_MONTH_DAY_NANO, 0) ? &type_interval : NULL;
-    default: return NULL;
-    }
-}
-
-static const Type *struct_of_children(Arena *arena, const Column *column) {
-    FieldList fields = {0};
-    for (size_t i = 0; i < column->child_count; i++)
-        list_push(arena, &fields, column->children[i].field);
-    return type_struct(arena, fields);
-}
-
-static bool is_variant(const Column *column, FlatVector children) {
-    if (children.count != 2)
+static bool decompress_lz4_frame(Str input, void *output, size_t size) {
+    LZ4F_dctx *state;
+    if (LZ4F_isError(LZ4F_createDecompressionContext(&state, LZ4F_VERSION)))
         return false;
-    for (size_t i = 0; i < 2; i++)
-        if (column->children[i].field.type->kind != TYPE_BINARY ||
-            strcmp(column->children[i].field.name, i == 0 ? "value" : "metadata") != 0)
-            return false;
-    FlatVector pairs =
-        flat_vector(flat_vector_table(children, 1), ARROW_FIELD_METADATA, FLAT_LINK_SIZE);
-    for (size_t i = 0; i < pairs.count; i++)
-        if (str_equal(flat_string(flat_vector_table(pairs, i), ARROW_PAIR_KEY), STR("variant")))
-            return true;
-    return false;
+    size_t written = size;
+    size_t wanted = LZ4F_decompress(state, output, &written, input.data, &input.length, NULL);
+    LZ4F_freeDecompressionContext(state);
+    return wanted == 0 && written == size;
 }
 
-static const Type *nested_type(Arena *arena, ArrowKind kind, const Column *column,
-                               FlatVector children) {
-    if (kind == ARROW_STRUCT)
-        return is_variant(column, children) ? &type_variant : struct_of_children(arena, column);
-    if (children.count != 1)
-        return NULL;
-    Field child = column->children[0].field;
-    if (kind == ARROW_LIST || kind == ARROW_LARGE_LIST)
-        return type_array(arena, child.type, child.nullable);
-    if (kind != ARROW_MAP || child.type->kind != TYPE_STRUCT || child.type->fields.count != 2)
-        return NULL;
-    const Field *entry = child.type->fields.items;
-    return type_map(arena, entry[0].type, entry[1].type, entry[1].nullable);
-}
-
-static Status read_fields(Reader *reader, FlatVector fields, Column *parent) {
-    Ctx *ctx = reader->ctx;
-    TRY(check_limits(ctx));
-    if (fields.count > reader->fields_left)
-        return raise_damaged(reader, "its schema has more fields than bytes");
-    reader->fields_left -= fields.count;
-    parent->children = NEW_ARRAY(ctx->arena, Column, fields.count);
-    parent->child_count = fields.count;
-    for (size_t i = 0; i < fields.count; i++) {
-        Column *column = &parent->children[i];
-        FlatTable field = flat_vector_table(fields, i);
-        FlatVector children = flat_vector(field, ARROW_FIELD_CHILDREN, FLAT_LINK_SIZE);
-        TRY(read_fields(reader, children, column));
-        ArrowKind kind = (uint8_t)flat_integer(field, ARROW_FIELD_KIND, 1, 0);
-        column->offset_size = kind >= ARROW_LARGE_BINARY ? 8 : 4;
-        column->field.name = str_copy(ctx->arena, flat_string(field, ARROW_FIELD_NAME));
-        column->field.nullable = flat_integer(field, ARROW_FIELD_NULLABLE, 1, false);
-        column->field.type =
-            children.count > 0 || kind == ARROW_STRUCT
-                ? nested_type(ctx->arena, kind, column, children)
-                : scalar_type(ctx->arena, kind, flat_table(field, ARROW_FIELD_TYPE));
-        if (fields.buffer->is_damaged)
-            return raise_damaged(reader, "its schema points outside itself");
-        if (!column->field.type || flat_table(field, ARROW_FIELD_DICTIONARY).position > 0)
-            return raise_error(ctx, E_UNSUPPORTED_ARROWTYPE,
-                               "The field `%s` has an Arrow type that no Spark type matches.",
-                               column->field.name);
+// It begins with its plain size, or with -1 if it was left plain.
+static Status decompress_buffer(Reader *reader, Str *buffer) {
+    if (buffer->length < sizeof(uint64_t))
+        return raise_damaged_arrow(reader->ctx, "a buffer is cut short");
+    uint64_t size = load_64(buffer->data);
+    Str packed = *buffer = str_slice(*buffer, sizeof size, buffer->length);
+    if (size == UINT64_MAX || size == 0) {
+        buffer->length = size ? packed.length : 0;
+        return OK;
     }
-    return OK;
+    if (size > INT64_MAX)
+        return raise_damaged_arrow(reader->ctx, "a buffer's size is out of range");
+    char *plain = arena_reserve(reader->ctx, reader->ctx->arena, size);
+    if (!plain)
+        return FAILED;
+    *buffer = (Str){plain, size};
+    bool is_sound = reader->codec == ARROW_LZ4_FRAME
+                        ? decompress_lz4_frame(packed, plain, size)
+                        : ZSTD_decompress(plain, size, packed.data, packed.length) == size;
+    return is_sound ? OK : raise_damaged_arrow(reader->ctx, "a buffer does not decompress");
 }
-
-// ---- Record batches
 
 static Status take_buffer(Reader *reader, size_t least_size, Str *out) {
-    if (reader->next_extent == reader->extents.count)
-        return raise_damaged(reader, "a buffer is missing");
+    if (reader->next_extent >= reader->extents.count)
+        return raise_damaged_arrow(reader->ctx, "a buffer is missing");
     uint64_t offset = (uint64_t)flat_vector_word(reader->extents, 2 * reader->next_extent);
     uint64_t size = (uint64_t)flat_vector_word(reader->extents, 2 * reader->next_extent++ + 1);
-    if (offset > reader->body.length || size > reader->body.length - offset || size < least_size)
-        return raise_damaged(reader, "a buffer is cut short");
+    if (offset > reader->body.length || size > reader->body.length - offset)
+        return raise_damaged_arrow(reader->ctx, "a buffer is cut short");
     *out = str_slice(reader->body, offset, offset + size);
-    return OK;
+    if (reader->codec >= 0 && size > 0)
+        TRY(decompress_buffer(reader, out));
+    return out->length < least_size ? raise_damaged_arrow(reader->ctx, "a buffer is cut short")
+                                    : OK;
 }
+
+// ---- Arrays
 
 static Status allocate_values(Reader *reader, Vector *vector) {
     size_t size = vector->count * layout_width(vector->type->layout);
@@ -208,7 +106,7 @@ static Status read_decimals(Reader *reader, Vector *vector) {
         int128_t value;
         memcpy(&value, values.data + row * sizeof value, sizeof value);
         if (!decimal_fits(value, vector->type->precision) && vector_is_valid(vector, row))
-            return raise_damaged(reader, "a decimal has more digits than its type");
+            return raise_damaged_arrow(reader->ctx, "a decimal has more digits than its type");
         if (is_wide)
             ((int128_t *)vector->data)[row] = value;
         else
@@ -228,16 +126,105 @@ static Status read_fixed_width(Reader *reader, Vector *vector) {
     return OK;
 }
 
-INLINE uint64_t offset_at(const Column *column, Str offsets, size_t row) {
-    return column->offset_size == 4 ? load_32(offsets.data + 4 * row)
-                                    : load_64(offsets.data + 8 * row);
+INLINE int128_t load_integer(const char *bytes, size_t size, bool is_unsigned) {
+    uint64_t bits = 0;
+    unsigned spare = 64 - 8 * (unsigned)size;
+    memcpy(&bits, bytes, size);
+    return is_unsigned ? (int128_t)bits : (int64_t)(bits << spare) >> spare;
 }
 
-static Status take_offsets(Reader *reader, const Column *column, size_t count, Str *out) {
+// Nanoseconds are rounded down.
+INLINE bool convert_integers(ArrowIntegers stored, size_t size, Str values, Vector *vector) {
+    size_t width = layout_width(vector->type->layout);
+    int128_t most = width == sizeof(int128_t) ? UINT64_MAX : BIT(8 * width - 1) - 1;
+    bool fits = true;
+    for (size_t row = 0; row < vector->count; row++) {
+        int128_t value = load_integer(values.data + row * size, size, stored.is_unsigned);
+        value = stored.divisor > 1 ? floor_divide((int64_t)value, stored.divisor)
+                                   : value * stored.multiplier;
+        fits &= (value <= most && value >= -most - 1) || !vector_is_valid(vector, row);
+        memcpy((char *)vector->data + row * width, &value, width);
+    }
+    return fits;
+}
+
+static Status read_converted(Reader *reader, ArrowIntegers stored, Vector *vector) {
+    Str values;
+    TRY(take_buffer(reader, vector->count * stored.size, &values));
+    TRY(allocate_values(reader, vector));
+    bool fits = stored.size == 8   ? convert_integers(stored, 8, values, vector)
+                : stored.size == 4 ? convert_integers(stored, 4, values, vector)
+                                   : convert_integers(stored, stored.size, values, vector);
+    return fits ? OK : raise_damaged_arrow(reader->ctx, "a value is out of range for its type");
+}
+
+static Status read_codes(Reader *reader, const ArrowColumn *column, Vector **vector) {
+    Vector *codes = *vector;
+    if (!column->dictionary)
+        return raise_damaged_arrow(reader->ctx, "a dictionary is missing");
+    codes->type = &type_int;
+    TRY(read_converted(reader, column->codes, codes));
+    uint32_t *rows = codes->data, null_entry = (uint32_t)column->dictionary->count - 1;
+    for (size_t row = 0; row < codes->count; row++)
+        if (!vector_is_valid(codes, row))
+            rows[row] = null_entry;
+        else if (rows[row] >= null_entry)
+            return raise_damaged_arrow(reader->ctx, "a code lies outside its dictionary");
+    *vector = (Vector *)vector_take(reader->ctx->arena, column->dictionary, rows, codes->count);
+    return OK;
+}
+
+static Status take_view_buffer_count(Reader *reader, size_t *out) {
+    if (reader->next_view == reader->view_buffer_counts.count)
+        return raise_damaged_arrow(reader->ctx, "a buffer is missing");
+    *out = (size_t)flat_vector_word(reader->view_buffer_counts, reader->next_view++);
+    return *out > reader->extents.count ? raise_damaged_arrow(reader->ctx, "a buffer is missing")
+                                        : OK;
+}
+
+// Arrow's view has the number of a buffer and an offset where ours has a pointer.
+static Status read_views(Reader *reader, Vector *vector) {
+    Str views;
+    size_t count;
+    TRY(take_buffer(reader, vector->count * sizeof(View), &views));
+    TRY(take_view_buffer_count(reader, &count));
+    Str *buffers = NEW_ARRAY(reader->ctx->arena, Str, count);
+    for (size_t i = 0; i < count; i++)
+        TRY(take_buffer(reader, 0, &buffers[i]));
+    TRY(allocate_values(reader, vector));
+    for (size_t row = 0; row < vector->count; row++) {
+        const char *view = views.data + row * sizeof(View);
+        Str text = {view + 4, vector_is_valid(vector, row) ? load_32(view) : 0};
+        if (text.length > VIEW_INLINE_LENGTH) {
+            size_t buffer = load_32(view + 8), start = load_32(view + 12);
+            if (buffer >= count || text.length > VIEW_MAX_LENGTH ||
+                start + text.length > buffers[buffer].length)
+                return raise_damaged_arrow(reader->ctx, "a string lies outside its buffer");
+            text.data = buffers[buffer].data + start;
+        }
+        ((View *)vector->data)[row] = view_of(text);
+    }
+    return OK;
+}
+
+INLINE uint64_t offset_at(const ArrowColumn *column, Str offsets, size_t row) {
+    return column->offset_size == 4   ? load_32(offsets.data + 4 * row)
+           : column->offset_size == 8 ? load_64(offsets.data + 8 * row)
+                                      : row * column->fixed_size;
+}
+
+static Status take_offsets(Reader *reader, const ArrowColumn *column, size_t count, Str *out) {
+    *out = (Str){0};
+    if (column->offset_size == 0)
+        return OK;
     return take_buffer(reader, count > 0 ? (count + 1) * column->offset_size : 0, out);
 }
 
-static Status read_strings(Reader *reader, const Column *column, Vector *vector) {
+static bool has_views(const ArrowColumn *column) {
+    return column->kind == ARROW_UTF8_VIEW || column->kind == ARROW_BINARY_VIEW;
+}
+
+static Status read_strings(Reader *reader, const ArrowColumn *column, Vector *vector) {
     Str offsets, bytes;
     TRY(take_offsets(reader, column, vector->count, &offsets));
     TRY(take_buffer(reader, 0, &bytes));
@@ -245,15 +232,16 @@ static Status read_strings(Reader *reader, const Column *column, Vector *vector)
     for (size_t row = 0; row < vector->count; row++) {
         uint64_t start = offset_at(column, offsets, row), end = offset_at(column, offsets, row + 1);
         if (start > end || end > bytes.length || end - start > VIEW_MAX_LENGTH)
-            return raise_damaged(reader, "a string lies outside its buffer");
+            return raise_damaged_arrow(reader->ctx, "a string lies outside its buffer");
         ((View *)vector->data)[row] = view_of(str_slice(bytes, start, end));
     }
     return OK;
 }
 
-static Status read_children(Reader *reader, const Column *parent, size_t least_rows, Vector ***out);
+static Status read_children(Reader *reader, const ArrowColumn *parent, size_t least_rows,
+                            Vector ***out);
 
-static Status read_lists(Reader *reader, const Column *column, Vector *vector) {
+static Status read_lists(Reader *reader, const ArrowColumn *column, Vector *vector) {
     Str offsets;
     TRY(take_offsets(reader, column, vector->count, &offsets));
     TRY(allocate_values(reader, vector));
@@ -262,7 +250,7 @@ static Status read_lists(Reader *reader, const Column *column, Vector *vector) {
     for (size_t row = 0; row < vector->count; row++) {
         uint64_t start = offset_at(column, offsets, row), end = offset_at(column, offsets, row + 1);
         if (start > end || end > elements->count)
-            return raise_damaged(reader, "a list lies outside its elements");
+            return raise_damaged_arrow(reader->ctx, "a list lies outside its elements");
         ((Span *)vector->data)[row] = (Span){(uint32_t)start, (uint32_t)(end - start)};
     }
     if (vector->type->kind == TYPE_MAP)
@@ -270,24 +258,30 @@ static Status read_lists(Reader *reader, const Column *column, Vector *vector) {
     return OK;
 }
 
-static Status read_vector(Reader *reader, const Column *column, Vector **out) {
+static Status read_vector(Reader *reader, const ArrowColumn *column, Vector **out) {
     TRY(check_limits(reader->ctx));
-    if (reader->next_node == reader->nodes.count)
-        return raise_damaged(reader, "an array is missing");
+    if (reader->next_node >= reader->nodes.count)
+        return raise_damaged_arrow(reader->ctx, "an array is missing");
     int64_t length = flat_vector_word(reader->nodes, 2 * reader->next_node);
     int64_t null_count = flat_vector_word(reader->nodes, 2 * reader->next_node++ + 1);
     if (length < 0 || length > INT32_MAX)
-        return raise_damaged(reader, "an array's length is out of range");
+        return raise_damaged_arrow(reader->ctx, "an array's length is out of range");
     const Type *type = column->field.type;
     Vector *vector = *out = NEW(reader->ctx->arena, Vector, type, .count = (size_t)length);
-    if (type->kind == TYPE_VOID)
+    if (type->kind == TYPE_VOID && column->codes.size == 0)
         return read_void(reader, vector);
     TRY(read_validity(reader, vector, null_count != 0));
+    if (column->codes.size > 0)
+        return read_codes(reader, column, out);
+    if (column->integers.size > 0)
+        return read_converted(reader, column->integers, vector);
     switch (type->kind) {
     case TYPE_BOOLEAN: return read_booleans(reader, vector);
     case TYPE_DECIMAL: return read_decimals(reader, vector);
     case TYPE_STRING:
-    case TYPE_BINARY: return read_strings(reader, column, vector);
+    case TYPE_BINARY:
+        return has_views(column) ? read_views(reader, vector)
+                                 : read_strings(reader, column, vector);
     case TYPE_ARRAY:
     case TYPE_MAP: return read_lists(reader, column, vector);
     case TYPE_STRUCT:
@@ -296,92 +290,81 @@ static Status read_vector(Reader *reader, const Column *column, Vector **out) {
     }
 }
 
-static Status read_children(Reader *reader, const Column *parent, size_t least_rows,
+static Status read_children(Reader *reader, const ArrowColumn *parent, size_t least_rows,
                             Vector ***out) {
     Vector **children = *out = NEW_ARRAY(reader->ctx->arena, Vector *, parent->child_count);
     for (size_t i = 0; i < parent->child_count; i++) {
         TRY(read_vector(reader, &parent->children[i], &children[i]));
         if (children[i]->count < least_rows)
-            return raise_damaged(reader, "an array is shorter than its parent");
-    }
-    return OK;
-}
-
-static Status read_record_batch(Reader *reader, FlatTable header, const Column *root,
-                                BatchList *batches) {
-    Arena *arena = reader->ctx->arena;
-    if (flat_table(header, ARROW_BATCH_COMPRESSION).position > 0)
-        return raise_not_built(reader->ctx, "Compressed Arrow data");
-    int64_t length = flat_integer(header, ARROW_BATCH_LENGTH, 8, 0);
-    reader->nodes = flat_vector(header, ARROW_BATCH_NODES, sizeof(ArrowNode));
-    reader->extents = flat_vector(header, ARROW_BATCH_BUFFERS, sizeof(ArrowExtent));
-    reader->next_node = reader->next_extent = 0;
-    if (header.buffer->is_damaged || length < 0 || length > INT32_MAX)
-        return raise_damaged(reader, "a record batch's header is malformed");
-    Vector **columns;
-    TRY(read_children(reader, root, (size_t)length, &columns));
-    Batch whole = {(size_t)length, root->child_count, (const Vector **)columns};
-    for (size_t start = 0; start < whole.count; start += BATCH_ROWS) {
-        TRY(check_limits(reader->ctx));
-        size_t count = MIN(whole.count - start, (size_t)BATCH_ROWS);
-        list_push(arena, batches, batch_slice(arena, &whole, start, count));
+            return raise_damaged_arrow(reader->ctx, "an array is shorter than its parent");
     }
     return OK;
 }
 
 // ---- Messages
 
-static Status take_bytes(Reader *reader, Str *rest, uint64_t size, Str *out) {
-    if (size > rest->length)
-        return raise_damaged(reader, "it is cut short");
-    *out = str_slice(*rest, 0, size);
-    *rest = str_slice(*rest, size, rest->length);
-    return OK;
-}
-
-// Leaves `metadata` empty at the end of the stream.
-static Status take_message(Reader *reader, Str *rest, FlatBuffer *metadata) {
-    *metadata = (FlatBuffer){0};
-    if (rest->length == 0)
+static Status pass_over(Reader *reader, const ArrowColumn *column) {
+    Layout layout = column->field.type->layout;
+    size_t view_buffers = 0;
+    reader->next_node++;
+    if (column->codes.size > 0) {
+        reader->next_extent += 2;
         return OK;
-    Str prefix = {0};
-    TRY(take_bytes(reader, rest, 8, &prefix));
-    if (load_32(prefix.data) != ARROW_CONTINUATION)
-        return raise_damaged(reader, "a message does not start with its marker");
-    TRY(take_bytes(reader, rest, load_32(prefix.data + 4), &metadata->bytes));
-    if (metadata->bytes.length == 0)
-        return OK;
-    int64_t body_size = flat_integer(flat_root(metadata), ARROW_MESSAGE_BODY_SIZE, 8, 0);
-    return take_bytes(reader, rest, (uint64_t)body_size, &reader->body);
-}
-
-static Status message_header(Reader *reader, FlatBuffer *metadata, int kind, FlatTable *out) {
-    FlatTable message = flat_root(metadata);
-    *out = flat_table(message, ARROW_MESSAGE_HEADER);
-    if (flat_integer(message, ARROW_MESSAGE_KIND, 1, 0) != kind || out->position == 0)
-        return raise_damaged(reader, "it is not a schema followed by record batches");
-    return OK;
-}
-
-Status arrow_read_stream(Ctx *ctx, Str stream, const Type **schema, BatchList *batches) {
-    Reader reader = {ctx};
-    FlatBuffer metadata;
-    FlatTable header;
-    Column root = {0};
-    TRY(take_message(&reader, &stream, &metadata));
-    TRY(message_header(&reader, &metadata, ARROW_HEADER_SCHEMA, &header));
-    if (flat_integer(header, ARROW_SCHEMA_ENDIANNESS, 2, 0) != 0)
-        return raise_not_built(ctx, "Big-endian Arrow data");
-    reader.fields_left = metadata.bytes.length / FLAT_LINK_SIZE;
-    TRY(read_fields(&reader, flat_vector(header, ARROW_SCHEMA_FIELDS, FLAT_LINK_SIZE), &root));
-    if (metadata.is_damaged)
-        return raise_damaged(&reader, "its schema points outside itself");
-    *schema = struct_of_children(ctx->arena, &root);
-    for (;;) {
-        TRY(take_message(&reader, &stream, &metadata));
-        if (metadata.bytes.length == 0)
-            return OK;
-        TRY(message_header(&reader, &metadata, ARROW_HEADER_RECORD_BATCH, &header));
-        TRY(read_record_batch(&reader, header, &root, batches));
     }
+    if (has_views(column))
+        TRY(take_view_buffer_count(reader, &view_buffers));
+    bool has_offsets = (layout == LAYOUT_STRING || layout == LAYOUT_LIST) &&
+                       column->offset_size > 0 && !has_views(column);
+    if (column->kind != ARROW_NULL)
+        reader->next_extent += 1 + has_offsets + (layout <= LAYOUT_STRING) + view_buffers;
+    for (size_t i = 0; i < column->child_count; i++)
+        TRY(pass_over(reader, &column->children[i]));
+    return OK;
+}
+
+Status arrow_read_record_batch(Ctx *ctx, const ArrowColumn *root, const bool *is_wanted,
+                               FlatTable header, Str body, Batch *out) {
+    FlatTable compression = flat_table(header, ARROW_BATCH_COMPRESSION);
+    Reader reader = {ctx,
+                     flat_vector(header, ARROW_BATCH_NODES, sizeof(ArrowNode)),
+                     flat_vector(header, ARROW_BATCH_BUFFERS, sizeof(ArrowExtent)),
+                     flat_vector(header, ARROW_BATCH_VIEW_BUFFER_COUNTS, sizeof(int64_t)),
+                     .body = body,
+                     .codec = compression.position > 0 ? (uint8_t)flat_integer(compression, 0, 1, 0)
+                                                       : -1};
+    int64_t length = flat_integer(header, ARROW_BATCH_LENGTH, 8, 0);
+    if (header.buffer->is_damaged || header.position == 0 || length < 0 || length > INT32_MAX ||
+        reader.codec > ARROW_ZSTD)
+        return raise_damaged_arrow(ctx, "a record batch's header is malformed");
+    Vector **columns = NEW_ARRAY(ctx->arena, Vector *, root->child_count);
+    for (size_t i = 0; i < root->child_count; i++) {
+        const ArrowColumn *column = &root->children[i];
+        TRY(!is_wanted || is_wanted[i] ? read_vector(&reader, column, &columns[i])
+                                       : pass_over(&reader, column));
+        if (columns[i] && columns[i]->count < (size_t)length)
+            return raise_damaged_arrow(ctx, "an array is shorter than its parent");
+    }
+    *out = (Batch){(size_t)length, root->child_count, (const Vector **)columns};
+    return OK;
+}
+
+Status arrow_read_dictionary(Ctx *ctx, ArrowColumn *column, FlatTable header, Str body) {
+    for (size_t i = 0; i < column->child_count; i++)
+        TRY(arrow_read_dictionary(ctx, &column->children[i], header, body));
+    if (column->codes.size == 0 ||
+        column->dictionary_id != flat_integer(header, ARROW_DICTIONARY_ID, 8, 0))
+        return OK;
+    ArrowColumn values = *column, parent = {.children = &values, .child_count = 1};
+    Batch batch;
+    values.codes = (ArrowIntegers){0};
+    TRY(arrow_read_record_batch(ctx, &parent, NULL, flat_table(header, ARROW_DICTIONARY_DATA), body,
+                                &batch));
+    Vector *entries = vector_new(ctx->arena, column->field.type, 0);
+    if (column->dictionary && flat_integer(header, ARROW_DICTIONARY_IS_DELTA, 1, false))
+        vector_append_range(ctx->arena, entries, column->dictionary, 0,
+                            column->dictionary->count - 1);
+    vector_append_range(ctx->arena, entries, batch.columns[0], 0, batch.count);
+    vector_append_null(ctx->arena, entries);
+    column->dictionary = entries;
+    return OK;
 }

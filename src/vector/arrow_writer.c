@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "encoding/flatbuffer.h"
-#include "vector/arrow_format.h"
 
 typedef struct Column Column;
 
@@ -375,7 +374,7 @@ static void take_children(ArrowWriter *writer, Column *parent, int64_t *body_siz
     }
 }
 
-void arrow_writer_flush(ArrowWriter *writer, Text *out) {
+ArrowBlock arrow_writer_add_record_batch(ArrowWriter *writer, Text *out) {
     text_room(out, arrow_writer_size(writer));
     writer->nodes.count = writer->extents.count = writer->buffers.count = 0;
     int64_t body_size = 0;
@@ -391,9 +390,41 @@ void arrow_writer_flush(ArrowWriter *writer, Text *out) {
                      writer->extents.count, sizeof(ArrowExtent));
     writer->root.length = 0;
 
-    text_append(out, text_str(&writer->schema));
+    size_t start = out->length;
     append_message(out, text_str(metadata));
+    ArrowBlock block = {0, (int64_t)(out->length - start), body_size};
     FOR_EACH (buffer, writer->buffers)
         append_padded(out, *buffer);
+    return block;
+}
+
+void arrow_writer_flush(ArrowWriter *writer, Text *out) {
+    text_room(out, arrow_writer_size(writer) + writer->schema.length);
+    text_append(out, text_str(&writer->schema));
+    arrow_writer_add_record_batch(writer, out);
     append_message(out, STR("")); // the end of the stream
+}
+
+// ---- Files
+
+void arrow_writer_add_file_header(const ArrowWriter *writer, Text *out) {
+    append_padded(out, STR(ARROW_MAGIC));
+    text_append(out, text_str(&writer->schema));
+}
+
+void arrow_writer_add_file_footer(const ArrowWriter *writer, ArrowBlockList blocks, Text *out) {
+    ArrowWriter own = {.options = writer->options, .metadata = {out->arena}};
+    Text *footer = &own.metadata;
+    size_t table = FLAT_ADD_TABLE(footer, flat_begin(footer), ARROW_VERSION_5, FLAT_LINKED,
+                                  FLAT_ABSENT, FLAT_LINKED);
+    size_t schema = FLAT_ADD_TABLE(footer, flat_field_link(table, ARROW_FOOTER_SCHEMA), FLAT_ABSENT,
+                                   FLAT_LINKED);
+    add_fields(&own, flat_field_link(schema, ARROW_SCHEMA_FIELDS), &writer->root);
+    flat_add_structs(footer, flat_field_link(table, ARROW_FOOTER_BATCHES), blocks.items,
+                     blocks.count, sizeof(ArrowBlock));
+    uint32_t size = (uint32_t)footer->length;
+    append_message(out, STR(""));
+    text_append(out, text_str(footer));
+    text_append(out, (Str){(const char *)&size, sizeof size});
+    text_append(out, STR(ARROW_MAGIC));
 }

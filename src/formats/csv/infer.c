@@ -52,10 +52,13 @@ static bool is_double(const CsvDialect *dialect, Str text) {
            str_equal(text, dialect->minus_infinity);
 }
 
-static bool is_date(CsvGuesser *guesser, Str text) {
+bool csv_guess_date(CsvGuesser *guesser, Str text, int64_t *days) {
     ParsedDatetime parsed;
-    return guesser->date &&
-           datetime_pattern_parse(guesser->date, &guesser->spelling.zones, text, &parsed);
+    if (!guesser->date ||
+        !datetime_pattern_parse(guesser->date, &guesser->spelling.zones, text, &parsed))
+        return false;
+    *days = parsed.local.days;
+    return true;
 }
 
 static Guess guess_value(CsvGuesser *guesser, TypeKind from, Str text) {
@@ -70,7 +73,7 @@ static Guess guess_value(CsvGuesser *guesser, TypeKind from, Str text) {
         guess_add_decimal(&guess, text);
     else if (is_numeric && is_double(guesser->dialect, text))
         guess.kind = TYPE_DOUBLE;
-    else if ((is_numeric || from == TYPE_DATE) && is_date(guesser, text))
+    else if ((is_numeric || from == TYPE_DATE) && csv_guess_date(guesser, text, &number))
         guess.kind = TYPE_DATE;
     else if (guesser->prefers_ntz && from != TYPE_BOOLEAN && from != TYPE_TIMESTAMP &&
              spelling_parse_timestamp_ntz(&guesser->spelling, text, &number))

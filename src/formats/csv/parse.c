@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-#define WRONG_WIDTH UINT32_MAX // among the faults
-
 // ---- The commonest values
 
 // Sets the row, or leaves it to the column's ScalarParser. The text is followed by padding.
@@ -172,7 +170,9 @@ Status csv_parser_new(Ctx *ctx, const Type *schema, SettingList options, CsvPars
     TRY(spelling_open(ctx, options, FOR_PARSING, &parser->spelling));
     TRY(record_policy_read(ctx, options, schema, &parser->policy));
     parser->width = schema->fields.count - (parser->policy.corrupt_field >= 0);
-    return options_refuse(ctx, options, "singleVariantColumn", "");
+    if (type_contains(schema, TYPE_VARIANT))
+        TRY(csv_guesser_open(ctx, &parser->dialect, options, &parser->guesser));
+    return record_variant_field(ctx, options, schema, &parser->policy, &parser->variant_field);
 }
 
 Status csv_parser_add_column(CsvParser *parser, size_t field, Notation notation,
@@ -182,7 +182,9 @@ Status csv_parser_add_column(CsvParser *parser, size_t field, Notation notation,
                         field - (corrupt >= 0 && (ptrdiff_t)field > corrupt), .notation = notation,
                         .fill = fill};
     const Type *type = column.schema->type;
-    if ((ptrdiff_t)field != corrupt) {
+    if (type->kind == TYPE_VARIANT) {
+        column.convert = parser->variant_field >= 0 ? csv_convert_to_objects : csv_convert_variants;
+    } else if ((ptrdiff_t)field != corrupt) {
         column.spelling = &parser->spelling;
         if (notation >= NOTATION_DAY_FIRST) { // it is respelled as a cast reads it
             column.spelling = arena_copy(parser->ctx->arena, &parser->spelling, sizeof(Spelling));
@@ -212,8 +214,9 @@ static bool has_right_width(const CsvParser *parser, const CsvRecords *records,
 static Status raise_fault(CsvParser *parser, const CsvRecords *records, const CsvRecord *record,
                           uint32_t fault) {
     Arena *arena = parser->ctx->arena;
-    const char *problem = arena_printf(arena, "it has %u values, and the schema has %zu",
-                                       record->width, parser->width);
+    const char *problem =
+        arena_printf(arena, "it has %u values, and the schema has %zu", record->width,
+                     parser->header.count > 0 ? parser->header.count : parser->width);
     parser->fault = record->line.data;
     FOR_EACH (column, parser->columns) {
         if (!column->convert || column->field + 1 != fault)
@@ -258,8 +261,8 @@ Status csv_parser_convert(CsvParser *parser, Arena *arena, const CsvRecords *rec
     uint32_t *faults = NEW_ARRAY(arena, uint32_t, count), any_fault = 0;
     Vector *corrupt = NULL;
     parser->arena = arena;
-    for (size_t row = 0; parser->checks_width && row < count; row++)
-        faults[row] = has_right_width(parser, records, &records->items[row]) ? 0 : WRONG_WIDTH;
+    for (size_t row = 0; parser->checks_width && parser->variant_field < 0 && row < count; row++)
+        faults[row] = has_right_width(parser, records, &records->items[row]) ? 0 : CSV_WRONG_WIDTH;
     *out = batch_new(arena, parser->columns.count, count, NULL);
     for (size_t i = 0; i < out->width; i++) {
         const CsvColumn *column = &parser->columns.items[i];

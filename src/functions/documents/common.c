@@ -60,6 +60,8 @@ Status bind_record_parsing(Binding *binding) {
     SettingList options;
     RecordPolicy policy;
     void *parser;
+    binding->nullable =
+        binding->function->flags & ALWAYS_NULLABLE || binding->arguments[0].nullable;
     TRY(bind_options(binding, 2, &options));
     TRY(format->check_schema(binding, schema));
     TRY(record_policy_read(ctx, options, schema, &policy));

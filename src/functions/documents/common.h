@@ -41,9 +41,9 @@ Status print_records(Call *call);
 // The call becomes a literal.
 Status bind_schema_inference(Binding *binding);
 
-#define PARSES_RECORDS(format)                                                                     \
+#define PARSES_RECORDS(format, nullability)                                                        \
     .signature = "(str strict text, schema any, options any?) -> ?",                               \
-    .flags = ALWAYS_NULLABLE | KEEPS_LITERALS, .bind = bind_record_parsing,                        \
+    .flags = (nullability) | KEEPS_LITERALS, .bind = bind_record_parsing,                          \
     .prepare = prepare_record_parsing, .kernel = parse_records, .variant = &(format),              \
     .label = "$0($1)"
 

@@ -88,7 +88,7 @@ static const DocumentFormat csv = {.check_schema = check_schema,
 
 const Function csv_functions[] = {
     {.names = "from_csv",
-     PARSES_RECORDS(csv),
+     PARSES_RECORDS(csv, 0),
      .doc = "The struct that a line of CSV holds. `schema` is DDL, and `options` is a map of the "
             "CSV reader's options.",
      .example = {"from_csv('oak;12', 'wood STRING, logs INT', map('sep', ';')).logs", "12"}},

@@ -31,7 +31,7 @@ static const DocumentFormat json = {
 
 const Function json_functions[] = {
     {.names = "from_json",
-     PARSES_RECORDS(json),
+     PARSES_RECORDS(json, ALWAYS_NULLABLE),
      .doc = "The struct, array, map or variant that JSON text holds. `schema` is DDL or a type's "
             "JSON form, and `options` is a map of the JSON reader's options.",
      .example = {"from_json('{\"sparks\": [3, 8]}', 'sparks ARRAY<INT>').sparks[1]", "8"}},

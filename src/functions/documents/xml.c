@@ -72,7 +72,7 @@ static const DocumentFormat xml = {check_schema, new_reader, parse,         chec
 
 const Function xml_functions[] = {
     {.names = "from_xml",
-     PARSES_RECORDS(xml),
+     PARSES_RECORDS(xml, ALWAYS_NULLABLE),
      .doc = "The struct or variant that an XML element holds. `schema` is DDL or a type's JSON "
             "form, and `options` is a map of the XML reader's options.",
      .example = {"from_xml('<log kg=\"3\"><wood>oak</wood></log>', '_kg INT, wood STRING')",

@@ -11,10 +11,10 @@ static Status check_line_end(Ctx *ctx, SettingList options) {
     return OK;
 }
 
-static Status check_types(Ctx *ctx, FieldList fields) {
+static Status check_types(Ctx *ctx, FieldList fields, bool is_for_reading) {
     FOR_EACH (field, fields) {
         TypeKind kind = field->type->kind;
-        if (kind == TYPE_VOID || kind >= TYPE_INTERVAL)
+        if (kind == TYPE_VARIANT ? !is_for_reading : kind == TYPE_VOID || kind >= TYPE_INTERVAL)
             return raise_unsupported_column(ctx, "CSV", field);
     }
     return OK;
@@ -32,7 +32,9 @@ static Status prepare(Ctx *ctx, FileTable *files) {
     TRY(options_get_flag(ctx, table->options, "multiLine", &table->spans_lines));
     TRY(options_get_flag(ctx, table->options, "enforceSchema", &table->trusts_schema));
     TRY(options_get_integer(ctx, table->options, "skipRows", &table->skipped_lines));
-    table->text.is_one_piece |= table->spans_lines || table->skipped_lines > MOST_TITLE_LINES;
+    table->text.is_one_piece |=
+        table->spans_lines || table->skipped_lines > MOST_TITLE_LINES ||
+        (table->dialect.has_header && options_get(table->options, "singleVariantColumn"));
     table->prunes_columns =
         !table->spans_lines && setting_flag(ctx, "spark.sql.csv.parser.columnPruning.enabled");
     return options_get_flag(ctx, table->options, "columnPruning", &table->prunes_columns);
@@ -41,7 +43,7 @@ static Status prepare(Ctx *ctx, FileTable *files) {
 static Status check_fields(Ctx *ctx, const FileTable *files) {
     CsvTable *table = (CsvTable *)files->prepared;
     FieldList fields = files->data_fields;
-    TRY(check_types(ctx, fields));
+    TRY(check_types(ctx, fields, true));
     return table->is_detected && !table->notations ? csv_detect_types(ctx, files, table, &fields)
                                                    : OK;
 }
@@ -95,6 +97,7 @@ static Status scan_begin(void *state, const FilePiece *piece) {
     Scan *scan = state;
     TRY(text_reader_begin(&scan->text, *piece));
     csv_reader_begin(&scan->records, scan->table, &scan->text);
+    scan->parser->failed_kinds.count = 0;
     scan->expects_header = scan->table->dialect.has_header && piece->start == 0;
     return OK;
 }
@@ -102,18 +105,6 @@ static Status scan_begin(void *state, const FilePiece *piece) {
 static bool is_named(const Ctx *ctx, const Field *field, Str name) {
     return ctx->settings->case_sensitive ? str_equal(str_of(field->name), name)
                                          : str_equal_ignoring_case(str_of(field->name), name);
-}
-
-// What was detected in one file is applied to all, so they must begin alike.
-static Status check_detected_header(const Scan *scan, const CsvRecords *header) {
-    NameList names = scan->table->header;
-    for (size_t field = 0; field < names.count; field++)
-        if (!str_equal_ignoring_case(csv_value(header, header->items, field),
-                                     str_of(names.items[field])))
-            return raise_ambiguous(scan->text.ctx, scan->text.piece.file->info.path,
-                                   "its header is not that of the other files. Read it apart "
-                                   "from them.");
-    return OK;
 }
 
 // Values go to columns by position, whatever the header says.
@@ -145,6 +136,17 @@ static Status check_header(const Scan *scan, const CsvRecords *header) {
     return OK;
 }
 
+static Status take_header(Scan *scan, const CsvRecords *header) {
+    Ctx *ctx = scan->text.ctx;
+    if (scan->parser->variant_field < 0)
+        return scan->table->header.count > 0 ? OK : check_header(scan, header);
+    FieldList fields = csv_name_fields(ctx, header);
+    scan->parser->header.count = 0;
+    FOR_EACH (field, fields)
+        list_push(ctx->arena, &scan->parser->header, field->name);
+    return OK;
+}
+
 static Status scan_next(void *state, Task *task, Batch *out) {
     Scan *scan = state;
     CsvRecords records;
@@ -152,8 +154,7 @@ static Status scan_next(void *state, Task *task, Batch *out) {
         scan->expects_header = false;
         TRY(csv_reader_next(&scan->records, task->scratch, 1, &records));
         if (records.count > 0)
-            TRY(scan->table->header.count > 0 ? check_detected_header(scan, &records)
-                                              : check_header(scan, &records));
+            TRY(take_header(scan, &records));
     }
     TRY(csv_reader_next(&scan->records, task->scratch,
                         MIN(job_batch_rows(task->job), CSV_BATCH_ROWS), &records));
@@ -209,7 +210,7 @@ static Status prepare_layout(Ctx *ctx, SettingList options, FileLayout *layout) 
     CsvPrinter *printer;
     const char *extension;
     Text header = {ctx->arena};
-    TRY(check_types(ctx, layout->schema->fields));
+    TRY(check_types(ctx, layout->schema->fields, false));
     TRY(check_line_end(ctx, options));
     TRY(read_extension(ctx, options, &extension));
     TRY(csv_printer_new(ctx, layout->schema, options, &printer));

@@ -102,12 +102,14 @@ static bool is_boundary(const CsvDialect *dialect, Str text, size_t at) {
 // Returns the position after the quoted value whose text begins at `at`.
 static size_t pass_quoted(QuoteHabits *habits, Str text, size_t at) {
     char quote = (char)habits->dialect.quote;
+    size_t before = habits->backslashed;
     for (; (at = stops_find((Stops){quote, '\n', '\r'}, text, at)) < text.length; at++) {
         bool is_pair = at + 1 < text.length && text.data[at + 1] == quote;
         if (text.data[at] != quote) {
             habits->span_lines = true;
         } else if (text.data[at - 1] == '\\' &&
-                   is_boundary(&habits->dialect, text, at + 1 + is_pair) == is_pair) {
+                   (habits->backslashed > before ||
+                    is_boundary(&habits->dialect, text, at + 1 + is_pair) == is_pair)) {
             habits->backslashed++;
         } else if (is_pair) {
             habits->doubled++;

@@ -30,6 +30,20 @@ static bool looks_like_footer(const CsvRecords *records, size_t table_width) {
            str_equal_ignoring_case(label, STR("sum"));
 }
 
+// What was detected in one file is applied to all, so they must begin alike.
+static Status pass_header(CsvReader *reader, Arena *arena) {
+    NameList names = reader->table->header;
+    CsvRecords header;
+    TRY(csv_reader_next(reader, arena, 1, &header));
+    for (size_t field = 0; header.count > 0 && field < names.count; field++)
+        if (!str_equal_ignoring_case(csv_value(&header, header.items, field),
+                                     str_of(names.items[field])))
+            return raise_ambiguous(reader->text->ctx, reader->text->piece.file->info.path,
+                                   "its header is not that of the other files. Read it apart "
+                                   "from them.");
+    return OK;
+}
+
 typedef struct {
     const CsvTable *table;
     EvidenceList columns;
@@ -46,7 +60,7 @@ static Status observe_piece(Task *task, void *argument, TextReader *text, void *
     TRY(spelling_prepare(&spelling, TYPE_TIMESTAMP));
     csv_reader_begin(&reader, table, text);
     if (table->dialect.has_header && text->piece.start == 0)
-        TRY(csv_reader_next(&reader, task->scratch, 1, &records));
+        TRY(pass_header(&reader, task->scratch));
     bool has_footer = false;
     for (ArenaMark mark = arena_mark(task->scratch);; arena_rewind(task->scratch, mark)) {
         TRY(csv_reader_next(&reader, task->scratch, CSV_BATCH_ROWS, &records));

@@ -1,5 +1,6 @@
 // Warns where Spark's defaults are likely to misread a file. The rows stay Spark's.
 #include "base/warning.h"
+#include "encoding/byte_search.h"
 #include "sources/csv/shape.h"
 #include "sources/csv/table.h"
 
@@ -14,6 +15,12 @@ Status csv_doubt_head(Ctx *ctx, const CsvTable *table, const char *path, Str hea
     if (table->is_detected || head.length == 0 || dialect->separator.length > 1 ||
         dialect->quote != '"' || table->text.line_end.length > 0 || charset_of_head(head))
         return OK;
+    size_t first_end = stops_find((Stops){'\n', '\r', '\r'}, head, 0);
+    if (table->spans_lines && str_ends_with(head, STR("\r\n")) && head.data[first_end] == '\n')
+        TRY(warn(ctx,
+                 "%s has lines that end in \\r\\n, but its first line break is a lone \\n, so each "
+                 "\\r stays in the last value. Set the option lineSep, or autoDetect=true.",
+                 path));
     const char *end = head.length > HEAD_BYTES ? memrchr(head.data, '\n', HEAD_BYTES) : NULL;
     head.length = end ? (size_t)(end + 1 - head.data) : head.length;
     bool is_chosen = options_get(table->options, "sep") || options_get(table->options, "delimiter");

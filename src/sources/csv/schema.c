@@ -22,8 +22,7 @@ static Str name_key(Ctx *ctx, const char *name) {
     return str_of(ctx->settings->case_sensitive ? name : name_lower(ctx->arena, name));
 }
 
-// A column without a name gets one from its position, and so do those that share a name.
-static FieldList name_fields(Ctx *ctx, const CsvRecords *first) {
+FieldList csv_name_fields(Ctx *ctx, const CsvRecords *first) {
     FieldList fields = {0};
     Map uses = {ctx->arena};
     for (size_t i = 0; i < first->items->width; i++) {
@@ -63,7 +62,7 @@ static Status read_names(Ctx *ctx, const TableFile *file, Inference *inference) 
     if (first.count > 0) {
         Str line = first.items->line;
         inference->path = file->info.path;
-        inference->fields = name_fields(ctx, &first);
+        inference->fields = csv_name_fields(ctx, &first);
         inference->first_line = (Str){str_copy(ctx->arena, line), line.length};
     }
     CsvTable *table = inference->table;
@@ -137,8 +136,11 @@ static Status infer_types(Ctx *ctx, const FileTable *files, Inference *inference
 Status csv_infer_schema(Ctx *ctx, const FileTable *files, const Type **out) {
     CsvTable *table = (CsvTable *)files->prepared;
     Inference inference = {table};
-    *out = NULL;
-    if (files->files.count == 0)
+    const char *variant = options_get(table->options, "singleVariantColumn");
+    *out = variant ? type_struct(ctx->arena,
+                                 LIST_OF(ctx->arena, FieldList, {variant, &type_variant, true}))
+                   : NULL;
+    if (variant || files->files.count == 0)
         return OK;
     for (const TableFile *file = NULL; !inference.path && (file = csv_leading_file(files, file));)
         if (read_names(ctx, file, &inference) != OK && !file_table_ignores_error(ctx, files))

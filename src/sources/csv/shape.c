@@ -125,8 +125,7 @@ static CsvShape judge(const Outlines *rows, char separator) {
     size_t first = pass_title(rows, width, &shape);
     for (size_t row = first; row < rows->count; row++)
         wide += rows->items[row].width > 1;
-    if (2 * wide <= rows->count - first || first > MOST_TITLE_RECORDS ||
-        (first > 0 && wide < 2 && first > 2)) {
+    if (2 * wide <= rows->count - first || first > MOST_TITLE_RECORDS || (wide < 2 && first > 2)) {
         shape = (CsvShape){separator};
         first = 0;
     }

@@ -41,6 +41,8 @@ static inline void CsvReader_cleanup(CsvReader *reader) { csv_scanner_free(&read
 
 // The next file to take the names from, if `after` had none; NULL if there are no more.
 const TableFile *csv_leading_file(const FileTable *files, const TableFile *after);
+// A column without a name gets one from its position, and so do those that share a name.
+FieldList csv_name_fields(Ctx *ctx, const CsvRecords *first);
 Status csv_infer_schema(Ctx *ctx, const FileTable *files, const Type **out);
 
 // ---- Files as people save them

@@ -1,0 +1,99 @@
+"""Large, compressed and damaged CSV and text files, against Python's csv and codecs."""
+
+import bz2
+import csv
+import gzip
+import random
+import zlib
+
+import pytest
+import zstandard
+from pyspark.errors import PySparkException
+
+CODECS = {
+    "gz": gzip.compress,
+    "bz2": bz2.compress,
+    "deflate": zlib.compress,
+    "zst": zstandard.ZstdCompressor(write_checksum=True).compress,
+}
+SCHEMA = "n BIGINT, real DOUBLE, text STRING, more STRING"
+
+
+def random_rows(count, pieces):
+    generator = random.Random(count)
+
+    def text():
+        return "".join(generator.choices(pieces, k=generator.randrange(8))) or None
+
+    return [
+        (n * 7919**2, round(generator.uniform(-1e4, 1e4), n % 9), text(), text())
+        for n in range(count)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("line_end", "spans_lines", "split"),
+    [("\n", False, 40_001), ("\r\n", False, 9973), ("\n", True, 1 << 20), ("\r\n", True, 1 << 20)],
+)
+def test_records_cross_blocks_and_splits(spark, tmp_path, line_end, spans_lines, split):
+    pieces = ["a", "é", " ", "a much longer run of text", ",", "\\", '"'] + ["\n"] * spans_lines
+    rows = [(0, 0.0, "The first line end", "sets the rule"), *random_rows(12_000, pieces)]
+    with (tmp_path / "a.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator=line_end).writerows(rows)
+    spark.conf.set("spark.sql.files.maxPartitionBytes", split)
+    spark.conf.set("firesteel.warnings", "error")
+    frame = spark.read.csv(str(tmp_path), SCHEMA, escape='"', multiLine=spans_lines)
+    assert [tuple(row.values()) for row in frame.toArrow().to_pylist()] == rows
+
+
+def test_a_record_longer_than_a_block(spark, tmp_path):
+    long = "x,\n" * 400_000
+    (tmp_path / "a.csv").write_text(f'1,"{long}"\n2,b\n')
+    assert spark.read.csv(str(tmp_path), multiLine=True).collect() == [("1", long), ("2", "b")]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.csv.gz"])
+def test_an_error_names_its_line_and_column(spark, tmp_path, name):
+    content = ("é,1\r\n" * 120_000 + "é,oops\r\n").encode()
+    (tmp_path / name).write_bytes(gzip.compress(content) if name.endswith("gz") else content)
+    spark.conf.set("spark.sql.files.maxPartitionBytes", 100_000)
+    with pytest.raises(PySparkException, match=f"{name}, line 120001, column 3.*'oops'.*`n`"):
+        spark.read.csv(str(tmp_path), "s STRING, n INT", mode="FAILFAST").agg(
+            {"n": "sum"}
+        ).collect()
+
+
+@pytest.mark.parametrize("extension", CODECS)
+def test_a_damaged_stream_is_never_read_as_good(spark, tmp_path, extension):
+    lines = "".join(f"{n}\n" for n in range(2000)).encode()
+    good = CODECS[extension](lines)
+    path = tmp_path / f"a.txt.{extension}"
+    path.write_bytes(good + good)
+    assert spark.read.text(str(path)).count() == 4000
+    middle = len(good) // 2
+    flipped = good[:middle] + bytes([good[middle] ^ 4]) + good[middle + 1 :]
+    for damaged in (good[:-1], good[:middle], flipped, good + b"junk", good + good[:9], lines):
+        path.write_bytes(damaged)
+        with pytest.raises(PySparkException, match=f"FAILED_READ_FILE.*{path.name}"):
+            spark.read.text(str(path)).count()
+
+
+@pytest.mark.parametrize("codec", ["gzip", "zstd", "bzip2", "deflate", "lz4", "snappy"])
+def test_what_is_compressed_reads_back(spark, tmp_path, codec):
+    for count in (0, 140_000):
+        spark.range(count).coalesce(1).write.csv(
+            str(tmp_path), "overwrite", codec, header=count > 0
+        )
+        frame = spark.read.csv(str(tmp_path), "id BIGINT", header=True)
+        assert frame.selectExpr("count(*)", "nvl(sum(id), 0)").first() == (count, sum(range(count)))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "expected"),
+    [("UTF-16", "\ufeffs\né→\n".encode("utf-16-be")), ("ISO-8859-1", b"s\n\xe9?\n")],
+)
+def test_writing_in_another_character_set(spark, tmp_path, encoding, expected):
+    frame = spark.sql("SELECT 'é→' AS s")
+    frame.write.csv(str(tmp_path), "overwrite", "gzip", header=True, encoding=encoding)
+    (path,) = tmp_path.glob("*.csv.gz")
+    assert gzip.decompress(path.read_bytes()) == expected
