@@ -275,16 +275,27 @@ static bool result_is_nullable(const Binding *binding) {
     return false;
 }
 
+// In ANSI mode a string that meets an integer is read as one, even if it is then divided as a
+// DOUBLE. The try_ operators forgive a string that is not a number.
+static Expr *string_operand(const Binding *binding, size_t index, Expr *value) {
+    Ctx *ctx = binding->ctx;
+    EvalMode mode = binding->mode == MODE_TRY ? MODE_TRY : session_mode(ctx);
+    const Type *type = binding->arguments[index].type;
+    if (ctx->settings->ansi && binding->function->kernel && binding->count == 2 &&
+        type->kind == TYPE_DOUBLE && type_is_integral(binding->arguments[1 - index].given))
+        value = cast_new(ctx, value, &type_bigint, mode);
+    return cast_new(ctx, value, type, mode);
+}
+
 static Expr *finished_input(const OpenBinding *open, size_t index) {
     Ctx *ctx = open->binding.ctx;
     const Argument *argument = &open->binding.arguments[index];
     Expr *value = open->values.items[index];
     if (argument->replacement)
         return expr_literal(ctx, argument->replacement);
-    // The try_ operators forgive a string that is not a number too.
-    if (open->binding.mode == MODE_TRY && open->binding.function->flags & TAKES_NARROW &&
-        value->type->kind == TYPE_STRING && type_is_numeric(argument->type))
-        return cast_new(ctx, value, argument->type, MODE_TRY);
+    if (open->binding.function->flags & TAKES_NARROW && value->type->kind == TYPE_STRING &&
+        type_is_numeric(argument->type))
+        return string_operand(&open->binding, index, value);
     if (value->kind != EXPR_LAMBDA)
         return bind_implicit_cast(ctx, value, argument->type);
     Expr *body = bind_implicit_cast(ctx, expr_input(value, 0), argument->type);

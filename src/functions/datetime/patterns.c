@@ -154,8 +154,7 @@ static Status bind_conversion(Binding *binding) {
     binding->result = result = result ? result : timestamp_type_of_session(binding->ctx);
     bool has_pattern = binding->count == 2;
     bool numeric = type_is_numeric(value->given) && result->kind == TYPE_TIMESTAMP && !has_pattern;
-    if (has_pattern && type_is_numeric(value->given) &&
-        (binding->mode == MODE_TRY || binding->function->variant == &type_timestamp))
+    if (has_pattern && type_is_numeric(value->given) && result->kind == TYPE_TIMESTAMP)
         return raise_error(binding->ctx, E_DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE,
                            "`%s` cannot read a number with a pattern.", binding->name);
     if (!is_date_or_timestamp(value->given) && !numeric)
