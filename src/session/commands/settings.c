@@ -45,7 +45,9 @@ static Status set_and_show(Command *command, const char *key, const char *value)
     size_t prefix = str_starts_with(str_of(key), variable) ? variable.length : 0;
     TRY(query_set_setting(command->query, key + prefix, value));
     add_key_and_value(command);
-    ADD_ROW(command, key, text_names_secret(key) ? REDACTED : value);
+    // Spark repeats any value here, but a shell's output often ends in a log.
+    bool is_credential = strstr(key, "fs.s3a.") && text_names_secret(key);
+    ADD_ROW(command, key, is_credential ? REDACTED : value);
     return OK;
 }
 
