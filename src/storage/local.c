@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { REMOVE_OPEN_FOLDERS = 16 };
+enum { REMOVE_OPEN_FOLDERS = 16, LARGE_WRITE = 1 << 20 };
 
 static Status raise_system_error(Ctx *ctx, Condition condition, const char *verb,
                                  const char *path) {
@@ -139,6 +139,10 @@ static Status local_append(Ctx *ctx, File *file, Str bytes) {
         else if (errno != EINTR)
             return raise_system_error(ctx, E_TASK_WRITE_FAILED, "write", file->info.path);
     }
+    // The disk works while the next block is encoded, which leaves little for the final sync.
+    if (bytes.length >= LARGE_WRITE)
+        sync_file_range((int)file->handle, file->info.size, (off_t)bytes.length,
+                        SYNC_FILE_RANGE_WRITE);
     return OK;
 }
 

@@ -17,6 +17,7 @@ COLUMNS = [
     "repeat('é', 20) || format_string('%06d', id) || repeat('x', 30) AS text",
     "if(id = 90000, double('nan'), id / 2) AS real",
     "if(id % 5 = 0, NULL, array(id, NULL, -id)) AS list",
+    "named_struct('a', -id, 'b', if(id % 9999 = 0, NULL, named_struct('c', id DIV 1))) AS record",
 ]
 CONDITIONS = [
     "id = 77777",
@@ -25,6 +26,9 @@ CONDITIONS = [
     "gaps IS NULL AND id % 9999 = 0",
     f"text >= '{'é' * 20}099990'",
     "real > 49995",
+    "record.b.c = 55555 AND record.a < 0",
+    "record.a = -5 OR record.b.c = 99998",
+    "record.b.c IS NULL",
 ]
 
 
@@ -62,19 +66,19 @@ def test_page_indexes_keep_every_row_that_passes(spark, tmp_path, frame, writer)
     assert read.join(spark.range(88888, 88890), "id").count() == 2
 
 
-@pytest.mark.parametrize("column", [0, 4])
-def test_skipped_pages_are_not_read(spark, tmp_path, frame, column):
+@pytest.mark.parametrize(("column", "key"), [(0, "id"), (4, "id"), (6, "record.b.c")])
+def test_skipped_pages_are_not_read(spark, tmp_path, frame, column, key):
     frame.write.parquet(str(tmp_path / "t"))
     path = only_file(tmp_path / "t")
     chunk = pq.ParquetFile(path).metadata.row_group(0).column(column)
     assert chunk.has_column_index and chunk.has_offset_index
     third = chunk.total_compressed_size // 3
     spoiled = spoil(path, chunk.data_page_offset + third, third)
-    rows = spark.read.parquet(spoiled).where("id = 99999").collect()
+    rows = spark.read.parquet(spoiled).where(f"{key} = 99999").collect()
     assert [row.list for row in rows] == [[99999, None, -99999]]
     blind = spark.read.option("parquet.filter.columnindex.enabled", False).parquet(spoiled)
     with pytest.raises(SparkException, match="FAILED_READ_FILE"):
-        blind.where("id = 99999").collect()
+        blind.where(f"{key} = 99999").collect()
 
 
 KEYS = {

@@ -77,22 +77,24 @@ static Status bloom_filter_passes(PageSource *source, Arena *arena, const Column
 
 // ---- The page index
 
-static bool page_may_pass(const PageSource *source, Arena *arena, ColumnTest test,
-                          PageSummary page) {
-    // Only whether the page is all NULL depends on its row count, so that need not be known.
-    int64_t rows = INT64_MAX;
-    if (page.has_only_nulls) {
-        // Some writers mark pages so when they have no statistics.
-        if (test.field->definition == 0 || page.values.null_count <= 0)
-            return true;
-        page.values = (ValueSummary){.null_count = rows};
-    }
+static bool may_pass(const PageSource *source, Arena *arena, ColumnTest test,
+                     const ValueSummary *values, int64_t rows) {
     PartStatistics part =
-        part_statistics(arena, source->footer, &page.values, rows, test.field, test.column.type);
+        part_statistics(arena, source->footer, values, rows, test.field, test.column.type);
     if (test.keys)
         return statistics_overlap_keys(&part, test.keys);
     return statistics_judge(&(Expr){.kind = EXPR_AND, .inputs = test.conjuncts},
                             (ColumnList){&test.column, 1, 1}, &part) != PASSES_NONE;
+}
+
+// A page's row count would only tell whether it is all NULL, so it need not be known.
+static bool page_may_pass(const PageSource *source, Arena *arena, ColumnTest test,
+                          PageSummary page) {
+    if (!page.has_only_nulls)
+        return may_pass(source, arena, test, &page.values, INT64_MAX);
+    // Some writers mark pages so when they have no statistics.
+    return test.field->definition == 0 || page.values.null_count <= 0 ||
+           may_pass(source, arena, test, &(ValueSummary){.null_count = 1}, 1);
 }
 
 static Status skip_pages(PageSource *source, Arena *arena, const RowGroup *group, ColumnTest test,
@@ -118,12 +120,12 @@ static Status skip_pages(PageSource *source, Arena *arena, const RowGroup *group
     return OK;
 }
 
-Status skip_rows(PageSource *source, Arena *scratch, const RowGroup *group, ColumnTest test,
-                 RowRangeList *skipped) {
+static Status skip_by_leaf(PageSource *source, Arena *scratch, const RowGroup *group,
+                           ColumnTest test, RowRangeList *skipped) {
     if (!test.field || !leaf_is_stored_as(test.field, test.column.type))
         return OK;
     const ColumnChunk *chunk = &group->chunks[test.field->column];
-    bool passes = true;
+    bool passes = may_pass(source, scratch, test, &chunk->values, group->row_count);
     if (source->options.uses_bloom_filters && chunk->bloom_filter > 0)
         for (size_t i = 0; i < test.conjuncts.count && passes; i++)
             TRY(bloom_filter_passes(source, scratch, chunk, test, test.conjuncts.items[i],
@@ -133,6 +135,58 @@ Status skip_rows(PageSource *source, Arena *scratch, const RowGroup *group, Colu
     else if (source->options.uses_page_index && chunk->column_index.size > 0 &&
              chunk->offset_index.size > 0)
         return skip_pages(source, scratch, group, test, skipped);
+    return OK;
+}
+
+// ---- Fields of structs, whose leaves have statistics of their own
+
+static bool is_field_path(const Expr *expr) {
+    while (expr->kind == EXPR_CALL && expr_role(expr) == ROLE_GET_FIELD)
+        expr = expr_input(expr, 0);
+    return expr->kind == EXPR_COLUMN;
+}
+
+// A copy that reads the column where `expr` reads `path` in it. NULL if it reads several paths.
+static Expr *without_path(Arena *arena, const Expr *expr, ColumnId column, const Expr **path) {
+    if (is_field_path(expr)) {
+        if (*path && !expr_equal(*path, expr))
+            return NULL;
+        *path = expr;
+        return NEW(arena, Expr, .kind = EXPR_COLUMN, .type = expr->type, .column = column);
+    }
+    Expr *copy = arena_copy(arena, expr, sizeof *expr);
+    copy->inputs = list_clone(arena, expr->inputs);
+    FOR_EACH (input, copy->inputs)
+        if (!(*input = without_path(arena, *input, column, path)))
+            return NULL;
+    return copy;
+}
+
+// NULL if the file lacks it.
+static const ParquetField *field_at(Ctx *ctx, const ParquetField *column, const Expr *path) {
+    if (path->kind == EXPR_COLUMN)
+        return column;
+    const Expr *owner = expr_input(path, 0);
+    const ParquetField *group = field_at(ctx, column, owner);
+    size_t index = (size_t)vector_integer(expr_input(path, 1)->literal, 0);
+    return group && group->shape == SHAPE_STRUCT
+               ? parquet_find_child(ctx, group, &owner->type->fields.items[index], index)
+               : NULL;
+}
+
+Status skip_rows(PageSource *source, Arena *scratch, const RowGroup *group, ColumnTest test,
+                 RowRangeList *skipped) {
+    if (test.column.type->kind != TYPE_STRUCT)
+        return skip_by_leaf(source, scratch, group, test, skipped);
+    FOR_EACH (conjunct, test.conjuncts) {
+        const Expr *path = NULL;
+        Expr *plain = without_path(scratch, *conjunct, test.column.id, &path);
+        if (!plain || !path)
+            continue;
+        ColumnTest inner = {test.column, field_at(source->ctx, test.field, path), {&plain, 1, 1}};
+        inner.column.type = path->type;
+        TRY(skip_by_leaf(source, scratch, group, inner, skipped));
+    }
     return OK;
 }
 

@@ -16,7 +16,8 @@ typedef struct {
     const KeyFilter *keys; // in place of them
 } ColumnTest;
 
-// Adds to `skipped`, which is in ctx->arena, what the Bloom filter and the page index rule out.
+// Adds to `skipped`, which is in ctx->arena, what statistics, Bloom filters and the page index rule
+// out.
 Status skip_rows(PageSource *source, Arena *scratch, const RowGroup *group, ColumnTest test,
                  RowRangeList *skipped);
 // The first stretch of `rows` that none of `skipped` covers. It is empty if there is none.
