@@ -12,11 +12,12 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import cast
 
 import servers
-from pyspark.sql.connect import functions as F
-from pyspark.sql.connect.dataframe import DataFrame
-from pyspark.sql.connect.session import SparkSession
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.connect.dataframe import DataFrame as RemoteFrame
 
 Step = Callable[[DataFrame, int], DataFrame]
 Shape = Callable[[SparkSession, int], DataFrame]
@@ -59,8 +60,9 @@ def processor_seconds(pid: int) -> float:
 
 
 def measure(server: servers.Server, frame: DataFrame) -> float:
-    client = frame.sparkSession.client
-    plan = frame._plan.to_proto(client)
+    remote = cast(RemoteFrame, frame)
+    client = remote.sparkSession.client
+    plan = remote._plan.to_proto(client)
     times = []
     for _ in range(3):
         start = processor_seconds(server.pid)
@@ -75,7 +77,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="the shapes whose name holds this")
     arguments = parser.parse_args()
     with servers.firesteel(arguments.binary, threads=2) as server:
-        spark = SparkSession.builder.remote(server.url).create()
+        spark = SparkSession.builder.remote(server.url).getOrCreate()
         print("| Shape | Size | Milliseconds | Growth from a quarter |\n|---|---|---|---|")
         for name, (shape, size) in SHAPES.items():
             if arguments.only in name:

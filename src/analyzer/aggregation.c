@@ -18,13 +18,17 @@ static Status attach_call(Ctx *ctx, Aggregation *aggregation, const AggregateCal
 Status aggregation_add(Ctx *ctx, Aggregation *aggregation, Expr *call, Expr **out) {
     uint64_t hash = expr_hash(call);
     const AggregateCall *found = NULL;
-    FOR_EACH (known, aggregation->calls)
-        if (known->hash == hash && expr_equal(known->call, call))
-            found = known;
+    aggregation->hashes.arena = aggregation->columns.arena = ctx->arena;
+    if (map_get_id(&aggregation->hashes, hash))
+        FOR_EACH (known, aggregation->calls)
+            if (known->hash == hash && expr_equal(known->call, call))
+                found = known;
     if (!found) {
         list_push(ctx->arena, &aggregation->calls,
                   (AggregateCall){call, hash, column_new(call->label, call->type, call->nullable)});
         found = &aggregation->calls.items[aggregation->calls.count - 1];
+        *map_slot_id(&aggregation->hashes, hash) = call;
+        *map_slot_id(&aggregation->columns, found->column.id) = call;
         if (aggregation->plan)
             TRY(attach_call(ctx, aggregation, found));
     }
@@ -44,9 +48,8 @@ void aggregate_add_filter(Ctx *ctx, Expr *call, Expr *condition) {
 }
 
 static bool is_aggregate_column(const Aggregation *aggregation, ColumnId id) {
-    FOR_EACH (call, aggregation->calls)
-        if (call->column.id == id)
-            return true;
+    if (map_get_id(&aggregation->columns, id))
+        return true;
     FOR_EACH (call, aggregation->grouping_calls)
         if (call->column.id == id)
             return true;

@@ -1,5 +1,6 @@
 // DataFrame.na: fill, drop and replace.
 #include "analyzer/relations.h"
+#include "base/hash.h"
 #include "eval/bind.h"
 
 static Status resolve_targets(const Scope *scope, NameList names, NamedList *out) {
@@ -26,14 +27,18 @@ static Status change_columns(const Analyzer *analyzer, const Spec *spec, Change 
     Scope scope = scope_of(analyzer, CLAUSE_OTHER, input);
     NamedList targets = {0};
     TRY(resolve_targets(&scope, spec->names, &targets));
+    Map by_column = {ctx->arena};
+    FOR_EACH (target, targets)
+        if (target->attribute)
+            *map_slot_id(&by_column, target->attribute->column.id) = target;
     ExprList values = {0};
     NameList names = {0};
     FOR_EACH (attribute, input->attributes) {
         Column column = (*attribute)->column;
         Expr *value = expr_column(ctx, column);
-        for (size_t i = 0; i < targets.count && value->kind == EXPR_COLUMN; i++)
-            if (targets.items[i].attribute && targets.items[i].attribute->column.id == column.id)
-                TRY(change(&scope, spec, i, &value));
+        const Named *target = map_get_id(&by_column, column.id);
+        if (target)
+            TRY(change(&scope, spec, (size_t)(target - targets.items), &value));
         list_push(ctx->arena, &values, value);
         list_push(ctx->arena, &names, column.name);
     }

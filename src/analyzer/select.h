@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analyzer/scope.h"
+#include "base/hash.h"
 
 // ---- aggregation.c
 
@@ -25,6 +26,7 @@ typedef LIST(IndexList) GroupingSets; // each holds positions among the keys
 struct Aggregation {
     const Resolved *input;
     LIST(AggregateCall) calls;
+    Map hashes, columns; // those of the calls, as sets
     LIST(GroupingCall) grouping_calls;
     // From aggregation_build on.
     Plan *plan;

@@ -9,7 +9,8 @@ static bool is_trivial(const Expr *expr) {
     return expr->kind == EXPR_COLUMN || expr->kind == EXPR_LITERAL;
 }
 
-// Whether the expression reads no computed value that `seen` has, and none from inside a lambda.
+// Whether the expression reads no computed value that `seen` has. With `repeats`, as inside a
+// lambda, it may read none at all.
 static bool reads_once(const Expr *expr, const Substitution *values, Map *seen, bool repeats) {
     if (expr->kind == EXPR_SUBQUERY)
         return false;
@@ -21,7 +22,7 @@ static bool reads_once(const Expr *expr, const Substitution *values, Map *seen, 
             return false;
         *slot = seen;
     }
-    FOR_EACH(input, expr->inputs)
+    FOR_EACH (input, expr->inputs)
         if (!reads_once(*input, values, seen, repeats || expr->kind == EXPR_LAMBDA))
             return false;
     return true;
@@ -34,8 +35,8 @@ static Status merge_input(Ctx *ctx, Plan *plan, bool *merged) {
         return OK;
     Substitution values = substitution_new(ctx, input->output, input->exprs);
     Map seen = {ctx->arena};
-    FOR_EACH(expr, plan->exprs)
-        if (!reads_once(*expr, &values, &seen, false))
+    FOR_EACH (expr, plan->exprs)
+        if (!reads_once(*expr, &values, &seen, expr_size(*expr) > LARGEST_MERGED_VALUE))
             return OK;
     plan->inputs.items[0] = plan_input(input);
     *merged = true;
@@ -52,5 +53,5 @@ static Status merge_projects(Rewriter *rewriter, Plan **slot) {
     return OK;
 }
 
-const Rule rule_merge_projects = {"merge_projects", .plans = BIT(PLAN_PROJECT) | BIT(PLAN_AGGREGATE),
-                                  .on_plan = merge_projects};
+const Rule rule_merge_projects = {
+    "merge_projects", .plans = BIT(PLAN_PROJECT) | BIT(PLAN_AGGREGATE), .on_plan = merge_projects};

@@ -8,8 +8,11 @@ static void share_aggregates(Ctx *ctx, Plan **slot) {
     ExprList distinct = {0}, results = {0};
     ColumnList columns = {0};
     size_t key_count = 0;
+    Map hashes = {ctx->arena};
     for (size_t i = 0; i < aggregate->exprs.count; i++) {
-        ptrdiff_t index = exprs_find(distinct, aggregate->exprs.items[i]);
+        void **same_hash = map_slot_id(&hashes, expr_hash(aggregate->exprs.items[i]));
+        ptrdiff_t index = *same_hash ? exprs_find(distinct, aggregate->exprs.items[i]) : -1;
+        *same_hash = aggregate;
         if (index < 0) {
             index = (ptrdiff_t)distinct.count;
             key_count += i < aggregate->key_count;
@@ -25,7 +28,7 @@ static void share_aggregates(Ctx *ctx, Plan **slot) {
 }
 
 static bool has_subexpression(ExprList exprs, const Expr *wanted) {
-    FOR_EACH(expr, exprs)
+    FOR_EACH (expr, exprs)
         if (expr_equal(*expr, wanted) || has_subexpression((*expr)->inputs, wanted))
             return true;
     return false;
@@ -38,7 +41,7 @@ static Expr *find_shared(Expr *expr, ExprList readers) {
     if (expr_role(expr) == ROLE_NONE && expr_is_deterministic(expr) &&
         has_subexpression(readers, expr))
         return expr;
-    FOR_EACH(input, expr->inputs) {
+    FOR_EACH (input, expr->inputs) {
         Expr *shared = find_shared(*input, readers);
         if (shared)
             return shared;
@@ -47,7 +50,7 @@ static Expr *find_shared(Expr *expr, ExprList readers) {
 }
 
 static void read_column(Ctx *ctx, ExprList exprs, const Expr *value, Column column) {
-    FOR_EACH(expr, exprs)
+    FOR_EACH (expr, exprs)
         if (expr_equal(*expr, value))
             *expr = expr_column(ctx, column);
         else

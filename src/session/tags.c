@@ -102,7 +102,7 @@ static Status observe(Untagger *untagger, const Plan *tag, KeptRows **kept) {
     list_push(ctx->arena, &query->observations, observation);
     // The metrics are a query of their own, which must see the same rows.
     Plan *rows = tagged_rows(untagger, tag);
-    if (plan_has_flag(rows, NONDETERMINISTIC) && rows_suffice(untagger, tag)) {
+    if (plan_has_flag(rows, NONDETERMINISTIC | RUNS_PYTHON) && rows_suffice(untagger, tag)) {
         TRY(query_keep_rows(query, rows, false, kept));
         rows = kept_rows_plan(ctx, *kept, info->name);
     }

@@ -67,5 +67,4 @@ assert rows(backend.sql("SELECT max(id) AS n FROM ibis_sales")) == [(3,)]
 backend.insert("ibis_sales", data)
 sales.to_parquet(f"{folder}/ibis")
 assert backend.read_parquet(f"{folder}/ibis").count().execute() == 6
-backend.drop_table("ibis_sales")
 spark.stop()

@@ -20,13 +20,15 @@ price, item, at = nw.col("price"), nw.col("item"), nw.col("at")
 QUERIES = [
     lambda f: f.group_by("item").agg(price.sum(), n=nw.len(), kinds=nw.col("id").n_unique()),
     lambda f: f.select(
-        "id", price.cum_sum().over("item", order_by="id"), lag=price.shift(1).over(order_by="id")
+        "id",
+        price.cum_sum().over("item", order_by=["id"]),
+        lag=price.shift(1).over(order_by=["id"]),
     ),
     lambda f: f.select(
         "id",
         price.rank(),
         share=price / price.sum(),
-        rolled=price.rolling_mean(2).over(order_by="id"),
+        rolled=price.rolling_mean(2).over(order_by=["id"]),
     ),
     lambda f: f.select(
         price.std(), median=price.median(), skew=price.skew(), var=price.var(ddof=0)
@@ -48,14 +50,14 @@ QUERIES = [
         half=nw.col("id") // 2,
     ),
     lambda f: f.select(
-        "id", item.is_duplicated(), first=item.is_first_distinct().over(order_by="id")
+        "id", item.is_duplicated(), first=item.is_first_distinct().over(order_by=["id"])
     ),
     lambda f: f.join(f.select("item", other="id"), on="item").select("id", "other"),
     lambda f: f.join(f.filter(price > 3), on="id", how="anti").select("id"),
-    lambda f: f.unique("item", keep="last", order_by="id").select("id"),
+    lambda f: f.unique("item", keep="last", order_by=["id"]).select("id"),
     lambda f: f.unpivot(["price"], index="id"),
     lambda f: nw.concat([f, f]).top_k(2, by="price").select("id"),
-    lambda f: f.with_row_index(order_by="price").select("id", "index"),
+    lambda f: f.with_row_index(order_by=["price"]).select("id", "index"),
 ]
 
 for query in QUERIES:

@@ -218,6 +218,12 @@ def test_internal_windows_and_ids(spark):
     assert [row[1] for row in result] == pytest.approx([0, 0, 0, 8 / 3, 8 / 3, 8 / 3])
 
 
+def test_nth_value_can_ignore_nulls(spark):
+    frame = spark.range(4).selectExpr("id", "nullif(id, 1) AS x")
+    second = F.nth_value("x", 2, True).over(Window.orderBy("id"))
+    assert rows(frame.select(second)) == [(None,), (None,), (2,), (2,)]
+
+
 def test_a_negative_tolerance(spark):
     left, right = spark.range(1), spark.range(1).toDF("u")
     with pytest.raises(errors.AnalysisException, match="TOLERANCE_IS_NON_NEGATIVE"):

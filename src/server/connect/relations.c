@@ -45,6 +45,8 @@ static Status translate_with_columns(Translator *translator, Proto *with, Spec *
 static Status translate_rename(Translator *translator, Proto *rename, Spec **out) {
     TRY(translate_above(translator, SPEC_RENAME, get_WithColumnsRenamed_input(rename), out));
     ProtoList pairs = get_WithColumnsRenamed_renames(rename);
+    // What Spark 3 sends has the same fields.
+    list_extend(translator->arena, &pairs, get_WithColumnsRenamed_rename_columns_map(rename));
     FOR_EACH (pair, pairs) {
         list_push(translator->arena, &(*out)->rename.from, get_Rename_col_name(*pair));
         list_push(translator->arena, &(*out)->rename.to, get_Rename_new_col_name(*pair));
@@ -114,7 +116,8 @@ static Status translate_tail(Translator *translator, Proto *tail, Spec **out) {
 
 static Status translate_deduplicate(Translator *translator, Proto *deduplicate, Spec **out) {
     if (get_Deduplicate_within_watermark(deduplicate))
-        return raise_not_built(translator->ctx, "dropDuplicatesWithinWatermark");
+        return raise_as(translator->ctx, EXCEPTION_ANALYSIS, E_UNNAMED,
+                        "dropDuplicatesWithinWatermark needs a stream.");
     TRY(translate_above(translator, SPEC_DEDUPLICATE, get_Deduplicate_input(deduplicate), out));
     (*out)->names = get_Deduplicate_column_names(deduplicate);
     if (get_Deduplicate_all_columns_as_keys(deduplicate) == ((*out)->names.count > 0))
@@ -184,10 +187,31 @@ static Status finish_join(Translator *translator, int32_t type, Proto *condition
     return condition ? translate_onto(translator, condition, &join->exprs) : OK;
 }
 
+// A typed join gives pairs. Each side gets one more column, which holds its row or its only value.
+static Spec *join_in_pairs(Arena *arena, Spec *join, const bool is_struct[2]) {
+    SpecExprList pair = {0};
+    for (size_t i = 0; i < 2; i++) {
+        const char *hidden = i == 0 ? "__left_row" : "__right_row";
+        SpecExpr *row =
+            spec_operator(arena, is_struct[i] ? "struct" : "coalesce", EXPRS(spec_star(arena)));
+        join->inputs.items[i] = spec_unary(arena, SPEC_WITH_COLUMNS, join->inputs.items[i],
+                                           EXPRS(spec_alias(arena, row, hidden)));
+        list_push(arena, &pair,
+                  spec_alias(arena, spec_column(arena, hidden), i == 0 ? "_1" : "_2"));
+    }
+    return spec_unary(arena, SPEC_PROJECT, join, pair);
+}
+
 static Status translate_join(Translator *translator, Proto *join, Spec **out) {
     TRY(above_both(translator, SPEC_JOIN, get_Join_left(join), get_Join_right(join), out));
     (*out)->join.using_columns = get_Join_using_columns(join);
-    return finish_join(translator, get_Join_join_type(join), get_Join_join_condition(join), *out);
+    TRY(finish_join(translator, get_Join_join_type(join), get_Join_join_condition(join), *out));
+    Proto *typed = get_Join_join_data_type(join);
+    if (typed)
+        *out = join_in_pairs(translator->arena, *out,
+                             (bool[]){get_JoinDataType_is_left_struct(typed),
+                                      get_JoinDataType_is_right_struct(typed)});
+    return OK;
 }
 
 static Status translate_lateral_join(Translator *translator, Proto *join, Spec **out) {
