@@ -78,7 +78,7 @@ static const Type *struct_type(Arena *arena, const Guess *guess, bool drops_null
     FieldList fields = {0};
     FOR_EACH (member, guess->members) {
         const Type *type = guess_type(arena, *member, drops_nulls);
-        if (type)
+        if (type && *(*member)->name)
             list_push(arena, &fields, (Field){name_copy(arena, (*member)->name), type, true});
     }
     if (fields.count == 0)

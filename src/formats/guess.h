@@ -29,8 +29,8 @@ Guess *guess_member(Arena *arena, Guess *guess, Str name); // after guess_add(gu
 // Widens `guess` to hold all that `other` does.
 void guess_merge(Arena *arena, Guess *guess, const Guess *other);
 
-// Fields are sorted by name, and structs without any are left out. What was only ever NULL is a
-// STRING, or with `drops_nulls` is left out too. NULL if nothing is left.
+// Fields are sorted by name. Nameless ones, and structs without any, are left out. What was only
+// ever NULL is a STRING, or with `drops_nulls` is left out too. NULL if nothing is left.
 const Type *guess_type(Arena *arena, const Guess *guess, bool drops_nulls);
 // The same, but a STRUCT of no fields unless it is some other STRUCT.
 const Type *guess_schema(Arena *arena, const Guess *guess, bool drops_nulls);

@@ -141,13 +141,18 @@ static int on_external_entity(XML_Parser expat, const char *context UNUSED, cons
 
 // ---- Scanning
 
-static void free_expat(void *expat) { XML_ParserFree(expat); }
+void xml_scanner_close(XmlScanner *scanner) {
+    XML_ParserFree(scanner->expat);
+    scanner->expat = NULL;
+}
+
+static void close_with_arena(void *scanner) { xml_scanner_close(scanner); }
 
 Status xml_scanner_open(XmlScanner *scanner) {
     scanner->text = (Text){scanner->ctx->arena};
     if (!(scanner->expat = XML_ParserCreate(NULL)))
         return raise_out_of_memory(scanner->ctx, FEED_BYTES);
-    arena_defer(scanner->ctx->arena, free_expat, scanner->expat);
+    arena_defer(scanner->ctx->arena, close_with_arena, scanner);
     return OK;
 }
 

@@ -50,8 +50,9 @@ typedef struct {
     bool is_last_input, is_complete;
 } XmlScanner;
 
-// It is closed with ctx->arena, so it must last as long.
+// The scanner lives in ctx->arena, and is closed with that at the latest.
 Status xml_scanner_open(XmlScanner *scanner);
+void xml_scanner_close(XmlScanner *scanner);
 // Scans a whole UTF-8 text, with the strings of its nodes in `arena`. False if it is malformed.
 bool xml_scan(XmlScanner *scanner, Arena *arena, Str text);
 

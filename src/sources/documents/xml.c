@@ -60,6 +60,7 @@ static Status records_open(Ctx *ctx, const XmlFiles *files, Records *records) {
 static void records_close(Records *records) {
     TextReader_cleanup(&records->text);
     TextReader_cleanup(&records->whole);
+    xml_scanner_close(&records->scanner);
 }
 
 // NULL unless the declaration that the text begins with names one that is not Unicode.
@@ -181,14 +182,14 @@ static Status infer_records(Records *records, Arena *scratch, const Survey *surv
 
 static Status infer_piece(Task *task, void *argument, TextReader *reader, void **findings) {
     const Survey *survey = argument;
-    Records records;
+    Records *records = NEW_ARRAY(task->ctx->arena, Records, 1);
     XmlInference *inference;
     TRY(xml_inference_new(task->ctx, survey->table->options, &inference));
-    TRY(records_open(task->ctx, survey->table->prepared, &records));
-    Status status = records_begin(&records, reader->piece);
+    TRY(records_open(task->ctx, survey->table->prepared, records));
+    Status status = records_begin(records, reader->piece);
     if (status == OK)
-        status = infer_records(&records, task->scratch, survey, inference);
-    records_close(&records);
+        status = infer_records(records, task->scratch, survey, inference);
+    records_close(records);
     *findings = inference;
     return status;
 }
