@@ -29,6 +29,16 @@ SpecExpr *parse_column(Parser *parser); // a dotted name
 const char *parse_optional_alias(Parser *parser);
 const char *parse_optional_table_alias(Parser *parser);
 
+// ---- parameter.c
+
+bool is_marker(const Parser *parser, const Token *token);
+SpecExpr *parameter_value(const Parser *parser, const Token *marker); // NULL if it has none
+// The literal that a marker is bound to; NULL for anything else, and for a NULL.
+const Vector *marker_literal(const Parser *parser, const Token *token);
+SpecExpr *parse_parameter(Parser *parser);
+// The text since `start` with the values of its parameters put in, for the catalog to keep.
+const char *stored_text(Parser *parser, const Token *start);
+
 // ---- literal.c. A parameter may stand for a string or an integer.
 
 bool is_string(const Parser *parser, const Token *token);
@@ -40,8 +50,6 @@ int64_t parse_integer(Parser *parser);           // without a sign
 // A literal or a parameter, or NULL when none is next.
 SpecExpr *parse_optional_constant(Parser *parser);
 SpecExpr *parse_constant(Parser *parser);
-// The text since `start` with the values of its parameters put in, for the catalog to keep.
-const char *stored_text(Parser *parser, const Token *start);
 // The text of a string literal, or of several with || between.
 bool constant_string(Parser *parser, const SpecExpr *expr, Str *out);
 

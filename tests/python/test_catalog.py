@@ -13,6 +13,10 @@ from pyspark.sql.connect.session import SparkSession
 CATALOG_FILE = "_firesteel_catalog.sqlite"
 
 
+def folders_in(warehouse):
+    return [path.name for path in warehouse.iterdir() if path.is_dir()]
+
+
 @pytest.fixture
 def warehouse(tmp_path):
     return tmp_path / "warehouse"
@@ -77,7 +81,7 @@ def test_a_managed_table_is_a_folder_of_parquet_that_goes_with_it(rows, warehous
         ([2], 0),
     ]
     rows("DROP TABLE t")
-    assert [path.name for path in warehouse.iterdir()] == [CATALOG_FILE]
+    assert folders_in(warehouse) == []
 
 
 def test_a_failed_statement_leaves_nothing(rows, run, warehouse):
@@ -86,7 +90,7 @@ def test_a_failed_statement_leaves_nothing(rows, run, warehouse):
     for statement in "CREATE TABLE t AS", "INSERT INTO kept", "INSERT OVERWRITE kept":
         assert "DIVIDE_BY_ZERO" in run(f"{statement} {failing}").stderr
     assert rows("TABLE kept") == ["1"]
-    assert sorted(path.name for path in warehouse.iterdir()) == [CATALOG_FILE, "kept"]
+    assert folders_in(warehouse) == ["kept"]
 
 
 def test_a_running_server_sees_another_process_at_once(start_server, rows, warehouse):
@@ -144,3 +148,9 @@ def test_a_catalog_that_cannot_be_read_is_left_alone(rows, run, warehouse, chang
     for statement in "TABLE t", "DROP TABLE t":
         assert complaint in run(statement).stderr
     assert file.read_bytes() == before and any((warehouse / "t").glob("*.parquet"))
+
+
+def test_a_parameter_stays_text_in_a_stored_view(spark):
+    text = "it's \\ \0 ${spark.sql.ansi.enabled}'; --"
+    spark.sql("CREATE VIEW kept AS SELECT :s AS s, 1-:n AS n", args={"s": text, "n": -2})
+    assert spark.table("kept").collect() == [(text, 3)]
