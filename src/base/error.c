@@ -86,6 +86,7 @@ static size_t count_characters(const char *start, const char *end) {
 // Shows the line, cut down to what surrounds the place, with carets under it.
 static void mark_origin(Text *out, Origin origin) {
     enum { SURROUNDING = 70 };
+    origin.text = sql_without_secrets(out->arena, origin.text);
     const char *place = origin.text + strnlen(origin.text, origin.start);
     const char *line = origin.text;
     size_t line_number = 1;

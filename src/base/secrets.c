@@ -1,5 +1,8 @@
 #include "base/secrets.h"
 
+static const char *const secret_words[] = {"secret", "password", "token", "accesskey",
+                                           "access.key"};
+
 static bool has_any_word(Str text, const char *const *words, size_t count) {
     for (size_t i = 0; i < count; i++)
         for (size_t at = 0, length = strlen(words[i]); at + length <= text.length; at++)
@@ -9,8 +12,7 @@ static bool has_any_word(Str text, const char *const *words, size_t count) {
 }
 
 bool text_names_secret(const char *text) {
-    static const char *const words[] = {"secret", "password", "token", "accesskey", "access.key"};
-    return has_any_word(str_of(text), words, COUNT_OF(words));
+    return has_any_word(str_of(text), secret_words, COUNT_OF(secret_words));
 }
 
 static bool grants_access(Str name) {
@@ -36,8 +38,36 @@ void url_hide_secrets(char *text) {
     }
 }
 
-const char *text_without_secrets(Arena *arena, const char *text) {
-    char *copy = name_copy(arena, text_names_secret(text) ? REDACTED : text);
+// `text` follows the name of a secret. Returns where its value ends.
+static char *hide_value(char *text, bool may_be_bare) {
+    text += *text && strchr("'\"`", *text); // the name's own closing quote
+    text += strspn(text, " \t\r\n=");
+    bool is_quoted = *text == '\'' || *text == '"';
+    char end = (char)(is_quoted ? *text++ : ';');
+    for (bool is_escaped = false;
+         (is_quoted || may_be_bare) && *text && (*text != end || is_escaped);) {
+        is_escaped = !is_escaped && *text == '\\';
+        *text++ = '*';
+    }
+    return text;
+}
+
+const char *sql_without_secrets(Arena *arena, const char *sql) {
+    char *copy = name_copy(arena, sql);
     url_hide_secrets(copy);
+    bool follows_set = false;
+    for (char *at = copy; *at;) {
+        Str word = {at, 0};
+        while (ascii_is_letter(*at) || ascii_is_digit(*at) || (*at && strchr("._-", *at)))
+            at++;
+        word.length = (size_t)(at - word.data);
+        if (word.length == 0) {
+            at++;
+            continue;
+        }
+        if (has_any_word(word, secret_words, COUNT_OF(secret_words)))
+            at = hide_value(at, follows_set);
+        follows_set = str_equal_ignoring_case(word, STR("set"));
+    }
     return copy;
 }

@@ -17,7 +17,7 @@ Status statement_advance(Query *query, Statement *statement, Stage goal) {
             if (spec->kind == SPEC_SQL) {
                 Spec *parsed;
                 log_message(ctx->settings, LOG_DEBUG, "%s",
-                            text_without_secrets(ctx->arena, spec->text));
+                            sql_without_secrets(ctx->arena, spec->text));
                 TRY(sql_parse_statement(ctx, spec->text, spec->exprs, &parsed));
                 parsed->plan_id = spec->plan_id;
                 parsed->digest = spec->digest;

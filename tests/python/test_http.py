@@ -132,3 +132,13 @@ def test_certificates_are_checked(program, tmp_path):
             "AWS_CA_BUNDLE": str(certificate),
         }
         assert "two" in subprocess.check_output(command, env=trusting, text=True)
+
+
+def test_the_log_shows_pushdown_and_no_secret(program, web):
+    script = f"""SET spark.hadoop.fs.s3a.secret.key = s3cr3t;
+        SELECT half FROM parquet.`{web.url}/t.parquet?token=s3cr3t` WHERE id = 7;
+        CREATE TABLE t USING jdbc OPTIONS ('password' = 's3cr3t\\'s3cr3t') MISSPELLED"""
+    command = [program, "sql", "--conf", "firesteel.log.level=debug", "-e", script]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert "PushedFilters: [(id" in done.stderr and "MISSPELLED" in done.stderr
+    assert "s3cr3t" not in done.stdout + done.stderr

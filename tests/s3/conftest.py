@@ -130,9 +130,7 @@ def sql(proxy, keys, tmp_path):
             text=True,
         )
         assert (done.returncode != 0) == fails, done.stderr
-        assert "s3cr3t" not in done.stdout + (
-            done.stderr if not fails else done.stderr.split("==")[0]
-        )
+        assert "s3cr3t" not in done.stdout + done.stderr
         return (
             done.stderr
             if fails

@@ -1,5 +1,6 @@
 // Errors as PySpark expects them: a google.rpc.Status in the trailers, which names the JVM classes
 // that Spark would have thrown, and FetchErrorDetails for what does not fit there.
+#include "base/secrets.h"
 #include "server/connect/service.h"
 
 #include <unicode/utf8.h>
@@ -85,6 +86,7 @@ static int32_t count_characters(Str text) {
 }
 
 static void put_query_context(Text *out, Origin origin) {
+    origin.text = sql_without_secrets(out->arena, origin.text);
     Str before = {origin.text, strnlen(origin.text, origin.start)};
     const char *place = origin.text + before.length;
     Str fragment = as_valid_utf8(out->arena, (Str){place, strnlen(place, origin.length)});
