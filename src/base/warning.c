@@ -14,14 +14,17 @@ enum { MOST_REMEMBERED = 10000 };
 struct Warnings {
     pthread_mutex_t mutex;
     Map given; // by the hash of the message
+    int64_t began;
 };
 
 Warnings *warnings_new(MemoryPool *pool) {
     Arena *arena = arena_create(pool);
-    return NEW(arena, Warnings, PTHREAD_MUTEX_INITIALIZER, {arena});
+    return NEW(arena, Warnings, PTHREAD_MUTEX_INITIALIZER, {arena}, clock_nanoseconds());
 }
 
 void warnings_free(Warnings *warnings) { arena_release(warnings->given.arena); }
+
+int64_t warnings_audience(const Ctx *ctx) { return ctx->warnings ? ctx->warnings->began : 0; }
 
 static bool is_news(Warnings *warnings, const char *message) {
     LOCKED(&warnings->mutex);

@@ -6,6 +6,8 @@
 // Remembers what a session has been told, so that it hears each thing once. Safe between threads.
 Warnings *warnings_new(MemoryPool *pool);
 void warnings_free(Warnings *warnings);
+// A number that differs between sessions.
+int64_t warnings_audience(const Ctx *ctx);
 
 // Writes to standard error, or fails or does nothing, as `firesteel.warnings` says. The text is
 // whole sentences that name the cause and the remedy.

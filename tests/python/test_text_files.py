@@ -97,3 +97,16 @@ def test_writing_in_another_character_set(spark, tmp_path, encoding, expected):
     frame.write.csv(str(tmp_path), "overwrite", "gzip", header=True, encoding=encoding)
     (path,) = tmp_path.glob("*.csv.gz")
     assert gzip.decompress(path.read_bytes()) == expected
+
+
+def test_a_remembered_schema_follows_the_file_and_the_options(spark, tmp_path):
+    path = tmp_path / "a.csv"
+
+    def kind(**options):
+        return spark.read.options(**options).csv(str(path), inferSchema=True).dtypes[0][1]
+
+    path.write_text("1234567\n" * 140_000 + "1.5\n")
+    assert [kind(), kind(), kind(nullValue="1.5")] == ["double", "double", "int"]
+    assert [kind(autoDetect=True, header=False) for _ in range(2)] == ["double", "double"]
+    path.write_text("1234567\n" * 140_000 + "1 5\n")
+    assert kind() == "string"

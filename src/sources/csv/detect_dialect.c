@@ -148,18 +148,23 @@ static Status merge_habits(Ctx *ctx UNUSED, void *argument, void *findings) {
     return OK;
 }
 
+static void *keep_habits(Arena *arena, void *habits) {
+    return arena_copy(arena, habits, sizeof(QuoteHabits));
+}
+
 Status csv_detect_options(Ctx *ctx, const FileTable *files, CsvTable *table) {
     const TableFile *file = csv_leading_file(files, NULL);
     table->options = list_clone(ctx->arena, table->options);
     if (file)
         TRY(detect_shape(ctx, file, table));
-    QuoteHabits habits = {0};
-    TRY(csv_dialect_read(ctx, table->options, false, &habits.dialect));
-    TRY(text_survey(ctx, files, (TextSurvey){&table->text, &habits, watch_quotes, merge_habits}));
-    Text quote = {ctx->arena};
-    text_append(&quote, options_get_text(table->options, "quote", "\""));
-    suggest(ctx, table, "escape", habits.backslashed > habits.doubled ? "\\" : text_finish(&quote));
-    suggest(ctx, table, "multiLine", habits.span_lines ? "true" : "false");
+    QuoteHabits total = {0}, *habits;
+    TRY(csv_dialect_read(ctx, table->options, false, &total.dialect));
+    TRY(text_survey_once(ctx, files, "CSV quotes",
+                         (TextSurvey){&table->text, &total, watch_quotes, merge_habits},
+                         keep_habits, (void **)&habits));
+    const char *quote = options_get_text(table->options, "quote", "\"").data;
+    suggest(ctx, table, "escape", habits->backslashed > habits->doubled ? "\\" : quote);
+    suggest(ctx, table, "multiLine", habits->span_lines ? "true" : "false");
     suggest(ctx, table, "ignoreLeadingWhiteSpace", "true");
     suggest(ctx, table, "ignoreTrailingWhiteSpace", "true");
     suggest(ctx, table, "mode", "FAILFAST");

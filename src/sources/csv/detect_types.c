@@ -86,6 +86,11 @@ static Status merge_piece(Ctx *ctx, void *argument, void *findings) {
     return OK;
 }
 
+static void *keep_columns(Arena *arena, void *argument) {
+    EvidenceList columns = list_clone(arena, ((const Survey *)argument)->columns);
+    return arena_copy(arena, &columns, sizeof columns);
+}
+
 // ---- Choosing
 
 // Of `first` and the notation after it, the one that some columns need and no column rules out.
@@ -186,7 +191,12 @@ static Status choose_notation(Ctx *ctx, const Survey *survey, const char *path, 
 Status csv_detect_types(Ctx *ctx, const FileTable *files, CsvTable *table, FieldList *fields) {
     const TableFile *file = csv_leading_file(files, NULL);
     Survey survey = {table};
-    TRY(text_survey(ctx, files, (TextSurvey){&table->text, &survey, observe_piece, merge_piece}));
+    EvidenceList *found;
+    TRY(text_survey_once(ctx, files,
+                         table->header.count > 0 ? "CSV headers and notations" : "CSV notations",
+                         (TextSurvey){&table->text, &survey, observe_piece, merge_piece},
+                         keep_columns, (void **)&found));
+    survey.columns = list_clone(ctx->arena, *found);
     reach_width(ctx->arena, &survey.columns, fields->count);
     table->notations = NEW_ARRAY(ctx->arena, Notation, fields->count);
     for (size_t i = 0; file && i < fields->count; i++) {

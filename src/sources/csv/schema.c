@@ -114,13 +114,24 @@ static Status merge_guesses(Ctx *ctx UNUSED, void *argument, void *findings) {
     return OK;
 }
 
+static void *keep_guesses(Arena *arena, void *argument) {
+    const Inference *inference = argument;
+    CsvGuess *kept = arena_copy(arena, inference->guesses, inference->fields.count * sizeof *kept);
+    for (size_t i = 0; i < inference->fields.count; i++)
+        kept[i].padded = name_copy(arena, kept[i].padded);
+    return kept;
+}
+
 static Status infer_types(Ctx *ctx, const FileTable *files, Inference *inference) {
     const CsvTable *table = inference->table;
+    CsvGuess *guesses;
     inference->guesses = NEW_ARRAY(ctx->arena, CsvGuess, inference->fields.count);
     TRY(csv_guesser_open(ctx, &table->dialect, table->options, &inference->guesser));
-    TRY(text_survey(ctx, files, (TextSurvey){&table->text, inference, guess_piece, merge_guesses}));
+    TRY(text_survey_once(ctx, files, "CSV types",
+                         (TextSurvey){&table->text, inference, guess_piece, merge_guesses},
+                         keep_guesses, (void **)&guesses));
     FOR_EACH (field, inference->fields) {
-        const CsvGuess *guess = &inference->guesses[field - inference->fields.items];
+        const CsvGuess *guess = &guesses[field - inference->fields.items];
         field->type = guess_type(ctx->arena, &guess->type, false);
         if (guess->padded && type_is_numeric(field->type))
             TRY(warn(

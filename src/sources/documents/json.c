@@ -58,6 +58,10 @@ static Status merge_piece(Ctx *ctx UNUSED, void *survey, void *inference) {
     return OK;
 }
 
+static void *keep_schema(Arena *arena, void *survey) {
+    return (void *)type_copy(arena, json_inference_schema(((Survey *)survey)->total));
+}
+
 static Status infer_schema(Ctx *ctx, const FileTable *table, const Type **out) {
     if ((*out = single_variant_schema(ctx, table)) || table->files.count == 0)
         return OK;
@@ -67,10 +71,9 @@ static Status infer_schema(Ctx *ctx, const FileTable *table, const Type **out) {
     files->has_own_schema = true;
     TRY(sampler_open(ctx, survey.options, &survey.sampler));
     TRY(json_inference_new(ctx, survey.options, &survey.total));
-    TRY(text_survey(ctx, table,
-                    (TextSurvey){&survey.files->text, &survey, infer_piece, merge_piece}));
-    *out = json_inference_schema(survey.total);
-    return OK;
+    return text_survey_once(ctx, table, "JSON schema",
+                            (TextSurvey){&survey.files->text, &survey, infer_piece, merge_piece},
+                            keep_schema, (void **)out);
 }
 
 // ---- Reading

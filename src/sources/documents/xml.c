@@ -199,6 +199,10 @@ static Status merge_piece(Ctx *ctx UNUSED, void *survey, void *inference) {
     return OK;
 }
 
+static void *keep_schema(Arena *arena, void *survey) {
+    return (void *)type_copy(arena, xml_inference_schema(((Survey *)survey)->total));
+}
+
 static Status infer_schema(Ctx *ctx, const FileTable *table, const Type **out) {
     if ((*out = single_variant_schema(ctx, table)) || table->files.count == 0)
         return OK;
@@ -206,9 +210,9 @@ static Status infer_schema(Ctx *ctx, const FileTable *table, const Type **out) {
     TRY(record_policy_read(ctx, table->options, NULL, &survey.policy));
     TRY(sampler_open(ctx, table->options, &survey.sampler));
     TRY(xml_inference_new(ctx, table->options, &survey.total));
-    TRY(text_survey(ctx, table, (TextSurvey){table->prepared, &survey, infer_piece, merge_piece}));
-    *out = xml_inference_schema(survey.total);
-    return OK;
+    return text_survey_once(ctx, table, "XML schema",
+                            (TextSurvey){table->prepared, &survey, infer_piece, merge_piece},
+                            keep_schema, (void **)out);
 }
 
 // ---- Reading

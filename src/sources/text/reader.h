@@ -79,3 +79,10 @@ typedef struct {
 } TextSurvey;
 
 Status text_survey(Ctx *ctx, const FileTable *table, TextSurvey survey);
+
+// Copies the merged findings to `arena`. It does not return NULL.
+typedef void *TextSummary(Arena *arena, void *argument);
+// Runs the survey, unless this session has on this topic with the same files, options and settings.
+// The summary is shared, and lasts as long as ctx->arena.
+Status text_survey_once(Ctx *ctx, const FileTable *table, const char *topic, TextSurvey survey,
+                        TextSummary *summarize, void **out);
