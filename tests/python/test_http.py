@@ -94,11 +94,13 @@ def test_a_selective_query_fetches_little(spark, web):
 
 
 def test_a_changed_file_is_noticed(spark, web):
-    table = spark.read.parquet(f"{web.url}/t.parquet").selectExpr("sum(id)")
+    def total():
+        return spark.read.parquet(f"{web.url}/t.parquet").selectExpr("sum(id)").first()[0]
+
     spark.read.parquet(f"{web.url}/t.parquet").createOrReplaceTempView("t")
-    assert table.first()[0] == sum(range(ROWS))
+    assert total() == sum(range(ROWS))
     web.files["t.parquet"] = parquet_bytes(1)
-    assert table.first()[0] == sum(range(ROWS + 1))
+    assert total() == sum(range(ROWS + 1))
     with pytest.raises(PySparkException, match="has changed"):
         spark.sql("SELECT sum(half) FROM t").collect()
 
