@@ -7,9 +7,6 @@
 #include "sources/parquet/plain.h"
 #include "sources/parquet/transcode.h"
 
-// For a read so far ahead, finding its page in the offset index beats stepping through headers.
-enum { FAR_ROWS = 16384 };
-
 typedef struct {
     PageHeader header;
     int64_t start, end; // its entries among the chunk's
@@ -32,11 +29,9 @@ typedef struct {
 struct ColumnReader {
     PageSource *source;
     ParquetField leaf;
-    const RowGroup *group;
     const ColumnChunk *chunk;
-    PageLocationList places; // empty until a read is far ahead
-    Arena *place_arena;      // may be NULL until then
-    PageCursor cursor;       // unset until the first read
+    PageFinder finder;
+    PageCursor cursor; // unset until the first read
     Page page;
     Dictionary dictionary;
     // For column_read_entries.
@@ -53,8 +48,7 @@ static void column_reader_free(void *object) {
                          &dictionary->converted, &dictionary->validity};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
-    if (((ColumnReader *)object)->place_arena)
-        arena_release(((ColumnReader *)object)->place_arena);
+    page_finder_free(&((ColumnReader *)object)->finder);
 }
 
 ColumnReader *column_reader_new(Arena *arena, PageSource *source, const ParquetField *leaf) {
@@ -65,12 +59,11 @@ ColumnReader *column_reader_new(Arena *arena, PageSource *source, const ParquetF
 
 void column_start(ColumnReader *reader, const RowGroup *group) {
     reader->chunk = &group->chunks[reader->leaf.column];
-    reader->group = group;
     if (reader->source->started)
         list_push(reader->source->ctx->arena, reader->source->started,
                   (FileRange){reader->chunk->start,
                               MIN(reader->chunk->size, INT64_MAX / 2) + PAGE_LOOKAHEAD});
-    reader->places.count = 0;
+    page_finder_start(&reader->finder, group, reader->chunk);
     reader->cursor.source = NULL;
     reader->page.start = reader->page.end = reader->rows_begun = 0;
     reader->next_entry = 0;
@@ -289,41 +282,6 @@ static Status turn_page(ColumnReader *reader, Arena *arena, VectorList *parts) {
     return next_data_page(reader);
 }
 
-// The page that holds a row, if the row is far beyond `current` and an index tells; else NULL. It
-// leaves the cursor before that page.
-static Status leap(ColumnReader *reader, int64_t current, int64_t row, const PageLocation **out) {
-    PageSource *source = reader->source;
-    *out = NULL;
-    if (row - current < FAR_ROWS || reader->chunk->offset_index.size == 0 ||
-        !source->options.uses_page_index)
-        return OK;
-    if (reader->places.count == 0) {
-        if (!reader->place_arena)
-            reader->place_arena = arena_create(source->ctx->pool);
-        arena_reset(reader->place_arena);
-        TRY(page_locations_read(source, reader->place_arena, reader->group, reader->chunk,
-                                &reader->places));
-    }
-    const PageLocation *page = &reader->places.items[reader->places.count - 1];
-    while (page->first_row > row)
-        page--;
-    if (page->offset > reader->cursor.offset) {
-        reader->cursor.offset = page->offset;
-        *out = page;
-    }
-    return OK;
-}
-
-// For a column that is not repeated. The first header is always read, to find the dictionary.
-static Status turn_towards(ColumnReader *reader, Arena *arena, int64_t row, VectorList *parts) {
-    const PageLocation *place = NULL;
-    if (reader->cursor.source)
-        TRY(leap(reader, reader->page.end, row, &place));
-    if (place)
-        reader->page.end = place->first_row;
-    return turn_page(reader, arena, parts);
-}
-
 static const Vector *join_parts(const ColumnReader *reader, Arena *arena, VectorList parts) {
     if (parts.count == 1)
         return parts.items[0];
@@ -358,8 +316,10 @@ Status column_read(ColumnReader *reader, Arena *arena, int64_t first, Selection 
     Page *page = &reader->page;
     VectorList parts = {0};
     for (size_t done = 0; done < rows.count;) {
-        while (first + selection_row(rows, done) >= page->end)
-            TRY(turn_towards(reader, arena, first + selection_row(rows, done), &parts));
+        for (int64_t row = first + selection_row(rows, done); row >= page->end;) {
+            TRY(page_finder_leap(&reader->finder, &reader->cursor, row, &page->end));
+            TRY(turn_page(reader, arena, &parts));
+        }
         if (!page->is_loaded)
             TRY(load_page(reader));
         Picks picks = {rows.rows ? rows.rows + done : NULL,
@@ -383,22 +343,6 @@ static size_t pass_rows(ColumnReader *reader, int64_t row) {
     return reader->next_entry = entry;
 }
 
-// After a leap, the entries that were passed are not counted.
-static bool is_at_last_page(const ColumnReader *reader) {
-    PageLocationList places = reader->places;
-    return reader->page.end >= reader->chunk->value_count ||
-           (places.count > 0 && reader->cursor.offset > places.items[places.count - 1].offset);
-}
-
-static Status leap_entries(ColumnReader *reader, int64_t row) {
-    const PageLocation *place = NULL;
-    if (reader->cursor.source)
-        TRY(leap(reader, reader->rows_begun, row, &place));
-    if (place)
-        reader->rows_begun = place->first_row;
-    return OK;
-}
-
 Status column_read_entries(ColumnReader *reader, Arena *arena, int64_t first, size_t count,
                            Entries *out) {
     Page *page = &reader->page;
@@ -408,9 +352,11 @@ Status column_read_entries(ColumnReader *reader, Arena *arena, int64_t first, si
     reader->keeps_levels = true;
     do {
         if (reader->next_entry == page_entry_count(page)) {
-            if (is_at_last_page(reader))
+            // Entries that a leap passed are not counted.
+            if (page->end >= reader->chunk->value_count ||
+                page_finder_is_past_end(&reader->finder, &reader->cursor))
                 break;
-            TRY(leap_entries(reader, first));
+            TRY(page_finder_leap(&reader->finder, &reader->cursor, first, &reader->rows_begun));
             TRY(turn_page(reader, arena, &parts));
             TRY(load_page(reader));
             TRY(check_limits(reader->source->ctx));

@@ -4,6 +4,7 @@
 #include "encoding/thrift.h"
 #include "sources/file_table.h"
 #include "sources/source_cache.h"
+#include "types/utf8.h"
 
 enum { MAGIC_SIZE = 4, TRAILER_SIZE = 8 };
 
@@ -51,7 +52,10 @@ static SchemaElement read_schema_element(ThriftReader *reader, Arena *arena) {
             break;
         case 2: element.length = (int32_t)thrift_read_integer(reader, &field); break;
         case 3: element.repetition = (Repetition)thrift_read_size(reader, &field); break;
-        case 4: element.name = str_copy(arena, thrift_read_binary(reader, &field)); break;
+        case 4:
+            element.name =
+                str_copy(arena, utf8_make_valid(arena, thrift_read_binary(reader, &field)));
+            break;
         case 5: element.child_count = (size_t)thrift_read_size(reader, &field); break;
         case 6: converted = thrift_read_integer(reader, &field); break;
         case 7: scale = thrift_read_integer(reader, &field); break;
@@ -169,7 +173,7 @@ static void read_property(ThriftReader *reader, Footer *footer) {
         if (field.id == 1 || field.id == 2)
             *(field.id == 1 ? &key : &value) = thrift_read_binary(reader, &field);
     if (str_equal(key, SPARK_SCHEMA_KEY))
-        footer->spark_schema = value;
+        footer->spark_schema = utf8_make_valid(footer->arena, value);
     if (str_equal(key, SPARK_ZONE_KEY))
         footer->zone = value;
     bool is_version = str_equal(key, SPARK_VERSION_KEY);

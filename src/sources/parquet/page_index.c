@@ -89,3 +89,43 @@ Status page_locations_read(PageSource *source, Arena *arena, const RowGroup *gro
     }
     return reader.failed || out->count == 0 ? raise_bad_index(source) : OK;
 }
+
+// ---- Leaping
+
+enum { FAR_ROWS = 16384 }; // for fewer, stepping through headers costs less than the index
+
+void page_finder_start(PageFinder *finder, const RowGroup *group, const ColumnChunk *chunk) {
+    *finder = (PageFinder){group, chunk, .arena = finder->arena};
+}
+
+Status page_finder_leap(PageFinder *finder, PageCursor *cursor, int64_t row, int64_t *next_row) {
+    PageSource *source = cursor->source;
+    if (!source || row - *next_row < FAR_ROWS || finder->chunk->offset_index.size == 0 ||
+        !source->options.uses_page_index)
+        return OK;
+    if (finder->places.count == 0) {
+        if (!finder->arena)
+            finder->arena = arena_create(source->ctx->pool);
+        arena_reset(finder->arena);
+        TRY(page_locations_read(source, finder->arena, finder->group, finder->chunk,
+                                &finder->places));
+    }
+    const PageLocation *page = &finder->places.items[finder->places.count - 1];
+    while (page->first_row > row)
+        page--;
+    if (page->offset > cursor->offset) {
+        cursor->offset = page->offset;
+        *next_row = page->first_row;
+    }
+    return OK;
+}
+
+bool page_finder_is_past_end(const PageFinder *finder, const PageCursor *cursor) {
+    size_t count = finder->places.count;
+    return count > 0 && cursor->offset > finder->places.items[count - 1].offset;
+}
+
+void page_finder_free(PageFinder *finder) {
+    if (finder->arena)
+        arena_release(finder->arena);
+}

@@ -22,3 +22,19 @@ Status page_summaries_read(PageSource *source, Arena *arena, const ColumnChunk *
 // Their rows rise from 0, within the group.
 Status page_locations_read(PageSource *source, Arena *arena, const RowGroup *group,
                            const ColumnChunk *chunk, PageLocationList *out);
+
+// Moves a cursor far ahead without reading the headers between. It starts as zeros.
+typedef struct {
+    const RowGroup *group;
+    const ColumnChunk *chunk;
+    PageLocationList places; // empty until it first leaps
+    Arena *arena;
+} PageFinder;
+
+void page_finder_start(PageFinder *finder, const RowGroup *group, const ColumnChunk *chunk);
+// If `row` is far beyond `*next_row` and the chunk has an index, puts the cursor before the page
+// that holds it, and sets `*next_row` to that page's first. A cursor that has not started stays, so
+// that the dictionary is found.
+Status page_finder_leap(PageFinder *finder, PageCursor *cursor, int64_t row, int64_t *next_row);
+bool page_finder_is_past_end(const PageFinder *finder, const PageCursor *cursor); // if it knows
+void page_finder_free(PageFinder *finder);
