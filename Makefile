@@ -4,7 +4,7 @@
 #   make demo       runs a plain PySpark script on generated data
 #   make test       the unit, SQL and Python tests
 #   make test-s3    the S3 tests, on a real server and with no network
-#   make bench      races DuckDB: SUITE=tpch|tpcds|weblog SCALE=1 RACE='--threads 2'
+#   make bench      races five engines: SUITE=tpch|tpcds|weblog SCALE=1 RACE='--peer duckdb'
 #   make bench-functions    races DuckDB on 30 functions and casts
 #   make bench-formats   races DuckDB and Polars at reading CSV and JSON, and writing Parquet
 #   make latency    races Apache Spark from start-up, and on a tiny query
@@ -67,7 +67,7 @@ test-s3: all .venv/ready .seaweedfs/bin/weed
 	@tools/install-packages iproute2
 	tools/loopback-only $(PYTHON) -m pytest -q tests/s3
 
-bench: all .venv/ready data/$(SUITE)-$(SCALE) $(QUERIES)
+bench: all .venv/peers java data/$(SUITE)-$(SCALE) $(QUERIES)
 	$(PYTHON) bench/race.py data/$(SUITE)-$(SCALE) $(QUERIES) $(RACE)
 
 bench-functions: all .venv/ready
@@ -159,6 +159,10 @@ java:
 .venv/ready: tools/requirements.txt pyproject.toml
 	$(call environment,.venv,$<)
 	@.venv/bin/pip install --quiet --disable-pip-version-check --config-settings wheel.cmake=false -e .
+	@touch $@
+
+.venv/peers: bench/requirements-peers.txt .venv/ready
+	$(call environment,.venv,$<)
 	@touch $@
 
 .venv-tpc/ready: bench/requirements-tpc.txt

@@ -1,13 +1,14 @@
 """Races Firesteel and other SQL engines over the same files, and checks their answers.
 
-    python bench/race.py DATA QUERIES [--peer duckdb --peer datafusion]
+    python bench/race.py DATA QUERIES [--peer duckdb --peer polars ...]
 
 Every NAME.parquet, NAME.csv or NAME.json (file or folder) in DATA is a table, and every *.sql in
 QUERIES is a query in Spark SQL. A time is the best of --runs runs, from SQL text to the last Arrow
 row in the client, with the files in the page cache. A speed-up is a peer's time over ours.
 
-Answers, and their order under ORDER BY, are compared with DuckDB's. Where DuckDB differs or
-refuses, Apache Spark's answer decides. Rows that tie under a LIMIT may differ.
+Answers, and their order under ORDER BY, are compared with DuckDB's. Where DuckDB differs from
+Firesteel or refuses, Apache Spark's answer decides. Rows that tie under a LIMIT may differ. An
+engine that is wrong, or that passes a cap, has no time for that query.
 """
 
 import argparse
@@ -24,6 +25,9 @@ import pyarrow as pa
 import servers
 from answers import agrees
 from engines import PEERS, Racer, Track, connect, duckdb
+from entrants import Caps, Entrant
+
+SERVED_PEERS = {"sail": servers.sail, "spark": servers.spark}
 
 Times = dict[str, float | None]  # by query; None where the engine failed or was wrong
 
@@ -46,8 +50,9 @@ class Judge:
     def wrong_answers(self, sql: str, answers: dict[str, pa.Table]) -> list[str]:
         with contextlib.suppress(RuntimeError):
             expected = answers["duckdb"] if "duckdb" in answers else self.duckdb.answer(sql)
-            if all(agrees(sql, t, expected, self.ask_duckdb) for t in answers.values()):
-                return []
+            wrong = [n for n, t in answers.items() if not agrees(sql, t, expected, self.ask_duckdb)]
+            if "firesteel" not in wrong and "spark" not in wrong:
+                return wrong
         try:
             expected = self.spark.answer(sql)
             return [
@@ -61,7 +66,7 @@ class Judge:
         return self.duckdb.answer(sql)
 
 
-def race_query(racers: dict[str, Racer], judge: Judge, path: Path, runs: int) -> Times:
+def race_query(racers: dict[str, Entrant], judge: Judge, path: Path, runs: int) -> Times:
     sql = path.read_text(encoding="utf-8").strip().rstrip(";")
     times: Times = dict.fromkeys(racers)
     answers = {}
@@ -95,6 +100,12 @@ def report(times: dict[str, Times], memory: dict[str, dict[str, float]], goal: f
         mean, total, count = speed_up(ours, theirs)
         print(f"{judged} vs {name}: {mean:.2f}x geomean, {total:.2f}x total, {count} queries")
     fastest = {q: min((t for _, peer in others if (t := peer[q])), default=None) for q in ours}
+    if ratios := {q: theirs / mine for q, mine in ours.items() if mine and (theirs := fastest[q])}:
+        worst = min(ratios, key=lambda query: ratios[query])
+        print(
+            f"{judged} vs the fastest peer on each query: {speed_up(ours, fastest)[0]:.2f}x geomean,"
+            f" and at worst {ratios[worst]:.2f}x, on {worst}"
+        )
     return all(ours.values()) and speed_up(ours, fastest)[0] >= goal
 
 
@@ -106,13 +117,17 @@ def parse_arguments() -> argparse.Namespace:
     add("data", type=Path)
     add("queries", type=Path)
     add("--binary", type=Path, default=servers.DEFAULT_BINARY)
-    add("--peer", action="append", choices=PEERS, help="repeatable; default: duckdb")
+    add("--peer", action="append", choices=[*PEERS, *SERVED_PEERS], help="repeatable; default: all")
     add("--connect", action="append", default=[], metavar="NAME=URL", help="another racer")
     add(
         "--spark", metavar="URL", help="the Apache Spark that decides; default: start one if needed"
     )
     add("--threads", type=int, default=len(os.sched_getaffinity(0)))
     add("--runs", type=int, default=3)
+    add("--time-cap", type=float, default=120, help="seconds for one run")
+    add("--memory-cap", type=float, default=12000, help="megabytes for one engine")
+    add("--repeat-under", type=float, default=10, help="a run of more seconds is not repeated")
+    add("--memory-limit", help="Firesteel's own, such as 512m")
     add("--only", default="*", metavar="GLOB")
     add("--goal", type=float, default=0.0, help="exit 1 below this geomean speed-up")
     add("--json", type=Path, help="write the times and peak memory here")
@@ -123,16 +138,19 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def line_up(
-    stack: contextlib.ExitStack, track: Track, arguments: argparse.Namespace
-) -> dict[str, Racer]:
-    server = stack.enter_context(servers.firesteel(arguments.binary, track.threads))
-    ours = Racer(connect, replace(track, url=server.url), server.pid)
-    racers = {"firesteel": stack.enter_context(ours)}
+def line_up(track: Track, arguments: argparse.Namespace) -> dict[str, Entrant]:
+    caps = Caps(arguments.time_cap, arguments.memory_cap, arguments.repeat_under)
+    flags = [f"--memory-limit={arguments.memory_limit}"] if arguments.memory_limit else []
+    ours = functools.partial(servers.firesteel, arguments.binary, track.threads, *flags)
+    racers = {"firesteel": Entrant(connect, track, caps, ours)}
     for name, url in (each.split("=", 1) for each in arguments.connect):
-        racers[name] = stack.enter_context(Racer(connect, replace(track, url=url)))
-    for name in arguments.peer or ["duckdb"]:
-        racers[name] = stack.enter_context(Racer(PEERS[name], track))
+        racers[name] = Entrant(connect, replace(track, url=url), caps)
+    for name in arguments.peer or [*PEERS, *SERVED_PEERS]:
+        if name in PEERS:
+            racers[name] = Entrant(PEERS[name], track, caps)
+        else:
+            server = functools.partial(SERVED_PEERS[name], track.threads)
+            racers[name] = Entrant(connect, track, caps, server)
     return racers
 
 
@@ -143,7 +161,7 @@ def main() -> int:
         [p for p in paths if p.suffix in (".parquet", ".csv", ".json")], arguments.threads
     )
     with contextlib.ExitStack() as stack:
-        racers = line_up(stack, track, arguments)
+        racers = {name: stack.enter_context(e) for name, e in line_up(track, arguments).items()}
         judge = Judge(stack, track, arguments.spark)
         times: dict[str, Times] = {name: {} for name in racers}
         print(f"{'':24}" + "".join(f"{name:>12}" for name in racers))
@@ -153,7 +171,7 @@ def main() -> int:
                 times[name][path.stem] = seconds
             cells = (f"{seconds:12.3f}" if seconds else f"{'-':>12}" for seconds in row.values())
             print(f"{path.stem:24}" + "".join(cells), flush=True)
-        memory = {name: racer.memory() for name, racer in racers.items()}
+        memory = {name: racer.memory for name, racer in racers.items()}
     if arguments.json:
         arguments.json.write_text(json.dumps({"seconds": times, "megabytes": memory}, indent=1))
     return 0 if report(times, memory, arguments.goal) else 1

@@ -1,4 +1,4 @@
-"""Starts Firesteel or Apache Spark as a Spark Connect server on loopback.
+"""Starts Firesteel, Sail or Apache Spark as a Spark Connect server on loopback.
 
 As a script, it runs a command while Apache Spark is up at the address that replaces {url}.
 """
@@ -60,11 +60,20 @@ def serve(command: list[str], port: int, environment: dict[str, str]) -> Iterato
                 os.killpg(process.pid, signal.SIGKILL)
 
 
-def firesteel(binary: Path, threads: int) -> contextlib.AbstractContextManager[Server]:
+def firesteel(binary: Path, threads: int, *flags: str) -> contextlib.AbstractContextManager[Server]:
     port = free_port()
-    return serve(
-        [str(binary.resolve()), "server", f"--port={port}", f"--threads={threads}"], port, {}
+    command = [str(binary.resolve()), "server", f"--port={port}", f"--threads={threads}", *flags]
+    return serve(command, port, {})
+
+
+def sail(threads: int) -> contextlib.AbstractContextManager[Server]:
+    port = free_port()
+    program = str(Path(sys.executable).with_name("sail"))
+    environment = dict.fromkeys(
+        ["SAIL_EXECUTION__DEFAULT_PARALLELISM", "TOKIO_WORKER_THREADS"], str(threads)
     )
+    command = [program, "spark", "server", "--ip=127.0.0.1", f"--port={port}"]
+    return serve(command, port, environment | {"RUST_LOG": "off"})
 
 
 def spark(threads: int) -> contextlib.AbstractContextManager[Server]:
