@@ -213,7 +213,7 @@ static size_t working_size(const Store *store) {
 }
 
 bool store_claim_memory(Store *store) {
-    if (store->row_count <= 1)
+    if (store->row_count <= 1 || store->promised > 0)
         return true;
     if (store->never_fits || store->row_count >= TABLE_MAX_ROWS ||
         !budget_claim(store->pool, working_size(store)))

@@ -150,6 +150,27 @@ static Status cut_split(Task *task, void *argument, size_t index) {
     return FAILED;
 }
 
+// Each stretch reads the dictionaries again, so there are only as many as keep the workers busy.
+static FilePieceList divide_pieces(Arena *arena, FilePieceList pieces, size_t workers) {
+    enum { MORSELS_PER_WORKER = 8, LEAST_ROWS = 128 * 1024 };
+    int64_t total = 0;
+    FOR_EACH (piece, pieces)
+        total += MIN(piece->end_row, INT32_MAX);
+    int64_t most = MAX(total / (int64_t)(MORSELS_PER_WORKER * workers), LEAST_ROWS);
+    FilePieceList divided = {0};
+    FOR_EACH (piece, pieces) {
+        bool is_divisible = workers > 1 && path_is_local(piece->file->info.path);
+        int64_t count = is_divisible ? MAX(MIN(piece->end_row, INT32_MAX) / most, 1) : 1;
+        for (int64_t i = 0, step = piece->end_row / count; i < count; i++) {
+            list_push(arena, &divided, *piece);
+            divided.items[divided.count - 1].first_row = i * step;
+            divided.items[divided.count - 1].end_row =
+                i + 1 < count ? (i + 1) * step : piece->end_row;
+        }
+    }
+    return divided;
+}
+
 // ---- The source
 
 static Status scan_start(Task *task, size_t *morsel_count) {
@@ -164,6 +185,7 @@ static Status scan_start(Task *task, size_t *morsel_count) {
         scan->morsels = (FilePieceList){0};
         for (size_t i = 0; i < scan->splits.count; i++)
             list_extend(arena, &scan->morsels, scan->cut_splits[i]);
+        scan->morsels = divide_pieces(arena, scan->morsels, job_workers(task->job));
     }
     *morsel_count = scan->morsels.count;
     return OK;

@@ -49,6 +49,8 @@ typedef struct {
     size_t index;
     uint32_t partition;                // Spark's
     int64_t split_start, split_length; // as they were before the format cut it
+    // A format that can start at any row sets these to all of the piece's, and may be given fewer.
+    int64_t first_row, end_row;
 } FilePiece;
 
 typedef LIST(FilePiece) FilePieceList;

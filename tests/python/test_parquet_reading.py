@@ -367,3 +367,18 @@ def test_shredded_variants(spark, tmp_path):
     path = write({"v": pa.array([{"metadata": metadata, **row} for row in rows], kind)}, tmp_path)
     texts = spark.read.schema("v variant").parquet(str(path)).selectExpr("to_json(v)").collect()
     assert texts == [('{"n":7,"tags":["a",true],"z":null}',), ('{"n":true}',), ("true",)]
+
+
+def test_one_large_row_group_is_shared_between_threads(start_server, tmp_path):
+    count = 600_001
+    numbers = pa.array(range(count))
+    table = pa.table({"n": numbers, "pair": pa.FixedSizeListArray.from_arrays(numbers, 1)})
+    pq.write_table(table, tmp_path / "t.parquet", row_group_size=count, write_page_index=True)
+    with start_server("--threads", "4") as url:
+        spark = SparkSession.builder.remote(url).create()
+        rows = spark.read.parquet(str(tmp_path))
+        assert rows.selectExpr("pair[0] AS n").toArrow()["n"].to_pylist() == list(range(count))
+        assert rows.filter("n BETWEEN 299990 AND 300010 OR n = 600000").count() == 22
+        assert rows.filter("n >= 590000").count() == 10_001
+        assert rows.join(rows.selectExpr("n * 2 AS n"), "n").count() == 300_001
+        spark.stop()

@@ -1,6 +1,6 @@
 // The exchange that users ask for: gives each row a Spark partition, and emits them in that order.
 #include "eval/bind.h"
-#include "exec/sort/sort.h"
+#include "exec/spill/ranges.h"
 #include "functions/math/generators.h"
 
 // Adaptive execution aims at a partition for each worker, within these sizes.
@@ -26,49 +26,96 @@ static bool keys_tie(const Vector *const *keys, size_t width, size_t a, size_t b
     return true;
 }
 
+// It goes through the rows a piece at a time, in the order of their partitions.
+typedef struct {
+    Operator *self;
+    Stage *into;
+    SortKeys keys; // for ranges; otherwise the column that has the numbers, if there is one
+    TypeList types;
+    size_t row_count, rows_done;
+    uint32_t dealt, dealt_from; // the last partition that got a row, and the one that it came from
+    uint32_t range;
+    View last_key;
+    size_t enough_rows, joined_start;
+    uint32_t previous, joined;
+} Shuffle;
+
+static View encode_row(Arena *arena, const Vector *const *columns, size_t width, size_t row) {
+    Batch one = batch_slice(arena, &(Batch){row + 1, width, (const Vector **)columns}, row, 1);
+    return *vector_encode_keys(arena, one.columns, NULL, width, 1);
+}
+
 // Equal shares of the sorted rows, except that equal keys stay together.
-static Status assign_ranges(Task *task, const Table *table, SortKeys keys, size_t count,
+static Status assign_ranges(Task *task, Shuffle *shuffle, const Table *table,
                             uint32_t *partitions) {
-    const Vector **columns = NEW_ARRAY(task->ctx->arena, const Vector *, keys.width);
+    Arena *arena = task->ctx->arena;
+    SortKeys keys = shuffle->keys;
+    const Vector **columns = NEW_ARRAY(arena, const Vector *, keys.width);
     for (size_t i = 0; i < keys.width; i++)
         columns[i] = table->columns[keys.positions[i]];
     AUTO(Buffer) order = {0};
     TRY(sort_rows(task, columns, keys.orders, keys.width, table->count, &order));
     const uint32_t *rows = order.data;
-    for (size_t i = 0, partition = 0; i < table->count; i++) {
-        if (i * count / table->count > partition &&
-            !keys_tie(columns, keys.width, rows[i - 1], rows[i]))
-            partition++;
-        partitions[rows[i]] = (uint32_t)partition;
+    bool continues = view_equal(shuffle->last_key, encode_row(arena, columns, keys.width, rows[0]));
+    size_t count = shuffle->self->plan->repartition.partitions;
+    for (size_t i = 0; i < table->count; i++) {
+        if ((shuffle->rows_done + i) * count / shuffle->row_count > shuffle->range &&
+            !(i == 0 ? continues : keys_tie(columns, keys.width, rows[i - 1], rows[i])))
+            shuffle->range++;
+        partitions[rows[i]] = shuffle->range;
     }
+    shuffle->last_key = encode_row(arena, columns, keys.width, rows[table->count - 1]);
     return OK;
 }
 
 // As in Spark, the number of an input partition decides where its dealing starts.
-static void deal_rows(BatchList batches, uint32_t count, uint32_t *partitions) {
-    uint32_t next = 0;
-    FOR_EACH (batch, batches) {
-        if (batch == batches.items || batch->partition != batch[-1].partition) {
-            XorShift random = xorshift_new(batch->partition);
-            next = xorshift_below(&random, count);
-        }
-        for (size_t i = 0; i < batch->count; i++)
-            *partitions++ = next = next + 1 == count ? 0 : next + 1;
+static void deal_rows(Shuffle *shuffle, const Batch *batch, uint32_t *partitions) {
+    uint32_t count = (uint32_t)shuffle->self->plan->repartition.partitions, next = shuffle->dealt;
+    if (batch->partition != shuffle->dealt_from) {
+        XorShift random = xorshift_new(batch->partition);
+        next = xorshift_below(&random, count);
     }
+    for (size_t i = 0; i < batch->count; i++)
+        partitions[i] = next = next + 1 == count ? 0 : next + 1;
+    shuffle->dealt = next;
+    shuffle->dealt_from = batch->partition;
+}
+
+// Rows that have to be divided need their numbers as a column first.
+static Status deal_into_column(Job *job, Shuffle *shuffle, Store *store) {
+    Task task = job_task(job, NULL);
+    AUTO(Store) undealt = *store;
+    *store = store_new_spilling(job, &shuffle->self->metrics);
+    for (size_t i = 0; i < undealt.batches.count; i++) {
+        Batch batch;
+        arena_reset(task.scratch);
+        TRY(check_limits(task.ctx));
+        TRY(store_batch(&task, &undealt, i, &batch));
+        Batch wider = batch_new(task.scratch, batch.width + 1, batch.count, NULL);
+        copy_bytes(wider.columns, batch.columns, batch.width * sizeof *batch.columns);
+        wider.columns[batch.width] = vector_new(task.scratch, &type_int, batch.count);
+        deal_rows(shuffle, &batch, wider.columns[batch.width]->data);
+        TRY(store_spill(&task, store, &wider));
+    }
+    store_seal(store);
+    ExprList number = LIST_OF(task.ctx->arena, ExprList, expr_integer(task.ctx, &type_int, 0));
+    shuffle->keys = sort_keys_locate(task.ctx->arena, number, shuffle->self->output);
+    list_push(task.ctx->arena, &shuffle->types, &type_int);
+    return OK;
 }
 
 // Renumbers the partitions along `rows`, starting a new one only once the last is large enough.
-static void join_small_partitions(const uint32_t *rows, size_t count, size_t enough_rows,
+static void join_small_partitions(Shuffle *shuffle, const uint32_t *rows, size_t count,
                                   uint32_t *partitions) {
-    uint32_t previous = 0, joined = 0;
-    for (size_t i = 0, start = 0; i < count; i++) {
-        if (partitions[rows[i]] != previous && i - start >= enough_rows &&
-            count - i >= enough_rows / 2) {
-            joined++;
-            start = i;
+    for (size_t i = 0, place = shuffle->rows_done; i < count; i++, place++) {
+        if (partitions[rows[i]] != shuffle->previous &&
+            place - shuffle->joined_start >= shuffle->enough_rows &&
+            shuffle->row_count - place >= shuffle->enough_rows / 2) {
+            shuffle->joined++;
+            shuffle->joined_start = place;
         }
-        previous = partitions[rows[i]];
-        partitions[rows[i]] = joined;
+        shuffle->previous = partitions[rows[i]];
+        partitions[rows[i]] = shuffle->joined;
     }
 }
 
@@ -81,50 +128,65 @@ static size_t rows_per_partition(const Job *job, ColumnList columns, size_t row_
     return MIN(bytes, LARGEST_PARTITION_BYTES) / width + 1;
 }
 
-static Status shuffle(Job *job, Operator *self, Stage *into) {
+static Status shuffle_piece(Job *job, void *state, Store *piece) {
     Task task = job_task(job, NULL);
     Arena *arena = task.ctx->arena;
-    RepartitionInfo info = self->plan->repartition;
-    ExprList exprs = self->exprs;
-    bool is_computed = info.spread == SPREAD_HASH || info.spread == SPREAD_BY_ID;
-    if (is_computed) {
-        exprs = LIST_OF(arena, ExprList, NULL);
-        TRY(partition_of_keys(task.ctx, self, &exprs.items[0]));
-    }
-    SortKeys keys = sort_keys_locate(arena, exprs, self->output);
-    AUTO(Store) store = store_new(job);
+    Shuffle *shuffle = state;
+    Operator *self = shuffle->self;
     AUTO(Table) table = {0};
-    AUTO(Buffer) numbers = {0};
-    AUTO(Buffer) rows = {0};
-    TRY(store_fill(job, self, operator_input(self), keys.extras, &store));
-    TRY(buffer_reserve(task.ctx, &numbers, (store.row_count + 1) * sizeof(uint32_t), 0));
-    if (info.spread == SPREAD_ROUND_ROBIN)
-        deal_rows(store.batches, (uint32_t)info.partitions, numbers.data);
-    TRY(table_from_store(job, &store, stored_types(arena, self->output, keys.extras), false,
-                         &table));
-    if (is_computed)
-        copy_bytes(numbers.data, table.columns[keys.positions[0]]->data,
-                   table.count * sizeof(uint32_t));
-    else if (info.spread == SPREAD_RANGE)
-        TRY(assign_ranges(&task, &table, keys, info.partitions, numbers.data));
+    AUTO(Buffer) numbers = {0}, rows = {0};
+    TRY(buffer_reserve(task.ctx, &numbers, piece->row_count * sizeof(uint32_t), 0));
+    uint32_t *next = numbers.data;
+    for (size_t i = 0; shuffle->keys.width == 0 && i < piece->batches.count; i++) {
+        deal_rows(shuffle, &piece->batches.items[i], next);
+        next += piece->batches.items[i].count;
+    }
+    TRY(table_from_store(job, piece, shuffle->types, false, &table));
+    if (self->plan->repartition.spread == SPREAD_RANGE)
+        TRY(assign_ranges(&task, shuffle, &table, numbers.data));
+    else if (shuffle->keys.width > 0)
+        memcpy(numbers.data, table.columns[*shuffle->keys.positions]->data,
+               table.count * sizeof(uint32_t));
 
     const Vector *partitions = vector_wrap(arena, &type_int, numbers.data, table.count);
     TRY(sort_rows(&task, &partitions, &(SortOrder){0}, 1, table.count, &rows));
-    if (info.adapts)
-        join_small_partitions(rows.data, table.count,
-                              rows_per_partition(job, self->output, table.count), numbers.data);
-    SortedRows sorted = {&table,
-                         columns_locate(arena, self->output, self->output),
-                         self->output.count,
-                         rows.data,
-                         table.count,
+    if (self->plan->repartition.adapts)
+        join_small_partitions(shuffle, rows.data, table.count, numbers.data);
+    shuffle->rows_done += table.count;
+    size_t width = self->output.count;
+    SortedRows sorted = {&table,    positions_up_to(arena, width), width, rows.data, table.count,
                          partitions};
-    return sorted_rows_run(job, sorted, &self->metrics, into);
+    return sorted_rows_run(job, sorted, &self->metrics, shuffle->into);
+}
+
+static Status shuffle_run(Job *job, Operator *self, Stage *into) {
+    Ctx *ctx = job_context(job);
+    Spread spread = self->plan->repartition.spread;
+    ExprList exprs = self->exprs;
+    if (spread == SPREAD_HASH || spread == SPREAD_BY_ID) {
+        exprs = LIST_OF(ctx->arena, ExprList, NULL);
+        TRY(partition_of_keys(ctx, self, &exprs.items[0]));
+    }
+    SortKeys keys = sort_keys_locate(ctx->arena, exprs, self->output);
+    AUTO(Store) store = store_new_spilling(job, &self->metrics);
+    TRY(store_fill(job, self, operator_input(self), keys.extras, &store));
+    Shuffle shuffle = {self,
+                       into,
+                       keys,
+                       stored_types(ctx->arena, self->output, keys.extras),
+                       store.row_count,
+                       .dealt_from = UINT32_MAX,
+                       .enough_rows = rows_per_partition(job, self->output, store.row_count)};
+    if (spread == SPREAD_ROUND_ROBIN && !store_claim_memory(&store))
+        TRY(deal_into_column(job, &shuffle, &store));
+    RangeVisitor visitor = {shuffle.keys, false,          shuffle_piece, NULL,
+                            &shuffle,     &self->metrics, into};
+    return store_visit_ranges(job, &store, &visitor);
 }
 
 // Neighbouring partitions are joined, and no row changes its place.
 static Status merge_partitions(Job *job, Operator *self, Stage *into) {
-    AUTO(Store) store = store_new(job);
+    AUTO(Store) store = store_new_spilling(job, &self->metrics);
     TRY(store_fill(job, self, operator_input(self), (ExprList){0}, &store));
     size_t before = operator_input(self)->properties.partition_count;
     size_t after = self->plan->repartition.partitions;
@@ -133,12 +195,12 @@ static Status merge_partitions(Job *job, Operator *self, Stage *into) {
     if (after < before)
         FOR_EACH (batch, store.batches)
             batch->partition = (uint32_t)(((batch->partition + 1) * after - 1) / before);
-    return batches_run(job, store.batches, &self->metrics, into);
+    return store_run(job, &store, &self->metrics, into);
 }
 
 static Status repartition_run(Job *job, Operator *self, Stage *into) {
     return self->plan->repartition.spread == SPREAD_COALESCE ? merge_partitions(job, self, into)
-                                                             : shuffle(job, self, into);
+                                                             : shuffle_run(job, self, into);
 }
 
 static void repartition_derive(Operator *self) {

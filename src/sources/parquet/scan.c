@@ -16,7 +16,7 @@ typedef struct {
     Arena *file_arena; // the current file's readers; NULL when no file is open
     ReadOptions options;
     PageSource source;
-    int64_t row_count; // of the row group
+    int64_t end_row; // of the morsel, in its row group
     RowRangeList skipped;
     RowRange rows;     // what is left of the stretch that is being read
     double kept_share; // of recent reads
@@ -35,6 +35,7 @@ Status parquet_cut(Ctx *ctx, const FileTable *table, FilePiece split, FilePieceL
     split.detail = footer;
     for (split.index = 0; split.index < footer->groups.count; split.index++) {
         int64_t middle = footer->groups.items[split.index].middle;
+        split.end_row = footer->groups.items[split.index].row_count;
         if (middle >= split.start && middle < split.end)
             list_push(ctx->arena, out, split);
     }
@@ -86,10 +87,10 @@ Status parquet_scan_begin(void *reader, const FilePiece *piece) {
     const RowGroup *group = &footer->groups.items[piece->index];
     arena_reset(scan->read_arena);
     scan->chunks.count = 0;
-    scan->row_count = row_filter_start_group(scan->filter, group) ? group->row_count : 0;
-    scan->rows = (RowRange){0};
+    scan->end_row = row_filter_start_group(scan->filter, group) ? piece->end_row : piece->first_row;
+    scan->rows = (RowRange){piece->first_row, piece->first_row};
     scan->skipped.count = scan->read.count = scan->handed_over = 0;
-    return scan->row_count > 0 ? plan_reads(scan) : OK;
+    return scan->end_row > piece->first_row ? plan_reads(scan) : OK;
 }
 
 // Aims a little short of a full batch, since overshooting leaves a tiny one.
@@ -104,7 +105,7 @@ Status parquet_scan_next(void *reader, Task *task, Batch *out) {
     while (scan->handed_over == scan->read.count) {
         out->count = 0;
         if (scan->rows.start == scan->rows.end)
-            scan->rows = next_unskipped(scan->skipped, (RowRange){scan->rows.end, scan->row_count});
+            scan->rows = next_unskipped(scan->skipped, (RowRange){scan->rows.end, scan->end_row});
         if (scan->rows.start == scan->rows.end)
             return OK;
         TRY(check_limits(scan->ctx));

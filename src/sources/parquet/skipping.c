@@ -197,6 +197,7 @@ RowRange next_unskipped(RowRangeList skipped, RowRange rows) {
             if (range->start <= rows.start && rows.start < range->end)
                 rows.start = range->end;
     }
+    rows.start = MIN(rows.start, rows.end);
     FOR_EACH (range, skipped)
         if (range->start > rows.start && range->start < range->end)
             rows.end = MIN(rows.end, range->start);
