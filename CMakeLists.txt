@@ -52,6 +52,7 @@ pkg_check_modules(LIBRARIES IMPORTED_TARGET
   liblz4
   libnghttp2
   libpcre2-8
+  libssl
   libzstd
   snappy
   sqlite3
@@ -102,6 +103,9 @@ if(FIRESTEEL_TESTS)
     target_link_libraries(${name} PRIVATE static cmocka)
     add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     list(APPEND UNIT_TEST_TARGETS ${name})
+  endforeach()
+  foreach(function arena_reserve buffer_reserve check_limits pool_free pread pwrite write)
+    target_link_options(faults_test PRIVATE LINKER:--wrap=${function})
   endforeach()
   add_custom_target(unit_tests DEPENDS ${UNIT_TEST_TARGETS})
 endif()

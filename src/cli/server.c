@@ -9,7 +9,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-enum { DEFAULT_PORT = 15002, SECONDS_TO_STOP = 20 };
+enum { DEFAULT_PORT = 15002, SECONDS_TO_DRAIN = 25, SECONDS_TO_STOP = 20 };
 
 static const char usage[] =
     "Usage: firesteel server [OPTIONS]\n"
@@ -18,6 +18,9 @@ static const char usage[] =
     "\n"
     "  --host HOST            the address to listen on (default: 127.0.0.1)\n"
     "  --port PORT            0 for any free one (default: 15002)\n"
+    "  --tls-certificate FILE, --tls-key FILE    serve TLS with these PEM files\n"
+    "  --admit-anyone         listen beyond loopback even though there is no token\n"
+    "  --drain-seconds N      how long running queries get after SIGTERM (default: 25)\n"
     "  --attached             read the token, then any KEY=VALUE settings, then an empty string\n"
     "                         from standard input, each ended by a NUL; stop when it "
     "closes\n" COMMON_USAGE;
@@ -55,11 +58,32 @@ static int open_stop_signals(void) {
     return descriptor;
 }
 
-// The kernel closes the parent's end of the pipe however the parent ends.
-static void wait_for_stop(int signals, bool attached) {
+// The kernel closes the parent's end of the pipe however the parent ends. Returns the signal, if
+// any.
+static uint32_t wait_for_stop(int signals, bool attached) {
     struct pollfd events[] = {{signals, POLLIN}, {attached ? STDIN_FILENO : -1, POLLIN}};
     while (poll(events, COUNT_OF(events), -1) <= 0)
         continue;
+    struct signalfd_siginfo received;
+    bool is_signal = events[0].revents && read(signals, &received, sizeof received) > 0;
+    return is_signal ? received.ssi_signo : 0;
+}
+
+static bool is_signalled(int signals, int milliseconds) {
+    return poll(&(struct pollfd){signals, POLLIN}, 1, milliseconds) > 0;
+}
+
+// A second signal cuts it short. It lingers since PySpark reads settings after the last row.
+static void drain(Server *server, int signals, long seconds) {
+    enum { STEP_MILLISECONDS = 50, LINGER_MILLISECONDS = 2000 };
+    for (long waited = 0; waited < seconds * 1000; waited += STEP_MILLISECONDS) {
+        if (server_drain(server)) {
+            is_signalled(signals, waited > 0 ? LINGER_MILLISECONDS : 0);
+            return;
+        }
+        if (is_signalled(signals, STEP_MILLISECONDS))
+            return;
+    }
 }
 
 static void announce(const ServerOptions *options, int port) {
@@ -68,12 +92,6 @@ static void announce(const ServerOptions *options, int port) {
     printf("Firesteel is listening at sc://%s%s%s:%d\n", is_ipv6 ? "[" : "", host,
            is_ipv6 ? "]" : "", port);
     fflush(stdout);
-    bool is_local = str_starts_with(str_of(host), STR("127.")) || strcmp(host, "::1") == 0 ||
-                    strcmp(host, "localhost") == 0;
-    if (!is_local && !options->token)
-        fputs("firesteel: there is no token, so whoever can reach this port can use the files of "
-              "this account\n",
-              stderr);
 }
 
 int run_server(Arguments *arguments) {
@@ -82,15 +100,23 @@ int run_server(Arguments *arguments) {
     ServerOptions options = {"127.0.0.1", DEFAULT_PORT, token && *token ? token : NULL};
     EngineOptions engine_options = {0};
     bool attached = false;
+    long drain_seconds = SECONDS_TO_DRAIN;
     arguments->usage = usage;
     for (long port; *arguments->next;) {
         if (take_number(arguments, "--port", 0, UINT16_MAX, &port))
             options.port = (int)port;
         else if (take_flag(arguments, "--attached"))
             attached = true;
-        else if (!take_value(arguments, "--host", &options.host))
+        else if (take_flag(arguments, "--admit-anyone"))
+            options.may_admit_anyone = true;
+        else if (!take_value(arguments, "--host", &options.host) &&
+                 !take_value(arguments, "--tls-certificate", &options.certificate) &&
+                 !take_value(arguments, "--tls-key", &options.key) &&
+                 !take_number(arguments, "--drain-seconds", 0, INT32_MAX / 1000, &drain_seconds))
             take_common_flag(arguments, &engine_options);
     }
+    if (!options.certificate != !options.key)
+        exit_with(EXIT_USAGE, "--tls-certificate and --tls-key go together");
     if (attached)
         read_from_parent(arena, &options, &engine_options);
 
@@ -101,7 +127,8 @@ int run_server(Arguments *arguments) {
     if (server_start(engine, &options, &error, &server) != OK)
         exit_with(EXIT_FAILURE, "%s", error.message);
     announce(&options, server_port(server));
-    wait_for_stop(signals, attached);
+    if (wait_for_stop(signals, attached) == SIGTERM)
+        drain(server, signals, drain_seconds);
 
     alarm(SECONDS_TO_STOP); // a query that does not notice its cancellation must not keep us alive
     server_free(server);

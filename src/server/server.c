@@ -19,6 +19,9 @@ Status server_start(Engine *engine, const ServerOptions *options, Error *error, 
         .host = options->host ? options->host : "127.0.0.1",
         .port = options->port,
         .token = server->token,
+        .certificate = options->certificate,
+        .key = options->key,
+        .may_admit_anyone = options->may_admit_anyone,
         .pool = server->service.pool,
         .methods = connect_methods,
         .method_count = connect_method_count,
@@ -38,6 +41,7 @@ Status server_start(Engine *engine, const ServerOptions *options, Error *error, 
 }
 
 int server_port(const Server *server) { return grpc_port(server->grpc); }
+bool server_drain(Server *server) { return operations_drain(&server->service); }
 void server_stop(Server *server) { grpc_stop(server->grpc); }
 void server_wait(Server *server) { grpc_wait(server->grpc); }
 

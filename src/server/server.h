@@ -9,11 +9,15 @@ typedef struct {
     const char *host;  // a name or address to listen on; NULL for 127.0.0.1
     int port;          // 0 for any free one: see server_port
     const char *token; // when set, every call must carry "authorization: Bearer <token>"
+    const char *certificate, *key; // PEM files, for TLS; or NULL
+    bool may_admit_anyone;         // without a token, on an address other than loopback
 } ServerOptions;
 
 // Listens, and serves on threads of its own. The engine must outlast the server.
 Status server_start(Engine *engine, const ServerOptions *options, Error *error, Server **out);
 int server_port(const Server *server);
+// From now on it starts no execution. Returns whether those that had started are all over.
+bool server_drain(Server *server);
 // Asks the server to stop. Safe from any thread, and from a signal handler.
 void server_stop(Server *server);
 // Returns once server_stop has been called.

@@ -4,6 +4,7 @@
 #include "base/thread.h"
 #include "optimizer/optimizer.h"
 #include "session/commands/command.h"
+#include "session/deadline.h"
 #include "sql/parser.h"
 
 #include <stdlib.h>
@@ -67,11 +68,14 @@ Query *query_new(Session *session) {
     query->ctx.python = session->python;
     query->ctx.canceled = &query->canceled;
     query->ctx.started_at = clock_epoch_microseconds();
+    query->deadline = deadline_new(setting_integer(&query->ctx, "firesteel.query.timeoutSeconds"),
+                                   &query->canceled);
     query->environment = environment_of(query);
     return query;
 }
 
 void query_free(Query *query) {
+    deadline_free(query->deadline);
     Statement_cleanup(&query->statement);
     arena_release(query->ctx.arena);
     janitor_work_ended(query->session->engine->janitor);
@@ -83,10 +87,21 @@ Ctx *query_context(Query *query) { return &query->ctx; }
 
 void query_cancel(Query *query) { atomic_store(&query->canceled, true); }
 
+// To the engine, running out of time looks like any other cancellation.
+static Status name_cause(Query *query, Status status) {
+    Ctx *ctx = &query->ctx;
+    if (status == OK || !deadline_has_passed(query->deadline) ||
+        ctx->error.condition != E_OPERATION_CANCELED)
+        return status;
+    return raise_error(ctx, E_OPERATION_CANCELED,
+                       "The query was stopped after the %s s of firesteel.query.timeoutSeconds.",
+                       setting_text(ctx, "firesteel.query.timeoutSeconds"));
+}
+
 Status query_prepare(Query *query, const Spec *spec) {
     Statement_cleanup(&query->statement);
     query->statement = (Statement){.spec = spec};
-    TRY(statement_advance(query, &query->statement, STAGE_ANALYZED));
+    TRY(name_cause(query, statement_advance(query, &query->statement, STAGE_ANALYZED)));
     query->schema = plan_schema(&query->ctx, query->statement.plan);
     return OK;
 }
@@ -103,8 +118,8 @@ Status query_explain(Query *query, ExplainMode mode, const char **out) {
 }
 
 Status query_next(Query *query, Batch *out) {
-    TRY(statement_advance(query, &query->statement, STAGE_RUNNING));
-    return execution_next(query->statement.execution, out);
+    TRY(name_cause(query, statement_advance(query, &query->statement, STAGE_RUNNING)));
+    return name_cause(query, execution_next(query->statement.execution, out));
 }
 
 Status query_collect(Query *query, Plan *plan, Batch *out) {

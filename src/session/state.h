@@ -111,6 +111,7 @@ struct Query {
     Session *session;
     Environment environment;
     atomic_bool canceled;
+    struct Deadline *deadline; // or NULL
     Statement statement;
     const Type *schema;
     Reads reads;

@@ -2,6 +2,7 @@
 #include "storage/file_system.h"
 
 #include "base/settings.h"
+#include "storage/allowed.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -57,7 +58,7 @@ static Status resolve_remote(Ctx *ctx, Str scheme, const char *path, const char 
     return OK;
 }
 
-Status path_resolve(Ctx *ctx, const char *path, const char **out) {
+static Status normalize(Ctx *ctx, const char *path, const char **out) {
     if (!*path)
         return raise_as(ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED, "A path cannot be empty.");
     Str scheme = path_scheme(path);
@@ -76,6 +77,11 @@ Status path_resolve(Ctx *ctx, const char *path, const char **out) {
     add_parts(&text, path);
     *out = text.length > 0 ? text_finish(&text) : "/";
     return OK;
+}
+
+Status path_resolve(Ctx *ctx, const char *path, const char **out) {
+    TRY(normalize(ctx, path, out));
+    return allowed_check(ctx, *out);
 }
 
 const char *path_join(Ctx *ctx, const char *folder, const char *name) {
@@ -198,6 +204,7 @@ Status storage_sync_folder(Ctx *ctx, const char *folder) {
 
 Status file_open(Ctx *ctx, const char *path, File *out) {
     FileInfo found;
+    TRY(allowed_check(ctx, path)); // a folder that is allowed may hold a link that is not
     if (system_of(path)->open)
         return system_of(path)->open(ctx, path, out);
     TRY(storage_inspect(ctx, path, &found));

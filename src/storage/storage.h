@@ -37,7 +37,8 @@ typedef struct {
 // ---- Paths. Results are in ctx->arena.
 
 // The form that every other function here takes: absolute, and without `file:`, `.`, `..` or
-// spare slashes. An HTTP address stays as it is. Fails for a scheme that has no file system.
+// spare slashes. An HTTP address stays as it is. Fails for a scheme that has no file system, or a
+// place that is not allowed.
 Status path_resolve(Ctx *ctx, const char *path, const char **out);
 const char *path_join(Ctx *ctx, const char *folder, const char *name);
 const char *path_parent(Ctx *ctx, const char *path); // the root is its own

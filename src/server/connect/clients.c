@@ -5,6 +5,7 @@
 
 static const int64_t minute = INT64_C(60000000000);
 enum { OPERATION_IDLE_MINUTES = 5, CLIENT_IDLE_MINUTES = 60 }; // as in Spark
+enum { MOST_CLIENTS = 10000 };
 
 // ---- Ids
 
@@ -31,6 +32,17 @@ static Client *client_with_key(const Service *service, const char *key) {
     while (client && strcmp(client->key, key) != 0)
         client = client->next;
     return client;
+}
+
+static Status check_room(Request *request) {
+    size_t count = 0;
+    for (const Client *client = request->service->clients; client; client = client->next)
+        count++;
+    return count < MOST_CLIENTS
+               ? OK
+               : raise_error(request->ctx, E_COLLECTION_SIZE_LIMIT_EXCEEDED,
+                             "The server has %d sessions already. Stop those that are done.",
+                             MOST_CLIENTS);
 }
 
 static void client_cleanup(void *argument) {
@@ -67,8 +79,10 @@ Status client_find(Request *request, ClientNeed need, const char *observed_id) {
                            id);
     if (!client && need == CLIENT_REQUIRED)
         return raise_error(ctx, E_INVALID_HANDLE__SESSION_NOT_FOUND, "There is no session %s.", id);
-    if (!client)
+    if (!client) {
+        TRY(check_room(request));
         client = client_add(service, key, id, session_new(service->engine));
+    }
     client->used_at = clock_nanoseconds();
     arena_retain(client->arena);
     request->client = client;
@@ -92,6 +106,7 @@ Status handle_clone_session(Request *request) {
     if (service->is_stopping || retired_has(&service->closed, key))
         return raise_error(ctx, E_INVALID_CLONE_SESSION_REQUEST__TARGET_SESSION_ID_ALREADY_CLOSED,
                            "The session %s was closed.", id);
+    TRY(check_room(request));
     Client *clone = client_add(service, key, id, session_clone(request->client->session));
     FOR_EACH (artifact, request->client->artifacts) {
         arena_depend_on(clone->arena, artifact->arena);

@@ -89,6 +89,16 @@ void operations_free(Operation *released) {
     }
 }
 
+bool operations_drain(Service *service) {
+    LOCKED(&service->lock);
+    service->is_draining = true;
+    for (const Client *client = service->clients; client; client = client->next)
+        for (const Operation *at = client->operations; at; at = at->next)
+            if (at->reader)
+                return false;
+    return true;
+}
+
 typedef Operation *Released;
 
 static void Released_cleanup(Released *released) { operations_free(*released); }
@@ -103,12 +113,13 @@ static void operation_cleanup(void *argument) {
 static Operation *operation_add(Request *request, const char *id, Str plan) {
     Client *client = request->client;
     Arena *arena = arena_create(request->service->pool);
-    Operation *operation = NEW(arena, Operation, arena, client, id,
-                               get_ExecutePlanRequest_tags(request->message), hash_bytes(plan),
-                               .query = query_new(client->session), .alone_since = INT64_MAX,
-                               .next = client->operations);
+    Operation *operation =
+        NEW(arena, Operation, arena, client, id, get_ExecutePlanRequest_tags(request->message),
+            hash_bytes(plan), .query = query_new(client->session), .alone_since = INT64_MAX,
+            .next = client->operations);
     Str client_type = str_of(get_ExecutePlanRequest_client_type(request->message));
-    ResultOptions options = {.remembers_sql = str_starts_with(client_type, STR("_SPARK_CONNECT_PYTHON"))};
+    ResultOptions options = {.remembers_sql =
+                                 str_starts_with(client_type, STR("_SPARK_CONNECT_PYTHON"))};
     ProtoList choices = get_ExecutePlanRequest_request_options(request->message);
     FOR_EACH (choice, choices) {
         options.marks_end |=
@@ -276,6 +287,9 @@ static Status find_or_add(Request *request, const char *id, Str plan, Operation 
               : retired_has(&client->released, id))
         return raise_error(request->ctx, E_INVALID_HANDLE__OPERATION_ALREADY_EXISTS,
                            "The operation id %s has been used already.", id);
+    if (!known && request->service->is_draining)
+        return raise_error(request->ctx, E_INVALID_HANDLE__SESSION_CLOSED,
+                           "The server is stopping, and takes no new queries.");
     *out = known ? known : operation_add(request, id, plan);
     arena_retain((*out)->arena);
     return OK;
@@ -360,9 +374,9 @@ Status handle_interrupt(Request *request) {
     LOCKED(&request->service->lock);
     for (Operation *operation = request->client->operations; operation;
          operation = operation->next) {
-        bool is_chosen = kind == INTERRUPT_ALL ||
-                         (kind == INTERRUPT_TAG ? has_tag(operation, tag)
-                                                : strcmp(operation->id, id) == 0);
+        bool is_chosen =
+            kind == INTERRUPT_ALL ||
+            (kind == INTERRUPT_TAG ? has_tag(operation, tag) : strcmp(operation->id, id) == 0);
         if (!is_chosen || operation->is_complete || operation->is_interrupted)
             continue;
         operation->is_interrupted = true;

@@ -26,7 +26,7 @@ typedef struct {
     pthread_cond_t detached; // a call has let go of its operation
     Client *clients;
     RetiredIds closed; // of clients
-    bool is_stopping;
+    bool is_draining, is_stopping;
 } Service;
 
 // A named blob in an arena of its own.
@@ -100,6 +100,8 @@ Status handle_interrupt(Request *request);
 // before `time`, or all for INT64_MAX. They join `released`, to be freed outside the lock.
 void operations_release_idle(Client *client, int64_t time, Operation **released);
 void operations_free(Operation *released);
+// Refuses new operations. Returns whether no call is attached to any of the others.
+bool operations_drain(Service *service);
 
 // ---- The other methods, each in its file
 

@@ -30,6 +30,17 @@ static bool gather_frames(Connection *connection) {
     return true;
 }
 
+// New frames are gathered at the end of the output as usual, and then take their encrypted form.
+static bool gather_encrypted_frames(Connection *connection) {
+    Text *output = &connection->output;
+    size_t start = output->length;
+    bool has_more = tls_is_established(connection->tls) && gather_frames(connection);
+    Str frames = str_slice(text_str(output), start, output->length);
+    output->length = start;
+    connection->is_broken |= !tls_write(connection->tls, frames, output);
+    return has_more;
+}
+
 // Returns whether all of it went.
 static bool write_output(Connection *connection) {
     Text *output = &connection->output;
@@ -49,7 +60,7 @@ static bool write_output(Connection *connection) {
 void connection_flush(Connection *connection, bool may_hold) {
     bool has_more = true, has_room = true;
     while (has_more && has_room && !connection->is_broken) {
-        has_more = gather_frames(connection);
+        has_more = (connection->tls ? gather_encrypted_frames : gather_frames)(connection);
         if (has_more || !may_hold)
             has_room = write_output(connection);
     }
@@ -152,14 +163,29 @@ static bool start_http(Connection *connection) {
 
 // ---- The connection's thread
 
+static bool take_encrypted(Connection *connection, uint8_t bytes[READ_SIZE], size_t received) {
+    if (!tls_take(connection->tls, (Str){(const char *)bytes, received}))
+        return false;
+    ssize_t size;
+    while ((size = tls_read(connection->tls, bytes, READ_SIZE)) > 0)
+        if (nghttp2_session_mem_recv(connection->http, bytes, (size_t)size) < 0)
+            return false;
+    return size == 0;
+}
+
 static void receive(Connection *connection) {
     uint8_t bytes[READ_SIZE];
     ssize_t size = recv(connection->socket, bytes, sizeof bytes, 0);
     if (size < 0 && (errno == EAGAIN || errno == EINTR))
         return;
     LOCKED(&connection->lock);
-    if (size <= 0 || nghttp2_session_mem_recv(connection->http, bytes, (size_t)size) < 0)
+    if (size <= 0)
         connection->is_broken = true;
+    else if (connection->tls)
+        connection->is_broken |= !take_encrypted(connection, bytes, (size_t)size);
+    else
+        connection->is_broken |=
+            nghttp2_session_mem_recv(connection->http, bytes, (size_t)size) < 0;
 }
 
 static void dispatch_ready_calls(Connection *connection) {
@@ -191,6 +217,7 @@ static void close_connection(Connection *connection) {
     while (connection->calls)
         call_close(connection->calls);
     nghttp2_session_del(connection->http);
+    tls_free(connection->tls);
     arena_release(connection->output.arena);
     close(connection->socket);
     close(connection->wake_event);
@@ -221,8 +248,9 @@ void connection_open(GrpcServer *server, int socket) {
         NEW(arena, Connection, server, arena, socket, eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
             PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
             .output = {arena_create(server->options.pool)});
-    if (connection->wake_event < 0 || !start_http(connection) ||
-        !workers_run(server->workers, serve, connection)) {
+    connection->tls = server->identity ? tls_accept(server->identity) : NULL;
+    if (connection->wake_event < 0 || !connection->tls != !server->identity ||
+        !start_http(connection) || !workers_run(server->workers, serve, connection)) {
         close_connection(connection);
         arena_release(arena);
     }

@@ -6,6 +6,7 @@
 
 #include "base/thread.h"
 #include "server/grpc/grpc.h"
+#include "server/grpc/tls.h"
 #include "server/grpc/workers.h"
 
 #include <nghttp2/nghttp2.h>
@@ -16,7 +17,8 @@ struct GrpcServer {
     GrpcOptions options;
     Workers *workers;
     int listener, port;
-    int stop_event; // readable for good once the server is stopping
+    int stop_event;        // readable for good once the server is stopping
+    TlsIdentity *identity; // or NULL
 };
 
 typedef struct {
@@ -27,11 +29,12 @@ typedef struct {
     pthread_mutex_t lock;
     pthread_cond_t progress; // bytes went out, or a call closed
     nghttp2_session *http;
-    GrpcCall *calls;  // those whose streams are open
-    GrpcCall *ready;  // those whose requests have just come in
-    Text output;      // frames that are gathered for one write
-    size_t written;   // of `output`
+    GrpcCall *calls; // those whose streams are open
+    GrpcCall *ready; // those whose requests have just come in
+    Text output;     // frames that are gathered for one write
+    size_t written;  // of `output`
     bool is_broken;
+    Tls *tls; // or NULL; with it, `output` is encrypted
 } Connection;
 
 struct GrpcCall {

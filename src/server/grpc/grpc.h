@@ -1,4 +1,5 @@
-// A gRPC server over cleartext HTTP/2. It moves bytes and knows nothing of their meaning.
+// A gRPC server over HTTP/2, with or without TLS. It moves bytes and knows nothing of their
+// meaning.
 #pragma once
 
 #include "base/context.h"
@@ -29,7 +30,9 @@ typedef struct {
 typedef struct {
     const char *host;
     int port;
-    const char *token; // or NULL
+    const char *token;             // or NULL
+    const char *certificate, *key; // PEM files; NULL for no TLS
+    bool may_admit_anyone;         // on an address other than loopback, with no token
     MemoryPool *pool;
     const GrpcMethod *methods;
     size_t method_count;

@@ -30,15 +30,28 @@ static int listen_at(const struct addrinfo *address) {
     return -1;
 }
 
+typedef union {
+    struct sockaddr any;
+    struct sockaddr_in version_4;
+    struct sockaddr_in6 version_6;
+} Address;
+
 static int bound_port(int listener) {
-    union {
-        struct sockaddr any;
-        struct sockaddr_in version_4;
-        struct sockaddr_in6 version_6;
-    } address = {0};
+    Address address = {0};
     getsockname(listener, &address.any, &(socklen_t){sizeof address});
     return ntohs(address.any.sa_family == AF_INET6 ? address.version_6.sin6_port
                                                    : address.version_4.sin_port);
+}
+
+static bool are_all_loopback(const struct addrinfo *addresses) {
+    for (; addresses; addresses = addresses->ai_next) {
+        const Address *address = (const Address *)addresses->ai_addr;
+        if (addresses->ai_family == AF_INET6
+                ? !IN6_IS_ADDR_LOOPBACK(&address->version_6.sin6_addr)
+                : ntohl(address->version_4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT != IN_LOOPBACKNET)
+            return false;
+    }
+    return true;
 }
 
 static Status open_listener(Ctx *ctx, const GrpcOptions *options, int *out) {
@@ -50,6 +63,12 @@ static Status open_listener(Ctx *ctx, const GrpcOptions *options, int *out) {
     int failure = getaddrinfo(options->host, port, &wanted, &addresses);
     if (failure != 0)
         return raise_cannot_listen(ctx, options, gai_strerror(failure));
+    if (!options->token && !options->may_admit_anyone && !are_all_loopback(addresses)) {
+        freeaddrinfo(addresses);
+        return raise_cannot_listen(ctx, options,
+                                   "whoever could reach it could act as this account. Set "
+                                   "SPARK_CONNECT_AUTHENTICATE_TOKEN, or pass --admit-anyone");
+    }
     *out = -1;
     for (const struct addrinfo *address = addresses; address && *out < 0;
          address = address->ai_next)
@@ -94,6 +113,11 @@ Status grpc_start(Ctx *ctx, const GrpcOptions *options, GrpcServer **out) {
     GrpcServer *server = heap_allocate(sizeof *server);
     *server = (GrpcServer){*options, workers_new(), listener, bound_port(listener),
                            eventfd(0, EFD_CLOEXEC)};
+    if (options->certificate &&
+        tls_identity_load(ctx, options->certificate, options->key, &server->identity) != OK) {
+        grpc_free(server);
+        return FAILED;
+    }
     if (server->stop_event < 0 || !workers_run(server->workers, accept_connections, server)) {
         grpc_free(server);
         return raise_cannot_listen(ctx, options, "the system has no thread or file to spare");
@@ -113,6 +137,7 @@ void grpc_wait(GrpcServer *server) {
 
 void grpc_free(GrpcServer *server) {
     workers_free(server->workers);
+    tls_identity_free(server->identity);
     close(server->listener);
     close(server->stop_event);
     free(server);

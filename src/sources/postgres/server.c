@@ -2,6 +2,7 @@
 
 #include "base/url.h"
 #include "formats/options.h"
+#include "storage/allowed.h"
 
 #include <inttypes.h>
 
@@ -111,6 +112,7 @@ Status server_from_options(Ctx *ctx, SettingList options, Server *out) {
     *out = (Server){.init_statement =
                         name_copy(ctx->arena, options_get(options, "sessionInitStatement"))};
     TRY(read_url(ctx, options_get(options, "url"), out, &properties));
+    TRY(allowed_check(ctx, options_get(options, "url")));
     TRY(refuse_unbuilt(ctx, properties));
     bool wants_tls = false;
     TRY(options_get_flag(ctx, properties, "ssl", &wants_tls));

@@ -43,10 +43,9 @@ static Status read_section(Ctx *ctx, const char *path_variable, const char *name
     FileInfo found;
     if (!path && !home)
         return OK;
-    TRY(path_resolve(
-        ctx, either(path, arena_printf(ctx->arena, "%s/.aws/%s", either(home, ""), name)), &path));
-    if (!path_is_local(path) || storage_inspect(ctx, path, &found) != OK ||
-        found.kind != ENTRY_FILE)
+    path = either(path, arena_printf(ctx->arena, "%s/.aws/%s", either(home, ""), name));
+    if (path_resolve(ctx, path, &path) != OK || !path_is_local(path) ||
+        storage_inspect(ctx, path, &found) != OK || found.kind != ENTRY_FILE)
         return OK;
     AUTO(File) file = {0};
     size_t size = (size_t)MIN(found.size, MOST_PROFILE_BYTES);
