@@ -7,6 +7,7 @@
 #   make bench      races five engines: SUITE=tpch|tpcds|weblog SCALE=1 RACE='--peer duckdb'
 #   make bench-functions    races DuckDB on 30 functions and casts
 #   make bench-formats   races DuckDB and Polars at reading CSV and JSON, and writing Parquet
+#   make guard      a short race that fails if the engine has become slower
 #   make latency    races Apache Spark from start-up, and on a tiny query
 #   make chains     measures the time of one request against the length of its plan
 #   make clients    smoke tests with other PySpark releases, the JVM client, Ibis and Narwhals
@@ -50,7 +51,7 @@ define environment
 @$1/bin/pip install --quiet --disable-pip-version-check -r $2
 endef
 
-.PHONY: all packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
+.PHONY: all guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
 .NOTPARALLEL:
 
 all: packages
@@ -75,6 +76,10 @@ bench-functions: all .venv/ready
 
 bench-formats: all .venv/ready data/tpch-1
 	$(PYTHON) bench/formats.py data/tpch-1
+
+# Scan, aggregation and join queries, which fail it if they lose their lead in the same run.
+guard: all .venv/ready data/tpch-1 $(QUERIES)
+	$(PYTHON) bench/race.py data/tpch-1 $(QUERIES) --peer duckdb --runs 5 --only 'q[01][1369]' --goal 2
 
 latency: all .venv/ready java
 	$(PYTHON) bench/latency.py
@@ -114,6 +119,7 @@ lint: all .venv/ready
 	.venv/bin/mypy
 	$(PYTHON) tools/check_source.py
 	$(PYTHON) tools/function_docs.py build/firesteel | cmp - docs/functions.md || { echo "Run make docs."; exit 1; }
+	$(PYTHON) tools/check_vectorized.py build/firesteel
 	tools/tidy
 
 sanitize: packages .venv/ready servers
@@ -133,6 +139,8 @@ check-all: test clients test-s3 lint sanitize answers data/tpch-0.01 java
 	$(PYTHON) tests/random_queries --binary build/firesteel --count 20000
 	$(PYTHON) bench/servers.py $(PYTHON) tests/random_queries --binary build/firesteel --spark {url} --count 1000
 	KILLS=100 $(PYTHON) -m pytest -q tests/python/test_safe_writes.py -k killed
+	$(PYTHON) tests/bounded_memory.py --binary build/firesteel
+	FAULT_STRIDE=1 build-address/faults_test
 	tools/check-install
 
 clean:

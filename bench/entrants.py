@@ -36,7 +36,9 @@ class Entrant(contextlib.AbstractContextManager["Entrant"]):
         self.opener, self.track, self.caps, self.server = opener, track, caps, server
         self.stack = contextlib.ExitStack()
         self.racer: Racer | None = None
-        self.memory: dict[str, float] = {}  # peak megabytes by process, over the queries it finished
+        self.memory: dict[
+            str, float
+        ] = {}  # peak megabytes by process, over the queries it finished
 
     def __exit__(self, *_: object) -> None:
         self.racer = None
@@ -46,7 +48,8 @@ class Entrant(contextlib.AbstractContextManager["Entrant"]):
         if not self.racer:
             server = self.stack.enter_context(self.server()) if self.server else None
             track = replace(self.track, url=server.url) if server else self.track
-            self.racer = self.stack.enter_context(Racer(self.opener, track, server and server.pid))
+            racer = Racer(self.opener, track, server.pid if server else None)
+            self.racer = self.stack.enter_context(racer)
         return self.racer
 
     def watch(self, racer: Racer, finished: Event, faults: list[str]) -> None:

@@ -100,11 +100,11 @@ def report(times: dict[str, Times], memory: dict[str, dict[str, float]], goal: f
         mean, total, count = speed_up(ours, theirs)
         print(f"{judged} vs {name}: {mean:.2f}x geomean, {total:.2f}x total, {count} queries")
     fastest = {q: min((t for _, peer in others if (t := peer[q])), default=None) for q in ours}
-    if ratios := {q: theirs / mine for q, mine in ours.items() if mine and (theirs := fastest[q])}:
+    if ratios := {q: best / own for q, own in ours.items() if own and (best := fastest[q])}:
         worst = min(ratios, key=lambda query: ratios[query])
         print(
-            f"{judged} vs the fastest peer on each query: {speed_up(ours, fastest)[0]:.2f}x geomean,"
-            f" and at worst {ratios[worst]:.2f}x, on {worst}"
+            f"{judged} vs the fastest peer on each query: {speed_up(ours, fastest)[0]:.2f}x"
+            f" geomean, and at worst {ratios[worst]:.2f}x, on {worst}"
         )
     return all(ours.values()) and speed_up(ours, fastest)[0] >= goal
 
