@@ -12,8 +12,9 @@ from typing import Any
 
 import pandas as pd
 import servers
-from pyspark.sql.connect import functions as F
+from pyspark.sql import functions as F
 from pyspark.sql.connect.session import SparkSession
+from pyspark.sql.types import LongType
 
 
 def functions() -> dict[str, Callable[..., Any]]:
@@ -23,7 +24,7 @@ def functions() -> dict[str, Callable[..., Any]]:
     def vectorized(numbers: pd.Series) -> pd.Series:
         return numbers * 3 % 7
 
-    return {"plain": F.udf(plain, "long"), "pandas": F.pandas_udf(vectorized, "long")}
+    return {"plain": F.udf(plain, LongType()), "pandas": F.pandas_udf(vectorized, LongType())}
 
 
 def measure(server: servers.Server, rows: int, runs: int) -> dict[str, float]:

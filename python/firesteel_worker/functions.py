@@ -79,7 +79,8 @@ def scalar(task: Task, batches: Batches) -> Batches:
 def iterable(result: Any, of: str) -> Iterator[Any]:
     if not hasattr(result, "__iter__"):
         raise wrong_return_type(f"iterator of {of}", type(result).__name__)
-    return iter(result)
+    items: Iterator[Any] = iter(result)
+    return items
 
 
 def iterate(task: Task, batches: Batches) -> Batches:

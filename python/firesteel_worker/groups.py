@@ -77,7 +77,7 @@ def map_partition(task: Task, batches: Batches) -> Batches:
         if not isinstance(result, pa.RecordBatch):
             actual = type(result).__name__
             raise wrong_return_type("iterator of pyarrow.RecordBatch", f"iterator of {actual}")
-        yield result
+        yield result.select(range(min(result.num_columns, len(declared))))  # spare ones are ignored
 
 
 def in_batches(structs: pa.StructArray, rows: int) -> Iterator[pa.StructArray]:

@@ -15,6 +15,7 @@ from typing import NoReturn
 from firesteel_worker.channel import KILLED, Channel, EngineGone
 
 PR_SET_PDEATHSIG = 1
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 # What is missing here is reported by the first task that needs it.
 PRELOADED = ("pyarrow.compute", "pandas", "firesteel_worker.worker", "pyspark.sql.conversion")
@@ -114,7 +115,16 @@ class Host:
                 os.wait()
 
 
+def keep_freed_memory() -> None:
+    """Otherwise malloc hands each batch's pages back, and the next batch faults them in again."""
+    with contextlib.suppress(AttributeError):  # only glibc has it
+        configure = ctypes.CDLL(None).mallopt
+        configure(M_TRIM_THRESHOLD, 64 << 20)
+        configure(M_MMAP_THRESHOLD, 16 << 20)
+
+
 def main(control: int) -> NoReturn:
+    keep_freed_memory()
     gc.disable()
     for name in PRELOADED:
         with contextlib.suppress(ImportError):

@@ -1,5 +1,6 @@
 #include "optimizer/estimate.h"
 
+#include "eval/python.h"
 #include "optimizer/build.h"
 #include "optimizer/properties.h"
 #include "plan/rewrite.h"
@@ -80,7 +81,7 @@ static ColumnEstimate estimate_aggregate_result(Estimator *estimator, const Plan
 
 static ColumnEstimate estimate_united(Estimator *estimator, const Plan *plan, size_t index) {
     ColumnEstimate all = {.has_range = true, .low = INFINITY, .high = -INFINITY};
-    FOR_EACH(input, plan->inputs) { // branches mostly draw on the same values
+    FOR_EACH (input, plan->inputs) { // branches mostly draw on the same values
         ColumnEstimate part = estimate_column(estimator, *input, (*input)->output.items[index].id);
         all.distinct = MAX(all.distinct, part.distinct) + (part.domain == 1);
         all.domain = MAX(all.distinct, MAX(all.domain, part.domain));
@@ -109,27 +110,24 @@ static ColumnEstimate estimate_made(Estimator *estimator, const Plan *plan, size
     if (with)
         return estimate_shared(estimator, plan_left(with), index);
     switch (plan->kind) {
-    case PLAN_SCAN:
-        return estimate_stored(estimator->ctx, plan, plan->output.items[index].id);
+    case PLAN_SCAN: return estimate_stored(estimator->ctx, plan, plan->output.items[index].id);
     case PLAN_RANGE:
         return of_range(plan->estimated_rows, (double)MIN(plan->range.start, plan->range.end),
                         (double)MAX(plan->range.start, plan->range.end));
     case PLAN_AGGREGATE:
         return estimate_aggregate_result(estimator, plan, plan->exprs.items[index]);
-    case PLAN_EXPAND:
-        return estimate_operand(estimator, plan, plan->exprs.items[index]);
-    case PLAN_UNION:
-        return estimate_united(estimator, plan, index);
+    case PLAN_EXPAND: return estimate_operand(estimator, plan, plan->exprs.items[index]);
+    case PLAN_UNION: return estimate_united(estimator, plan, index);
     default:
-        return of_distinct(plan->output.items[index].type->kind == TYPE_BOOLEAN ? 2
-                                                                                : plan->estimated_rows);
+        return of_distinct(
+            plan->output.items[index].type->kind == TYPE_BOOLEAN ? 2 : plan->estimated_rows);
     }
 }
 
 // A key that survives a join is among the other side's values.
 static void narrow_by_join(Estimator *estimator, const Plan *join, ColumnId id,
                            ColumnEstimate *estimate) {
-    FOR_EACH(conjunct, join->exprs)
+    FOR_EACH (conjunct, join->exprs)
         for (size_t side = 0; side < 2 && expr_role(*conjunct) == ROLE_EQUAL; side++)
             if (expr_is_column(expr_input(*conjunct, side), id) &&
                 expr_input(*conjunct, 1 - side)->kind == EXPR_COLUMN) {
@@ -157,7 +155,8 @@ ColumnEstimate estimate_column(Estimator *estimator, const Plan *plan, ColumnId 
         estimate.distinct = distinct_after_thinning(estimate.distinct, rows, plan->estimated_rows);
     if (plan_is_join(plan, JOIN_INNER) || plan_is_join(plan, JOIN_SEMI))
         narrow_by_join(estimator, plan, id, &estimate);
-    if (plan->kind == PLAN_JOIN && (input == plan_left(plan) ? join_pads_left : join_pads_right)(plan->join.kind))
+    if (plan->kind == PLAN_JOIN &&
+        (input == plan_left(plan) ? join_pads_left : join_pads_right)(plan->join.kind))
         estimate.null_fraction = MAX(estimate.null_fraction, padded_fraction);
     estimate.distinct = MIN(estimate.distinct, plan->estimated_rows);
     return estimate;
@@ -168,7 +167,7 @@ ColumnEstimate estimate_operand(Estimator *estimator, const Plan *plan, const Ex
     expr_collect_columns(estimator->ctx->arena, expr, &read);
     if (read.count == 0 && expr_is_deterministic(expr))
         return of_distinct(1);
-    FOR_EACH(input, plan->inputs) {
+    FOR_EACH (input, plan->inputs) {
         if (read.count == 0 || !columns_have((*input)->output, read.items[0].id))
             continue;
         if (read.count > 1)
@@ -215,7 +214,7 @@ static Matches count_matches(Estimator *estimator, const Plan *join) {
     const Plan *left = plan_left(join), *right = plan_right(join);
     double divisor = 1, widest = 1, matched = 1;
     ExprList others = {0};
-    FOR_EACH(conjunct, join->exprs) {
+    FOR_EACH (conjunct, join->exprs) {
         JoinKey key;
         if (!join_key_of(join, *conjunct, &key)) {
             list_push(estimator->ctx->arena, &others, *conjunct);
@@ -293,9 +292,10 @@ static double count_leaf_rows(Estimator *estimator, const Plan *plan) {
     if (plan->kind == PLAN_SCAN)
         return table_rows(estimator->ctx, plan);
     if (plan->kind == PLAN_RANGE)
-        return ceil(((double)plan->range.end - (double)plan->range.start) / (double)plan->range.step);
+        return ceil(((double)plan->range.end - (double)plan->range.start) /
+                    (double)plan->range.step);
     if (plan->kind == PLAN_VALUES)
-        FOR_EACH(batch, plan->values)
+        FOR_EACH (batch, plan->values)
             rows += (double)batch->count;
     const Plan *with =
         plan->kind == PLAN_REFERENCE ? map_get_id(&estimator->shared, plan->shared.id) : NULL;
@@ -307,16 +307,12 @@ static double count_rows(Estimator *estimator, const Plan *plan) {
         return count_leaf_rows(estimator, plan);
     double rows = plan_input(plan)->estimated_rows;
     switch (plan->kind) {
-    case PLAN_FILTER:
-        return rows * estimate_selectivity(estimator, plan, plan->exprs);
-    case PLAN_JOIN:
-        return count_joined(estimator, plan);
+    case PLAN_FILTER: return rows * estimate_selectivity(estimator, plan, plan->exprs);
+    case PLAN_JOIN: return count_joined(estimator, plan);
     case PLAN_AGGREGATE:
         return count_combinations(estimator, plan, (ExprList){plan->exprs.items, plan->key_count});
-    case PLAN_EXPAND:
-        return rows * (double)plan->exprs.count / (double)plan->output.count;
-    case PLAN_SORT:
-        return plan->sort.limit < 0 ? rows : MIN(rows, (double)plan->sort.limit);
+    case PLAN_EXPAND: return rows * (double)plan->exprs.count / (double)plan->output.count;
+    case PLAN_SORT: return plan->sort.limit < 0 ? rows : MIN(rows, (double)plan->sort.limit);
     case PLAN_LIMIT:
         rows -= (double)plan->limit.offset;
         return plan->limit.count < 0 ? rows : MIN(rows, (double)plan->limit.count);
@@ -325,15 +321,11 @@ static double count_rows(Estimator *estimator, const Plan *plan) {
             rows += plan->inputs.items[i]->estimated_rows;
         return rows;
     case PLAN_GENERATE:
-        return rows * rows_per_generator;
-    case PLAN_SAMPLE:
-        return rows * (plan->sample.upper - plan->sample.lower);
-    case PLAN_WITH:
-        return plan_right(plan)->estimated_rows;
-    case PLAN_RECURSIVE:
-        return rows * rounds_per_recursion;
-    default:
-        return rows;
+        return expr_runs_python(plan->exprs.items[0]) ? rows : rows * rows_per_generator;
+    case PLAN_SAMPLE: return rows * (plan->sample.upper - plan->sample.lower);
+    case PLAN_WITH: return plan_right(plan)->estimated_rows;
+    case PLAN_RECURSIVE: return rows * rounds_per_recursion;
+    default: return rows;
     }
 }
 

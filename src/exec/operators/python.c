@@ -3,9 +3,16 @@
 #include "eval/evaluator.h"
 #include "exec/store.h"
 
+// Some rows of one of the store's batches.
+typedef struct {
+    size_t batch, start, count;
+} Piece;
+
+typedef LIST(Piece) PieceList;
+
 // Rows that are to be one run.
 typedef struct {
-    BatchList batches;
+    PieceList pieces;
     uint32_t partition;
 } Share;
 
@@ -13,7 +20,7 @@ typedef struct {
     PythonRunner *runner;
     Evaluator *evaluator;
     const Share *share; // the morsel's, if the input was dealt out
-    size_t next_batch;  // of those
+    size_t next_piece;  // of those
     bool is_running;
     uint32_t partition;
     Batch sent; // from the current input; it has no rows between inputs
@@ -23,6 +30,7 @@ typedef struct {
     PythonTask task;
     ExprList sent; // the columns that are passed on, then the arguments
     ColumnList input;
+    const Store *store;
     LIST(Share) shares;
     uint32_t first_partition;
     Lane *lanes; // one for each worker
@@ -101,14 +109,17 @@ static Status shares_start(Task *task, size_t *morsel_count) {
 static Status shares_begin(Task *task, size_t morsel) {
     Lane *lane = lane_of(task);
     lane->share = &((Feed *)task->shared)->shares.items[morsel];
-    lane->next_batch = 0;
+    lane->next_piece = 0;
     return OK;
 }
 
 static Status shares_next(Task *task, Batch *out) {
     Lane *lane = lane_of(task);
-    BatchList batches = lane->share->batches;
-    *out = lane->next_batch < batches.count ? batches.items[lane->next_batch++] : (Batch){0};
+    if (lane->next_piece == lane->share->pieces.count)
+        return OK;
+    Piece piece = lane->share->pieces.items[lane->next_piece++];
+    TRY(store_batch(task, ((Feed *)task->shared)->store, piece.batch, out));
+    *out = batch_slice(task->scratch, out, piece.start, piece.count);
     out->partition = lane->share->partition;
     return OK;
 }
@@ -122,21 +133,24 @@ static Share *partition_share(Arena *arena, Feed *feed, size_t partition) {
     return &feed->shares.items[partition];
 }
 
-static void share_partitions(Arena *arena, Feed *feed, const Store *store, size_t count) {
+static void share_partitions(Arena *arena, Feed *feed, size_t count) {
+    BatchList batches = feed->store->batches;
     partition_share(arena, feed, MAX(count, 1) - 1);
-    FOR_EACH (batch, store->batches) {
-        Share *share = partition_share(arena, feed, batch->partition);
-        list_push(arena, &share->batches, *batch);
+    for (size_t i = 0; i < batches.count; i++) {
+        Share *share = partition_share(arena, feed, batches.items[i].partition);
+        list_push(arena, &share->pieces, {i, 0, batches.items[i].count});
     }
 }
 
-static void share_groups(Arena *arena, Feed *feed, const Store *store, size_t workers) {
+static void share_groups(Arena *arena, Feed *feed, size_t workers) {
     enum { SHARES_PER_WORKER = 8 };
-    size_t size = store->row_count / (SHARES_PER_WORKER * workers) + 1;
-    FOR_EACH (batch, store->batches) {
+    BatchList batches = feed->store->batches;
+    size_t size = feed->store->row_count / (SHARES_PER_WORKER * workers) + 1;
+    for (size_t i = 0; i < batches.count; i++) {
+        const Batch *batch = &batches.items[i];
         for (size_t start = 0; start < batch->count; start += size) {
-            Batch part = batch_slice(arena, batch, start, MIN(size, batch->count - start));
-            list_push(arena, &feed->shares, {LIST_OF(arena, BatchList, part), batch->partition});
+            Piece piece = {i, start, MIN(size, batch->count - start)};
+            list_push(arena, &feed->shares, {LIST_OF(arena, PieceList, piece), batch->partition});
         }
     }
 }
@@ -165,12 +179,13 @@ static Status run_through_python(Job *job, Operator *self, Stage *into) {
         return operator_run_transform(job, self, transform, into);
     Arena *arena = job_context(job)->arena;
     Operator *input = operator_input(self);
-    AUTO(Store) store = store_new(job);
+    AUTO(Store) store = store_new_spilling(job, &self->metrics);
+    feed.store = &store;
     TRY(store_fill(job, self, input, (ExprList){0}, &store));
     if (feed.task.unit == PYTHON_PARTITION)
-        share_partitions(arena, &feed, &store, input->properties.partition_count);
+        share_partitions(arena, &feed, input->properties.partition_count);
     else
-        share_groups(arena, &feed, &store, job_workers(job));
+        share_groups(arena, &feed, job_workers(job));
     feed.first_partition = stage_sink(into)->first_partition;
     AUTO(Stage) stage = stage_of_transform(job, transform, into, &self->metrics);
     return job_run_pipeline(job, (Source){&shares_ops, &feed}, NULL, &stage);

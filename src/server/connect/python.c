@@ -71,8 +71,6 @@ static Status add_keys(Translator *translator, ProtoList keys, Spec *map) {
 }
 
 Status translate_map_partitions(Translator *translator, Proto *map, Spec **out) {
-    if (get_MapPartitions_is_barrier(map))
-        return raise_not_built(translator->ctx, "Barrier execution");
     return translate_map(translator, get_MapPartitions_input(map), get_MapPartitions_func(map),
                          out);
 }
