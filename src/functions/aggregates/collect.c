@@ -51,7 +51,12 @@ static const View *set_order(Call *call, const Span *spans) {
     return vector_encode_keys(scratch, columns, NULL, COUNT_OF(columns), values->count);
 }
 
-// Only a window's frames can still hold duplicates.
+// Scala finds no NaN equal to another.
+static bool is_nan(const Vector *values, size_t row) {
+    return type_is_floating(values->type) && isnan(vector_double(values, row));
+}
+
+// Only floating-point values and a window's frames can still hold duplicates.
 static Status set_finish(Call *call, States states) {
     const Span *spans;
     TRY(collection_gather(call, states, &spans));
@@ -60,7 +65,8 @@ static Status set_finish(Call *call, States states) {
     for (size_t set = 0; set < call->count; set++) {
         const uint32_t *rows = span_sort(call->scratch, keys, spans[set]), start = count;
         for (size_t i = 0; i < spans[set].length; i++)
-            if (i == 0 || !view_equal(keys[rows[i]], keys[rows[i - 1]]))
+            if (i == 0 || !view_equal(keys[rows[i]], keys[rows[i - 1]]) ||
+                is_nan(call->arguments[0], rows[i]))
                 kept[count++] = rows[i];
         ((Span *)call->result->data)[set] = (Span){start, count - start};
     }
@@ -71,6 +77,11 @@ static Status set_finish(Call *call, States states) {
 
 static Status bind_set(Binding *binding) {
     const Type *type = binding->arguments[0].type;
+    if (type_is_floating(type)) { // DISTINCT would lose the sign of zero
+        Function *entry = arena_copy(binding->ctx->arena, binding->function, sizeof *entry);
+        entry->flags &= ~(unsigned)IGNORES_DUPLICATES;
+        binding->function = entry;
+    }
     if (type_contains(type, TYPE_MAP) || type_has_collation(type))
         return raise_error(binding->ctx, E_DATATYPE_MISMATCH__UNSUPPORTED_INPUT_TYPE,
                            "`collect_set` cannot take maps or collated strings, as in %s.",
