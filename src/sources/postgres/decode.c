@@ -3,9 +3,9 @@
 #include "types/calendar.h"
 #include "types/decimal.h"
 
-// PostgreSQL counts from the year 2000. Spark reads its infinities as the ends of the years 1 to
+// PostgreSQL counts from the year 2000. Spark reads its infinities as 0001-01-03 and the end of
 // 9999.
-enum { DAYS_TO_2000 = 10957, FIRST_DAY = -719162, LAST_DAY = 2932896 };
+enum { DAYS_TO_2000 = 10957, FIRST_DAY = -719160, LAST_DAY = 2932896 };
 
 typedef struct {
     Ctx *ctx;

@@ -84,7 +84,8 @@ static Mapping map_scalar(const Mapper *mapper, uint32_t oid, int modifier) {
     case OID_TIME:
         return mapper->prefers_ntz
                    ? (Mapping){&type_timestamp_ntz, "(date '1970-01-01' + ", ")"}
-                   : (Mapping){&type_timestamp, "(date '1970-01-01' + ", ")::timestamptz"};
+                   : (Mapping){&type_timestamp, "date_trunc('milliseconds', date '1970-01-01' + ",
+                               ")::timestamptz"};
     case OID_TIMETZ: return (Mapping){&type_timestamp, "(date '1970-01-01' + ", ")"};
     case OID_BIT:
         return modifier == 1 ? (Mapping){&type_boolean, "(", " = B'1')"}
