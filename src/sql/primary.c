@@ -167,10 +167,11 @@ static SpecExpr *parse_operand(Parser *parser) {
 
 // ---- Suffixes
 
-// Returns the key. As in Spark, a dot in a quoted name still parts two keys.
+// Returns the last key. As in Spark, a dot in a quoted name still parts two keys.
 static const char *add_path_key(Text *path, const char *key, bool in_brackets) {
     text_printf(path, !in_brackets ? ".%s" : strchr(key, '\'') ? "[\"%s\"]" : "['%s']", key);
-    return key;
+    const char *dot = in_brackets ? NULL : strrchr(key, '.');
+    return dot ? dot + 1 : key;
 }
 
 // After the colon of v:a.b[0]['c']. The value goes by the name of the last key.
