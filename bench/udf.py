@@ -18,13 +18,11 @@ from pyspark.sql.types import LongType
 
 
 def functions() -> dict[str, Callable[..., Any]]:
-    def plain(number: int) -> int:
-        return number * 3 % 7
-
     def vectorized(numbers: pd.Series) -> pd.Series:
         return numbers * 3 % 7
 
-    return {"plain": F.udf(plain, LongType()), "pandas": F.pandas_udf(vectorized, LongType())}
+    batched = F.pandas_udf(vectorized, LongType())  # type: ignore[attr-defined]
+    return {"plain": F.udf(lambda number: number * 3 % 7, LongType()), "pandas": batched}
 
 
 def measure(server: servers.Server, rows: int, runs: int) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""Python table functions and data sources. Each test passes on Apache Spark 4.1.2 too."""
+"""Python table functions and data sources. The expected answers are Apache Spark 4.1.2's."""
 
 import json
 
@@ -37,7 +37,7 @@ def test_table_arguments_are_partitioned_and_ordered(spark):
         def __init__(self):
             self.ids = []
 
-        def eval(self, row, tag):
+        def eval(self, tag, row):
             self.ids.append(row["id"])
             self.tag = tag
             if len(self.ids) == 3:
@@ -47,12 +47,12 @@ def test_table_arguments_are_partitioned_and_ordered(spark):
             yield self.ids, self.tag
 
     spark.udtf.register("gather", Gather)
-    call = "SELECT * FROM gather(TABLE(SELECT * FROM range(8)) {} ORDER BY id DESC, 't')"
+    call = "SELECT * FROM gather('t', TABLE(SELECT * FROM range(8)) {} ORDER BY id DESC)"
     assert rows(spark.sql(call.format("WITH SINGLE PARTITION"))) == [([7, 6, 5], "t")]
     by_parity = [([6, 4, 2], "t"), ([7, 5, 3], "t")]
     assert sorted(rows(spark.sql(call.format("PARTITION BY id % 2")))) == by_parity
     table = spark.range(4).asTable().partitionBy(F.col("id") > 0).orderBy("id")
-    assert sorted(rows(Gather(table, F.lit("u")))) == [([0], "u"), ([1, 2, 3], "u")]
+    assert sorted(rows(Gather(F.lit("u"), table))) == [([0], "u"), ([1, 2, 3], "u")]
 
 
 def test_analyze_decides_the_schema_and_the_partitions(spark):

@@ -177,3 +177,11 @@ def test_an_archives_member_cannot_leave_the_folder(spark, tmp_path):
     spark.addArtifacts(str(tmp_path / "climbs.tar"), archive=True)
     with pytest.raises(PythonException, match="would leave its folder"):
         call(spark, lambda: "")
+
+
+def test_partitions_and_groups_may_come_from_disk(spark):
+    spark.conf.set("firesteel.spill.always", True)
+    numbers = spark.range(0, 9000, 1, 3).selectExpr("id % 50 AS k", "string(id) AS text")
+    mapped = numbers.mapInArrow(lambda batches: batches, numbers.schema)
+    grouped = mapped.groupBy("k").applyInArrow(lambda table: table, "k long, text string")
+    assert grouped.selectExpr("sum(int(text))").first()[0] == sum(range(9000))
