@@ -281,8 +281,8 @@ static Expr *string_operand(const Binding *binding, size_t index, Expr *value) {
     Ctx *ctx = binding->ctx;
     EvalMode mode = binding->mode == MODE_TRY ? MODE_TRY : session_mode(ctx);
     const Type *type = binding->arguments[index].type;
-    if (ctx->settings->ansi && binding->function->kernel && binding->count == 2 &&
-        type->kind == TYPE_DOUBLE && type_is_integral(binding->arguments[1 - index].given))
+    const Argument *other = &binding->arguments[binding->count == 2 ? 1 - index : index];
+    if (ctx->settings->ansi && type_is_integral(other->given) && other->type->kind == TYPE_DOUBLE)
         value = cast_new(ctx, value, &type_bigint, mode);
     return cast_new(ctx, value, type, mode);
 }

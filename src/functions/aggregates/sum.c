@@ -1,4 +1,4 @@
-// sum and avg. Integers, decimals and intervals add up exactly in 128 bits, and are checked once.
+// sum and avg. Integers and decimals add up exactly in 128 bits, and are checked once.
 #include "functions/aggregate.h"
 #include "types/decimal.h"
 
@@ -34,9 +34,22 @@ INLINE bool add_exactly(ExactSum *total, int128_t value, int64_t count) {
 
 INLINE bool add_wide(Row row, void *state) { return add_exactly(state, ARG(int128_t, row, 0), 1); }
 
+// A sum of intervals must fit at every step, as in Spark.
+INLINE bool add_interval(Row row, void *state) {
+    ExactSum *total = state;
+    add_integer(row, total);
+    if (unlikely(total->sum != shape_wrap(row.shape, (uint64_t)total->sum)))
+        total->count = OVERFLOWED;
+    return true;
+}
+
 static Status exact_update(Call *call, States states) {
     const Vector *values = call->arguments[0];
     size_t size = sizeof(ExactSum);
+    if (values->type->kind == TYPE_YEAR_MONTH)
+        return update_states(call, states, add_interval, SHAPE_INT32);
+    if (values->type->kind == TYPE_DAY_TIME)
+        return update_states(call, states, add_interval, SHAPE_INT64);
     switch (values->encoding == ENCODING_NARROW ? LAYOUT_INT64 : values->type->layout) {
     case LAYOUT_INT8: return update_small_states(call, states, add_integer, SHAPE_INT8, size);
     case LAYOUT_INT16: return update_small_states(call, states, add_integer, SHAPE_INT16, size);
@@ -83,7 +96,7 @@ INLINE bool interval_result(Row row, void *state) {
     const ExactSum *total = state;
     if (total->count == 0)
         return put_null(row);
-    if (total->sum != shape_wrap(row.shape, (uint64_t)total->sum))
+    if (total->count < 0 || total->sum != shape_wrap(row.shape, (uint64_t)total->sum))
         return row_raise(row, E_INTERVAL_ARITHMETIC_OVERFLOW__WITHOUT_SUGGESTION,
                          "The sum of the intervals overflows.");
     int128_t result = total->sum;

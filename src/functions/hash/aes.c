@@ -51,8 +51,9 @@ static const CipherMode *find_mode(Str name, Str padding) {
     return NULL;
 }
 
-static Status read_recipe(Row row, Str iv, Recipe *out) {
+static Status read_recipe(Row row, bool encrypts, Recipe *out) {
     Call *call = row.call;
+    Str iv = encrypts ? arg_str(row, 4) : STR("");
     Str name = arg_str(row, 2), padding = arg_str(row, 3);
     *out = (Recipe){find_mode(name, padding), arg_str(row, 1), iv,
                     arg_str(row, call->argument_count - 1)};
@@ -72,9 +73,11 @@ static Status read_recipe(Row row, Str iv, Recipe *out) {
         return raise_aes(call, E_INVALID_PARAMETER_VALUE__AES_IV_LENGTH,
                          "The initialization vector of AES-%s has %zu bytes, but this one has %zu.",
                          mode->name, mode->iv_size, iv.length);
-    if (out->associated.length > 0 && mode->tag_size == 0)
+    if (out->associated.length > 0 && mode->tag_size == 0 && encrypts)
         return raise_aes(call, E_UNSUPPORTED_FEATURE__AES_MODE_AAD,
                          "AES-%s takes no associated data.", mode->name);
+    if (mode->tag_size == 0)
+        out->associated = STR("");
     return OK;
 }
 
@@ -131,7 +134,7 @@ static bool fail_crypto(Row row, const char *reason) {
 
 static bool encrypt_row(Row row) {
     Recipe recipe;
-    if (read_recipe(row, arg_str(row, 4), &recipe) != OK)
+    if (read_recipe(row, true, &recipe) != OK)
         return false;
     Str input = arg_str(row, 0);
     size_t length = recipe.mode->iv_size;
@@ -149,7 +152,7 @@ static bool encrypt_row(Row row) {
 
 static bool decrypt_row(Row row) {
     Recipe recipe;
-    if (read_recipe(row, STR(""), &recipe) != OK)
+    if (read_recipe(row, false, &recipe) != OK)
         return row.call->mode == MODE_TRY && put_null(row);
     Str input = arg_str(row, 0);
     const CipherMode *mode = recipe.mode;
