@@ -76,6 +76,8 @@ def main(binary, spark_url):
                 spark.sql(TABLE).write.option("parquet.bloom.filter.enabled", True).parquet(path)
                 for reader, other in sessions.items():
                     summaries[writer, reader] = summary(other, path)
+            for spark in sessions.values():
+                spark.stop()
             for (writer, reader), seen in summaries.items():
                 agrees = seen == summaries["Spark", "Spark"]
                 failures += not agrees
