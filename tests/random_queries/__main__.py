@@ -30,10 +30,11 @@ def describe(answer: Table | Failure, other: Table | Failure) -> str:
     return f"{len(answer.rows)} rows, of which only here: {sorted(extra.elements())[:5]}"
 
 
-def verdict(actual: Table | Failure, expected: Table | Failure) -> str:
-    """The generator does not know every form of correlation that Spark refuses."""
+def verdict(actual: Table | Failure, expected: Table | Failure, is_spark: bool) -> str:
+    """The generator does not know every form of correlation that Spark refuses, or fails on."""
     if isinstance(expected, Failure):
-        return "refused" if expected.exception == "AnalysisException" else "different"
+        gave_up = is_spark and expected.condition == "INTERNAL_ERROR"
+        return "refused" if gave_up or expected.exception == "AnalysisException" else "different"
     same = isinstance(actual, Table) and sorted(actual.rows) == sorted(expected.rows)
     return "same" if same else "different"
 
@@ -58,7 +59,7 @@ def compare(
             actual, expected = (session.run(sql) for session in sessions)
         except ServerLost as lost:
             raise ServerLost(f"seed {seed}: {sql}\n{lost}") from None
-        outcome = verdict(actual, expected)
+        outcome = verdict(actual, expected, spark is not None)
         tally[outcome] += 1
         if outcome == "different" and tally[outcome] <= shown:
             print(f"seed {seed}: {sql}")
