@@ -3,6 +3,7 @@
 import contextlib
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from pyspark.sql.connect.session import SparkSession
 
 os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
 os.environ["TZ"] = "UTC"
+os.environ["PYSPARK_PYTHON"] = sys.executable
 os.environ["FIRESTEEL_BINARY"] = str(find_program())  # absolute, for tests that change folder
 os.environ["PYTHONPATH"] = str(Path(__file__).resolve().parents[2] / "python")
 

@@ -112,10 +112,9 @@ def test_sigterm_lets_running_queries_finish(program, tmp_path):
     gate = tmp_path / "gate"
     os.mkfifo(gate)
     command = [program, "server", "--port", "0"]
-    environment = os.environ | {"PYSPARK_PYTHON": sys.executable}
     with (
         ThreadPoolExecutor(1) as pool,
-        subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as server,
+        subprocess.Popen(command, stdout=subprocess.PIPE) as server,
     ):
         spark = connect(server.stdout.readline().split()[-1].decode())
         running = pool.submit(spark.range(1).select(udf(lambda _: gate.read_text())("id")).collect)
