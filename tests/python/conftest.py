@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from firesteel.engine import find_program
+from pyspark.sql.connect.client.reattach import ExecutePlanResponseReattachableIterator
 from pyspark.sql.connect.session import SparkSession
 
 os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
@@ -18,6 +19,17 @@ os.environ["PYTHONPATH"] = str(Path(__file__).resolve().parents[2] / "python")
 
 # The garbage collector may run this inside PySpark's thread pool, which it then waits for forever.
 del SparkSession.__del__
+
+
+# PySpark waits for that pool holding a lock, which a finalizer that runs in the pool may need.
+def shut_pool_without_lock(cls):
+    with cls._lock:
+        pool, cls._release_thread_pool_instance = cls._release_thread_pool_instance, None
+    if pool:
+        pool.shutdown()
+
+
+ExecutePlanResponseReattachableIterator.shutdown = classmethod(shut_pool_without_lock)
 
 
 @pytest.fixture(scope="session")
