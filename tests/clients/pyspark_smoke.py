@@ -65,7 +65,6 @@ sales.cache().createOrReplaceTempView("sales")
 assert spark.catalog.isCached("sales") and spark.catalog.tableExists("sales")
 assert rows(spark.sql("SELECT id FROM sales WHERE item = :item", {"item": "jam"})) == [(3,)]
 assert rows(spark.sql("SELECT ? + 1", [1])) == [(2,)]
-assert rows(spark.sql("SELECT max(id) FROM {frame}", frame=sales)) == [(3,)]
 assert "sales" in [table.name for table in spark.catalog.listTables()]
 assert [column.name for column in spark.catalog.listColumns("sales")] == sales.columns
 assert spark.sql("SHOW TABLES").count() >= 1
@@ -88,6 +87,7 @@ assert rows(other.select(F.udf(lambda n: n * 2, "long")("id"))) == [(0,), (2,), 
 assert rows(other.select(F.pandas_udf(lambda n: n + 1, "long")("id"))) == [(1,), (2,), (3,)]
 
 if hasattr(sales, "scalar"):  # from 4.0
+    assert rows(spark.sql("SELECT max(id) FROM {frame}", frame=sales)) == [(3,)]
     assert sales.localCheckpoint().count() == 3
     assert rows(other.filter(F.col("id") > other.agg(F.avg("id")).scalar())) == [(2,)]
 

@@ -180,6 +180,7 @@ static const struct {
 
 Status handle_analyze_plan(Request *request) {
     request_start_query(request);
+    request->client_type = get_AnalyzePlanRequest_client_type(request->message);
     arena_depend_on(request->ctx->arena, request->arena);
     for (size_t i = 0; i < COUNT_OF(questions); i++) {
         Proto *question = questions[i].get(request->message);

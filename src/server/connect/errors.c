@@ -161,8 +161,19 @@ static void put_error_info(Text *out, const Report *report, const char *id) {
     put_metadata(out, "errorId", id);
 }
 
+// Given the condition of such an error, the JVM client words it anew from parameters that we do not
+// have, fails at that, and throws another class.
+static bool would_be_reworded(const Request *request) {
+    Exception exception = request->ctx->error.exception;
+    return (exception == EXCEPTION_ANALYSIS || exception == EXCEPTION_PARSE) &&
+           request->client_type &&
+           str_starts_with(str_of(request->client_type), STR("_SPARK_CONNECT_SCALA"));
+}
+
 void request_fail(Request *request) {
     Report report = report_of(request->arena, &request->ctx->error);
+    if (would_be_reworded(request))
+        report.condition = NULL;
     Str message = shortened(request->arena, report.message);
     // An id makes the client call again, so there is one only when that would tell it more.
     const char *id = NULL;

@@ -117,9 +117,9 @@ static Operation *operation_add(Request *request, const char *id, Str plan) {
         NEW(arena, Operation, arena, client, id, get_ExecutePlanRequest_tags(request->message),
             hash_bytes(plan), .query = query_new(client->session), .alone_since = INT64_MAX,
             .next = client->operations);
-    Str client_type = str_of(get_ExecutePlanRequest_client_type(request->message));
-    ResultOptions options = {.remembers_sql =
-                                 str_starts_with(client_type, STR("_SPARK_CONNECT_PYTHON"))};
+    request->client_type = get_ExecutePlanRequest_client_type(request->message);
+    ResultOptions options = {.remembers_sql = str_starts_with(str_of(request->client_type),
+                                                              STR("_SPARK_CONNECT_PYTHON"))};
     ProtoList choices = get_ExecutePlanRequest_request_options(request->message);
     FOR_EACH (choice, choices) {
         options.marks_end |=

@@ -64,7 +64,8 @@ typedef struct {
     Ctx *ctx;     // the query's, once there is one
     Proto *message;
     const char *user_id, *session_id;
-    Client *client; // NULL if the method does without, and the session is not there
+    const char *client_type; // of a request with a plan; else NULL
+    Client *client;          // NULL if the method does without, and the session is not there
     Query *query;
     Text reply; // of a method that has one; the session's ids are in it already
 } Request;

@@ -62,7 +62,7 @@ public class Smoke {
             sales.select("nothing").collect();
             throw new AssertionError("an unknown column was accepted");
         } catch (Exception error) {
-            expect("UNRESOLVED_COLUMN.WITH_SUGGESTION", ((AnalysisException) error).getCondition());
+            expect(true, ((AnalysisException) error).getMessage().contains("UNRESOLVED_COLUMN"));
         }
         spark.stop();
     }
