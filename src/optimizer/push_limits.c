@@ -8,6 +8,14 @@ static void cap_input(Ctx *ctx, Plan **input, int64_t rows) {
         *input = plan_limit(ctx, *input, 0, rows);
 }
 
+// A limit gathers its rows into one partition.
+static bool reads_position(const Plan *project) {
+    FOR_EACH (expr, project->exprs)
+        if (expr_has_flag(*expr, READS_POSITION))
+            return true;
+    return false;
+}
+
 static Status push_limit(Rewriter *rewriter, Plan **slot) {
     Ctx *ctx = rewriter->ctx;
     Plan *limit = *slot, *input = plan_input(limit);
@@ -17,7 +25,7 @@ static Status push_limit(Rewriter *rewriter, Plan **slot) {
         return OK;
     // Below a project, so that it is computed only for the rows that are kept.
     if (input->kind == PLAN_WITH ||
-        (input->kind == PLAN_PROJECT &&
+        (input->kind == PLAN_PROJECT && !reads_position(input) &&
          (limit->limit.offset == 0 || exprs_are_deterministic(input->exprs)))) {
         Plan **below = &input->inputs.items[input->inputs.count - 1];
         *below = plan_limit(ctx, *below, limit->limit.offset, limit->limit.count);

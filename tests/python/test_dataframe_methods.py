@@ -157,6 +157,14 @@ def test_kinds_of_repartitioning(spark):
     ]
 
 
+def test_a_limit_leaves_the_partitions_below_it(spark):
+    assert rows(spark.range(0, 4, 1, 2).select(F.spark_partition_id()).limit(3)) == [
+        (0,),
+        (0,),
+        (1,),
+    ]
+
+
 def test_small_partitions_are_joined_unless_they_were_counted(spark):
     frame = spark.range(0, 20, 1, 2).repartition("id")
     assert list(partitions(frame)) == [0]
