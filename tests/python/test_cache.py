@@ -1,4 +1,8 @@
-"""cache, persist, checkpoint and observe. Apache Spark agrees with all but the last section."""
+"""cache, persist, checkpoint and observe.
+
+Apache Spark agrees, except that it reseeds SQL's uuid() with each request and so misses its cache,
+and that it fails to read a cached table after TRUNCATE.
+"""
 
 import shutil
 import uuid
