@@ -51,7 +51,7 @@ define environment
 @$1/bin/pip install --quiet --disable-pip-version-check -r $2
 endef
 
-.PHONY: all guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
+.PHONY: all bench-jobs guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
 .NOTPARALLEL:
 
 all: packages
@@ -76,6 +76,9 @@ bench-functions: all .venv/ready
 
 bench-formats: all .venv/ready data/tpch-1
 	$(PYTHON) bench/formats.py data/tpch-1
+
+bench-jobs: all .venv/ready java
+	$(PYTHON) bench/jobs.py $(SHARED)/jobs stream_orders
 
 # Scan, aggregation and join queries, which fail it if they lose their lead in the same run.
 guard: all .venv/ready data/tpch-1 $(QUERIES)

@@ -190,7 +190,7 @@ def test_closing_a_session_ends_its_streams_and_retires_its_id(client, operation
 
 
 def test_the_server_stops_with_a_stream_open(start_server, operation):
-    with start_server() as url:
+    with start_server("--drain-seconds", "1") as url:
         channel = grpc.insecure_channel(address_of(url))
         stream = Client(channel).execute(range_plan(ENDLESS), operation)
         next(stream)
@@ -224,7 +224,7 @@ def test_an_artifact_is_kept_only_if_it_arrived_intact(client):
     request = proto.ArtifactStatusesRequest(session_id=client.id, names=["cache/good", "cache/bad"])
     statuses = client.stub.ArtifactStatus(request).statuses
     assert statuses["cache/good"].exists and not statuses["cache/bad"].exists
-    with fails_with("jars/a.jar.*not supported"):
+    with fails_with("jars/a.jar.*not a Python file"):
         upload(client, "jars/a.jar", b"", 0)
 
 

@@ -136,5 +136,5 @@ def test_an_error_after_many_rows(spark):
 
 
 def test_what_is_not_built_is_named(spark):
-    with pytest.raises(errors.UnsupportedOperationException, match="with_watermark"):
-        spark.range(1).withWatermark("id", "1 second").collect()
+    with pytest.raises(errors.UnsupportedOperationException, match="is_streaming"):
+        spark.readStream.format("rate").load().collect()

@@ -108,24 +108,22 @@ def test_a_query_is_stopped_at_its_time_limit(spark):
     assert spark.range(2).count() == 2
 
 
-def test_sigterm_lets_running_queries_finish(program, tmp_path):
+def test_sigterm_lets_running_queries_finish(program, tmp_path, request):
     gate = tmp_path / "gate"
     os.mkfifo(gate)
-    command = [program, "server", "--port", "0"]
-    with (
-        ThreadPoolExecutor(1) as pool,
-        subprocess.Popen(command, stdout=subprocess.PIPE) as server,
-    ):
-        spark = connect(server.stdout.readline().split()[-1].decode())
-        running = pool.submit(spark.range(1).select(udf(lambda _: gate.read_text())("id")).collect)
-        with gate.open("w") as held:  # opens once the function has
-            server.send_signal(signal.SIGTERM)
-            with pytest.raises(PySparkException, match="is stopping"):
-                while True:
-                    spark.range(1).collect()
-            held.write("finished")
-        assert running.result()[0][0] == "finished"
-        assert server.wait() == 0
+    server = subprocess.Popen([program, "server", "--port", "0"], stdout=subprocess.PIPE)
+    request.addfinalizer(server.kill)
+    spark = connect(server.stdout.readline().split()[-1].decode())
+    waiting = udf(lambda _: gate.read_text(), useArrow=False)
+    running = ThreadPoolExecutor(1).submit(spark.range(1).select(waiting("id")).collect)
+    with gate.open("w") as held:  # opens once the function has
+        server.send_signal(signal.SIGTERM)
+        with pytest.raises(PySparkException, match="is stopping"):
+            while True:
+                spark.range(1).collect()
+        held.write("finished")
+    assert running.result()[0][0] == "finished"
+    assert server.wait() == 0
 
 
 def test_many_sessions_share_little_memory(start_server):
