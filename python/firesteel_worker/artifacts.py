@@ -79,3 +79,11 @@ def install(folder: str | None, artifacts: dict[str, str]) -> None:
             place(name, Path(artifacts[name]), root)
             INSTALLED.add(name)
     importlib.invalidate_caches()
+
+
+def include(folder: str | None, names: list[str]) -> None:
+    """A session that has no artifacts has no folder, so only absolute names mean anything."""
+    for name in names:
+        path = Path(folder, "root", name) if folder else Path(name)
+        if path.is_absolute() and str(path) not in sys.path:
+            sys.path.insert(1, str(path))

@@ -67,6 +67,7 @@ def enter(task: Task) -> None:
         if key.startswith(ENVIRONMENT_PREFIX):
             os.environ[key.removeprefix(ENVIRONMENT_PREFIX)] = value
     artifacts.install(task.description["folder"], task.description["artifacts"])
+    artifacts.include(task.description["folder"], task.description["includes"])
     vars(TaskContext._getOrCreate()).update(
         _stageId=0,
         _partitionId=task.partition,

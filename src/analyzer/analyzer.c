@@ -133,6 +133,9 @@ static Status analyze_node(const Analyzer *analyzer, const Spec *spec, Resolved 
 }
 
 Status analyze(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
+    TRY(take_up_known(analyzer, spec, out));
+    if (*out)
+        return OK;
     Lineage *lineage = analyzer->environment->lineage;
     if (!lineage)
         return analyze_node(analyzer, spec, out);
@@ -160,7 +163,24 @@ Status analyze_relation(Ctx *ctx, const Environment *environment, const Spec *sp
     return attach_definitions(ctx, analyzer.statement, out);
 }
 
-Status collect_first_rows(const Analyzer *analyzer, Spec *query, int64_t most, Batch *out) {
+Status analyze_schema(Ctx *ctx, const Environment *environment, const Spec *spec,
+                      KnownRelation known, const Resolved **reusable, const Type **out) {
+    Analyzer analyzer = analyzer_new(ctx, environment);
+    analyzer.statement->known = known;
+    Resolved *resolved;
+    TRY(analyze(&analyzer, spec, &resolved));
+    *reusable = resolved->aggregation ? NULL : resolved; // what is above may add to that
+    *out = plan_schema(ctx, resolved_plan(ctx, resolved));
+    return OK;
+}
+
+void note_fleeting(const Analyzer *analyzer) {
+    if (analyzer->environment->is_fleeting)
+        *analyzer->environment->is_fleeting = true;
+}
+
+Status collect_first_rows(const Analyzer *analyzer, const Spec *owner, Spec *query, int64_t most,
+                          Batch *out) {
     Ctx *ctx = analyzer->ctx;
     const Environment *environment = analyzer->environment;
     if (!environment->collect)
@@ -171,7 +191,7 @@ Status collect_first_rows(const Analyzer *analyzer, Spec *query, int64_t most, B
     TRY(analyze_relation(ctx, environment, whole, &plan));
     Expr *key = expr_sort_key(ctx, expr_column(ctx, plan->output.items[0]), (SortOrder){0});
     plan = plan_sort(ctx, plan, LIST_OF(ctx->arena, ExprList, key));
-    return environment->collect(ctx, environment, plan_limit(ctx, plan, 0, most), out);
+    return environment->collect(environment, owner, plan_limit(ctx, plan, 0, most), out);
 }
 
 Status analyze_expression(Ctx *ctx, const Environment *environment, const SpecExpr *spec,

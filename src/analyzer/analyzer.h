@@ -78,6 +78,10 @@ struct Environment {
     Lineage *lineage;
     uint64_t (*find_cached)(const Environment *environment, const Spec *spec, uint64_t digest);
 
+    // Is set when analysis reads what may change unseen, such as a file or a Python function's
+    // answer.
+    bool *is_fleeting;
+
     Status (*find_relation)(Ctx *ctx, const Environment *environment, Lookup lookup, Relation *out);
     Status (*find_variable)(Ctx *ctx, const Environment *environment, Lookup lookup, Variable *out);
     Status (*find_function)(Ctx *ctx, const Environment *environment, Lookup lookup,
@@ -95,11 +99,24 @@ struct Environment {
                           Plan **out);
     // Runs a plan whose rows decide a schema, such as the values of a pivot. It may change the
     // plan. The rows come as one batch of flat vectors in ctx->arena.
-    Status (*collect)(Ctx *ctx, const Environment *environment, Plan *plan, Batch *out);
+    // `owner`, which may be NULL, is the relation whose columns they are.
+    Status (*collect)(const Environment *environment, const Spec *owner, Plan *plan, Batch *out);
 };
 
 // The plan is in ctx->arena. The spec is left as it was, so it may be analysed again.
 Status analyze_relation(Ctx *ctx, const Environment *environment, const Spec *spec, Plan **out);
+
+typedef struct Resolved Resolved;
+
+// A part of a spec, and what analyze_schema made of it before. Zero for none.
+typedef struct {
+    const Spec *spec;
+    const Resolved *resolved;
+} KnownRelation;
+
+// Gives only the schema, a STRUCT. `reusable` is for a later KnownRelation, or is NULL.
+Status analyze_schema(Ctx *ctx, const Environment *environment, const Spec *spec,
+                      KnownRelation known, const Resolved **reusable, const Type **out);
 
 // An expression on its own, such as a default or a constraint, that may read `columns`.
 Status analyze_expression(Ctx *ctx, const Environment *environment, const SpecExpr *spec,

@@ -70,7 +70,7 @@ static Status find_values(Pivot *pivot, const Spec *spec) {
                              LIST_OF(arena, SpecExprList, spec->pivot.column));
     query = spec_unary(arena, SPEC_DISTINCT, query, (SpecExprList){0});
     Batch rows;
-    TRY(collect_first_rows(analyzer, query, most + 1, &rows));
+    TRY(collect_first_rows(analyzer, spec, query, most + 1, &rows));
     if ((int64_t)rows.count > most)
         return raise_as(ctx, EXCEPTION_ANALYSIS, E_UNNAMED,
                         "The pivot column has more than %lld values. If that is meant, raise "

@@ -60,7 +60,7 @@ Status write_python_source(Ctx *ctx, const Environment *environment, const Pytho
     Plan *plan = plan_python_only(ctx, input, task, LIST_OF(arena, ExprList, row));
     PythonTask finish = {"finish_write", task->uses, .state = task->state};
     Batch outcomes;
-    if (environment->collect(ctx, environment, plan, &outcomes) != OK) {
+    if (environment->collect(environment, NULL, plan, &outcomes) != OK) {
         Ctx aside = *ctx; // so that the first error is the one that is reported
         aside.canceled = NULL;
         finish.action = "abort_write";

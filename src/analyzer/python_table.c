@@ -125,6 +125,7 @@ static Status run_analyze(TableCall *call) {
     PythonTask question = {"analyze", call->task->uses};
     Batch row;
     const Json *answer;
+    note_fleeting(call->analyzer);
     TRY(describe_arguments(call, &row, &question.options));
     if (python_ask(ctx, &question, &row, &answer, &call->task->state) != OK)
         return blame_analysis(ctx, E_TABLE_VALUED_FUNCTION_FAILED_TO_ANALYZE_IN_PYTHON,

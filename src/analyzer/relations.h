@@ -32,8 +32,15 @@ Analysis analyze_observe;                                                // tags
 void tag_if_cached(const Analyzer *analyzer, const Spec *spec, Resolved *resolved);
 
 // Runs a query now, apart from the statement, and gives its first rows in the order of its first
-// column. It is for the relations whose columns depend on data.
-Status collect_first_rows(const Analyzer *analyzer, Spec *query, int64_t most, Batch *out);
+// column. It is for the relations whose columns depend on data, such as `owner`.
+Status collect_first_rows(const Analyzer *analyzer, const Spec *owner, Spec *query, int64_t most,
+                          Batch *out);
+void note_fleeting(const Analyzer *analyzer); // see Environment.is_fleeting
+
+// ---- known.c
+
+// Leaves `out` NULL unless this is the statement's known relation.
+Status take_up_known(const Analyzer *analyzer, const Spec *spec, Resolved **out);
 
 // ---- table.c
 

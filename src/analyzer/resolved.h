@@ -16,7 +16,6 @@ typedef struct {
 typedef LIST(const Attribute *) AttributeList;
 
 typedef struct Aggregation Aggregation;
-typedef struct Resolved Resolved;
 
 struct Resolved {
     // Its output holds every attribute, but in any order and maybe among other columns.

@@ -16,6 +16,7 @@ typedef struct {
     size_t recursive_reads;  // references to recursive CTEs from their own definitions
     size_t expression_depth; // right now
     bool has_no_plan;        // it is an expression, with nowhere to put definitions
+    KnownRelation known;     // until it is taken up
 } Statement;
 
 // A subquery's link to the query around it. As in Spark, it sees one level out and no further.

@@ -116,10 +116,14 @@ static Status read_files(const Analyzer *analyzer, const Spec *spec, const Sourc
     const Environment *environment = analyzer->environment;
     const PythonFunction *python =
         environment->find_source ? environment->find_source(environment, options->format) : NULL;
+    bool is_kept =
+        !python && spec->kind == SPEC_READ && spec->plan_id.present && environment->open_source;
+    if (!is_kept)
+        note_fleeting(analyzer);
     if (python)
         return read_python_source(ctx, python, options, out);
     TableSource *source;
-    if (spec->kind == SPEC_READ && spec->plan_id.present && environment->open_source)
+    if (is_kept)
         TRY(environment->open_source(environment, spec, options, &source));
     else
         TRY(source_open(ctx, environment->sources, options, &source));

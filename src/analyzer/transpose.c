@@ -91,7 +91,7 @@ Status analyze_transpose(const Analyzer *analyzer, const Spec *spec, Resolved **
                            "The columns to transpose have no type in common.");
     int64_t most = setting_integer(ctx, "spark.sql.transposeMaxValues");
     Batch rows;
-    TRY(collect_first_rows(analyzer, query_rows(ctx, spec, input->attributes, index_id, type),
+    TRY(collect_first_rows(analyzer, spec, query_rows(ctx, spec, input->attributes, index_id, type),
                            most + 1, &rows));
     if ((int64_t)rows.count > most)
         return raise_error(ctx, E_TRANSPOSE_EXCEED_ROW_LIMIT,

@@ -31,7 +31,7 @@ static void mark_malformed(const Proto *message) {
         message->reader->malformed = message->name;
 }
 
-static bool take_varint(Str *rest, uint64_t *out) {
+bool proto_take_varint(Str *rest, uint64_t *out) {
     *out = 0;
     for (size_t i = 0; i < rest->length && i < 10; i++) {
         uint8_t byte = (uint8_t)rest->data[i];
@@ -46,15 +46,15 @@ static bool take_varint(Str *rest, uint64_t *out) {
 
 static bool take_entry(Str *rest, Entry *entry) {
     uint64_t tag, size;
-    if (!take_varint(rest, &tag) || tag >> 3 == 0 || tag >> 3 > MAX_FIELD_NUMBER)
+    if (!proto_take_varint(rest, &tag) || tag >> 3 == 0 || tag >> 3 > MAX_FIELD_NUMBER)
         return false;
     *entry = (Entry){.number = (uint32_t)(tag >> 3), .wire = tag & 7};
     switch (entry->wire) {
-    case WIRE_VARINT: return take_varint(rest, &entry->value);
+    case WIRE_VARINT: return proto_take_varint(rest, &entry->value);
     case WIRE_32_BITS: size = 4; break;
     case WIRE_64_BITS: size = 8; break;
     case WIRE_BYTES:
-        if (!take_varint(rest, &size))
+        if (!proto_take_varint(rest, &size))
             return false;
         entry->value = size;
         entry->data = rest->data;

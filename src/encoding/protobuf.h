@@ -52,6 +52,8 @@ const char *proto_get_name(Proto *message, uint32_t number);
 NameList proto_get_names(Proto *message, uint32_t number);
 Proto *proto_get_child(Proto *message, uint32_t number, const char *name);
 ProtoList proto_get_children(Proto *message, uint32_t number, const char *name);
+// Takes the next of a packed field's integers. False if it is cut short.
+bool proto_take_varint(Str *rest, uint64_t *out);
 
 void proto_put_bool(Text *out, uint32_t number, bool value);
 void proto_put_int32(Text *out, uint32_t number, int32_t value);
@@ -79,7 +81,7 @@ void proto_end(Text *out, size_t start);
 #define PROTO_TYPE_double double
 #define PROTO_TYPE_bytes Str
 #define PROTO_TYPE_name const char *
-// A repeated number of fixed width, as the bytes of all its values.
+// A repeated number, as the bytes of all its values.
 #define PROTO_TYPE_packed Str
 #define proto_get_packed proto_get_bytes
 #define proto_put_packed proto_put_bytes

@@ -47,6 +47,10 @@ static void add_functions(Text *out, PythonUseList uses) {
             add_name(out, *keyword);
         text_add(out, "]}");
     }
+    text_add(out, "],\"includes\":[");
+    FOR_EACH (use, uses)
+        FOR_EACH (include, use->function->includes)
+            add_name(out, *include);
     text_push(out, ']');
 }
 

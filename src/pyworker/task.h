@@ -22,6 +22,7 @@ typedef struct PythonFunction {
     const char *version; // of the client's Python
     const Type *result;  // NULL for a data source, or a table function that has `analyze`
     bool is_deterministic;
+    NameList includes; // for its import path; relative to the session's artifacts
 } PythonFunction;
 
 static inline bool python_aggregates(const PythonFunction *function) {

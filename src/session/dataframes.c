@@ -91,6 +91,7 @@ Status query_read_checkpoint(Query *query, const char *id, Spec **out) {
 
 void query_drop_checkpoint(Query *query, const char *id) {
     temporary_drop(&query->ctx, query->session->checkpoints, id);
+    query->session->losses++;
 }
 
 // ---- Strings as files

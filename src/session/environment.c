@@ -4,6 +4,7 @@
 #include "session/cache.h"
 #include "session/commands/command.h"
 #include "session/opened.h"
+#include "session/recent.h"
 
 const char *global_database(const Ctx *ctx) {
     return setting_text(ctx, "spark.sql.globalTempDatabase");
@@ -96,6 +97,7 @@ static Status find_relation(Ctx *ctx, const Environment *environment, Lookup loo
     list_push(ctx->arena, &query->reads.tables, table);
     out->name = full_name_parts(ctx, name);
     out->digest = table_digest(ctx, table);
+    query->reads.is_fleeting |= table_is_view(table); // another process may replace it
     if (table_is_view(table))
         return relation_of_view(ctx, table, out);
     Plan *scan;
@@ -189,6 +191,7 @@ static Status find_function(Ctx *ctx, const Environment *environment, Lookup loo
     TRY(routine_find(ctx, query_catalog(query), name, &routine));
     if (!routine)
         return OK;
+    query->reads.is_fleeting = true; // as a view is
     out->name = full_name_parts(ctx, name);
     out->visible_temporaries = &none;
     return function_of_routine(ctx, routine, out);
@@ -205,8 +208,10 @@ static Status run_command(UNUSED Ctx *ctx, const Environment *environment, const
     return command_run(environment->session, command, out);
 }
 
-static Status collect(UNUSED Ctx *ctx, const Environment *environment, Plan *plan, Batch *out) {
-    return query_collect(environment->session, plan, out);
+static Status collect(const Environment *environment, const Spec *owner, Plan *plan, Batch *out) {
+    Query *query = environment->session;
+    query->reads.is_fleeting = true;
+    return owner ? recent_rows(query, owner, plan, out) : query_collect(query, plan, out);
 }
 
 static Status open_source(const Environment *environment, const Spec *read,
@@ -225,6 +230,7 @@ Environment environment_of(Query *query) {
                          .open_source = open_source,
                          .lineage = &query->lineage,
                          .find_cached = find_cached,
+                         .is_fleeting = &query->reads.is_fleeting,
                          .find_relation = find_relation,
                          .find_variable = find_variable,
                          .find_function = find_function,

@@ -50,8 +50,10 @@ static TableSource *recall(Ctx *ctx, OpenedSources *opened, uint64_t key) {
     return NULL;
 }
 
-static void remember(OpenedSources *opened, Opened entry) {
+static void remember(Session *session, Opened entry) {
+    OpenedSources *opened = session->opened;
     LOCKED(&opened->mutex);
+    session->losses += opened->recent[KEPT_SOURCES - 1].arena != NULL;
     arena_retain(entry.arena);
     arena_release(opened->recent[KEPT_SOURCES - 1].arena);
     put_first(opened, KEPT_SOURCES - 1, entry);
@@ -89,7 +91,9 @@ Status query_open_source(Query *query, const Spec *read, const SourceOptions *op
         return OK;
     TRY(open_apart(ctx, session->engine->sources, options, &opened));
     if (source_is_files(opened.source))
-        remember(session->opened, opened);
+        remember(session, opened);
+    else
+        query->reads.is_fleeting = true;
     *out = opened.source;
     return OK;
 }

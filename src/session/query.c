@@ -5,6 +5,7 @@
 #include "optimizer/optimizer.h"
 #include "session/commands/command.h"
 #include "session/deadline.h"
+#include "session/recent.h"
 #include "sql/parser.h"
 
 #include <stdlib.h>
@@ -60,6 +61,7 @@ Query *query_new(Session *session) {
     // The query itself stays out of its arena, which a view may keep for much longer.
     Query *query = heap_allocate(sizeof *query);
     query->session = session;
+    query->stamp = recent_stamp(session);
     query->ctx.arena = arena_create(engine->pool);
     query->ctx.pool = engine->pool;
     query->ctx.settings = session_settings(session, query->ctx.arena);
@@ -78,6 +80,7 @@ void query_free(Query *query) {
     deadline_free(query->deadline);
     Statement_cleanup(&query->statement);
     arena_release(query->ctx.arena);
+    recent_drop_stale(query->session);
     janitor_work_ended(query->session->engine->janitor);
     session_release(query->session);
     free(query);
@@ -104,6 +107,14 @@ Status query_prepare(Query *query, const Spec *spec) {
     TRY(name_cause(query, statement_advance(query, &query->statement, STAGE_ANALYZED)));
     query->schema = plan_schema(&query->ctx, query->statement.plan);
     return OK;
+}
+
+Status query_prepare_schema(Query *query, const Spec *spec, size_t borrowed) {
+    Statement parsed = {.spec = spec};
+    TRY(name_cause(query, statement_advance(query, &parsed, STAGE_PARSED)));
+    if (parsed.spec->kind == SPEC_COMMAND)
+        return query_prepare(query, parsed.spec);
+    return name_cause(query, recent_schema(query, parsed.spec, borrowed, &query->schema));
 }
 
 bool query_was_command(const Query *query) { return query->statement.spec->kind == SPEC_COMMAND; }

@@ -3,6 +3,7 @@
 #include "base/warning.h"
 #include "session/cache.h"
 #include "session/opened.h"
+#include "session/recent.h"
 #include "types/time_zone.h"
 
 #include <stdlib.h>
@@ -16,6 +17,7 @@ static Session *session_of(Engine *engine, const char *database, const Settings 
     *session = (Session){.engine = engine,
                          .references = 1,
                          .opened = opened_sources_new(),
+                         .recent = recent_new(),
                          .mutex = PTHREAD_MUTEX_INITIALIZER,
                          .database = heap_name(database),
                          .settings = settings,
@@ -55,6 +57,7 @@ void session_release(Session *session) {
     if (atomic_fetch_sub(&session->references, 1) > 1)
         return;
     cache_remove_session(session->engine->cache, session);
+    recent_free(session->recent);
     opened_sources_free(session->opened);
     temporary_set_free(session->views);
     temporary_set_free(session->functions);

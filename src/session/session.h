@@ -40,6 +40,9 @@ void query_register_python(Query *query, const PythonFunction *function);
 // Analyses a relation, or runs a command at once and keeps the rows that it gives. SQL text is a
 // kind of spec too.
 Status query_prepare(Query *query, const Spec *spec);
+// The same, but only query_schema may follow, so earlier analyses can serve. `borrowed` is the size
+// of the request, which the query's arena must keep alive.
+Status query_prepare_schema(Query *query, const Spec *spec, size_t borrowed);
 bool query_was_command(const Query *query);
 const Type *query_schema(const Query *query); // a STRUCT
 

@@ -7,8 +7,8 @@
 #include "catalog/temporary.h"
 #include "exec/execution.h"
 #include "exec/kept_rows.h"
-#include "session/dataframes.h"
 #include "pyworker/process.h"
+#include "session/dataframes.h"
 #include "session/janitor.h"
 #include "session/session.h"
 
@@ -39,6 +39,7 @@ typedef struct {
 
 typedef struct Cache Cache;
 typedef struct OpenedSources OpenedSources;
+typedef struct Recent Recent;
 
 // The variables of a script's block, or of one round of its FOR.
 typedef struct Locals {
@@ -53,6 +54,7 @@ typedef struct {
     LIST(const TempView *) views; // these two at any depth
     TableList tables;
     const char *local_variable; // one of a script's, or NULL
+    bool is_fleeting;           // see Environment
 } Reads;
 
 struct Engine {
@@ -67,6 +69,7 @@ struct Engine {
     TemporarySet *global_views;
     Cache *cache;
     PythonHost *python;
+    _Atomic uint64_t commands_run;
 };
 
 struct Session {
@@ -75,8 +78,10 @@ struct Session {
     Warnings *warnings;
     TemporarySet *views, *functions, *variables, *checkpoints;
     OpenedSources *opened;
+    Recent *recent;
+    _Atomic uint64_t losses;   // rises when it lets go of a checkpoint or an opened source
     _Atomic uint64_t revision; // rises when a setting, a variable or a function changes
-    TemporarySet *sources; // Python data sources, as TempFunctions
+    TemporarySet *sources;     // Python data sources, as TempFunctions
     PythonSession *python;
     pthread_mutex_t mutex; // guards what follows
     char *database;        // the current one
@@ -114,6 +119,7 @@ struct Query {
     struct Deadline *deadline; // or NULL
     Statement statement;
     const Type *schema;
+    uint64_t stamp; // see recent_stamp; from before anything of the session was read
     Reads reads;
     Lineage lineage;
     ObservationList observations;

@@ -14,7 +14,9 @@ SCALAR_TYPES = {
     "int64": {FieldDescriptor.TYPE_INT64},
     "float": {FieldDescriptor.TYPE_FLOAT},
     "double": {FieldDescriptor.TYPE_DOUBLE},
-    "packed": {FieldDescriptor.TYPE_DOUBLE},
+    "packed": {
+        getattr(FieldDescriptor, f"TYPE_{t}") for t in ["BOOL", "INT32", "INT64", "FLOAT", "DOUBLE"]
+    },
     "name": {FieldDescriptor.TYPE_STRING},
     "bytes": {FieldDescriptor.TYPE_BYTES, FieldDescriptor.TYPE_STRING},
 }

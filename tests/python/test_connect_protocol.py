@@ -332,3 +332,34 @@ def test_what_is_not_http_2_loses_only_its_own_connection(client, server_url):
         while connection.recv(4096):
             pass
     assert table_of(client.execute(range_plan(2))).num_rows == 2
+
+
+def literal_plan(literal):
+    return proto.Plan(root={"project": {"expressions": [{"literal": literal}]}})
+
+
+@pytest.mark.parametrize(
+    ("kind", "element", "values"),
+    [
+        ("bools", pa.bool_(), [True, False]),
+        ("ints", pa.int32(), [-(2**31), 0, 300]),
+        ("longs", pa.int64(), [-(2**63), 2**63 - 1]),
+        ("floats", pa.float32(), [0.5, -2.0]),
+        ("doubles", pa.float64(), [0.1, 1e300]),
+        ("doubles", pa.float64(), []),
+        ("strings", pa.string(), ["", "longer than twelve bytes"]),
+    ],
+)
+def test_a_specialized_array(client, kind, element, values):
+    plan = literal_plan({"specialized_array": {kind: {"values": values}}})
+    column = table_of(client.execute(plan)).column(0)
+    assert (column.type.value_type, column.to_pylist()) == (element, [values])
+
+
+def test_a_specialized_array_must_be_of_the_stated_type(client):
+    inner = {"specialized_array": {"bools": {"values": [True]}}}
+    strings = {"array": {"element_type": {"string": {}}}}
+    with fails_with("not of the stated type"):
+        list(
+            client.execute(literal_plan({"array": {"element_type": strings, "elements": [inner]}}))
+        )

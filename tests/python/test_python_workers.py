@@ -185,3 +185,17 @@ def test_partitions_and_groups_may_come_from_disk(spark):
     mapped = numbers.mapInArrow(lambda batches: batches, numbers.schema)
     grouped = mapped.groupBy("k").applyInArrow(lambda table: table, "k long, text string")
     assert grouped.selectExpr("sum(int(text))").first()[0] == sum(range(9000))
+
+
+def test_a_function_imports_from_its_additional_includes(spark, tmp_path):
+    (tmp_path / "source").mkdir()
+    (tmp_path / "source/included.py").write_text("WORD = 'found'")
+    archive = shutil.make_archive(str(tmp_path / "extra"), "zip", tmp_path / "source")
+    spark.addArtifacts(archive, file=True)
+    frame = spark.range(1).select(F.udf(lambda: __import__("included").WORD)())
+    with pytest.raises(PythonException, match="No module named 'included'"):
+        frame.collect()
+    plan = frame._plan.to_proto(spark.client)
+    function = plan.root.project.expressions[0].common_inline_user_defined_function
+    function.python_udf.additional_includes.append("extra.zip")
+    assert spark.client.to_table(plan, {})[0].column(0).to_pylist() == ["found"]

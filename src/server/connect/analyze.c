@@ -7,17 +7,28 @@
 #include "types/type_json.h"
 #include "types/type_tree.h"
 
-static Status prepare_plan_in(Request *request, Proto *question, uint32_t field, Spec **out) {
+static Status translate_plan_in(Request *request, Proto *question, uint32_t field, Spec **out) {
     Translator translator = translator_new(request->query, request->client);
     Proto *relation, *command;
     TRY(open_plan(&translator, proto_get_bytes(question, field), &relation, &command));
     TRY(translate_relation(&translator, relation, out));
-    return prepare_translated(&translator, request->query, *out);
+    return proto_check(translator.ctx, translator.reader);
+}
+
+static Status prepare_plan_in(Request *request, Proto *question, uint32_t field, Spec **out) {
+    TRY(translate_plan_in(request, question, field, out));
+    return query_prepare(request->query, *out);
 }
 
 // Every question about a plan has it as its first field, and likewise for a relation.
 static Status prepare_plan(Request *request, Proto *question, Spec **out) {
     return prepare_plan_in(request, question, SchemaRequest_plan, out);
+}
+
+static Status prepare_schema(Request *request, Proto *question) {
+    Spec *spec;
+    TRY(translate_plan_in(request, question, SchemaRequest_plan, &spec));
+    return query_prepare_schema(request->query, spec, arena_size(request->arena));
 }
 
 static Status prepare_relation(Request *request, Proto *question) {
@@ -31,7 +42,7 @@ static Status prepare_relation(Request *request, Proto *question) {
 }
 
 static Status answer_schema(Request *request, Proto *question, Text *out) {
-    TRY(prepare_plan(request, question, &(Spec *){0}));
+    TRY(prepare_schema(request, question));
     PROTO_NESTED (out, SchemaResponse_schema)
         TRY(put_type(request->ctx, out, query_schema(request->query)));
     return OK;
@@ -48,7 +59,7 @@ static Status answer_explain(Request *request, Proto *question, Text *out) {
 }
 
 static Status answer_tree_string(Request *request, Proto *question, Text *out) {
-    TRY(prepare_plan(request, question, &(Spec *){0}));
+    TRY(prepare_schema(request, question));
     PROTO_NESTED (out, TreeStringResponse_tree_string)
         TRY(type_to_tree(request->ctx, out, query_schema(request->query),
                          get_TreeStringRequest_level(question)));

@@ -72,7 +72,9 @@ static Status append_literal(Translator *translator, Proto *literal, Vector *tar
     TRY(read_literal(translator, literal, target->type, &value));
     if (!vector_is_valid(value, 0))
         vector_append_null(translator->arena, target);
-    else if (value->type->kind == target->type->kind)
+    else if (value->type->kind == target->type->kind &&
+             (!proto_has(literal, Literal_specialized_array) ||
+              type_same(value->type, target->type)))
         vector_append_range(translator->arena, target,
                             vector_retype(translator->arena, value, target->type), 0, 1);
     else
@@ -133,6 +135,61 @@ static Status read_struct(Translator *translator, Proto *message, const Type *ty
     return OK;
 }
 
+static Status unpack_numbers(Translator *translator, Str packed, Vector *elements) {
+    Arena *arena = translator->arena;
+    const Type *type = elements->type;
+    if (type_is_floating(type)) {
+        size_t width = layout_width(type->layout), count = packed.length / width;
+        if (packed.length % width != 0)
+            return raise_invalid_plan(translator, "an array of numbers is cut short");
+        void *aligned = arena_copy(arena, packed.data, packed.length);
+        vector_append_range(arena, elements, vector_wrap(arena, type, aligned, count), 0, count);
+        return OK;
+    }
+    while (packed.length > 0) {
+        uint64_t bits;
+        if (!proto_take_varint(&packed, &bits))
+            return raise_invalid_plan(translator, "an array of numbers is cut short");
+        vector_append_integer(arena, elements,
+                              type->kind == TYPE_BOOLEAN ? bits != 0
+                              : type->kind == TYPE_INT   ? (int32_t)bits
+                                                         : (int64_t)bits);
+        if (elements->count % BATCH_ROWS == 0)
+            TRY(check_limits(translator->ctx));
+    }
+    return OK;
+}
+
+// An array of one of six types, whose elements are not literals of their own.
+static Status read_specialized(Translator *translator, Proto *array, Vector **out) {
+    static const struct {
+        Proto *(*get)(Proto *array);
+        const Type *type;
+    } kinds[] = {
+        {get_SpecializedArray_bools, &type_boolean},  {get_SpecializedArray_ints, &type_int},
+        {get_SpecializedArray_longs, &type_bigint},   {get_SpecializedArray_floats, &type_float},
+        {get_SpecializedArray_doubles, &type_double}, {get_SpecializedArray_strings, &type_string},
+    };
+    Arena *arena = translator->arena;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        Proto *values = kinds[i].get(array);
+        if (!values)
+            continue;
+        *out = vector_new(arena, type_array(arena, kinds[i].type, true), 0);
+        Vector *elements = (*out)->children[0];
+        if (kinds[i].type == &type_string) {
+            NameList strings = get_Strings_values(values);
+            FOR_EACH (string, strings)
+                vector_append_string(arena, elements, str_of(*string));
+        } else {
+            TRY(unpack_numbers(translator, get_Numbers_values(values), elements));
+        }
+        vector_append_span(arena, *out, (Span){0, (uint32_t)elements->count});
+        return OK;
+    }
+    return proto_refuse(translator->ctx, array);
+}
+
 // NULL if it is of a kind that can be invalid.
 static Vector *read_plain(Arena *arena, Proto *literal) {
     for (size_t i = 0; i < COUNT_OF(integer_fields); i++) {
@@ -176,6 +233,8 @@ static Status read_literal(Translator *translator, Proto *literal, const Type *k
         return read_time(translator, get_Literal_time(literal), out);
     if (proto_has(literal, Literal_array))
         return read_array(translator, get_Literal_array(literal), known, out);
+    if (proto_has(literal, Literal_specialized_array))
+        return read_specialized(translator, get_Literal_specialized_array(literal), out);
     if (proto_has(literal, Literal_map))
         return read_map(translator, get_Literal_map(literal), known, out);
     if (proto_has(literal, Literal_struct))

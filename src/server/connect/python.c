@@ -16,9 +16,11 @@ static Status read_function(Translator *translator, Proto *message, const Python
         return message ? proto_refuse(translator->ctx, message)
                        : raise_invalid_plan(translator, "a function is missing");
     PythonFunction function = {get_InlineFunction_function_name(message),
-                               get_PythonUdf_eval_type(python), get_PythonUdf_command(python),
+                               get_PythonUdf_eval_type(python),
+                               get_PythonUdf_command(python),
                                get_PythonUdf_python_ver(python),
-                               .is_deterministic = get_InlineFunction_deterministic(message)};
+                               .is_deterministic = get_InlineFunction_deterministic(message),
+                               .includes = get_PythonUdf_additional_includes(python)};
     TRY(translate_type(translator, get_PythonUdf_output_type(python), &function.result));
     TRY(translate_each(translator, translate_expression, get_InlineFunction_arguments(message),
                        arguments));

@@ -102,7 +102,7 @@ Status command_begin(Command *command) {
     return transaction_begin(command->ctx, command->catalog, &command->transaction);
 }
 
-Status command_run(Query *query, const Spec *spec, Plan **out) {
+static Status run_handler(Query *query, const Spec *spec, Plan **out) {
     Ctx *ctx = &query->ctx;
     TRY(check_limits(ctx));
     CommandKind kind = spec->command->kind;
@@ -121,6 +121,12 @@ Status command_run(Query *query, const Spec *spec, Plan **out) {
         query->session->revision++;
     *out = command.result ? command.result : command_result(&command);
     return OK;
+}
+
+Status command_run(Query *query, const Spec *spec, Plan **out) {
+    Status status = run_handler(query, spec, out);
+    query->session->engine->commands_run++; // one that failed may have changed something too
+    return status;
 }
 
 Vector *command_add_column(Command *command, const char *name, const Type *type, bool nullable) {
