@@ -2,7 +2,11 @@
 
 #include <time.h>
 
+#ifdef __SANITIZE_THREAD__
+enum { STACK_SIZE = 4 * 1024 * 1024 }; // it cannot record more than 65,535 frames
+#else
 enum { STACK_SIZE = 128 * 1024 * 1024 };
+#endif
 
 bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
     pthread_attr_t attributes;

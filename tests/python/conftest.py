@@ -1,6 +1,7 @@
 """Fixtures. The program under test is the one that FIRESTEEL_BINARY names, or build/firesteel."""
 
 import contextlib
+import functools
 import os
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 from firesteel.engine import find_program
 from pyspark.sql.connect.client.reattach import ExecutePlanResponseReattachableIterator
+from pyspark.sql.connect.client.retries import DefaultPolicy
 from pyspark.sql.connect.session import SparkSession
 
 os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
@@ -30,6 +32,9 @@ def shut_pool_without_lock(cls):
 
 
 ExecutePlanResponseReattachableIterator.shutdown = classmethod(shut_pool_without_lock)
+
+# At exit, a session that was not stopped would go on calling its ended server for ten minutes.
+DefaultPolicy.__init__ = functools.partialmethod(DefaultPolicy.__init__, max_retries=1)
 
 
 @pytest.fixture(scope="session")
