@@ -35,7 +35,9 @@ def main() -> None:
     for title, path in (argument.split("=", 1) for argument in sys.argv[1:]):
         lines += [*panel(title, Path(path), 8 + len(lines) * LINE), ""]
     size = f'width="{LABEL_WIDTH + BAR_WIDTH + NOTE_WIDTH}" height="{len(lines) * LINE}"'
-    print(f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">')
+    print(
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">'
+    )
     print(f'<rect {size} fill="white"/>', *filter(None, lines), "</svg>", sep="\n")
 
 

@@ -254,8 +254,9 @@ FieldList match_lambda_parameters(const Match *match, const Pattern *lambda) {
     FieldList fields = {0};
     for (size_t i = 0; i + 1 < lambda->parts.count; i++) {
         const Pattern *part = lambda->parts.items[i];
-        bool nullable = part->kind == PATTERN_VARIABLE &&
-                        (may_be_padding(match, part) || match->nullable_variables >> part->index & 1);
+        bool nullable =
+            part->kind == PATTERN_VARIABLE &&
+            (may_be_padding(match, part) || match->nullable_variables >> part->index & 1);
         list_push(match->ctx->arena, &fields,
                   (Field){arena_printf(match->ctx->arena, "x%zu", i), match_result(match, part),
                           nullable});

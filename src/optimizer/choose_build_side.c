@@ -10,7 +10,8 @@ static Status note_join(Rewriter *rewriter, UNUSED Plan **slot) {
 
 Status estimate_for_joins(Estimator *estimator, Plan **root) {
     TRY(rewrite_plan(
-        &(Rewriter){estimator->ctx, BIT(PLAN_JOIN), .on_plan = note_join, .state = estimator}, root));
+        &(Rewriter){estimator->ctx, BIT(PLAN_JOIN), .on_plan = note_join, .state = estimator},
+        root));
     return estimator->may_sample ? estimate_tree(estimator, *root) : OK;
 }
 

@@ -2,7 +2,7 @@
 
 double row_width(ColumnList columns) {
     double width = 0;
-    FOR_EACH(column, columns)
+    FOR_EACH (column, columns)
         width += column->type->layout >= LAYOUT_STRING ? 4 : 1;
     return width;
 }
@@ -17,7 +17,9 @@ double cost_of_building(double rows, double width) {
     return rows * (4 * cache_penalty(rows) + 3 * width);
 }
 
-double cost_of_probing(double rows, double table_rows) { return rows * 2 * cache_penalty(table_rows); }
+double cost_of_probing(double rows, double table_rows) {
+    return rows * 2 * cache_penalty(table_rows);
+}
 
 double cost_of_emitting(double rows, double width) { return rows * (1 + width / 2); }
 
@@ -27,14 +29,16 @@ double cost_of_grouping(double rows, double groups, double key_width) {
 
 double cost_of_plan(const Plan *plan) {
     double rows = plan->estimated_rows, cost = 0;
-    if (plan->inputs.count == 0 || (plan->kind == PLAN_FILTER && plan_input(plan)->kind == PLAN_SCAN))
+    if (plan->inputs.count == 0 ||
+        (plan->kind == PLAN_FILTER && plan_input(plan)->kind == PLAN_SCAN))
         return rows * 2 * row_width(plan->output); // only the rows that pass are decoded
-    FOR_EACH(input, plan->inputs)
+    FOR_EACH (input, plan->inputs)
         cost += cost_of_plan(*input);
     double input_rows = plan_input(plan)->estimated_rows;
     if (plan->kind == PLAN_AGGREGATE)
-        return cost + cost_of_grouping(input_rows, rows,
-                                       row_width((ColumnList){plan->output.items, plan->key_count}));
+        return cost +
+               cost_of_grouping(input_rows, rows,
+                                row_width((ColumnList){plan->output.items, plan->key_count}));
     if (plan->kind != PLAN_JOIN)
         return cost + input_rows;
     const Plan *build = plan->inputs.items[!plan->join.build_left];

@@ -16,7 +16,7 @@ typedef struct {
 
 static void lift_from_node(Lifter *lifter, Plan *plan) {
     ExprList kept = {0};
-    FOR_EACH(conjunct, plan->exprs) {
+    FOR_EACH (conjunct, plan->exprs) {
         bool lifts = expr_reads_any(*conjunct, lifter->outer) && expr_is_deterministic(*conjunct) &&
                      (lifter->takes_subqueries || !expr_contains(*conjunct, EXPR_SUBQUERY));
         list_push(lifter->ctx->arena, lifts ? &lifter->lifted : &kept, *conjunct);
@@ -27,16 +27,13 @@ static void lift_from_node(Lifter *lifter, Plan *plan) {
 // How many of its first inputs a filter can be moved up from.
 static size_t liftable_inputs(const Plan *plan) {
     switch (plan->kind) {
-    case PLAN_JOIN:
-        return plan_is_join(plan, JOIN_INNER) ? 2 : !join_pads_left(plan->join.kind);
+    case PLAN_JOIN: return plan_is_join(plan, JOIN_INNER) ? 2 : !join_pads_left(plan->join.kind);
     case PLAN_PROJECT:
     case PLAN_FILTER:
     case PLAN_SORT:
     case PLAN_GENERATE:
-    case PLAN_REPARTITION:
-        return exprs_are_deterministic(plan->exprs);
-    default:
-        return 0;
+    case PLAN_REPARTITION: return exprs_are_deterministic(plan->exprs);
+    default: return 0;
     }
 }
 
@@ -52,7 +49,7 @@ static Status lift(Lifter *lifter, Plan **slot) {
         ColumnList needed = {0};
         for (size_t i = first; i < lifter->lifted.count; i++)
             expr_collect_columns(ctx->arena, lifter->lifted.items[i], &needed);
-        FOR_EACH(column, needed)
+        FOR_EACH (column, needed)
             if (columns_have(plan_input(plan)->output, column->id))
                 plan_add_output(ctx, plan, expr_column(ctx, *column));
     }
@@ -129,9 +126,9 @@ Status join_global_aggregate(Ctx *ctx, Plan *left, Plan *aggregate, ColumnList k
 static Plan *domain_values(Domain *domain) {
     Ctx *ctx = domain->ctx;
     if (domain->shared.id == 0)
- domain->shared = (SharedInfo){column_new_id(), "outer", -1};
+        domain->shared = (SharedInfo){column_new_id(), "outer", -1};
     ColumnList all = columns_renewed(ctx, domain->outer->output), wanted = {0};
-    FOR_EACH(column, domain->columns)
+    FOR_EACH (column, domain->columns)
         list_push(ctx->arena, &wanted, all.items[column_find(domain->outer->output, column->id)]);
     Plan *reference = plan_reference(ctx, domain->shared, all);
     return plan_distinct(ctx, plan_keep_columns(ctx, reference, wanted));
@@ -146,7 +143,7 @@ static Status read_carriers(Domain *domain, ExprList exprs, ColumnList carriers)
 
 // An expression over the plan's own columns that some conjunct equates with the outer column.
 static Expr *counterpart_of(const Domain *domain, ExprList conjuncts, const Column *outer) {
-    FOR_EACH(conjunct, conjuncts) {
+    FOR_EACH (conjunct, conjuncts) {
         Role role = expr_role(*conjunct);
         for (size_t side = 0; side < 2 && (role == ROLE_EQUAL || role == ROLE_NULL_SAFE_EQUAL);
              side++) {
@@ -164,7 +161,7 @@ static Expr *counterpart_of(const Domain *domain, ExprList conjuncts, const Colu
 static void attach_domain(Domain *domain, Plan **slot, ExprList conjuncts, ColumnList *carriers) {
     Ctx *ctx = domain->ctx;
     ExprList counterparts = {0};
-    FOR_EACH(column, domain->columns) {
+    FOR_EACH (column, domain->columns) {
         Expr *counterpart = counterpart_of(domain, conjuncts, column);
         if (counterpart)
             list_push(ctx->arena, &counterparts, expr_copy(ctx, counterpart));
@@ -177,7 +174,7 @@ static void attach_domain(Domain *domain, Plan **slot, ExprList conjuncts, Colum
     }
     *carriers = (ColumnList){0};
     *slot = plan_keep_columns(ctx, *slot, (*slot)->output);
-    FOR_EACH(counterpart, counterparts)
+    FOR_EACH (counterpart, counterparts)
         list_push(ctx->arena, carriers, plan_add_output(ctx, *slot, *counterpart));
 }
 
@@ -217,14 +214,14 @@ static void push_into_expand(Ctx *ctx, Plan *expand, ColumnList *carriers) {
 
 static Status push_into_union(Domain *domain, Plan *plan, ColumnList *carriers) {
     Ctx *ctx = domain->ctx;
-    FOR_EACH(input, plan->inputs) {
+    FOR_EACH (input, plan->inputs) {
         ColumnList columns = list_clone(ctx->arena, (*input)->output);
         TRY(domain_push(domain, input, carriers));
         list_extend(ctx->arena, &columns, *carriers);
         *input = plan_with_output(ctx, *input, columns);
     }
     *carriers = columns_renewed(ctx, domain->columns);
-    FOR_EACH(carrier, *carriers)
+    FOR_EACH (carrier, *carriers)
         carrier->nullable = true;
     columns_add(ctx, &plan->output, *carriers);
     return OK;
@@ -256,7 +253,8 @@ static Status limit_by_row_number(Ctx *ctx, Plan **slot) {
                     is_sorted ? (*sort)->exprs : (ExprList){0}, &window));
     Column number = plan_added_columns(window).items[0];
     int64_t first = MIN(limit.offset, INT32_MAX);
-    int64_t last = limit.count < 0 ? INT32_MAX : MIN(first + MIN(limit.count, INT32_MAX), INT32_MAX);
+    int64_t last =
+        limit.count < 0 ? INT32_MAX : MIN(first + MIN(limit.count, INT32_MAX), INT32_MAX);
     Expr *after, *within;
     TRY(build_test(ctx, ROLE_GREATER, expr_column(ctx, number),
                    expr_integer(ctx, number.type, first), &after));
@@ -323,17 +321,15 @@ static Status push_into_unary(Domain *domain, Plan **slot, ColumnList *carriers)
     if (plan->kind == PLAN_EXPAND)
         push_into_expand(ctx, plan, carriers);
     if (plan->kind == PLAN_PROJECT)
-        FOR_EACH(carrier, *carriers)
+        FOR_EACH (carrier, *carriers)
             plan_add_output(ctx, plan, expr_column(ctx, *carrier));
     return OK;
 }
 
 static Status push_into_node(Domain *domain, Plan **slot, ColumnList *carriers) {
     switch ((*slot)->kind) {
-    case PLAN_JOIN:
-        return push_into_join(domain, slot, carriers);
-    case PLAN_UNION:
-        return push_into_union(domain, *slot, carriers);
+    case PLAN_JOIN: return push_into_join(domain, slot, carriers);
+    case PLAN_UNION: return push_into_union(domain, *slot, carriers);
     case PLAN_LIMIT:
         TRY(limit_by_row_number(domain->ctx, slot));
         return domain_push(domain, slot, carriers);
@@ -341,8 +337,7 @@ static Status push_into_node(Domain *domain, Plan **slot, ColumnList *carriers) 
         return domain_push(domain, &(*slot)->inputs.items[1], carriers);
     case PLAN_RECURSIVE:
         return raise_not_built(domain->ctx, "A recursive query that reads an outer column");
-    default:
-        return push_into_unary(domain, slot, carriers);
+    default: return push_into_unary(domain, slot, carriers);
     }
 }
 

@@ -12,8 +12,8 @@ typedef struct {
     Ctx *ctx;
     ColumnList columns; // the outer columns that the plan reads
     const Plan *outer;  // where they come from
-    SharedInfo shared; // of the PLAN_WITH that must define `outer`; zeroed if nothing reads it
-bool drops_empty_groups; // as older Sparks did, wrongly, for an aggregate with no keys
+    SharedInfo shared;  // of the PLAN_WITH that must define `outer`; zeroed if nothing reads it
+    bool drops_empty_groups; // as older Sparks did, wrongly, for an aggregate with no keys
 } Domain;
 
 // Makes the plan give its rows for all values of the domain. It keeps its columns, and gains

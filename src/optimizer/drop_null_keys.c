@@ -11,7 +11,7 @@ static Status drop_null_keys(Rewriter *rewriter, Plan **slot) {
         return OK;
     ExprList tests = {0};
     JoinKey key;
-    FOR_EACH(conjunct, join->exprs) {
+    FOR_EACH (conjunct, join->exprs) {
         if (!join_key_of(join, *conjunct, &key) || key.null_safe)
             continue;
         const Expr *value = join->join.build_left ? key.left : key.right;

@@ -11,7 +11,7 @@ static Status eliminate_filter(Rewriter *rewriter, Plan **slot) {
     Ctx *ctx = rewriter->ctx;
     Plan *filter = *slot, *input = plan_input(filter);
     ExprList kept = {0};
-    FOR_EACH(conjunct, filter->exprs) {
+    FOR_EACH (conjunct, filter->exprs) {
         if (expr_is_boolean(*conjunct, false) || expr_is_null(*conjunct) ||
             tests_for_missing_null(ctx, input, *conjunct, ROLE_IS_NULL)) {
             *slot = plan_empty(ctx, filter->output); // the nodes above still refer to the columns

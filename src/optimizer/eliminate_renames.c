@@ -18,7 +18,7 @@ static Status rename_outputs(Rewriter *rewriter, Plan **slot) {
     Plan *plan = *slot;
     Map taken = {ctx->arena};
     plan->output = list_clone(ctx->arena, plan->output);
-    FOR_EACH(column, plan->output) { // first those that were passed on under the id that has gone
+    FOR_EACH (column, plan->output) { // first those that were passed on under the id that has gone
         const Expr *source = map_get_id(rewriter->state, column->id);
         if (source) {
             column->id = source->column;

@@ -7,10 +7,10 @@
 
 typedef struct {
     Ctx *ctx;
-    bool may_sample; // set once a choice hangs on the estimates
-    Map sampled;     // the fraction of a sample that passed, by the hash of the conjuncts
-    Map shared;      // the PLAN_WITH of each definition
-Map shared_columns; // the estimate of each column of a definition, which many may ask for
+    bool may_sample;    // set once a choice hangs on the estimates
+    Map sampled;        // the fraction of a sample that passed, by the hash of the conjuncts
+    Map shared;         // the PLAN_WITH of each definition
+    Map shared_columns; // the estimate of each column of a definition, which many may ask for
 } Estimator;
 
 typedef struct {

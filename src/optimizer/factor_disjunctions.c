@@ -15,7 +15,7 @@ static void factor(Ctx *ctx, Expr *disjunction, ExprList *conjuncts) {
     ExprList *branches = NEW_ARRAY(ctx->arena, ExprList, count), common = {0}, rests = {0};
     for (size_t i = 0; i < count; i++)
         expr_split_conjuncts(ctx->arena, expr_input(disjunction, i), &branches[i]);
-    FOR_EACH(conjunct, branches[0]) // what can fail must not get ahead of its guard
+    FOR_EACH (conjunct, branches[0]) // what can fail must not get ahead of its guard
         if (is_in_every_branch(branches, count, *conjunct) &&
             (!expr_can_fail(*conjunct) || (size_t)(conjunct - branches[0].items) == common.count))
             list_push(ctx->arena, &common, *conjunct);
@@ -26,7 +26,7 @@ static void factor(Ctx *ctx, Expr *disjunction, ExprList *conjuncts) {
     list_extend(ctx->arena, conjuncts, common);
     for (size_t i = 0; i < count; i++) {
         ExprList rest = {0};
-        FOR_EACH(conjunct, branches[i])
+        FOR_EACH (conjunct, branches[i])
             if (exprs_find(common, *conjunct) < 0)
                 list_push(ctx->arena, &rest, *conjunct);
         if (rest.count == 0)
@@ -39,7 +39,7 @@ static void factor(Ctx *ctx, Expr *disjunction, ExprList *conjuncts) {
 static Status factor_disjunctions(Rewriter *rewriter, Plan **slot) {
     Plan *plan = *slot;
     ExprList conjuncts = {0};
-    FOR_EACH(conjunct, plan->exprs)
+    FOR_EACH (conjunct, plan->exprs)
         if ((*conjunct)->kind == EXPR_OR && expr_is_deterministic(*conjunct))
             factor(rewriter->ctx, *conjunct, &conjuncts);
         else
@@ -48,5 +48,6 @@ static Status factor_disjunctions(Rewriter *rewriter, Plan **slot) {
     return OK;
 }
 
-const Rule rule_factor_disjunctions = {
-    "factor_disjunctions", .plans = BIT(PLAN_FILTER) | BIT(PLAN_JOIN), .on_plan = factor_disjunctions};
+const Rule rule_factor_disjunctions = {"factor_disjunctions",
+                                       .plans = BIT(PLAN_FILTER) | BIT(PLAN_JOIN),
+                                       .on_plan = factor_disjunctions};

@@ -21,8 +21,8 @@ static Status note_reader(Rewriter *rewriter, Plan **slot) {
             list_push(ctx->arena, &tests, expr_copy(ctx, *conjunct));
     if (tests.count == 0)
         return OK;
-    Substitution columns = substitution_new(ctx, reference->output,
-                                            exprs_of_columns(ctx, plan_left(readers->with)->output));
+    Substitution columns = substitution_new(
+        ctx, reference->output, exprs_of_columns(ctx, plan_left(readers->with)->output));
     TRY(substitute_in_list(ctx, &columns, tests));
     list_push(ctx->arena, &readers->wanted, expr_and(ctx, tests));
     return OK;
@@ -32,8 +32,8 @@ static Status filter_shared(Rewriter *rewriter, Plan **slot) {
     Ctx *ctx = rewriter->ctx;
     Plan *with = *slot;
     Readers readers = {with};
-    TRY(rewrite_plan(&(Rewriter){ctx, BIT(PLAN_FILTER) | BIT(PLAN_REFERENCE), .on_plan = note_reader,
-                                 .state = &readers},
+    TRY(rewrite_plan(&(Rewriter){ctx, BIT(PLAN_FILTER) | BIT(PLAN_REFERENCE),
+                                 .on_plan = note_reader, .state = &readers},
                      &with->inputs.items[1]));
     if (readers.references == 0 || readers.wanted.count < readers.references)
         return OK;
@@ -50,4 +50,5 @@ static Status filter_shared(Rewriter *rewriter, Plan **slot) {
     return conjuncts.count > 0 ? push_conjuncts(ctx, &with->inputs.items[0], conjuncts) : OK;
 }
 
-const Rule rule_filter_shared = {"filter_shared", .plans = BIT(PLAN_WITH), .on_plan = filter_shared};
+const Rule rule_filter_shared = {"filter_shared", .plans = BIT(PLAN_WITH),
+                                 .on_plan = filter_shared};

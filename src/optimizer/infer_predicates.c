@@ -16,7 +16,7 @@ static void collect_tests(Ctx *ctx, const Plan *plan, ColumnId id, const Expr *s
                           ExprList *tests) {
     while (plan) {
         if (plan->kind == PLAN_FILTER)
-            FOR_EACH(conjunct, plan->exprs) {
+            FOR_EACH (conjunct, plan->exprs) {
                 if (!is_simple_test(*conjunct, id))
                     continue;
                 Expr *test = expr_copy(ctx, *conjunct);
@@ -32,12 +32,12 @@ static void collect_tests(Ctx *ctx, const Plan *plan, ColumnId id, const Expr *s
     }
 }
 
-static void transfer_tests(Ctx *ctx, const Plan *join, size_t side, const Expr *from, const Expr *to,
-                           ExprList *implied) {
+static void transfer_tests(Ctx *ctx, const Plan *join, size_t side, const Expr *from,
+                           const Expr *to, ExprList *implied) {
     ExprList known = {0}, offered = {0};
     collect_tests(ctx, join->inputs.items[side], to->column, to, &known);
     collect_tests(ctx, join->inputs.items[1 - side], from->column, to, &offered);
-    FOR_EACH(test, offered)
+    FOR_EACH (test, offered)
         if (exprs_find(known, *test) < 0)
             list_push(ctx->arena, implied, *test);
 }

@@ -24,7 +24,8 @@ static Status replace_reference(Rewriter *rewriter, Plan **slot) {
     Plan *definition = plan_left(uses->with);
     if (--uses->references > 0)
         TRY(plan_copy(ctx, definition, &definition));
-    *slot = plan_project(ctx, definition, exprs_of_columns(ctx, definition->output), (*slot)->output);
+    *slot =
+        plan_project(ctx, definition, exprs_of_columns(ctx, definition->output), (*slot)->output);
     return OK;
 }
 
@@ -42,7 +43,8 @@ static Status inline_definition(Ctx *ctx, Uses *uses, Plan **slot) {
 // Whether copies are sure to give the same rows, and hold no definition that could double in turn.
 static bool is_repeatable(const Plan *plan) {
     static const uint64_t kinds = BIT(PLAN_SCAN) | BIT(PLAN_VALUES) | BIT(PLAN_RANGE) |
-                                  BIT(PLAN_PROJECT) | BIT(PLAN_FILTER) | BIT(PLAN_JOIN) | BIT(PLAN_UNION);
+                                  BIT(PLAN_PROJECT) | BIT(PLAN_FILTER) | BIT(PLAN_JOIN) |
+                                  BIT(PLAN_UNION);
     FOR_EACH (input, plan->inputs)
         if (!is_repeatable(*input))
             return false;
@@ -99,6 +101,7 @@ static Status inline_all_correlated(Rewriter *rewriter, Plan **slot) {
 
 const Rule rule_inline_correlated = {"inline_correlated", .required = true, .plans = BIT(PLAN_WITH),
                                      .before = inline_all_correlated};
-const Rule rule_inline_single_use = {"inline_single_use", .plans = BIT(PLAN_WITH), .on_plan = inline_if_single};
+const Rule rule_inline_single_use = {"inline_single_use", .plans = BIT(PLAN_WITH),
+                                     .on_plan = inline_if_single};
 const Rule rule_inline_shared = {"inline_shared", .plans = BIT(PLAN_WITH),
                                  .on_plan = inline_if_cheaper};

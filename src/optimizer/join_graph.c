@@ -23,7 +23,7 @@ static size_t add_relation(Builder *builder, Plan *plan) {
     JoinGraph *graph = builder->graph;
     list_push(graph->ctx->arena, &graph->relations,
               (Relation){plan, plan->estimated_rows, row_width(plan->output), cost_of_plan(plan)});
-    FOR_EACH(column, plan->output)
+    FOR_EACH (column, plan->output)
         *map_slot_id(&builder->owners, column->id) = (void *)graph->relations.count;
     return graph->relations.count - 1;
 }
@@ -34,7 +34,7 @@ static size_t owner_of(const Builder *builder, ColumnId id) {
 
 static RelationSet relations_read(const Builder *builder, ExprList exprs) {
     RelationSet set = 0;
-    FOR_EACH(expr, exprs)
+    FOR_EACH (expr, exprs)
         set |= (*expr)->kind == EXPR_COLUMN ? BIT(owner_of(builder, (*expr)->column))
                                             : relations_read(builder, (*expr)->inputs);
     return set;
@@ -61,8 +61,8 @@ static bool filter_reaches_scan(const Plan *plan, ColumnId id) {
 }
 
 static KeyClass *class_of(const JoinGraph *graph, ColumnId id) {
-    FOR_EACH(class, graph->classes)
-        FOR_EACH(member, class->members)
+    FOR_EACH (class, graph->classes)
+        FOR_EACH (member, class->members)
             if (member->column.id == id)
                 return class;
     return NULL;
@@ -107,7 +107,7 @@ static bool equate(Builder *builder, const Expr *a, const Expr *b) {
 
 static void note_filtered_classes(JoinGraph *graph) {
     for (size_t i = 0; i < graph->classes.count; i++)
-        FOR_EACH(member, graph->classes.items[i].members) {
+        FOR_EACH (member, graph->classes.items[i].members) {
             Relation *relation = &graph->relations.items[member->relation];
             if (layout_is_integer(member->column.type->layout) &&
                 filter_reaches_scan(relation->plan, member->column.id))
@@ -125,14 +125,15 @@ static void add_conjunct(Builder *builder, const Plan *holder, Expr *conjunct, R
         equate(builder, expr_input(conjunct, 0), expr_input(conjunct, 1)))
         return;
     if (expr_can_fail(conjunct)) // it waits for whatever may guard it
-        FOR_EACH(earlier, graph->predicates)
+        FOR_EACH (earlier, graph->predicates)
             if (exprs_share_column(graph->ctx, earlier->conjunct, conjunct))
                 read |= earlier->relations;
     JoinKey key;
-    list_push(graph->ctx->arena, &graph->predicates,
-              (Predicate){conjunct, read ? read : below,
-                          estimate_selectivity(builder->estimator, holder, (ExprList){&conjunct, 1, 1}),
-                          holder->kind == PLAN_JOIN && join_key_of(holder, conjunct, &key)});
+    list_push(
+        graph->ctx->arena, &graph->predicates,
+        (Predicate){conjunct, read ? read : below,
+                    estimate_selectivity(builder->estimator, holder, (ExprList){&conjunct, 1, 1}),
+                    holder->kind == PLAN_JOIN && join_key_of(holder, conjunct, &key)});
 }
 
 static RelationSet attach(Builder *builder, Plan *join, RelationSet left) {
@@ -147,7 +148,7 @@ static RelationSet attach(Builder *builder, Plan *join, RelationSet left) {
         relation->needs = BIT(first_relation(left));
     relation->growth = join->estimated_rows / plan_left(join)->estimated_rows;
     JoinKey key;
-    FOR_EACH(conjunct, join->exprs)
+    FOR_EACH (conjunct, join->exprs)
         if (join_key_of(join, *conjunct, &key)) {
             relation->has_keys = true;
             // It joins a class for the sake of run-time filters, and adds no equality to it.
@@ -162,7 +163,8 @@ static RelationSet attach(Builder *builder, Plan *join, RelationSet left) {
 
 // The depth is bounded by MOST_RELATIONS, but for filters and projects, which are merged by now.
 static RelationSet add_plan(Builder *builder, Plan *plan) {
-    if (!join_graph_includes(plan) || (plan->kind == PLAN_JOIN && builder->reserved == MOST_RELATIONS))
+    if (!join_graph_includes(plan) ||
+        (plan->kind == PLAN_JOIN && builder->reserved == MOST_RELATIONS))
         return BIT(add_relation(builder, plan));
     builder->reserved += plan->kind == PLAN_JOIN;
     if (plan_is_join(plan, JOIN_RIGHT))
@@ -174,7 +176,7 @@ static RelationSet add_plan(Builder *builder, Plan *plan) {
         return set | attach(builder, plan, set);
     if (plan->kind == PLAN_JOIN)
         set |= add_plan(builder, plan_right(plan));
-    FOR_EACH(conjunct, plan->exprs)
+    FOR_EACH (conjunct, plan->exprs)
         add_conjunct(builder, plan, *conjunct, set);
     return set;
 }

@@ -14,8 +14,8 @@ typedef struct {
     // node, alone and on the right, to any set that has the relations that its condition reads.
     Plan *attachment;
     RelationSet needs;
-    double growth;  // what that join multiplies the rows by
-    bool has_keys;  // or else it takes nested loops
+    double growth;             // what that join multiplies the rows by
+    bool has_keys;             // or else it takes nested loops
     uint64_t filtered_classes; // those on which a run-time filter reaches a scan in it
 } Relation;
 

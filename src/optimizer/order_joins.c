@@ -8,7 +8,7 @@
 static const KeyMember *member_in(const JoinGraph *graph, const KeyClass *class, RelationSet side) {
     const KeyMember *chosen = NULL;
     const Relation *relations = graph->relations.items;
-    FOR_EACH(member, class->members)
+    FOR_EACH (member, class->members)
         if (side & ~graph->attached & BIT(member->relation) &&
             (!chosen || relations[member->relation].cost > relations[chosen->relation].cost))
             chosen = member;
@@ -17,7 +17,7 @@ static const KeyMember *member_in(const JoinGraph *graph, const KeyClass *class,
 
 static Status add_equalities(const JoinGraph *graph, const JoinTree *tree, ExprList *conjuncts) {
     Ctx *ctx = graph->ctx;
-    FOR_EACH(class, graph->classes) {
+    FOR_EACH (class, graph->classes) {
         const KeyMember *left = member_in(graph, class, tree->left->relations);
         const KeyMember *right = member_in(graph, class, tree->right->relations);
         if (!left || !right)
@@ -31,7 +31,7 @@ static Status add_equalities(const JoinGraph *graph, const JoinTree *tree, ExprL
 }
 
 static void take_predicates(JoinGraph *graph, RelationSet set, ExprList *conjuncts) {
-    FOR_EACH(predicate, graph->predicates)
+    FOR_EACH (predicate, graph->predicates)
         if (predicate->conjunct && set_contains(set, predicate->relations)) {
             list_push(graph->ctx->arena, conjuncts, predicate->conjunct);
             predicate->conjunct = NULL;

@@ -8,8 +8,8 @@
 
 typedef struct {
     Ctx *ctx;
-    Map needed;      // columns
-    Map references;  // a PlanList for each shared definition
+    Map needed;     // columns
+    Map references; // a PlanList for each shared definition
 } Pruner;
 
 static void need(Pruner *pruner, ColumnId id) { *map_slot_id(&pruner->needed, id) = pruner; }
@@ -19,12 +19,12 @@ static bool is_needed(const Pruner *pruner, ColumnId id) {
 }
 
 static void need_columns(Pruner *pruner, ColumnList columns) {
-    FOR_EACH(column, columns)
+    FOR_EACH (column, columns)
         need(pruner, column->id);
 }
 
 static void need_operands(Pruner *pruner, ExprList exprs) {
-    FOR_EACH(expr, exprs)
+    FOR_EACH (expr, exprs)
         if ((*expr)->kind == EXPR_COLUMN)
             need(pruner, (*expr)->column);
         else
@@ -43,7 +43,7 @@ static ColumnList pick_columns(Ctx *ctx, ColumnList columns, IndexList positions
     if (positions.count == columns.count)
         return columns;
     ColumnList picked = {0};
-    FOR_EACH(position, positions)
+    FOR_EACH (position, positions)
         list_push(ctx->arena, &picked, columns.items[*position]);
     return picked;
 }
@@ -60,7 +60,7 @@ static void prune_computed(Pruner *pruner, Plan *plan) {
         return;
     ExprList exprs = {0};
     for (size_t row = 0; row < plan->exprs.count; row += width)
-        FOR_EACH(position, positions)
+        FOR_EACH (position, positions)
             list_push(ctx->arena, &exprs, plan->exprs.items[row + *position]);
     plan->exprs = exprs;
     plan->output = pick_columns(ctx, plan->output, positions);
@@ -70,7 +70,7 @@ static void prune_values(Ctx *ctx, Plan *values, IndexList positions) {
     if (positions.count == values->output.count)
         return;
     values->values = list_clone(ctx->arena, values->values);
-    FOR_EACH(batch, values->values) {
+    FOR_EACH (batch, values->values) {
         Batch narrow = batch_new(ctx->arena, positions.count, batch->count, batch);
         for (size_t i = 0; i < positions.count; i++)
             narrow.columns[i] = batch->columns[positions.items[i]];
@@ -92,7 +92,7 @@ static void prune_window(Pruner *pruner, Plan *window) {
 }
 
 static bool needs_any(const Pruner *pruner, ColumnList columns) {
-    FOR_EACH(column, columns)
+    FOR_EACH (column, columns)
         if (is_needed(pruner, column->id))
             return true;
     return false;
@@ -124,7 +124,7 @@ static Status prune_union(Pruner *pruner, Plan *plan) {
     Ctx *ctx = pruner->ctx;
     IndexList positions = needed_positions(pruner, plan->output, 0);
     plan->output = pick_columns(ctx, plan->output, positions);
-    FOR_EACH(input, plan->inputs)
+    FOR_EACH (input, plan->inputs)
         TRY(prune_to(pruner, input, pick_columns(ctx, (*input)->output, positions)));
     return OK;
 }
@@ -143,12 +143,12 @@ static Status prune_with(Pruner *pruner, Plan **slot) {
     IndexList positions = {0};
     for (size_t i = 0; i < plan_left(with)->output.count; i++) {
         bool is_read = false;
-        FOR_EACH(reference, references)
+        FOR_EACH (reference, references)
             is_read |= is_needed(pruner, (*reference)->output.items[i].id);
         if (is_read)
             list_push(ctx->arena, &positions, i);
     }
-    FOR_EACH(reference, references)
+    FOR_EACH (reference, references)
         (*reference)->output = pick_columns(ctx, (*reference)->output, positions);
     return prune_to(pruner, &with->inputs.items[0],
                     pick_columns(ctx, plan_left(with)->output, positions));
@@ -189,7 +189,7 @@ static Status prune(Pruner *pruner, Plan **slot) {
     }
     need_operands(pruner, plan->exprs);
     bool is_positional = plan->kind == PLAN_RECURSIVE || plan->kind == PLAN_WRITE;
-    FOR_EACH(input, plan->inputs)
+    FOR_EACH (input, plan->inputs)
         TRY(is_positional ? prune_to(pruner, input, (*input)->output) : prune(pruner, input));
     plan_refresh_output(pruner->ctx, plan);
     return OK;

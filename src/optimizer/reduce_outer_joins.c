@@ -4,7 +4,7 @@
 #include "optimizer/rule.h"
 
 static bool rejects_nulls(ExprList conjuncts, const Plan *side) {
-    FOR_EACH(conjunct, conjuncts)
+    FOR_EACH (conjunct, conjuncts)
         if (condition_rejects_nulls(*conjunct, side->output))
             return true;
     return false;
@@ -45,7 +45,7 @@ static void reduce_under(Ctx *ctx, Plan *plan, ExprList conjuncts) {
 // <=> is = when one side has no NULLs, and = rejects them on the other.
 static Status sharpen_keys(Ctx *ctx, Plan *join) {
     JoinKey key;
-    FOR_EACH(conjunct, join->exprs)
+    FOR_EACH (conjunct, join->exprs)
         if (join_key_of(join, *conjunct, &key) && key.null_safe &&
             (expr_is_never_null(ctx, plan_right(join), key.right) ||
              expr_is_never_null(ctx, plan_left(join), key.left)))
@@ -63,7 +63,8 @@ static void reduce_to_anti(Ctx *ctx, Plan *filter) {
             continue;
         ColumnId id = expr_input(*test, 0)->column;
         if (columns_have(plan_right(join)->output, id) &&
-            (conjuncts_reject_null(join->exprs, id) || column_is_never_null(ctx, plan_right(join), id))) {
+            (conjuncts_reject_null(join->exprs, id) ||
+             column_is_never_null(ctx, plan_right(join), id))) {
             Plan *anti = plan_join(ctx, JOIN_ANTI, plan_left(join), plan_right(join), join->exprs);
             filter->inputs.items[0] = join_padded(ctx, join, anti);
             *test = expr_boolean(ctx, true);

@@ -28,7 +28,7 @@ static Expr *copy_expr(Copier *copier, const Expr *expr) {
     if (expr->kind == EXPR_COLUMN && copier->fresh_ids.count > 0)
         copy->column = current_id(copier, expr->column);
     copy->inputs = expr->inputs.count > 0 ? list_clone(arena, expr->inputs) : (ExprList){0};
-    FOR_EACH(input, copy->inputs)
+    FOR_EACH (input, copy->inputs)
         *input = copy_expr(copier, *input);
     if (expr->kind == EXPR_SUBQUERY)
         copy->subquery.plan = copy_plan(copier, expr->subquery.plan);
@@ -46,18 +46,14 @@ static bool defines_column(const Plan *plan, size_t index) {
     case PLAN_EXPAND:
         return column_find(plan_input(plan)->output, plan->output.items[index].id) < 0;
     case PLAN_WINDOW:
-    case PLAN_GENERATE:
-        return index >= plan_input(plan)->output.count;
-    case PLAN_JOIN:
-        return plan->join.kind == JOIN_MARK && index + 1 == plan->output.count;
+    case PLAN_GENERATE: return index >= plan_input(plan)->output.count;
+    case PLAN_JOIN: return plan->join.kind == JOIN_MARK && index + 1 == plan->output.count;
     case PLAN_VALUES:
     case PLAN_RANGE:
     case PLAN_UNION:
     case PLAN_RECURSIVE:
-    case PLAN_REFERENCE:
-        return true;
-    default:
-        return false;
+    case PLAN_REFERENCE: return true;
+    default: return false;
     }
 }
 
@@ -73,14 +69,14 @@ static Plan *copy_plan(Copier *copier, const Plan *plan) {
         copy->shared.id = current_id(copier, plan->shared.id);
     if (plan->kind == PLAN_SCAN) {
         copy->scan.columns = list_clone(arena, plan->scan.columns);
-        FOR_EACH(column, copy->scan.columns)
+        FOR_EACH (column, copy->scan.columns)
             column->id = renew_id(copier, column->id);
     }
     copy->inputs = list_clone(arena, plan->inputs);
-    FOR_EACH(input, copy->inputs)
+    FOR_EACH (input, copy->inputs)
         *input = copy_plan(copier, *input);
     copy->exprs = list_clone(arena, plan->exprs);
-    FOR_EACH(expr, copy->exprs)
+    FOR_EACH (expr, copy->exprs)
         *expr = copy_expr(copier, *expr);
     copy->output = list_clone(arena, plan->output);
     for (size_t i = 0; i < copy->output.count; i++) {

@@ -34,7 +34,7 @@ static bool visit_plan(Visitor *visitor, const Plan *plan, const Scope *outer);
 static bool visit_expr(Visitor *visitor, const Expr *expr, const Scope *scope) {
     if (expr->kind == EXPR_COLUMN)
         return scope_has(scope, expr->column) || visitor->visit(visitor, expr);
-    FOR_EACH(input, expr->inputs)
+    FOR_EACH (input, expr->inputs)
         if (!visit_expr(visitor, *input, scope))
             return false;
     return expr->kind != EXPR_SUBQUERY || visit_plan(visitor, expr->subquery.plan, scope);
@@ -46,7 +46,7 @@ static bool visit_plan(Visitor *visitor, const Plan *plan, const Scope *outer) {
         if (!visit_plan(visitor, plan->inputs.items[i], lateral ? &(Scope){plan, i, outer} : outer))
             return false;
     Scope scope = {plan, plan->inputs.count, outer};
-    FOR_EACH(expr, plan->exprs)
+    FOR_EACH (expr, plan->exprs)
         if (!visit_expr(visitor, *expr, &scope))
             return false;
     return true;

@@ -9,11 +9,11 @@ Status rewrite_plan(Rewriter *rewriter, Plan **slot) {
     if (rewriter->before && is_wanted(rewriter, *slot))
         TRY(rewriter->before(rewriter, slot));
     Plan *plan = *slot, *enclosing = rewriter->plan;
-    FOR_EACH(input, plan->inputs)
+    FOR_EACH (input, plan->inputs)
         TRY(rewrite_plan(rewriter, input));
     plan_refresh_output(rewriter->ctx, plan);
     rewriter->plan = plan;
-    FOR_EACH(expr, plan->exprs)
+    FOR_EACH (expr, plan->exprs)
         TRY(rewrite_expr(rewriter, expr));
     rewriter->plan = enclosing;
     return rewriter->on_plan && is_wanted(rewriter, plan) ? rewriter->on_plan(rewriter, slot) : OK;
@@ -23,7 +23,7 @@ Status rewrite_expr(Rewriter *rewriter, Expr **slot) {
     Expr *expr = *slot;
     if (expr->inputs.count > 0)
         TRY(check_limits(rewriter->ctx));
-    FOR_EACH(input, expr->inputs)
+    FOR_EACH (input, expr->inputs)
         TRY(rewrite_expr(rewriter, input));
     if (expr->kind == EXPR_SUBQUERY)
         TRY(rewrite_plan(rewriter, &expr->subquery.plan));
@@ -56,7 +56,7 @@ Status substitute_in_expr(Ctx *ctx, const Substitution *substitution, Expr **slo
 }
 
 Status substitute_in_list(Ctx *ctx, const Substitution *substitution, ExprList exprs) {
-    FOR_EACH(expr, exprs)
+    FOR_EACH (expr, exprs)
         TRY(substitute_in_expr(ctx, substitution, expr));
     return OK;
 }

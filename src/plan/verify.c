@@ -47,7 +47,8 @@ static Status verify_column(Verifier *verifier, const Plan *plan, const Expr *ex
     for (; scope; scope = scope->outer) {
         ptrdiff_t index = column_find(scope->columns, expr->column);
         if (index >= 0)
-            return require(verifier, plan, types_agree(scope->columns.items[index].type, expr->type),
+            return require(verifier, plan,
+                           types_agree(scope->columns.items[index].type, expr->type),
                            "a column is read as another type");
     }
     return require(verifier, plan, false,
@@ -63,7 +64,7 @@ static Status verify_expr(Verifier *verifier, const Plan *plan, const Expr *expr
         return verify_column(verifier, plan, expr, scope);
     if (expr->kind == EXPR_LAMBDA)
         return verify_expr(verifier, plan, expr_input(expr, 0), &(Scope){expr->parameters, scope});
-    FOR_EACH(input, expr->inputs) {
+    FOR_EACH (input, expr->inputs) {
         TRY(require(verifier, plan,
                     (*input)->kind != EXPR_AGGREGATE && (*input)->kind != EXPR_WINDOW,
                     "an aggregate or window call is nested"));
@@ -93,11 +94,10 @@ static bool output_is_right(Verifier *verifier, const Plan *plan) {
     switch (plan->kind) {
     case PLAN_PROJECT:
     case PLAN_AGGREGATE:
-    case PLAN_EXPAND:
-        return exprs_fill_output(plan);
+    case PLAN_EXPAND: return exprs_fill_output(plan);
     case PLAN_UNION:
     case PLAN_RECURSIVE:
-        FOR_EACH(input, plan->inputs)
+        FOR_EACH (input, plan->inputs)
             if (!columns_line_up((*input)->output, plan->output, false))
                 return false;
         return true;
@@ -106,12 +106,12 @@ static bool output_is_right(Verifier *verifier, const Plan *plan) {
         return definition && columns_line_up(*definition, plan->output, false);
     }
     case PLAN_SCAN:
-        FOR_EACH(column, plan->output)
+        FOR_EACH (column, plan->output)
             if (column_find(plan->scan.columns, column->id) < 0)
                 return false;
         return true;
     case PLAN_VALUES:
-        FOR_EACH(batch, plan->values)
+        FOR_EACH (batch, plan->values)
             if (batch->width != plan->output.count)
                 return false;
         return true;
@@ -124,7 +124,7 @@ static bool output_is_right(Verifier *verifier, const Plan *plan) {
 }
 
 static Status verify_join(Verifier *verifier, const Plan *join) {
-    FOR_EACH(column, plan_right(join)->output)
+    FOR_EACH (column, plan_right(join)->output)
         TRY(require(verifier, join, column_find(plan_left(join)->output, column->id) < 0,
                     "both sides have the same column"));
     return require(verifier, join, !join->join.null_aware || join->exprs.count > 0,
@@ -144,7 +144,7 @@ static Status verify_plan(Verifier *verifier, const Plan *plan, const Scope *out
         TRY(verify_plan(verifier, plan->inputs.items[i],
                         is_join && plan->join.lateral && i == 1 ? &first : outer));
     Scope both = {is_join ? plan_right(plan)->output : (ColumnList){0}, &first};
-    FOR_EACH(expr, plan->exprs) {
+    FOR_EACH (expr, plan->exprs) {
         TRY(verify_expr(verifier, plan, *expr, &both));
         if (is_join || plan->kind == PLAN_FILTER || plan->kind == PLAN_SCAN)
             TRY(require(verifier, plan, (*expr)->type->kind == TYPE_BOOLEAN,

@@ -59,9 +59,11 @@ INLINE int32_t time_zone_offset(const TimeZone *zone, int64_t micros) {
 enum { DISTANT_DAYS = 50000000 };
 
 INLINE LocalTime local_at_offset(int64_t micros, int32_t offset) {
-    uint64_t biased = (uint64_t)micros + (uint64_t)(offset * MICROS_PER_SECOND + DISTANT_DAYS * MICROS_PER_DAY);
+    uint64_t biased =
+        (uint64_t)micros + (uint64_t)(offset * MICROS_PER_SECOND + DISTANT_DAYS * MICROS_PER_DAY);
     if (likely(biased <= INT64_MAX))
-        return (LocalTime){(int64_t)(biased / MICROS_PER_DAY) - DISTANT_DAYS, (int64_t)(biased % MICROS_PER_DAY)};
+        return (LocalTime){(int64_t)(biased / MICROS_PER_DAY) - DISTANT_DAYS,
+                           (int64_t)(biased % MICROS_PER_DAY)};
     LocalTime local = local_from_micros(micros);
     local.micros += offset * MICROS_PER_SECOND;
     int64_t carry = (local.micros >= MICROS_PER_DAY) - (local.micros < 0);

@@ -33,7 +33,8 @@ static const char *rewritten(Ctx *ctx, const char *text) {
 
 static void numbers_stay_as_written(void **state) {
     assert_string_equal(
-        rewritten(*state, " { \"a\" : [ -0.10E+400, 123456789012345678901, true, null ], \"\": {} }"),
+        rewritten(*state,
+                  " { \"a\" : [ -0.10E+400, 123456789012345678901, true, null ], \"\": {} }"),
         "{\"a\":[-0.10E+400,123456789012345678901,true,null],\"\":{}}");
 }
 
@@ -45,9 +46,9 @@ static void escapes_are_decoded(void **state) {
 
 static void what_rfc_8259_forbids_is_invalid(void **state) {
     static const char *const texts[] = {
-        "",      "[1,]", "[,1]",  "[1 2]", "[1}",     "{\"a\"}", "{\"a\":}", "{a:1}",  "01",
-        "1.",    ".5",   "1e",    "+1",    "-",       "nul",     "nulls",    "'a'",    "\"a",
-        "\"\\x\"", "\"\\", "\"\\u12\"", "\"\n\"", "1 2", "[[1]", "{\"a\":1,}", "]",
+        "",        "[1,]", "[,1]",      "[1 2]",  "[1}", "{\"a\"}", "{\"a\":}",   "{a:1}", "01",
+        "1.",      ".5",   "1e",        "+1",     "-",   "nul",     "nulls",      "'a'",   "\"a",
+        "\"\\x\"", "\"\\", "\"\\u12\"", "\"\n\"", "1 2", "[[1]",    "{\"a\":1,}", "]",
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (rewritten(*state, texts[i]))
@@ -96,8 +97,9 @@ static void a_schema_makes_the_round_trip(void **state) {
 
 static void what_is_no_type_is_refused(void **state) {
     Ctx *ctx = *state;
-    static const char *const texts[] = {"\"decimal(39,0)\"", "\"decimal(1,2)\"", "\"char(x)\"",
-                                        "\"interval month to year\"", "{\"type\":\"array\"}", "1"};
+    static const char *const texts[] = {"\"decimal(39,0)\"",    "\"decimal(1,2)\"",
+                                        "\"char(x)\"",          "\"interval month to year\"",
+                                        "{\"type\":\"array\"}", "1"};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         const Type *type;
         assert_int_equal(type_from_json(ctx, ctx->arena, str_of(texts[i]), &type), FAILED);

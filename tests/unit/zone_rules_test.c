@@ -12,7 +12,10 @@ static Str rule_only_file(Arena *arena) {
     for (int block = 0; block < 2; block++) {
         text_add(&file, "TZif2");
         text_repeat(&file, 0, 15 + 4 * 4);
-        text_append(&file, STR("\0\0\0\1" "\0\0\0\4" "\0\0\x0e\x10\0\0" "CET\0"));
+        text_append(&file, STR("\0\0\0\1"
+                               "\0\0\0\4"
+                               "\0\0\x0e\x10\0\0"
+                               "CET\0"));
     }
     text_add(&file, "\nCET-1CEST,M3.5.0,M10.5.0/3\n");
     return text_str(&file);
@@ -24,7 +27,8 @@ static void follows_the_footer_and_refuses_a_cut_file(UNUSED void **state) {
     Str file = rule_only_file(arena);
     const struct ZoneRules *rules = zone_rules_parse(arena, file);
     assert_non_null(rules);
-    // Summer time begins at 01:00 UTC on the last Sunday of March. The calendar repeats every 400 years.
+    // Summer time begins at 01:00 UTC on the last Sunday of March. The calendar repeats every 400
+    // years.
     for (int32_t year = 2031; year < 4000; year += 400) {
         int64_t change = days_from_civil((CivilDate){year, 3, 30}) * SECONDS_PER_DAY + 3600;
         assert_int_equal(zone_rules_offset(rules, change - 1), 3600);

@@ -59,9 +59,10 @@ static Status filter(Call *call) {
 static Status bind_transform(Binding *binding) {
     Arena *arena = binding->ctx->arena;
     const Argument *body = &binding->arguments[binding->count - 1];
-    binding->result = binding->result->kind == TYPE_MAP
-                          ? type_map(arena, type_child(binding->result, 0), body->type, body->nullable)
-                          : type_array(arena, body->type, body->nullable);
+    binding->result =
+        binding->result->kind == TYPE_MAP
+            ? type_map(arena, type_child(binding->result, 0), body->type, body->nullable)
+            : type_array(arena, body->type, body->nullable);
     return bind_higher_order(binding);
 }
 
@@ -106,8 +107,8 @@ static Status note_verdicts_in_order(Call *call, const Vector *arrays, uint8_t *
         }
         count = kept;
         ArenaMark mark = arena_mark(call->scratch);
-        TRY(note_verdicts(call, vector_take(call->scratch, arrays->children[0], rows, count), owners,
-                          findings));
+        TRY(note_verdicts(call, vector_take(call->scratch, arrays->children[0], rows, count),
+                          owners, findings));
         call_rewind(call, mark);
     }
     return OK;
@@ -117,8 +118,10 @@ static Status quantify(Call *call) {
     const Quantifier *quantifier = call->bound;
     const Vector *arrays;
     TRY(lists_pack(call, call->arguments[0], &arrays));
-    uint8_t *findings = NEW_ARRAY(call->scratch, uint8_t, call->count), *results = call->result->data;
-    if (note_verdicts(call, arrays->children[0], packed_owners(call->scratch, arrays), findings) != OK)
+    uint8_t *findings = NEW_ARRAY(call->scratch, uint8_t, call->count),
+            *results = call->result->data;
+    if (note_verdicts(call, arrays->children[0], packed_owners(call->scratch, arrays), findings) !=
+        OK)
         TRY(note_verdicts_in_order(call, arrays, findings));
     for (size_t i = 0; i < call->count; i++) {
         results[i] = (findings[i] >= SAW_DECISIVE) == quantifier->decisive;
@@ -141,7 +144,9 @@ static Status bind_exists(Binding *binding) {
     return bind_quantifier(binding, (Quantifier){true, !has_three_values});
 }
 
-static Status bind_forall(Binding *binding) { return bind_quantifier(binding, (Quantifier){false}); }
+static Status bind_forall(Binding *binding) {
+    return bind_quantifier(binding, (Quantifier){false});
+}
 
 // ---- Two collections at once
 

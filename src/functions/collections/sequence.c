@@ -126,11 +126,13 @@ static Status moment_sequence(Call *call) {
     const int64_t *starts = vector_widen_integers(scratch, call->arguments[0]);
     const int64_t *stops = vector_widen_integers(scratch, call->arguments[1]);
     Moments moments = {call, type->kind == TYPE_DATE,
-                       type->kind == TYPE_TIMESTAMP_NTZ ? &time_zone_utc : call_zones(call)->session};
+                       type->kind == TYPE_TIMESTAMP_NTZ ? &time_zone_utc
+                                                        : call_zones(call)->session};
     for (size_t i = 0; i < call->count; i++) {
         uint32_t first = (uint32_t)moments.values.count;
-        Interval step = call->argument_count > 2 ? step_at(call->arguments[2], i)
-                                                 : (Interval){.days = starts[i] <= stops[i] ? 1 : -1};
+        Interval step = call->argument_count > 2
+                            ? step_at(call->arguments[2], i)
+                            : (Interval){.days = starts[i] <= stops[i] ? 1 : -1};
         if (vector_is_valid(call->result, i))
             TRY(add_moments(&moments, starts[i], stops[i], step));
         result_spans(call)[i] = (Span){first, (uint32_t)moments.values.count - first};

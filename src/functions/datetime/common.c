@@ -45,8 +45,9 @@ Status call_run_instead(const Call *call, Kernel *kernel, const Vector *first, c
 }
 
 TimeUnit time_unit_named(Str name) {
-    static const char *const names[] = {"microsecond", "millisecond", "second", "minute", "hour", "day", "week", "month", "quarter", "year"};
-TimeUnit unit = 0;
+    static const char *const names[] = {"microsecond", "millisecond", "second", "minute",  "hour",
+                                        "day",         "week",        "month",  "quarter", "year"};
+    TimeUnit unit = 0;
     while (unit < TIME_UNIT_UNKNOWN && !str_equal_ignoring_case(name, str_of(names[unit])))
         unit++;
     return unit;

@@ -49,8 +49,10 @@ INLINE LocalTime arg_local(Row row, size_t at) {
 // False on overflow.
 INLINE bool args_wall_clock_span(Row row, size_t from, size_t to, int64_t *out) {
     int64_t start = arg_int64(row, from), end = arg_int64(row, to);
-    int64_t shift = time_zone_offset(arg_zone(row, to), end) - time_zone_offset(arg_zone(row, from), start);
-    return !__builtin_sub_overflow(end, start, out) && !__builtin_add_overflow(*out, shift * MICROS_PER_SECOND, out);
+    int64_t shift =
+        time_zone_offset(arg_zone(row, to), end) - time_zone_offset(arg_zone(row, from), start);
+    return !__builtin_sub_overflow(end, start, out) &&
+           !__builtin_add_overflow(*out, shift * MICROS_PER_SECOND, out);
 }
 
 // The zone that a string argument names. NULL after raising INVALID_TIMEZONE.
@@ -87,7 +89,16 @@ Status call_run_instead(const Call *call, Kernel *kernel, const Vector *first, c
 TimeUnit time_unit_named(Str name);
 // Microseconds up to a week, and months beyond.
 INLINE int64_t time_unit_size(TimeUnit unit) {
-    static const int64_t sizes[] = {1, MICROS_PER_MILLI, MICROS_PER_SECOND, MICROS_PER_MINUTE, MICROS_PER_HOUR, MICROS_PER_DAY, 7 * MICROS_PER_DAY, 1, 3, 12};
+    static const int64_t sizes[] = {1,
+                                    MICROS_PER_MILLI,
+                                    MICROS_PER_SECOND,
+                                    MICROS_PER_MINUTE,
+                                    MICROS_PER_HOUR,
+                                    MICROS_PER_DAY,
+                                    7 * MICROS_PER_DAY,
+                                    1,
+                                    3,
+                                    12};
     return sizes[unit];
 }
 

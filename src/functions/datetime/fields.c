@@ -65,7 +65,8 @@ KERNEL(date_month_name, map_rows, month_name_row)
 // A time cast from text may hold more digits than its type has.
 INLINE bool time_micros_row(Row row) {
     uint64_t micros = (uint64_t)arg_int64(row, 0) / NANOS_PER_MICRO;
-    return put_int64(row, (int64_t)(micros - micros % small_powers_of_ten[6 - row.call->types[0]->precision]));
+    return put_int64(
+        row, (int64_t)(micros - micros % small_powers_of_ten[6 - row.call->types[0]->precision]));
 }
 
 INLINE bool timestamp_micros_row(Row row) { return put_int64(row, arg_local(row, 0).micros); }
@@ -183,7 +184,7 @@ static Status bind_field(Binding *binding, const DateField *field) {
     TypeKind kind = source->given->kind;
     bool of_interval = kind >= TYPE_YEAR_MONTH && kind <= TYPE_INTERVAL;
     binding->data = field;
-binding->nullable |= kind == TYPE_TIME;
+    binding->nullable |= kind == TYPE_TIME;
     binding->result = field->unit == UNIT_SECOND ? type_decimal(ctx->arena, 8, 6)
                       : of_interval && field->unit != UNIT_YEAR && field->unit != UNIT_DAY
                           ? &type_tinyint
@@ -228,8 +229,8 @@ static Status bind_clock_field(Binding *binding) {
 #define OF_DATE(function)                                                                          \
     .signature = "(date date) -> int", .flags = NEVER_FAILS, .kernel = function
 #define OF_CLOCK(function)                                                                         \
-    .signature = "(expr any_timestamp|time) -> int", .bind = bind_clock_field, .flags = NEVER_FAILS,                         \
-    .prepare = clock_prepare, .kernel = function
+    .signature = "(expr any_timestamp|time) -> int", .bind = bind_clock_field,                     \
+    .flags = NEVER_FAILS, .prepare = clock_prepare, .kernel = function
 #define EXTRACT                                                                                    \
     .signature = "(field any, source any) -> ?", .flags = NEVER_FAILS, .bind = bind_extract,       \
     .prepare = clock_prepare, .kernel = extract

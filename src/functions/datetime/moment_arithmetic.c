@@ -45,7 +45,8 @@ INLINE bool date_plus_interval_row(Row row) {
 
 INLINE bool date_minus_date_row(Row row) {
     int64_t days = (int64_t)arg_int32(row, 0) - arg_int32(row, 1), micros;
-    return __builtin_mul_overflow(days, MICROS_PER_DAY, &micros) ? row_out_of_range(row) : put_int64(row, micros);
+    return __builtin_mul_overflow(days, MICROS_PER_DAY, &micros) ? row_out_of_range(row)
+                                                                 : put_int64(row, micros);
 }
 
 // As java.time.Period.between.

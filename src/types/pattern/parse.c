@@ -131,8 +131,8 @@ static const TimeZone *find_region(Zones *zones, Str text, size_t *length) {
 static bool read_zone(Reading *reading, ZoneNameList names, Zones *zones) {
     Scanner *in = &reading->in;
     if (scan_word(in, STR("GMT0")))
- return set_field(reading, FIELD_OFFSET, 0);
-if (scan_word(in, STR("UTC")) || scan_word(in, STR("GMT")) || scan_word(in, STR("UT")))
+        return set_field(reading, FIELD_OFFSET, 0);
+    if (scan_word(in, STR("UTC")) || scan_word(in, STR("GMT")) || scan_word(in, STR("UT")))
         return read_signed_offset(reading, 2, 2, 3, true) || set_field(reading, FIELD_OFFSET, 0);
     if (scan_peek(in) == '+' || scan_peek(in) == '-')
         return read_signed_offset(reading, 2, 2, 3, true);
