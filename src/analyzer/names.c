@@ -89,7 +89,7 @@ Status match_attribute(Ctx *ctx, AttributeList attributes, NameList parts, Match
 }
 
 static Status match_by_name(Ctx *ctx, const Resolved *resolved, NameList parts, Match *out) {
-    TRY(match_attribute(ctx, resolved->attributes, parts, out));
+    TRY(match_attribute(ctx, resolved_candidates(ctx, resolved, parts), parts, out));
     if (!out->attribute)
         TRY(match_attribute(ctx, resolved->implicit, parts, out));
     return out->attribute ? OK : match_qualified(ctx, resolved->hidden, parts, 1, out);

@@ -53,6 +53,33 @@ Resolved *resolved_over(Ctx *ctx, const Resolved *input, Plan *plan) {
                .hidden = input->hidden, .below = input->below, .inputs = {input});
 }
 
+static NameIndex index_names(Arena *arena, AttributeList attributes) {
+    NameIndex index = {attributes, {arena}};
+    FOR_EACH (attribute, attributes) {
+        void **alike = map_slot_id(&index.by_hash, (*attribute)->name_hash);
+        *alike = *alike ? *alike : NEW(arena, AttributeList);
+        list_push(arena, (AttributeList *)*alike, *attribute);
+    }
+    return index;
+}
+
+AttributeList resolved_candidates(Ctx *ctx, const Resolved *resolved, NameList parts) {
+    enum { NARROW = 64, FEW_SEARCHES = 64 };
+    AttributeList all = resolved->attributes, candidates = {0};
+    NameIndex *index = (NameIndex *)&resolved->index;
+    if (index->covered.items != all.items || index->covered.count != all.count) {
+        if (all.count <= NARROW || ++index->searches <= FEW_SEARCHES)
+            return all;
+        *index = index_names(ctx->arena, all);
+    }
+    FOR_EACH (part, parts) {
+        const AttributeList *alike = map_get_id(&index->by_hash, attribute_name_hash(*part));
+        if (alike)
+            list_extend(ctx->arena, &candidates, *alike);
+    }
+    return candidates;
+}
+
 void resolved_seal(Resolved *resolved) {
     resolved->hidden = (AttributeList){0};
     resolved->below = NULL;

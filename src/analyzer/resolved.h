@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/analyzer.h"
+#include "base/hash.h"
 
 // A column as a name can find it.
 typedef struct {
@@ -17,12 +18,20 @@ typedef LIST(const Attribute *) AttributeList;
 
 typedef struct Aggregation Aggregation;
 
+// Made once a wide relation has been searched often: see resolved_candidates.
+typedef struct {
+    AttributeList covered;
+    Map by_hash; // an AttributeList for each name_hash
+    size_t searches;
+} NameIndex;
+
 struct Resolved {
     // Its output holds every attribute, but in any order and maybe among other columns.
     Plan *plan;
     AttributeList attributes; // what * stands for; a column may be there twice
     AttributeList hidden;     // the keys that USING merged, which only a qualified name finds
     AttributeList implicit;   // a time window: a name finds it, but * does not, nor anything above
+    NameIndex index;
 
     // ORDER BY and a DataFrame's filter may read what a projection left out. They look in `below`,
     // and so on down, and they may add aggregates to `aggregation`.
@@ -50,6 +59,8 @@ bool names_match(const Ctx *ctx, const char *a, const char *b);
 Resolved *resolved_new(Ctx *ctx, Plan *plan);
 // The same columns and names as `input`, for an operator such as a filter.
 Resolved *resolved_over(Ctx *ctx, const Resolved *input, Plan *plan);
+// Among its attributes, at least those that are named like some part.
+AttributeList resolved_candidates(Ctx *ctx, const Resolved *resolved, NameList parts);
 // Closes it to the ways of reading a column that is not among its attributes.
 void resolved_seal(Resolved *resolved);
 // Puts its columns under a table name.

@@ -345,3 +345,13 @@ def test_a_bare_name_never_finds_the_key_that_a_join_merged(spark):
     joined = left.join(right, "id", "left")
     assert rows(joined.select("n").filter("id = 1")) == [(7,)]
     assert any_order(joined.select(right.id)) == [(0,), (None,)]
+
+
+def test_names_are_found_among_many_columns(spark):
+    wide = spark.range(1).selectExpr(*(f"{i} AS c{i}" for i in range(100)), "struct(7 AS c1) AS s")
+    both = wide.alias("l").crossJoin(wide.selectExpr("-1 AS c0").alias("r"))
+    many = [f"C{i}" for i in range(1, 100)]
+    row = both.select(*many, "l.c0", "r.c0", "s.c1", "l.s.c1").first()
+    assert tuple(row) == (*range(1, 100), 0, -1, 7, 7)
+    with pytest.raises(Exception, match="AMBIGUOUS_REFERENCE"):
+        both.select(*many, "c0").collect()
