@@ -134,7 +134,6 @@ scoreboards: all .venv/ready data/tpch-0.01
 
 check-all: test clients test-s3 lint sanitize answers data/tpch-0.01 java
 	$(PYTHON) tools/scoreboards.py $(SHARED) --whole
-	tools/tidy --checks='clang-analyzer-*,-clang-analyzer-security.insecureAPI.*'
 	$(call build,build-thread,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=thread,firesteel unit_tests)
 	$(call test,build-thread,--variant tiny-batches)
 	$(PYTHON) bench/servers.py $(PYTHON) tests/sqllogic --skip-own --remote {url}

@@ -110,7 +110,7 @@ def check_error(record: Record, answer: Table | Failure) -> str | None:
     if isinstance(answer, Table):
         return f"expected {' '.join(names)}, got the rows {answer.rows[:5]}"
     known = {answer.condition, (answer.condition or "").split(".")[0], answer.exception}
-    refused = not record.is_own and "is not supported yet" in answer.message
+    refused = not record.is_own and answer.condition == "NOT_IMPLEMENTED"
     phrases = [line for section in record.sections for line in section]
     if names and known >= set(names) and not refused and all(p in answer.message for p in phrases):
         return None
