@@ -77,7 +77,7 @@ def race_query(racers: dict[str, Entrant], judge: Judge, path: Path, runs: int) 
             print(f"{name} {path.stem}: {str(error)[:160]!r}", file=sys.stderr)
     for name in judge.wrong_answers(sql, answers) if answers else []:
         times[name] = None
-        print(f"{name} {path.stem}: its answer is not Apache Spark's", file=sys.stderr)
+        print(f"{name} {path.stem}: its answer is wrong", file=sys.stderr)
     return times
 
 
