@@ -14,6 +14,7 @@
 #   make api-table  rewrites the table in docs/compatibility.md from a run of PySpark's examples
 #   make udf        races Apache Spark on Python UDFs
 #   make differential    compares random function calls with Apache Spark: CALLS=5000 SEED=1
+#   make fuzz       runs libFuzzer on each parser: TARGETS='csv json' SECONDS=600
 #   make answers    checks every TPC-DS query against Apache Spark at scale 1
 #   make docs       rewrites docs/functions.md from the registry
 #   make wheel      a wheel in dist/
@@ -23,6 +24,7 @@
 SUITE ?= tpch
 SCALE ?= 1
 CALLS ?= 5000
+SECONDS ?= 600
 SHARED ?= ../shared
 JOBS ?= $(shell nproc)
 PYTHON := .venv/bin/python
@@ -51,7 +53,7 @@ define environment
 @$1/bin/pip install --quiet --disable-pip-version-check -r $2
 endef
 
-.PHONY: all bench-jobs guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
+.PHONY: all fuzz bench-jobs guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
 .NOTPARALLEL:
 
 all: packages
@@ -104,6 +106,11 @@ udf: all .venv/ready java
 
 differential: all .venv/ready java
 	$(PYTHON) bench/servers.py $(PYTHON) tests/differential --spark {url} --calls $(CALLS) $(SEED:%=--seed %)
+
+fuzz: all .venv/ready
+	@tools/install-packages clang libclang-rt-dev
+	$(call build,build-fuzz,-DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_LIBFUZZER=ON -DFIRESTEEL_SANITIZE=address$(,)undefined,fuzz)
+	$(PYTHON) tests/fuzz build-fuzz/fuzz $(TARGETS) --seconds $(SECONDS)
 
 answers: all .venv/ready java data/tpcds-1
 	$(PYTHON) bench/check_answers.py data/tpcds-1 $(SHARED)/bench/tpcds data/tpcds-1-answers

@@ -6,6 +6,16 @@
 
 enum { FIRST_BLOCK_SIZE = 4096, LARGEST_BLOCK_SIZE = 512 * 1024, ALIGNMENT = 16 };
 
+enum { SCRIBBLE = 0xA5 };
+
+// A sanitizer cannot see inside a block. So for fuzzing each allocation has its own, and the bytes
+// after it are checked when it goes.
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+enum { GUARD_SIZE = MEMORY_PADDING + 1 };
+#else
+enum { GUARD_SIZE = 0 };
+#endif
+
 typedef struct ArenaBlock {
     struct ArenaBlock *previous;
     size_t size; // with this header and the padding at the end
@@ -39,8 +49,12 @@ Arena *arena_retain(Arena *arena) {
     return arena;
 }
 
+static uint8_t *guard_of(Block *block) { return (uint8_t *)block + block->size - GUARD_SIZE; }
+
 static void release_first_block(Arena *arena, Block **blocks) {
     Block *block = *blocks;
+    for (int i = 0; i < GUARD_SIZE; i++)
+        assert(guard_of(block)[i] == SCRIBBLE);
     *blocks = block->previous;
     arena->size -= block->size;
     pool_release(arena->pool, block, block->size);
@@ -78,20 +92,21 @@ static void enter_block(Arena *arena, Block *block, char *next) {
 }
 
 static NOINLINE bool add_block(Arena *arena, size_t room, bool may_overdraw) {
-    size_t needed = round_up(sizeof(Block) + room + MEMORY_PADDING, 64);
-    while (arena->spare && arena->spare->size < needed)
+    size_t needed = round_up(sizeof(Block) + room + MEMORY_PADDING, GUARD_SIZE ? 1 : 64);
+    while (arena->spare && (GUARD_SIZE || arena->spare->size < needed))
         release_first_block(arena, &arena->spare);
     Block *block = arena->spare;
     if (block) {
         arena->spare = block->previous;
     } else {
         size_t doubled = arena->block ? 2 * arena->block->size : FIRST_BLOCK_SIZE;
-        size_t size = MAX(needed, MIN(doubled, LARGEST_BLOCK_SIZE));
+        size_t size = GUARD_SIZE ? needed : MAX(needed, MIN(doubled, LARGEST_BLOCK_SIZE));
         block = may_overdraw ? pool_overdraw(arena->pool, size) : pool_allocate(arena->pool, size);
         if (!block)
             return false;
         block->size = size;
         arena->size += size;
+        memset(guard_of(block), SCRIBBLE, GUARD_SIZE);
     }
     block->previous = arena->block;
     enter_block(arena, block, (char *)(block + 1));
@@ -112,7 +127,7 @@ char *arena_bytes(Arena *arena, size_t size) {
 
 // A block's end is aligned too, so this never passes it.
 static inline void align(Arena *arena) {
-    if (arena->next)
+    if (arena->next && !GUARD_SIZE)
         arena->next += -(uintptr_t)arena->next % ALIGNMENT;
 }
 
@@ -155,7 +170,7 @@ ArenaMark arena_mark(const Arena *arena) { return (ArenaMark){arena->block, aren
 static void scribble(UNUSED char *start, UNUSED const char *end) {
 #ifndef NDEBUG
     if (start)
-        memset(start, 0xA5, (size_t)(end - start));
+        memset(start, SCRIBBLE, (size_t)(end - start));
 #endif
 }
 

@@ -14,7 +14,8 @@ struct MemoryPool {
 
 // Twice the limit leaves room for fragmentation. A sanitizer sees only what comes from malloc.
 static size_t address_space_for(UNUSED size_t limit) {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) ||                               \
+    defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
     return 0;
 #else
     return 2 * MIN(limit, BIT(42)) + BIT(28);
