@@ -35,8 +35,8 @@ typedef enum {
     PLAN_RECURSIVE,
     PLAN_REFERENCE, // none; new columns, matched by position to those of the definition
     PLAN_WRITE,     // none; none
-    // The columns of the DataFrame that it marks as cached or observed; same. The session takes it
-    // out before optimizing.
+    // The columns of the DataFrame that it marks as cached or observed, or those of a StreamMark;
+    // same. The session takes it out before optimizing.
     PLAN_TAG,
 } PlanKind;
 
@@ -147,6 +147,7 @@ typedef struct {
     int64_t plan_id;
     const Plan *metrics; // one row; it reads the DataFrame through a PLAN_REFERENCE to `rows`
     SharedInfo rows;
+    const struct StreamMark *mark; // with only a name: see analyzer/streams.h
 } TagInfo;
 
 struct Plan {

@@ -72,6 +72,11 @@ typedef enum {
     // or by their SPEC_ALIAS, from SQL.
     SPEC_WITH_RELATIONS,
 
+    // ---- Streams
+    SPEC_STREAM,             // none; its input, a SPEC_READ or a SPEC_TABLE, is read as it grows
+    SPEC_WATERMARK,          // the column of event times; `text` is the delay
+    SPEC_DEDUPLICATE_RECENT, // as SPEC_DEDUPLICATE, among rows within the watermark's delay
+
     SPEC_COMMAND, // see spec/command.h
 } SpecKind;
 
@@ -104,6 +109,9 @@ typedef struct {
     const PythonFunction *function;
     bool groups;          // it is given groups, and not partitions
     SpecExprList keys[2]; // for each input
+    // For applyInPandasWithState; otherwise `timeout` is NULL.
+    SpecType state;
+    const char *timeout, *output_mode;
 } SpecPythonMap;
 
 typedef struct {
