@@ -10,6 +10,7 @@ struct MemoryPool {
     size_t limit;
     Pages pages;
     _Atomic size_t used, promised;
+    _Atomic size_t retainers; // besides its maker
 };
 
 // Twice the limit leaves room for fragmentation. A sanitizer sees only what comes from malloc.
@@ -38,8 +39,10 @@ MemoryPool *pool_new_in_file(int file) {
     return pool;
 }
 
+void pool_retain(MemoryPool *pool) { pool->retainers++; }
+
 void pool_free(MemoryPool *pool) {
-    if (!pool)
+    if (!pool || atomic_fetch_sub(&pool->retainers, 1) > 0)
         return;
     assert(pool->used == 0);
     pages_destroy(&pool->pages);

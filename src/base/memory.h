@@ -11,6 +11,8 @@ enum { MEMORY_PADDING = 64 };
 MemoryPool *pool_new(size_t limit);
 // A pool whose pages are in an open, empty file. Its limit is the room on that disk.
 MemoryPool *pool_new_in_file(int file);
+// Pools are counted references, so that memory lent to a host program can outlast the engine.
+void pool_retain(MemoryPool *pool);
 void pool_free(MemoryPool *pool);
 size_t pool_limit(const MemoryPool *pool);
 size_t pool_used(const MemoryPool *pool);

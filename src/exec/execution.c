@@ -39,6 +39,10 @@ Status execution_next(Execution *execution, Batch *out) {
     return FAILED;
 }
 
+Arena *execution_batch_arena(const Execution *execution) {
+    return outbox_batch_arena(execution->outbox);
+}
+
 void execution_free(Execution *execution) {
     if (!execution)
         return;

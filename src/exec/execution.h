@@ -19,5 +19,7 @@ Status execution_start(Ctx *ctx, ThreadPool *threads, Operator *root, bool measu
 // Waits for the next batch, in order: flat vectors, valid until the next call. Zero rows at the
 // end. Workers pause while too much is waiting to be fetched.
 Status execution_next(Execution *execution, Batch *out);
+// Holds the last batch, which has rows, and nothing else. Retaining it keeps the values.
+Arena *execution_batch_arena(const Execution *execution);
 // Stops whatever still runs, and waits for that.
 void execution_free(Execution *execution);

@@ -58,7 +58,7 @@ extern const OperatorKind operator_scan, operator_values, operator_range, operat
     operator_filter, operator_expand, operator_generate, operator_python, operator_sample,
     operator_limit, operator_union, operator_with, operator_recursive, operator_reference,
     operator_write, operator_join, operator_aggregate, operator_window, operator_sort, operator_top,
-    operator_repartition, operator_gather, operator_barrier, operator_coalesce;
+    operator_repartition, operator_gather, operator_barrier, operator_coalesce, operator_extension;
 
 static inline Operator *operator_input(const Operator *self) { return self->inputs.items[0]; }
 

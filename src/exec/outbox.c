@@ -150,3 +150,5 @@ Status outbox_next(Outbox *outbox, Batch *out) {
         unblock_workers(outbox);
     return outbox->status;
 }
+
+Arena *outbox_batch_arena(const Outbox *outbox) { return outbox->lent->arena; }

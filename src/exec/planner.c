@@ -5,6 +5,7 @@
 #include "exec/join/join.h"
 #include "exec/operators/shared.h"
 #include "exec/sort/sort.h"
+#include "plan/extension.h"
 
 typedef struct {
     Ctx *ctx;
@@ -79,6 +80,7 @@ static const OperatorKind *kind_for(const Plan *plan) {
     case PLAN_RECURSIVE: return &operator_recursive;
     case PLAN_REFERENCE: return &operator_reference;
     case PLAN_WRITE: return &operator_write;
+    case PLAN_EXTENSION: return &operator_extension;
     case PLAN_TAG: break;
     }
     return NULL;
@@ -92,6 +94,21 @@ static bool reads_by_position(const Plan *plan, size_t input) {
 // Whether it keeps whole rows of its input, so that a spare column would cost memory.
 static bool keeps_rows(const Plan *plan) {
     return plan->kind == PLAN_SORT || plan->kind == PLAN_WINDOW || plan->kind == PLAN_REPARTITION;
+}
+
+// A plug-in's operator is handed the values of its expressions, and evaluates nothing itself.
+static void project_extension_inputs(Ctx *ctx, Operator *self) {
+    for (size_t i = 0; i < self->inputs.count; i++) {
+        Operator *project = operator_over(ctx, &operator_project, self->inputs.items[i]);
+        project->exprs = extension_input_exprs(self->plan, i);
+        project->output = (ColumnList){0};
+        FOR_EACH (expr, project->exprs)
+            list_push(ctx->arena, &project->output,
+                      column_new((*expr)->label, (*expr)->type, (*expr)->nullable));
+        self->inputs.items[i] = project;
+    }
+    self->exprs = (ExprList){0};
+    self->details = (void *)&self->plan->extension;
 }
 
 static Status plan_inputs(Planner *planner, Operator *self, ColumnList needed) {
@@ -172,6 +189,8 @@ static Status plan_operator(Planner *planner, const Plan *plan, ColumnList neede
     self->output = output_of(ctx, self, needed);
     if (plan->kind == PLAN_JOIN)
         self->details = join_plan(ctx, self);
+    else if (plan->kind == PLAN_EXTENSION)
+        project_extension_inputs(ctx, self);
     else if (self->kind == &operator_top)
         self->details = NEW_ARRAY(ctx->arena, FilterSlot, 1);
     operator_derive_properties(self);

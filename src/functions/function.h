@@ -170,4 +170,5 @@ struct Function {
     struct {
         const char *call, *result; // the result as CAST(... AS STRING) prints it
     } example;
+    const char *metadata; // of a column that it computes: a JSON object, or NULL
 };

@@ -337,6 +337,8 @@ static Status push_into_node(Domain *domain, Plan **slot, ColumnList *carriers) 
         return domain_push(domain, &(*slot)->inputs.items[1], carriers);
     case PLAN_RECURSIVE:
         return raise_not_built(domain->ctx, "A recursive query that reads an outer column");
+    case PLAN_EXTENSION:
+        return raise_not_built(domain->ctx, "A plug-in's plan node that reads an outer column");
     default: return push_into_unary(domain, slot, carriers);
     }
 }

@@ -35,6 +35,7 @@ static Status propagate_empty(Rewriter *rewriter, Plan **slot) {
     Ctx *ctx = rewriter->ctx;
     Plan *plan = *slot;
     bool gives_row_anyway = (plan->kind == PLAN_AGGREGATE && plan->key_count == 0) ||
+                            plan->kind == PLAN_EXTENSION ||
                             (plan->kind == PLAN_GENERATE && expr_runs_python(plan->exprs.items[0]));
     if (plan->kind == PLAN_JOIN)
         *slot = without_empty_side(ctx, plan);

@@ -52,6 +52,7 @@ static bool defines_column(const Plan *plan, size_t index) {
     case PLAN_RANGE:
     case PLAN_UNION:
     case PLAN_RECURSIVE:
+    case PLAN_EXTENSION:
     case PLAN_REFERENCE: return true;
     default: return false;
     }

@@ -38,6 +38,8 @@ typedef enum {
     // The columns of the DataFrame that it marks as cached or observed, or those of a StreamMark;
     // same. The session takes it out before optimizing.
     PLAN_TAG,
+    // What it reads of each input in turn; new columns. A plug-in's: see plan/extension.h.
+    PLAN_EXTENSION,
 } PlanKind;
 
 typedef struct {
@@ -150,6 +152,14 @@ typedef struct {
     const struct StreamMark *mark; // with only a name: see analyzer/streams.h
 } TagInfo;
 
+typedef struct ExtensionKind ExtensionKind;
+
+typedef struct {
+    const ExtensionKind *kind;
+    void *state;      // the kind's own; never changed
+    IndexList widths; // how many of the expressions read each input
+} ExtensionInfo;
+
 struct Plan {
     PlanKind kind;
     PlanList inputs; // inputs and expressions stay outside the union,
@@ -171,6 +181,7 @@ struct Plan {
         SharedInfo shared;
         WriteInfo write;
         const TagInfo *tag;
+        ExtensionInfo extension;
     };
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "functions/cast.h"
+#include "plan/extension.h"
 
 #include <inttypes.h>
 
@@ -278,16 +279,21 @@ static void print_row_details(Ctx *ctx, Text *out, const Plan *plan) {
         print_name(ctx, out, plan->shared.name, plan->shared.id);
         break;
     case PLAN_TAG: text_printf(out, " %s", plan->tag->cache_id ? "cached" : plan->tag->name); break;
+    case PLAN_EXTENSION:
+        text_push(out, ' ');
+        extension_describe(ctx, &plan->extension, out);
+        print_clause(ctx, out, " of ", plan->exprs, ", ");
+        break;
     case PLAN_WRITE: text_printf(out, " %s", plan->write.description); break;
     default: break;
     }
 }
 
 void plan_print_node(Ctx *ctx, Text *out, const Plan *plan) {
-    static const char *const names[] = {"Scan",  "Values",    "Range",     "Project", "Filter",
-                                        "Join",  "Aggregate", "Expand",    "Window",  "Sort",
-                                        "Limit", "Union",     "Generate",  "Sample",  "Repartition",
-                                        "With",  "Recursive", "Reference", "Write",   "Tag"};
+    static const char *const names[] = {
+        "Scan",        "Values", "Range",     "Project",   "Filter", "Join",     "Aggregate",
+        "Expand",      "Window", "Sort",      "Limit",     "Union",  "Generate", "Sample",
+        "Repartition", "With",   "Recursive", "Reference", "Write",  "Tag",      "Extension"};
     text_add(out, names[plan->kind]);
     switch (plan->kind) {
     case PLAN_SCAN: print_scan(ctx, out, plan); break;
@@ -309,7 +315,7 @@ void plan_print_node(Ctx *ctx, Text *out, const Plan *plan) {
         break;
     default: print_row_details(ctx, out, plan);
     }
-    if (plan->kind == PLAN_UNION || plan->kind == PLAN_REFERENCE) {
+    if (plan->kind == PLAN_UNION || plan->kind == PLAN_REFERENCE || plan->kind == PLAN_EXTENSION) {
         text_push(out, ' ');
         print_columns(ctx, out, plan->output);
     }

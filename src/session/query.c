@@ -66,6 +66,8 @@ Query *query_new(Session *session) {
     query->ctx.pool = engine->pool;
     query->ctx.settings = session_settings(session, query->ctx.arena);
     query->ctx.functions = engine->functions;
+    query->ctx.extensions = engine->extensions;
+    query->ctx.states = session->states;
     query->ctx.warnings = session->warnings;
     query->ctx.python = session->python;
     query->ctx.canceled = &query->canceled;
@@ -131,6 +133,10 @@ Status query_explain(Query *query, ExplainMode mode, const char **out) {
 Status query_next(Query *query, Batch *out) {
     TRY(name_cause(query, statement_advance(query, &query->statement, STAGE_RUNNING)));
     return name_cause(query, execution_next(query->statement.execution, out));
+}
+
+Arena *query_batch_arena(const Query *query) {
+    return execution_batch_arena(query->statement.execution);
 }
 
 Status query_collect(Query *query, Plan *plan, Batch *out) {

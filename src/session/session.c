@@ -1,4 +1,5 @@
 // Sessions, and their settings.
+#include "base/extensions.h"
 #include "base/thread.h"
 #include "base/warning.h"
 #include "session/cache.h"
@@ -23,6 +24,7 @@ static Session *session_of(Engine *engine, const char *database, const Settings 
                          .settings = settings,
                          .settings_arena = arena_retain(arena)};
     session->warnings = warnings_new(engine->pool);
+    session->states = session_states_new();
     return session;
 }
 
@@ -66,6 +68,7 @@ void session_release(Session *session) {
     temporary_set_free(session->sources);
     python_session_free(session->python);
     warnings_free(session->warnings);
+    session_states_free(session->states);
     free(session->database);
     arena_release(session->settings_arena);
     pthread_mutex_destroy(&session->mutex);

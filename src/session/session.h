@@ -13,6 +13,11 @@ typedef struct {
     size_t threads;       // 0 for one on each core
     size_t memory_limit;  // 0 for most of the machine's
     SettingList settings; // what each session starts from
+    // Optional. Adds what plug-ins define, in ctx->arena, before the settings are checked. It may
+    // put layers on ctx->functions.
+    Status (*extend)(Ctx *ctx, Extensions *extensions, const void *argument);
+    const void *extend_argument;
+    NameList plugins; // the paths that a command line gave
 } EngineOptions;
 
 Status engine_new(const EngineOptions *options, Error *error, Engine **out);
@@ -52,3 +57,5 @@ Status query_explain(Query *query, ExplainMode mode, const char **out);
 // The first call starts the execution. Flat vectors, valid until the next call; zero rows at the
 // end.
 Status query_next(Query *query, Batch *out);
+// Holds the last batch, which has rows. Retaining it keeps the values, but not their types.
+Arena *query_batch_arena(const Query *query);

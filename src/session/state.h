@@ -64,6 +64,7 @@ struct Engine {
     Janitor *janitor;
     SourceCache *sources;
     const Registry *functions;
+    const Extensions *extensions;
     const Settings *settings; // what each session starts from, and RESET goes back to
     Catalog *catalog;
     TemporarySet *global_views;
@@ -76,6 +77,7 @@ struct Session {
     Engine *engine;
     atomic_size_t references;
     Warnings *warnings;
+    SessionStates *states;
     TemporarySet *views, *functions, *variables, *checkpoints;
     OpenedSources *opened;
     Recent *recent;

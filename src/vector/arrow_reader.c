@@ -134,12 +134,13 @@ INLINE int128_t load_integer(const char *bytes, size_t size, bool is_unsigned) {
 }
 
 // Nanoseconds are rounded down.
-INLINE bool convert_integers(ArrowIntegers stored, size_t size, Str values, Vector *vector) {
+INLINE bool convert_integers(ArrowIntegers stored, size_t size, const char *values,
+                             Vector *vector) {
     size_t width = layout_width(vector->type->layout);
     int128_t most = width == sizeof(int128_t) ? UINT64_MAX : BIT(8 * width - 1) - 1;
     bool fits = true;
     for (size_t row = 0; row < vector->count; row++) {
-        int128_t value = load_integer(values.data + row * size, size, stored.is_unsigned);
+        int128_t value = load_integer(values + row * size, size, stored.is_unsigned);
         value = stored.divisor > 1 ? floor_divide((int64_t)value, stored.divisor)
                                    : value * stored.multiplier;
         fits &= (value <= most && value >= -most - 1) || !vector_is_valid(vector, row);
@@ -148,14 +149,18 @@ INLINE bool convert_integers(ArrowIntegers stored, size_t size, Str values, Vect
     return fits;
 }
 
+Status arrow_convert_integers(Ctx *ctx, ArrowIntegers stored, const char *values, Vector *vector) {
+    bool fits = stored.size == 8   ? convert_integers(stored, 8, values, vector)
+                : stored.size == 4 ? convert_integers(stored, 4, values, vector)
+                                   : convert_integers(stored, stored.size, values, vector);
+    return fits ? OK : raise_damaged_arrow(ctx, "a value is out of range for its type");
+}
+
 static Status read_converted(Reader *reader, ArrowIntegers stored, Vector *vector) {
     Str values;
     TRY(take_buffer(reader, vector->count * stored.size, &values));
     TRY(allocate_values(reader, vector));
-    bool fits = stored.size == 8   ? convert_integers(stored, 8, values, vector)
-                : stored.size == 4 ? convert_integers(stored, 4, values, vector)
-                                   : convert_integers(stored, stored.size, values, vector);
-    return fits ? OK : raise_damaged_arrow(reader->ctx, "a value is out of range for its type");
+    return arrow_convert_integers(reader->ctx, stored, values.data, vector);
 }
 
 static Status read_codes(Reader *reader, const ArrowColumn *column, Vector **vector) {

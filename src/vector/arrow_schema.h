@@ -33,6 +33,11 @@ struct ArrowColumn {
 Status arrow_schema_read(Ctx *ctx, FlatTable schema, bool converts, ArrowColumn *root);
 Status raise_damaged_arrow(Ctx *ctx, const char *problem);
 
+// Fills in the values of a flat vector from those that are `stored` otherwise.
+Status arrow_convert_integers(Ctx *ctx, ArrowIntegers stored, const char *values, Vector *vector);
+// The children that Arrow gives a type.
+FieldList arrow_child_fields(Arena *arena, const Type *type);
+
 // These read into ctx->arena, and borrow from the body.
 
 // `is_wanted` has a flag for each column, or is NULL for all. The others are left NULL. The batch

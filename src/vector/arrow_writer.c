@@ -1,7 +1,7 @@
 #include "vector/arrow.h"
 
 #include "base/hash.h"
-#include "encoding/flatbuffer.h"
+#include "vector/arrow_schema.h"
 
 typedef struct Column Column;
 
@@ -49,7 +49,7 @@ static void number_repeated_names(Arena *arena, Column *columns, size_t count) {
     }
 }
 
-static FieldList child_fields(Arena *arena, const Type *type) {
+FieldList arrow_child_fields(Arena *arena, const Type *type) {
     const Field *fields = type->fields.items;
     switch (type->kind) {
     case TYPE_ARRAY:
@@ -68,7 +68,7 @@ static FieldList child_fields(Arena *arena, const Type *type) {
 static Status column_init(ArrowWriter *writer, Column *column, Field field) {
     TRY(check_limits(writer->ctx));
     Arena *arena = writer->ctx->arena;
-    FieldList children = child_fields(arena, field.type);
+    FieldList children = arrow_child_fields(arena, field.type);
     *column = (Column){.field = field,
                        .validity = {arena},
                        .offsets = {arena},
