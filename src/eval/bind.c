@@ -4,6 +4,7 @@
 #include "eval/collation_precedence.h"
 #include "eval/evaluator.h"
 #include "eval/overload.h"
+#include "eval/recipe.h"
 #include "functions/cast.h"
 #include "functions/coercion.h"
 #include "functions/operators/structs.h"
@@ -197,15 +198,20 @@ static Status bind_lambda(Ctx *ctx, const CallRequest *request, Overload *overlo
 typedef struct {
     Binding binding; // first, so that `fold` can find the rest
     ExprList values; // one for each argument, before any cast
+    Recipe *recipe;  // NULL for a function with no `bind`
 } OpenBinding;
 
 static Status fold_argument(Binding *binding, size_t index, const Vector **out) {
     Ctx *ctx = binding->ctx;
-    const Expr *value = bind_implicit_cast(ctx, ((OpenBinding *)binding)->values.items[index],
-                                           binding->arguments[index].type);
-    if (value->kind != EXPR_LITERAL)
-        return evaluate_constant(ctx, value, out);
-    *out = value->literal;
+    const OpenBinding *open = (OpenBinding *)binding;
+    const Expr *value =
+        bind_implicit_cast(ctx, open->values.items[index], binding->arguments[index].type);
+    if (value->kind == EXPR_LITERAL)
+        *out = value->literal;
+    else
+        TRY(evaluate_constant(ctx, value, out));
+    if (open->recipe)
+        list_push(ctx->arena, &open->recipe->constants, {index, *out});
     return OK;
 }
 
@@ -319,6 +325,8 @@ static Expr *finished_call(Ctx *ctx, const CallRequest *request, const OpenBindi
             .call = {function, binding->name, binding->data, .mode = binding->mode,
                      .time_zone = zone_for(ctx, function), .distinct = request->distinct,
                      .has_filter = request->filter != NULL, .order_count = binding->order_count});
+    if (open->recipe && (binding->data || function != open->recipe->binding.function))
+        call->call.recipe = open->recipe;
     for (size_t i = binding->count; binding->data && i < open->values.count; i++)
         if (binding->arguments[i].foldable)
             list_push(ctx->arena, &call->call.absorbed, open->values.items[i]);
@@ -383,8 +391,10 @@ static Status bind_unlocated(Ctx *ctx, const CallRequest *request, Expr **out) {
     const Pattern *result = overload.signature.result;
     binding->result = result ? match_result(&overload.match, result) : &type_void;
     binding->nullable = result_is_nullable(binding);
-    if (function->bind)
+    if (function->bind) {
+        open.recipe = recipe_new(binding);
         TRY(function->bind(binding));
+    }
     if (binding->result->kind == TYPE_TIME)
         TRY(time_type_check(ctx, binding->result));
     *out = finished_call(ctx, request, &open);

@@ -1,5 +1,6 @@
 #include "optimizer/split_aggregate.h"
 
+#include "eval/aggregate_steps.h"
 #include "eval/bind.h"
 #include "optimizer/build.h"
 
@@ -66,4 +67,60 @@ Status aggregate_split_all(Ctx *ctx, Plan *lower, Plan **slot) {
     }
     *slot = plan_project(ctx, upper, results, output);
     return OK;
+}
+
+// ---- Steps that may run apart
+
+bool aggregate_has_steps(const Plan *aggregate) {
+    FOR_EACH (call, aggregate_calls(aggregate))
+        if ((*call)->call.distinct || (*call)->call.function->flags & RUNS_PYTHON)
+            return false;
+    return true;
+}
+
+// An average of integers is exact in its state, and a sum of intervals must fit at every step.
+static bool splits_exactly(const Expr *call) {
+    Role role = expr_role(call);
+    return aggregate_can_split(call) && role != ROLE_AVERAGE &&
+           (role != ROLE_SUM || type_is_numeric(call->type));
+}
+
+Status aggregate_in_steps(Ctx *ctx, const Plan *aggregate, bool only_states, AggregateSteps *out) {
+    size_t key_count = aggregate->key_count;
+    ColumnList keys = {aggregate->output.items, key_count, key_count};
+    Plan *partial = plan_aggregate(ctx, plan_input(aggregate),
+                                   exprs_copy(ctx, (ExprList){aggregate->exprs.items, key_count}),
+                                   key_count, columns_renewed(ctx, keys));
+    Plan *final = plan_aggregate(ctx, partial, exprs_of_columns(ctx, partial->output), key_count,
+                                 list_clone(ctx->arena, keys));
+    ExprList results = exprs_of_columns(ctx, keys);
+    FOR_EACH (call, aggregate_calls(aggregate)) {
+        Expr *copy = expr_copy(ctx, *call), *result;
+        if (!only_states && splits_exactly(copy)) {
+            TRY(aggregate_split(ctx, copy, partial, final, &result));
+        } else {
+            Column states =
+                plan_add_output(ctx, partial, aggregate_step(ctx, STEP_PARTIAL, copy, NULL));
+            Expr *last = aggregate_step(ctx, STEP_FINAL, copy, expr_column(ctx, states));
+            result = expr_column(ctx, plan_add_output(ctx, final, last));
+        }
+        list_push(ctx->arena, &results, result);
+    }
+    if (only_states)
+        final->output = aggregate->output;
+    *out = (AggregateSteps){
+        partial, final, only_states ? final : plan_project(ctx, final, results, aggregate->output)};
+    partial->estimated_rows = final->estimated_rows = aggregate->estimated_rows;
+    out->result->estimated_rows = aggregate->estimated_rows;
+    return OK;
+}
+
+Plan *aggregate_merge_step(Ctx *ctx, const AggregateSteps *steps, Plan *input) {
+    const Plan *partial = steps->partial;
+    ExprList exprs = exprs_of_columns(ctx, input->output);
+    for (size_t i = partial->key_count; i < exprs.count; i++)
+        exprs.items[i] = aggregate_step(
+            ctx, STEP_MERGE, aggregate_step_of(partial->exprs.items[i])->whole, exprs.items[i]);
+    return plan_aggregate(ctx, input, exprs, partial->key_count,
+                          columns_renewed(ctx, partial->output));
 }

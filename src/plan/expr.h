@@ -67,6 +67,8 @@ typedef struct {
     bool ignore_nulls; // of a window function
     size_t order_count;
     WindowFrame frame;
+    // If `bind` chose the function or left data: how to have it do so again. See eval/recipe.h.
+    const struct Recipe *recipe;
 } CallInfo;
 
 typedef enum { SUBQUERY_SCALAR, SUBQUERY_EXISTS, SUBQUERY_IN } SubqueryKind;

@@ -45,6 +45,7 @@ typedef enum {
 typedef struct {
     int64_t start, end, step;
     size_t partitions;
+    size_t first_partition, partition_end; // one task's share of them; both zero for all
 } RangeInfo;
 
 typedef enum {
@@ -140,7 +141,8 @@ typedef struct {
 
 typedef struct {
     const char *description;
-    Sink sink; // is given the input's columns
+    Sink sink;                      // is given the input's columns
+    const struct WriteCodec *codec; // if workers can do the write: see sources/codec.h
 } WriteInfo;
 
 typedef struct {

@@ -22,6 +22,7 @@ typedef struct {
     Ctx *ctx;
     int socket;
     const atomic_bool *stopping; // may be NULL
+    const char *peer;            // for errors; NULL for a Python worker
 } Channel;
 
 Status channel_send(const Channel *channel, MessageKind kind, Str body);

@@ -40,6 +40,21 @@ typedef struct {
     RuntimeFilterList runtime_filters;
 } ScanRequest;
 
+// Some of a source's rows, for one task of a cluster.
+typedef struct {
+    TableSource *source; // with the same schema; its batches have the whole source's partitions
+    double size;         // in bytes, roughly
+} SourceShare;
+
+typedef LIST(SourceShare) SourceShareList;
+
+typedef struct {
+    size_t count;          // about this many, or a multiple of it
+    int64_t largest_size;  // that a share should have
+    int64_t smallest_size; // that is worth a task
+    bool whole_partitions; // none of Spark's partitions may lie in two shares
+} ShareRequest;
+
 typedef struct {
     const char *format;
     // All but `scan` are optional. A source is shared by queries and threads, so none changes it.
@@ -66,6 +81,12 @@ typedef struct {
     // Whether another source with this same function is sure to give the same rows.
     bool (*equals)(const TableSource *source, const TableSource *other);
     Status (*scan)(Ctx *ctx, TableSource *source, const ScanRequest *request, Source *out);
+
+    // For a cluster; without these the scan runs on the driver. `divide` gives shares whose rows,
+    // in order, are the scan's, or none if this scan cannot travel. `encode` writes one of those:
+    // see sources/codec.h.
+    Status (*divide)(Ctx *ctx, const Plan *scan, ShareRequest request, SourceShareList *out);
+    Status (*encode)(Ctx *ctx, const TableSource *share, Text *out);
 } TableSourceOps;
 
 // The first member of each format's own struct. It lives in the arena of the query that opened it.
@@ -74,6 +95,7 @@ struct TableSource {
     const Type *schema;         // a STRUCT
     NameList partition_columns; // those of its columns that come from the names of folders
     const char *name;           // for plans, if it has one that is no path
+    size_t partition_count;     // Spark's, with the empty ones; zero when unknown
 };
 
 // What the sources of one engine share, such as parsed file footers.

@@ -7,6 +7,7 @@
 typedef struct {
     const char *time_zone; // what TIMESTAMP columns are labelled with
     bool large_strings;    // 64-bit offsets for strings and binaries
+    bool compresses;       // each buffer, as an LZ4 frame
 } ArrowOptions;
 
 // Gathers rows into one record batch at a time, in buffers that it reuses.

@@ -28,7 +28,11 @@ static void scan_describe(Ctx *ctx, Text *out, const Operator *self) {
                 type_name(ctx->arena, plan_schema(ctx, &(Plan){.output = self->output})));
 }
 
-const OperatorKind operator_scan = {"Scan", scan_run, .describe = scan_describe};
+static void scan_derive(Operator *self) {
+    self->properties.partition_count = self->plan->scan.source->partition_count;
+}
+
+const OperatorKind operator_scan = {"Scan", scan_run, scan_derive, scan_describe};
 
 static Status values_run(Job *job, Operator *self, Stage *into) {
     return batches_run(job, self->plan->values, &self->metrics, into);
@@ -58,13 +62,15 @@ static Status range_start(Task *task, size_t *morsel_count) {
     shared->range.partitions = MAX(shared->range.partitions, 1);
     shared->morsels_per_partition =
         shared->count / shared->range.partitions / RANGE_MORSEL_ROWS + 1;
-    *morsel_count = shared->range.partitions * shared->morsels_per_partition;
+    size_t end =
+        shared->range.partition_end ? shared->range.partition_end : shared->range.partitions;
+    *morsel_count = (end - shared->range.first_partition) * shared->morsels_per_partition;
     return OK;
 }
 
 static Status range_begin(Task *task, size_t morsel) {
     const Range *shared = task->shared;
-    size_t partition = morsel / shared->morsels_per_partition;
+    size_t partition = shared->range.first_partition + morsel / shared->morsels_per_partition;
     uint128_t start = shared->count * partition / shared->range.partitions +
                       morsel % shared->morsels_per_partition * RANGE_MORSEL_ROWS;
     uint128_t end = shared->count * (partition + 1) / shared->range.partitions;
@@ -100,7 +106,8 @@ static Status range_run(Job *job, Operator *self, Stage *into) {
 }
 
 static void range_derive(Operator *self) {
-    self->properties.partition_count = self->plan->range.partitions;
+    RangeInfo range = self->plan->range;
+    self->properties.partition_count = range.partition_end ? 0 : range.partitions;
 }
 
 static void range_describe(UNUSED Ctx *ctx, Text *out, const Operator *self) {
