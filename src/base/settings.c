@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-typedef enum { FLAG, INTEGER, COUNT, BYTES, TEXT, CHOICE } ValueType;
+typedef enum { FLAG, INTEGER, COUNT, BYTES, DURATION, TEXT, CHOICE } ValueType;
 typedef enum { ENGINE, CLIENT, HINT, FIXED, STATIC, CLUSTER } Use;
 
 typedef struct {
@@ -76,6 +76,22 @@ bool parse_byte_size(const char *text, int64_t *out) {
     return prefix && !__builtin_mul_overflow(*out, INT64_C(1) << 10 * (prefix - prefixes + 1), out);
 }
 
+// In milliseconds, which a bare number counts too.
+static bool parse_duration(const char *text, int64_t *out) {
+    static const struct {
+        const char *name;
+        int64_t milliseconds;
+    } units[] = {{"", 1},        {"ms", 1},      {"s", 1000},    {"m", 60000},
+                 {"min", 60000}, {"h", 3600000}, {"d", 86400000}};
+    Str unit;
+    if (!parse_quantity(text, out, &unit))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (str_equal_ignoring_case(unit, str_of(units[i].name)))
+            return !__builtin_mul_overflow(*out, units[i].milliseconds, out);
+    return false;
+}
+
 static const char *choice_find(const Definition *definition, const char *value) {
     for (const char *const *choice = definition->choices; *choice; choice++)
         if (spells(value, *choice))
@@ -117,6 +133,10 @@ static Status check_type(Ctx *ctx, const Definition *definition, const char *val
     case BYTES:
         if (!parse_byte_size(value, &number))
             return raise_invalid(ctx, mismatch, definition, value, "a size such as 64m");
+        break;
+    case DURATION:
+        if (!parse_duration(value, &number))
+            return raise_invalid(ctx, mismatch, definition, value, "a time such as 500ms or 2s");
         break;
     case CHOICE:
         if (!choice_find(definition, value))
@@ -251,8 +271,10 @@ bool setting_flag(const Ctx *ctx, const char *key) {
 
 int64_t setting_integer(const Ctx *ctx, const char *key) {
     const char *value = settings_get(ctx->settings, key);
+    const Definition *definition = definition_find(key);
+    bool is_duration = definition && definition->type == DURATION;
     int64_t number;
-    return value && parse_byte_size(value, &number) ? number : 0;
+    return value && (is_duration ? parse_duration : parse_byte_size)(value, &number) ? number : 0;
 }
 
 bool setting_is_known(const char *key) { return definition_find(key) != NULL; }

@@ -8,13 +8,16 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-enum { MOST_REMEMBERED = 10000 };
+enum { MOST_REMEMBERED = 10000, MOST_KEPT = 100 };
 
 struct Warnings {
     pthread_mutex_t mutex;
     Map given; // by the hash of the message
     int64_t began;
+    Warning latest[MOST_KEPT]; // a ring
+    size_t count;
 };
 
 Warnings *warnings_new(MemoryPool *pool) {
@@ -22,7 +25,21 @@ Warnings *warnings_new(MemoryPool *pool) {
     return NEW(arena, Warnings, PTHREAD_MUTEX_INITIALIZER, {arena}, clock_nanoseconds());
 }
 
-void warnings_free(Warnings *warnings) { arena_release(warnings->given.arena); }
+void warnings_free(Warnings *warnings) {
+    for (size_t i = 0; i < MOST_KEPT; i++)
+        free((char *)warnings->latest[i].message);
+    arena_release(warnings->given.arena);
+}
+
+WarningList warnings_latest(Warnings *warnings, Arena *arena) {
+    WarningList copies = {0};
+    LOCKED(&warnings->mutex);
+    for (size_t age = 1; age <= MIN(warnings->count, MOST_KEPT); age++) {
+        Warning warning = warnings->latest[(warnings->count - age) % MOST_KEPT];
+        list_push(arena, &copies, {warning.given_at, name_copy(arena, warning.message)});
+    }
+    return copies;
+}
 
 int64_t warnings_audience(const Ctx *ctx) { return ctx->warnings ? ctx->warnings->began : 0; }
 
@@ -33,6 +50,9 @@ static bool is_news(Warnings *warnings, const char *message) {
         return false;
     if (warnings->given.count < MOST_REMEMBERED)
         *map_slot_id(&warnings->given, hash) = warnings;
+    Warning *kept = &warnings->latest[warnings->count++ % MOST_KEPT];
+    free((char *)kept->message);
+    *kept = (Warning){clock_epoch_microseconds(), heap_string(message)};
     return true;
 }
 

@@ -43,6 +43,10 @@ Arena *execution_batch_arena(const Execution *execution) {
     return outbox_batch_arena(execution->outbox);
 }
 
+bool execution_wait(Execution *execution, int64_t deadline) {
+    return outbox_wait(execution->outbox, deadline);
+}
+
 void execution_free(Execution *execution) {
     if (!execution)
         return;

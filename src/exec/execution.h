@@ -11,6 +11,8 @@ typedef struct Execution Execution;
 Status plan_physically(Ctx *ctx, Plan *plan, Text *trace, Operator **out);
 // With `metrics`, after a measured execution: rows, time and bytes for each operator.
 Status operator_print(Ctx *ctx, Text *out, const Operator *root, bool metrics);
+// What its line says after its name.
+void operator_describe(Ctx *ctx, Text *out, const Operator *self);
 
 // Starts it. `ctx` must outlast the execution, and is where later errors land. Setting
 // *ctx->canceled stops it. `out` is set even on failure, and must be freed.
@@ -21,5 +23,7 @@ Status execution_start(Ctx *ctx, ThreadPool *threads, Operator *root, bool measu
 Status execution_next(Execution *execution, Batch *out);
 // Holds the last batch, which has rows, and nothing else. Retaining it keeps the values.
 Arena *execution_batch_arena(const Execution *execution);
+// Waits until execution_next need not, or else until clock_nanoseconds reaches the deadline: false.
+bool execution_wait(Execution *execution, int64_t deadline);
 // Stops whatever still runs, and waits for that.
 void execution_free(Execution *execution);

@@ -74,6 +74,9 @@ Status operator_run_transform(Job *job, Operator *self, Transform transform, Sta
 // Runs `input` into a sink, and finishes that. The time is charged to `self`.
 Status operator_run_sink(Job *job, Operator *self, Operator *input, Sink sink);
 
+// Gives batches of any length, in order.
+Source batches_source(Arena *arena, BatchList batches);
+
 // Where each of `wanted` is among `columns`.
 size_t *columns_locate(Arena *arena, ColumnList columns, ColumnList wanted);
 size_t *positions_up_to(Arena *arena, size_t count); // 0, 1, 2, ...

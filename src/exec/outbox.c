@@ -117,32 +117,47 @@ static void unblock_workers(Outbox *outbox) {
     outbox->has_blocked = false;
 }
 
-static Parcel *wait_for_parcel(Outbox *outbox) {
+// Passes over the morsels that are done with. Returns whether the reader need not wait.
+static bool has_news(Outbox *outbox) {
     while (outbox->status == OK) {
         Queue *queue = queue_of(outbox, outbox->morsel);
-        if (queue->first) {
-            Parcel *parcel = queue->first;
-            queue->first = parcel->next;
-            parcel->next = NULL;
-            return parcel;
-        }
-        if (queue->complete) {
-            *queue = (Queue){0};
-            outbox->morsel++;
-        } else if (outbox->ended) {
-            break;
-        } else {
-            unblock_workers(outbox);
-            pthread_cond_wait(&outbox->changed, &outbox->mutex);
-        }
+        if (queue->first || !queue->complete)
+            return queue->first || outbox->ended;
+        *queue = (Queue){0};
+        outbox->morsel++;
     }
-    return NULL;
+    return true;
+}
+
+bool outbox_wait(Outbox *outbox, int64_t deadline) {
+    struct timespec time = {deadline / 1000000000, deadline % 1000000000};
+    LOCKED(&outbox->mutex);
+    while (!has_news(outbox)) {
+        unblock_workers(outbox);
+        if (pthread_cond_clockwait(&outbox->changed, &outbox->mutex, CLOCK_MONOTONIC, &time) != 0)
+            return false;
+    }
+    return true;
+}
+
+static Parcel *take_parcel(Outbox *outbox) {
+    Queue *queue = queue_of(outbox, outbox->morsel);
+    Parcel *parcel = outbox->status == OK ? queue->first : NULL;
+    if (parcel) {
+        queue->first = parcel->next;
+        parcel->next = NULL;
+    }
+    return parcel;
 }
 
 Status outbox_next(Outbox *outbox, Batch *out) {
     free_parcels(outbox->lent);
     LOCKED(&outbox->mutex);
-    outbox->lent = wait_for_parcel(outbox);
+    while (!has_news(outbox)) {
+        unblock_workers(outbox);
+        pthread_cond_wait(&outbox->changed, &outbox->mutex);
+    }
+    outbox->lent = take_parcel(outbox);
     *out = outbox->lent ? outbox->lent->batch : (Batch){0};
     if (outbox->lent)
         outbox->bytes -= arena_size(outbox->lent->arena);

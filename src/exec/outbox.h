@@ -12,4 +12,5 @@ Sink outbox_sink(Outbox *outbox);
 void outbox_end(Outbox *outbox, Status status);
 // Waits for the next batch, which is valid until the next call. Zero rows at the end.
 Status outbox_next(Outbox *outbox, Batch *out);
-Arena *outbox_batch_arena(const Outbox *outbox); // that of the last batch, which has rows
+Arena *outbox_batch_arena(const Outbox *outbox);    // that of the last batch, which has rows
+bool outbox_wait(Outbox *outbox, int64_t deadline); // as execution_wait

@@ -19,16 +19,20 @@ static void print_properties(Text *out, const Operator *self) {
     text_add(out, properties.emits_at_end ? ", emits at end" : "");
 }
 
-static void print_line(Ctx *ctx, Text *out, const Operator *self, bool metrics) {
-    text_add(out, self->kind->name);
+void operator_describe(Ctx *ctx, Text *out, const Operator *self) {
     if (self->kind->describe) {
-        text_push(out, ' ');
         self->kind->describe(ctx, out, self);
     } else if (self->exprs.count > 0) {
-        text_add(out, " [");
+        text_push(out, '[');
         expr_print_list(ctx, out, self->exprs);
         text_push(out, ']');
     }
+}
+
+static void print_line(Ctx *ctx, Text *out, const Operator *self, bool metrics) {
+    text_add(out, self->kind->name);
+    text_repeat(out, ' ', self->kind->describe || self->exprs.count > 0);
+    operator_describe(ctx, out, self);
     print_properties(out, self);
     if (metrics)
         text_printf(out, " (rows=%" PRIu64 " time=%.3fms bytes=%" PRIu64,

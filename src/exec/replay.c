@@ -78,6 +78,10 @@ Status store_run(Job *job, const Store *store, Metrics *metrics, Stage *into) {
     return job_run_pipeline(job, store_source(job_context(job)->arena, store, NULL), metrics, into);
 }
 
+Source batches_source(Arena *arena, BatchList batches) {
+    return store_source(arena, NEW(arena, Store, .batches = batches), NULL);
+}
+
 Status batches_run(Job *job, BatchList batches, Metrics *metrics, Stage *into) {
-    return store_run(job, &(Store){.batches = batches}, metrics, into);
+    return job_run_pipeline(job, batches_source(job_context(job)->arena, batches), metrics, into);
 }

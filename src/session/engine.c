@@ -35,6 +35,7 @@ static Status engine_configure(Engine *engine, SettingList given, Error *error) 
             return FAILED;
         }
     }
+    engine->system_views = system_views_new(&ctx, engine);
     return OK;
 }
 
@@ -49,6 +50,7 @@ Status engine_new(const EngineOptions *options, Error *error, Engine **out) {
     engine->functions = registry_builtin(arena);
     engine->python = python_host_new();
     engine->global_views = temporary_set_new(pool);
+    engine->activity = activity_new();
     engine->cache = cache_new(pool);
     if (engine_configure(engine, options->settings, error) != OK) {
         engine_free(engine);
@@ -64,6 +66,9 @@ void engine_free(Engine *engine) {
     MemoryPool *pool = engine->pool;
     python_host_free(engine->python);
     temporary_set_free(engine->global_views);
+    if (engine->system_views)
+        temporary_set_free(engine->system_views);
+    activity_free(engine->activity);
     cache_free(engine->cache);
     if (engine->catalog)
         catalog_free(engine->catalog);
@@ -75,3 +80,4 @@ void engine_free(Engine *engine) {
 }
 
 MemoryPool *engine_pool(Engine *engine) { return engine->pool; }
+size_t engine_threads(const Engine *engine) { return thread_pool_size(engine->threads); }

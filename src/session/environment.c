@@ -30,13 +30,35 @@ static bool use_temporary(Query *query, Lookup lookup, const char *kind, NameLis
 
 // ---- Tables and views
 
-TemporarySet *query_view_set(Query *query, NameList name) {
+TemporarySet *query_shared_views(Query *query, const char *database) {
     Ctx *ctx = &query->ctx;
+    Engine *engine = query->session->engine;
+    if (catalog_names_match(ctx, database, global_database(ctx)))
+        return engine->global_views;
+    return catalog_names_match(ctx, database, SYSTEM_DATABASE) ? engine->system_views : NULL;
+}
+
+bool view_is_system(const TempView *view) {
+    const char *database = view->definition.name.database;
+    return database && strcmp(database, SYSTEM_DATABASE) == 0;
+}
+
+Status check_view_may_change(Ctx *ctx, const TempView *view) {
+    if (view_is_system(view))
+        return raise_invalid(ctx, "The system table %s cannot be changed.",
+                             full_name_text(ctx, view->definition.name));
+    return OK;
+}
+
+TemporarySet *query_view_set(Query *query, NameList name) {
     if (name.count == 1)
         return query->session->views;
-    if (name.count == 2 && catalog_names_match(ctx, name.items[0], global_database(ctx)))
-        return query->session->engine->global_views;
-    return NULL;
+    // Database tools spell out the catalog.
+    bool is_qualified =
+        name.count == 2 ||
+        (name.count == 3 && catalog_names_match(&query->ctx, name.items[0], CATALOG_NAME) &&
+         catalog_names_match(&query->ctx, name.items[1], SYSTEM_DATABASE));
+    return is_qualified ? query_shared_views(query, name.items[name.count - 2]) : NULL;
 }
 
 static Status relation_of_view(Ctx *ctx, const Table *view, Relation *out) {

@@ -17,7 +17,8 @@ static Status explain_analysis(Ctx *ctx, const Plan *plan, Text *out) {
 }
 
 // Takes the statement to `goal`, under a heading if its rules are being traced.
-static Status explain_rules(Query *query, Statement *statement, Stage goal, const char *title) {
+static Status explain_rules(Query *query, Statement *statement, StatementStage goal,
+                            const char *title) {
     if (statement->trace)
         add_heading(statement->trace, title);
     return statement_advance(query, statement, goal);
@@ -29,7 +30,7 @@ static Status explain_run(Query *query, Statement *statement, Text *out) {
     Batch batch;
     TRY(statement_advance(query, statement, STAGE_RUNNING));
     do {
-        TRY(execution_next(statement->execution, &batch));
+        TRY(statement_next(statement, &batch));
         rows += batch.count;
     } while (batch.count > 0);
     double milliseconds = (double)(clock_nanoseconds() - start) / 1e6;
@@ -43,8 +44,7 @@ Status explain_plan(Query *query, const Plan *plan, ExplainMode mode, Text *out)
     AUTO(Statement)
     statement = {.stage = STAGE_ANALYZED,
                  .trace = mode == EXPLAIN_VERBOSE ? out : NULL,
-                 .is_explained = mode != EXPLAIN_ANALYZE,
-                 .measured = mode == EXPLAIN_ANALYZE};
+                 .is_explained = mode != EXPLAIN_ANALYZE};
     TRY(plan_copy(ctx, plan, &statement.plan));
     if (mode == EXPLAIN_EXTENDED || mode == EXPLAIN_VERBOSE)
         TRY(explain_analysis(ctx, statement.plan, out));

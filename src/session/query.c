@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-Status statement_advance(Query *query, Statement *statement, Stage goal) {
+Status statement_advance(Query *query, Statement *statement, StatementStage goal) {
     Ctx *ctx = &query->ctx;
     const Spec *spec = statement->spec;
     for (; statement->stage < goal; statement->stage++) {
@@ -40,8 +40,10 @@ Status statement_advance(Query *query, Statement *statement, Stage goal) {
             TRY(plan_physically(ctx, statement->plan, statement->trace, &statement->physical));
             break;
         case STAGE_PLANNED:
-            TRY(execution_start(ctx, query->session->engine->threads, statement->physical,
-                                statement->measured, &statement->execution));
+            statement->tracker = query->tracker;
+            tracker_begin_plan(query, statement->physical);
+            TRY(execution_start(ctx, query->session->engine->threads, statement->physical, true,
+                                &statement->execution));
             break;
         case STAGE_RUNNING: break;
         }
@@ -49,9 +51,16 @@ Status statement_advance(Query *query, Statement *statement, Stage goal) {
     return OK;
 }
 
+Status statement_next(Statement *statement, Batch *out) {
+    tracker_wait(statement->tracker, statement->execution);
+    return execution_next(statement->execution, out);
+}
+
 void Statement_cleanup(Statement *statement) {
     if (statement->execution)
         execution_free(statement->execution);
+    if (statement->tracker)
+        tracker_end_plan(statement->tracker, statement->physical);
 }
 
 Query *query_new(Session *session) {
@@ -61,6 +70,8 @@ Query *query_new(Session *session) {
     // The query itself stays out of its arena, which a view may keep for much longer.
     Query *query = heap_allocate(sizeof *query);
     query->session = session;
+    query->own_tracker.activity = engine->activity;
+    query->tracker = &query->own_tracker;
     query->stamp = recent_stamp(session);
     query->ctx.arena = arena_create(engine->pool);
     query->ctx.pool = engine->pool;
@@ -81,6 +92,7 @@ Query *query_new(Session *session) {
 void query_free(Query *query) {
     deadline_free(query->deadline);
     Statement_cleanup(&query->statement);
+    tracker_close(query);
     arena_release(query->ctx.arena);
     recent_drop_stale(query->session);
     janitor_work_ended(query->session->engine->janitor);
@@ -103,11 +115,20 @@ static Status name_cause(Query *query, Status status) {
                        setting_text(ctx, "firesteel.query.timeoutSeconds"));
 }
 
+static Status conclude_if_failed(Query *query, Status status) {
+    if (name_cause(query, status) != OK)
+        query_conclude(query, FAILED);
+    return status;
+}
+
 Status query_prepare(Query *query, const Spec *spec) {
     Statement_cleanup(&query->statement);
     query->statement = (Statement){.spec = spec};
-    TRY(name_cause(query, statement_advance(query, &query->statement, STAGE_ANALYZED)));
+    tracker_describe(query, spec);
+    TRY(conclude_if_failed(query, statement_advance(query, &query->statement, STAGE_ANALYZED)));
     query->schema = plan_schema(&query->ctx, query->statement.plan);
+    if (query_was_command(query) && query->statement.plan->kind == PLAN_VALUES)
+        query_conclude(query, OK);
     return OK;
 }
 
@@ -131,8 +152,12 @@ Status query_explain(Query *query, ExplainMode mode, const char **out) {
 }
 
 Status query_next(Query *query, Batch *out) {
-    TRY(name_cause(query, statement_advance(query, &query->statement, STAGE_RUNNING)));
-    return name_cause(query, execution_next(query->statement.execution, out));
+    TRY(conclude_if_failed(query, statement_advance(query, &query->statement, STAGE_RUNNING)));
+    TRY(conclude_if_failed(query, statement_next(&query->statement, out)));
+    query->tracker->record->rows_returned += out->count;
+    if (out->count == 0)
+        query_conclude(query, OK);
+    return OK;
 }
 
 Arena *query_batch_arena(const Query *query) {
@@ -151,7 +176,7 @@ Status query_collect(Query *query, Plan *plan, Batch *out) {
     for (;;) {
         Batch batch;
         TRY(check_limits(&query->ctx));
-        TRY(execution_next(statement.execution, &batch));
+        TRY(statement_next(&statement, &batch));
         if (batch.count == 0)
             break;
         for (size_t i = 0; i < all.width; i++)

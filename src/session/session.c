@@ -30,6 +30,7 @@ static Session *session_of(Engine *engine, const char *database, const Settings 
 
 Session *session_new(Engine *engine) {
     Session *session = session_of(engine, DEFAULT_DATABASE, engine->settings, engine->arena);
+    session->record = activity_add_session(engine->activity, session->warnings, NULL);
     session->views = temporary_set_new(engine->pool);
     session->functions = temporary_set_new(engine->pool);
     session->variables = temporary_set_new(engine->pool);
@@ -44,6 +45,7 @@ Session *session_clone(Session *session) {
     LOCKED(&session->mutex);
     Session *clone =
         session_of(engine, session->database, session->settings, session->settings_arena);
+    clone->record = activity_add_session(engine->activity, clone->warnings, session->record);
     clone->views = temporary_set_copy(engine->pool, session->views);
     clone->functions = temporary_set_copy(engine->pool, session->functions);
     clone->variables = temporary_set_copy(engine->pool, session->variables);
@@ -58,6 +60,7 @@ void session_retain(Session *session) { atomic_fetch_add(&session->references, 1
 void session_release(Session *session) {
     if (atomic_fetch_sub(&session->references, 1) > 1)
         return;
+    activity_remove_session(session->engine->activity, session->record);
     cache_remove_session(session->engine->cache, session);
     recent_free(session->recent);
     opened_sources_free(session->opened);

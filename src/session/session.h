@@ -23,6 +23,7 @@ typedef struct {
 Status engine_new(const EngineOptions *options, Error *error, Engine **out);
 void engine_free(Engine *engine); // after its sessions
 MemoryPool *engine_pool(Engine *engine);
+size_t engine_threads(const Engine *engine);
 
 Session *session_new(Engine *engine);
 Session *session_clone(Session *session);

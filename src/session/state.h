@@ -8,6 +8,8 @@
 #include "exec/execution.h"
 #include "exec/kept_rows.h"
 #include "pyworker/process.h"
+#include "session/activity/records.h"
+#include "session/activity/system_tables.h"
 #include "session/dataframes.h"
 #include "session/janitor.h"
 #include "session/session.h"
@@ -67,7 +69,8 @@ struct Engine {
     const Extensions *extensions;
     const Settings *settings; // what each session starts from, and RESET goes back to
     Catalog *catalog;
-    TemporarySet *global_views;
+    TemporarySet *global_views, *system_views;
+    Activity *activity;
     Cache *cache;
     PythonHost *python;
     _Atomic uint64_t commands_run;
@@ -77,6 +80,7 @@ struct Session {
     Engine *engine;
     atomic_size_t references;
     Warnings *warnings;
+    SessionRecord *record;
     SessionStates *states;
     TemporarySet *views, *functions, *variables, *checkpoints;
     OpenedSources *opened;
@@ -99,18 +103,18 @@ typedef enum {
     STAGE_OPTIMIZED,
     STAGE_PLANNED,
     STAGE_RUNNING,
-} Stage;
+} StatementStage;
 
 // A relation on its way from text to rows. It may begin at any stage.
 typedef struct {
-    Stage stage;
+    StatementStage stage;
     const Spec *spec;
     Plan *plan;
     Operator *physical;
     Execution *execution;
     Text *trace;       // if set, gets the plan after each rule
     bool is_explained; // so it must not fill the cache
-    bool measured;     // whether operators count their rows, time and bytes
+    Tracker *tracker;  // once it runs
 } Statement;
 
 struct Query {
@@ -118,7 +122,8 @@ struct Query {
     Session *session;
     Environment environment;
     atomic_bool canceled;
-    struct Deadline *deadline; // or NULL
+    struct Deadline *deadline;     // or NULL
+    Tracker own_tracker, *tracker; // in a script, the script's
     Statement statement;
     const Type *schema;
     uint64_t stamp; // see recent_stamp; from before anything of the session was read
@@ -129,7 +134,9 @@ struct Query {
 };
 
 // Takes the statement through the stages up to `goal`. Analysing a command runs it.
-Status statement_advance(Query *query, Statement *statement, Stage goal);
+Status statement_advance(Query *query, Statement *statement, StatementStage goal);
+// As execution_next, with reports of progress while it waits.
+Status statement_next(Statement *statement, Batch *out);
 void Statement_cleanup(Statement *statement);
 // Runs an analysed plan, which it may change, and gives its rows as one batch in the query's arena.
 Status query_collect(Query *query, Plan *plan, Batch *out);
@@ -152,6 +159,10 @@ Status settings_set_checked(Ctx *ctx, Arena *arena, Settings *settings, Setting 
 Environment environment_of(Query *query);
 // The set in which a temporary view of this name would be; NULL if there cannot be one.
 TemporarySet *query_view_set(Query *query, NameList name);
+// The global temporary views or the system tables, if that is their database; else NULL.
+TemporarySet *query_shared_views(Query *query, const char *database);
+bool view_is_system(const TempView *view);
+Status check_view_may_change(Ctx *ctx, const TempView *view);
 // All but the name and what it may see.
 Status function_of_routine(Ctx *ctx, const Routine *routine, SqlFunction *out);
 const PythonFunction *query_python_source(Query *query, const char *format); // or NULL

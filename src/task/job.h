@@ -8,11 +8,14 @@
 #include "task/task.h"
 #include "task/thread_pool.h"
 
-// What an operator did, summed over its workers.
+// What an operator did, summed over its workers. It may be read while they run, and is then a few
+// milliseconds behind.
 typedef struct {
     _Atomic uint64_t rows, bytes; // that it gave
+    _Atomic uint64_t rows_taken;  // as a sink
     _Atomic uint64_t spilled;     // bytes written to disk
     _Atomic uint64_t nanoseconds;
+    _Atomic uint64_t morsels, morsels_done; // of the pipelines that it has started: its progress
 } Metrics;
 
 // `TIMED(metrics);` charges the rest of the block to them, for work outside any pipeline.

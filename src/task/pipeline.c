@@ -4,6 +4,13 @@
 
 #include <stdlib.h>
 
+enum { PUBLISH_NANOSECONDS = 5000000 };
+
+// Metrics that one worker has not published yet. Shared counters would cost it for each batch.
+typedef struct {
+    uint64_t rows, bytes, rows_taken, nanoseconds, morsels_done;
+} Tally;
+
 // A place in one worker's chain. Level 0 is the source, and the last is the sink.
 typedef struct {
     Stage *stage;
@@ -11,6 +18,7 @@ typedef struct {
     Batch input;
     bool has_more;  // for `input`
     ArenaMark mark; // after its first call for `input`
+    Tally tally;
 } Level;
 
 typedef struct {
@@ -19,6 +27,8 @@ typedef struct {
     bool in_morsel, blocked;
     uint64_t morsel;
     size_t producer; // the source, and then each transform in turn as it is flushed
+    int64_t clock;   // when its last step ended; zero if the job is not measured
+    int64_t published_at;
 } Lane;
 
 typedef struct {
@@ -70,15 +80,39 @@ void Stage_cleanup(Stage *stage) {
 
 static int64_t start_timing(const Job *job) { return job->measured ? clock_nanoseconds() : 0; }
 
-static void record(Metrics *metrics, int64_t began, const Batch *output) {
-    if (began == 0 || !metrics)
+static void charge_time(Metrics *metrics, int64_t began) {
+    if (began != 0 && metrics)
+        metrics->nanoseconds += (uint64_t)(clock_nanoseconds() - began);
+}
+
+// One step's end is the next one's start, so the clock is read once for each.
+static void tally_step(Lane *lane, Level *level, const Batch *output) {
+    if (lane->clock == 0)
         return;
-    metrics->nanoseconds += (uint64_t)(clock_nanoseconds() - began);
+    int64_t now = clock_nanoseconds();
+    level->tally.nanoseconds += (uint64_t)(now - lane->clock);
+    lane->clock = now;
     if (!output || output->count == 0)
         return;
-    metrics->rows += output->count;
+    level->tally.rows += output->count;
     for (size_t i = 0; i < output->width; i++)
-        metrics->bytes += output->count * layout_width(output->columns[i]->type->layout);
+        level->tally.bytes += output->count * layout_width(output->columns[i]->type->layout);
+}
+
+static void publish_tallies(const Pipeline *pipeline, Lane *lane) {
+    for (size_t i = 0; lane->levels && i <= pipeline->depth; i++) {
+        Level *level = &lane->levels[i];
+        Metrics *metrics = i == 0 ? pipeline->metrics : level->stage ? level->stage->metrics : NULL;
+        if (metrics) {
+            metrics->rows += level->tally.rows;
+            metrics->bytes += level->tally.bytes;
+            metrics->rows_taken += level->tally.rows_taken;
+            metrics->nanoseconds += level->tally.nanoseconds;
+            metrics->morsels_done += level->tally.morsels_done;
+        }
+        level->tally = (Tally){0};
+    }
+    lane->published_at = lane->clock;
 }
 
 Status stage_finish(Stage *stage) {
@@ -93,7 +127,7 @@ Status stage_finish(Stage *stage) {
     int64_t began = start_timing(stage->job);
     arena_reset(task.scratch);
     TRY(stage->sink->finish(&task, locals, count));
-    record(stage->metrics, began, NULL);
+    charge_time(stage->metrics, began);
     return OK;
 }
 
@@ -115,17 +149,16 @@ static Status join_pipeline(Pipeline *pipeline, Lane *lane, Worker *worker) {
     return OK;
 }
 
-static Status push_to_transform(Level *level, Batch *batch) {
+static Status push_to_transform(Lane *lane, Level *level, Batch *batch) {
     Task *task = level->task;
     if (level->has_more)
         arena_rewind(task->scratch, level->mark);
     else
         level->input = *batch;
-    int64_t began = start_timing(task->job);
     task->flow = FLOW_MORE;
     *batch = (Batch){0};
     TRY(level->stage->transform->push(task, &level->input, batch));
-    record(level->stage->metrics, began, batch);
+    tally_step(lane, level, batch);
     if (!level->has_more)
         level->mark = arena_mark(task->scratch);
     level->has_more = task->flow == FLOW_AGAIN;
@@ -140,13 +173,14 @@ static void abandon_morsel(Pipeline *pipeline, Lane *lane) {
 }
 
 static Status push_to_sink(Pipeline *pipeline, Lane *lane, Worker *worker, Batch *batch) {
-    Task *task = lane->levels[pipeline->depth].task;
-    int64_t began = start_timing(task->job);
+    Level *level = &lane->levels[pipeline->depth];
+    Task *task = level->task;
+    level->tally.rows_taken += batch->count;
     batch->morsel = lane->morsel;
     worker->wakes_seen = worker->job->wakes;
     task->flow = FLOW_MORE;
     TRY(pipeline->sink->sink->consume(task, batch));
-    record(pipeline->sink->metrics, began, NULL);
+    tally_step(lane, level, NULL);
     lane->blocked = task->flow == FLOW_BLOCKED;
     if (task->flow == FLOW_DONE)
         abandon_morsel(pipeline, lane);
@@ -164,21 +198,20 @@ static void place_batch(Stage *sink, const Lane *lane, Batch *batch) {
 
 // Asks the producer for a batch, and moves on to the next producer when this one has no more.
 static Status produce(Pipeline *pipeline, Lane *lane, Batch *batch) {
-    const Level *level = &lane->levels[lane->producer];
+    Level *level = &lane->levels[lane->producer];
     Task *task = lane->producer == 0 ? &lane->source : level->task;
-    int64_t began = start_timing(task->job);
     task->flow = FLOW_MORE;
     arena_reset(task->scratch);
     if (lane->producer == 0) {
         TRY(pipeline->source.ops->next(task, batch));
-        record(pipeline->metrics, began, batch);
+        tally_step(lane, level, batch);
         place_batch(pipeline->sink, lane, batch);
         lane->producer += batch->count == 0 && task->flow != FLOW_AGAIN;
         return OK;
     }
     if (level->stage->transform->flush)
         TRY(level->stage->transform->flush(task, batch));
-    record(level->stage->metrics, began, batch);
+    tally_step(lane, level, batch);
     lane->producer += task->flow != FLOW_AGAIN;
     return OK;
 }
@@ -197,6 +230,8 @@ static Status end_morsel(Pipeline *pipeline, Lane *lane) {
     task->flow = FLOW_MORE;
     if (ops->end_morsel)
         TRY(ops->end_morsel(task, lane->morsel));
+    tally_step(lane, &lane->levels[pipeline->depth], NULL);
+    lane->levels[0].tally.morsels_done++;
     if (task->flow == FLOW_DONE)
         pipeline->sink->satisfied = true;
     return OK;
@@ -210,7 +245,7 @@ static Status advance(Pipeline *pipeline, Lane *lane, Worker *worker) {
         return push_to_sink(pipeline, lane, worker, &batch);
     size_t at = deepest_with_more(pipeline, lane);
     if (at > 0) {
-        TRY(push_to_transform(&lane->levels[at], &batch));
+        TRY(push_to_transform(lane, &lane->levels[at], &batch));
     } else if (lane->producer < pipeline->depth) {
         at = lane->producer;
         TRY(produce(pipeline, lane, &batch));
@@ -218,7 +253,7 @@ static Status advance(Pipeline *pipeline, Lane *lane, Worker *worker) {
         return end_morsel(pipeline, lane);
     }
     while (batch.count > 0 && ++at < pipeline->depth)
-        TRY(push_to_transform(&lane->levels[at], &batch));
+        TRY(push_to_transform(lane, &lane->levels[at], &batch));
     return batch.count > 0 ? push_to_sink(pipeline, lane, worker, &batch) : OK;
 }
 
@@ -229,15 +264,12 @@ static Status begin_morsel(Pipeline *pipeline, Lane *lane, Worker *worker, size_
     lane->morsel = pipeline->sink->first_morsel + morsel;
     lane->producer = 0;
     arena_reset(worker->scratch);
-    int64_t began = start_timing(worker->job);
     TRY(pipeline->source.ops->begin_morsel(&lane->source, morsel));
-    record(pipeline->metrics, began, NULL);
+    tally_step(lane, &lane->levels[0], NULL);
     return OK;
 }
 
-static Turn take_morsels(Worker *worker, void *phase) {
-    Pipeline *pipeline = phase;
-    Lane *lane = &pipeline->lanes[worker->index];
+static Turn take_morsels(Pipeline *pipeline, Lane *lane, Worker *worker) {
     for (;;) {
         if (!lane->in_morsel) {
             size_t morsel = pipeline->sink->satisfied ? SIZE_MAX : pipeline->next_morsel++;
@@ -248,11 +280,22 @@ static Turn take_morsels(Worker *worker, void *phase) {
         }
         if (advance(pipeline, lane, worker) != OK)
             return TURN_FAILED;
+        if (lane->clock - lane->published_at > PUBLISH_NANOSECONDS)
+            publish_tallies(pipeline, lane);
         if (lane->blocked)
             return TURN_BLOCKED;
         if (!lane->in_morsel && worker_should_yield(worker))
             return TURN_YIELDED;
     }
+}
+
+static Turn take_turn(Worker *worker, void *phase) {
+    Pipeline *pipeline = phase;
+    Lane *lane = &pipeline->lanes[worker->index];
+    lane->clock = lane->published_at = start_timing(worker->job);
+    Turn turn = take_morsels(pipeline, lane, worker);
+    publish_tallies(pipeline, lane);
+    return turn;
 }
 
 static void close_lanes(Job *job, Pipeline *pipeline) {
@@ -274,10 +317,11 @@ Status job_run_pipeline(Job *job, Source source, Metrics *metrics, Stage *into) 
     Task task = job_task(job, source.shared);
     int64_t began = start_timing(job);
     TRY(source.ops->start(&task, &pipeline.morsel_count));
-    record(metrics, began, NULL);
+    charge_time(metrics, began);
+    if (metrics)
+        metrics->morsels += pipeline.morsel_count;
     pipeline.lanes = heap_allocate(job->worker_count * sizeof(Lane));
-    Status status =
-        job_run_phase(job, in_order ? 1 : pipeline.morsel_count, take_morsels, &pipeline);
+    Status status = job_run_phase(job, in_order ? 1 : pipeline.morsel_count, take_turn, &pipeline);
     close_lanes(job, &pipeline);
     pipeline.sink->first_morsel += pipeline.morsel_count;
     return status;

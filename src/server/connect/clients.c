@@ -82,6 +82,7 @@ Status client_find(Request *request, ClientNeed need, const char *observed_id) {
     if (!client) {
         TRY(check_room(request));
         client = client_add(service, key, id, session_new(service->engine));
+        session_identify(client->session, request->user_id, "Spark Connect");
     }
     client->used_at = clock_nanoseconds();
     arena_retain(client->arena);

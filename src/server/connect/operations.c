@@ -30,6 +30,8 @@ struct Operation {
     Query *query;
     Results *results;
     _Atomic int64_t alone_since; // when its last reader left; INT64_MAX while it has one
+    GrpcCall *maker;             // the call that is making a response
+    bool has_sent_progress;
 
     // Under the service's lock.
     Operation *next;
@@ -110,6 +112,25 @@ static void operation_cleanup(void *argument) {
     query_free(operation->query);
 }
 
+static void put_ids(const Operation *operation, uint64_t number, Text *out) {
+    put_ExecutePlanResponse_session_id(out, operation->client->id);
+    put_ExecutePlanResponse_server_side_session_id(out, operation->client->server_side_id);
+    put_ExecutePlanResponse_operation_id(out, operation->id);
+    put_ExecutePlanResponse_response_id(out, arena_printf(out->arena, "%" PRIu64, number));
+}
+
+// It is not kept, so it repeats the id of the response before, which is where to go on from.
+static void send_progress(void *argument, bool is_waiting) {
+    Operation *operation = argument;
+    if (!is_waiting)
+        return;
+    Text response = {arena_create(operation->client->service->pool)};
+    put_ids(operation, operation->made, &response);
+    results_put_progress(operation->results, &response);
+    operation->has_sent_progress = grpc_send(operation->maker, text_str(&response), false);
+    arena_release(response.arena);
+}
+
 static Operation *operation_add(Request *request, const char *id, Str plan) {
     Client *client = request->client;
     Arena *arena = arena_create(request->service->pool);
@@ -129,7 +150,10 @@ static Operation *operation_add(Request *request, const char *id, Str plan) {
     }
     operation->is_reattachable = options.marks_end;
     operation->results = results_new(operation->query, client, plan, options);
-    arena_depend_on(query_context(operation->query)->arena, request->arena);
+    Ctx *ctx = query_context(operation->query);
+    query_watch(operation->query, setting_integer(ctx, "spark.connect.progress.reportInterval"),
+                send_progress, operation);
+    arena_depend_on(ctx->arena, request->arena);
     arena_depend_on(arena, request->arena);
     arena_depend_on(arena, client->arena);
     arena_defer(arena, operation_cleanup, operation);
@@ -190,16 +214,19 @@ static void keep_response(Operation *operation, Response *response) {
     operation->made++;
 }
 
-static void make_response(Operation *operation) {
+static void make_response(Operation *operation, GrpcCall *call) {
     const Client *client = operation->client;
     Arena *arena = arena_create(client->service->pool);
     Response *response = NEW(arena, Response, arena, operation->made + 1, {arena});
-    Text *out = &response->bytes;
-    put_ExecutePlanResponse_session_id(out, client->id);
-    put_ExecutePlanResponse_server_side_session_id(out, client->server_side_id);
-    put_ExecutePlanResponse_operation_id(out, operation->id);
-    put_ExecutePlanResponse_response_id(out, arena_printf(arena, "%" PRIu64, response->number));
-    Status status = results_next(operation->results, out);
+    put_ids(operation, response->number, &response->bytes);
+    operation->maker = call;
+    Status status = results_next(operation->results, &response->bytes);
+    if (status != OK || results_are_complete(operation->results) ||
+        results_are_at_hand(operation->results)) {
+        query_conclude(operation->query, status);
+        send_progress(operation, operation->has_sent_progress && status == OK); // to fill the bar
+        operation->has_sent_progress = false;
+    }
 
     LOCKED(&client->service->lock);
     operation->has_failed = status != OK;
@@ -254,7 +281,7 @@ static Status send_responses(Request *request, Operation *operation, uint64_t po
         } else if (operation->is_complete) {
             return operation->has_failed ? raise_query_error(request, operation) : OK;
         } else {
-            make_response(operation);
+            make_response(operation, request->call);
         }
     }
     return OK;

@@ -317,3 +317,27 @@ Status results_next(Results *results, Text *response) {
     default: put_end_mark(results, response); return OK;
     }
 }
+
+// An operator that has started pipelines is a stage, and their morsels are its tasks.
+void results_put_progress(Results *results, Text *response) {
+    QueryReport report = query_report(results->query, response->arena);
+    uint64_t waiting = 0;
+    PROTO_NESTED (response, ExecutePlanResponse_execution_progress) {
+        FOR_EACH (stage, report.operators) {
+            uint64_t done = report.state == QUERY_FINISHED ? stage->morsels : stage->morsels_done;
+            if (stage->morsels == 0)
+                continue;
+            waiting += stage->morsels - done;
+            PROTO_NESTED (response, ExecutionProgress_stages) {
+                put_StageInfo_stage_id(response, (int64_t)stage->id);
+                put_StageInfo_num_tasks(response, (int64_t)stage->morsels);
+                put_StageInfo_num_completed_tasks(response, (int64_t)done);
+                put_StageInfo_input_bytes_read(response,
+                                               stage->is_leaf ? (int64_t)stage->bytes : 0);
+                put_StageInfo_done(response, done == stage->morsels);
+            }
+        }
+        size_t threads = engine_threads(results->client->service->engine);
+        put_ExecutionProgress_num_inflight_tasks(response, (int64_t)MIN(waiting, threads));
+    }
+}

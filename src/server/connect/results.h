@@ -22,3 +22,5 @@ Results *results_new(Query *query, Client *client, Str plan, ResultOptions optio
 Status results_next(Results *results, Text *response);
 bool results_are_complete(const Results *results);
 bool results_are_at_hand(const Results *results); // the next response takes no time to make
+// Appends the field that says how far the query has come.
+void results_put_progress(Results *results, Text *response);

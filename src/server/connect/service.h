@@ -5,7 +5,7 @@
 #include "base/uuid.h"
 #include "server/connect/protocol.h"
 #include "server/grpc/grpc.h"
-#include "session/session.h"
+#include "session/activity/activity.h"
 
 typedef struct Operation Operation;
 typedef struct Client Client;

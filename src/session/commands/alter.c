@@ -16,6 +16,7 @@ static Status require_stored(Command *command, Table **out) {
 
 static Status rename_temporary(Command *command, const Target *target, NameList name) {
     Ctx *ctx = command->ctx;
+    TRY(check_view_may_change(ctx, target->temporary));
     TemporarySet *views = query_view_set(command->query, target->written);
     if (name.count > 1 && query_view_set(command->query, name) != views)
         return raise_invalid(ctx, "A temporary view cannot be moved to a database.");

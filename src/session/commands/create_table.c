@@ -281,6 +281,7 @@ Status command_drop_relation(Command *command) {
     const char *name = target.written.items[target.written.count - 1];
     const TempView *view = views ? temporary_find(ctx, views, name) : NULL;
     if (view) {
+        TRY(check_view_may_change(ctx, view));
         uncache_view(command, view);
         temporary_drop(ctx, views, name);
         return OK;

@@ -60,6 +60,8 @@ Status command_create_database(Command *command) {
     if (catalog_names_match(ctx, database.name, global_database(ctx)))
         return raise_invalid(ctx, "The name `%s` is kept for global temporary views.",
                              database.name);
+    if (catalog_names_match(ctx, database.name, SYSTEM_DATABASE))
+        return raise_invalid(ctx, "The name `%s` is kept for the system tables.", database.name);
     TRY(name_check_storable(ctx, database.name));
     TRY(storage_make_folder(ctx, database.location));
     return database_save(&command->transaction, &database);

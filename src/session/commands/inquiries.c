@@ -134,8 +134,10 @@ static Status list_tables(Command *command) {
     Session *session = command->query->session;
     NameList within;
     TRY(command_resolve_name(command, command->asked->name, &within));
-    if (within.count == 1 && catalog_names_match(ctx, within.items[0], global_database(ctx))) {
-        add_views(command, session->engine->global_views);
+    TemporarySet *shared =
+        within.count == 1 ? query_shared_views(command->query, within.items[0]) : NULL;
+    if (shared) {
+        add_views(command, shared);
     } else {
         Database *database;
         TableList tables;

@@ -36,6 +36,8 @@ static Rows rows_new(const Script *script) {
     Command *command = script->command;
     Query *query = query_new(command->query->session);
     query->ctx.canceled = command->ctx->canceled;
+    query_describe(command->query, "(a script)");
+    query->tracker = command->query->tracker;
     query->locals = script->locals;
     arena_depend_on(query->ctx.arena, command->ctx->arena); // a view may keep a part of the text
     return (Rows){query};

@@ -79,8 +79,10 @@ Status command_show_relations(Command *command) {
     NameList within;
     add_relation_columns(command);
     TRY(command_resolve_name(command, command->asked->name, &within));
-    if (within.count == 1 && catalog_names_match(ctx, within.items[0], global_database(ctx))) {
-        TRY(add_temporary_views(command, session->engine->global_views));
+    TemporarySet *shared =
+        within.count == 1 ? query_shared_views(command->query, within.items[0]) : NULL;
+    if (shared) {
+        TRY(add_temporary_views(command, shared));
     } else {
         Database *database;
         TableList tables;

@@ -102,6 +102,8 @@ static Status define_temporary(Command *command, TemporarySet *views, Table defi
     view->digest = view->plan ? command->query->lineage.finished : column_new_id();
 
     const TempView *replaced = temporary_find(ctx, views, name);
+    if (replaced)
+        TRY(check_view_may_change(ctx, replaced));
     FOR_EACH (read, reads->views)
         if (*read == replaced && replace && view->definition.query.text)
             return raise_recursive(ctx, name);

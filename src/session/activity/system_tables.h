@@ -1,0 +1,15 @@
+// The database `firesteel`: the engine's activity, as tables.
+#pragma once
+
+#include "catalog/temporary.h"
+#include "session/activity/activity.h"
+
+#define SYSTEM_DATABASE "firesteel"
+
+// A TempView for each table. Whoever scans one gets their own rows, as they are at that moment.
+TemporarySet *system_views_new(Ctx *ctx, Engine *engine);
+
+// The rows, flat and in ctx->arena. Each column is a STRING, BOOLEAN, BIGINT, DOUBLE or TIMESTAMP.
+// False if there is no table of that name.
+bool system_table_read(Ctx *ctx, Engine *engine, const char *name, Outlook outlook,
+                       FieldList *fields, Batch *out);
