@@ -54,6 +54,7 @@ pkg_check_modules(LIBRARIES IMPORTED_TARGET
   libcrypto
   libdeflate
   liblz4
+  liblzma
   libnghttp2
   libpcre2-8
   libssl

@@ -1,6 +1,7 @@
 #include "encoding/protobuf.h"
 
 #include "base/hash.h"
+#include "encoding/varint.h"
 
 typedef enum { WIRE_VARINT = 0, WIRE_64_BITS = 1, WIRE_BYTES = 2, WIRE_32_BITS = 5 } Wire;
 
@@ -255,17 +256,11 @@ ProtoList proto_get_children(Proto *message, uint32_t number, const char *name) 
     return children;
 }
 
-static void put_varint(Text *out, uint64_t value) {
-    for (; value >= 0x80; value >>= 7)
-        text_push(out, (char)(value | 0x80));
-    text_push(out, (char)value);
-}
-
-static void put_tag(Text *out, uint32_t number, Wire wire) { put_varint(out, number << 3 | wire); }
+static void put_tag(Text *out, uint32_t number, Wire wire) { varint_put(out, number << 3 | wire); }
 
 void proto_put_int64(Text *out, uint32_t number, int64_t value) {
     put_tag(out, number, WIRE_VARINT);
-    put_varint(out, (uint64_t)value);
+    varint_put(out, (uint64_t)value);
 }
 
 void proto_put_bool(Text *out, uint32_t number, bool value) { proto_put_int64(out, number, value); }
@@ -286,7 +281,7 @@ void proto_put_double(Text *out, uint32_t number, double value) {
 
 void proto_put_bytes(Text *out, uint32_t number, Str value) {
     put_tag(out, number, WIRE_BYTES);
-    put_varint(out, value.length);
+    varint_put(out, value.length);
     text_append(out, value);
 }
 

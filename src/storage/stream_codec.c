@@ -2,11 +2,10 @@
 #include "encoding/compression.h"
 #include "storage/byte_stream.h"
 
-#include <bzlib.h>
 #include <zlib.h>
 #include <zstd.h>
 
-enum { HADOOP_BLOCK_SIZE = 128 << 10, BZIP2_LEVEL = 9 };
+enum { HADOOP_BLOCK_SIZE = 128 << 10 };
 
 #define HADOOP_CODEC(name) "org.apache.hadoop.io.compress." name "Codec"
 
@@ -53,8 +52,6 @@ Status stream_codec_find(Ctx *ctx, const char *name, StreamCodec *out) {
 
 const char *stream_codec_extension(StreamCodec codec) { return spellings[codec].extension; }
 
-static void Compressor_cleanup(Compressor *compressor) { compressor_free(compressor); }
-
 // Hadoop takes an empty block for the end of the file, so none is written.
 static Status compress_blocks(Ctx *ctx, Codec codec, Str input, Text *out) {
     AUTO(Compressor) compressor = {0};
@@ -75,14 +72,6 @@ static size_t compress_member(StreamCodec codec, Str input, char *output, size_t
     if (codec == STREAM_DEFLATE) {
         uLongf size = room;
         return compress((Bytef *)output, &size, (const Bytef *)input.data, input.length) == Z_OK
-                   ? size
-                   : 0;
-    }
-    if (codec == STREAM_BZIP2) {
-        unsigned size = (unsigned)room;
-        return room == size &&
-                       BZ2_bzBuffToBuffCompress(output, &size, (char *)input.data,
-                                                (unsigned)input.length, BZIP2_LEVEL, 0, 0) == BZ_OK
                    ? size
                    : 0;
     }
@@ -109,6 +98,9 @@ Status stream_compress(Ctx *ctx, Arena *arena, StreamCodec codec, Str input, Str
         *out = text_str(&blocks);
         return OK;
     case STREAM_GZIP: TRY(compress_block(ctx, &compressor, CODEC_GZIP, input, &memory, out)); break;
+    case STREAM_BZIP2:
+        TRY(compress_block(ctx, &compressor, CODEC_BZIP2, input, &memory, out));
+        break;
     default:
         TRY(buffer_reserve(ctx, &memory, room, 0));
         *out = (Str){memory.data, compress_member(codec, input, memory.data, room)};

@@ -296,7 +296,8 @@ Status chunk_encode(ChunkEncoder *encoder, const OutputLeaf *leaf, BatchList row
                               .null_count = (int64_t)(chunk.end.entries - chunk.end.values)};
     Vector *flat =
         vector_wrap(encoder->scratch, leaf->type, encoder->values.data, chunk.end.values);
-    TRY(calendar_write(encoder->ctx, &encoder->options.calendar, &leaf->element, flat));
+    TRY(calendar_write(encoder->ctx, calendar_of(&encoder->options.calendars, &leaf->element),
+                       leaf->element.name, flat));
     const Vector *values = flat;
     if (leaf->options.has_dictionary)
         values = try_dictionary(encoder->scratch, flat, (size_t)encoder->options.dictionary_bytes);

@@ -73,9 +73,10 @@ void column_start(ColumnReader *reader, const RowGroup *group) {
 
 static Status rebase(const ColumnReader *reader, void *values, size_t count) {
     PageSource *source = reader->source;
-    if (likely(calendar_mode(&source->options.calendar, reader->leaf.element) == REBASE_CORRECTED))
+    Calendar *calendar = calendar_of(&source->options.calendars, reader->leaf.element);
+    if (likely(calendar->mode == REBASE_CORRECTED))
         return OK;
-    return calendar_read(source->ctx, &source->options.calendar, reader->leaf.element,
+    return calendar_read(source->ctx, calendar, reader->leaf.element->name,
                          &(Vector){.type = reader->leaf.type, .count = count, .data = values});
 }
 

@@ -185,9 +185,9 @@ static void write_property(ThriftWriter *writer, Str key, Str value) {
 }
 
 static void write_properties(ThriftWriter *writer, const ParquetLayout *layout) {
-    const Calendar *calendar = &layout->options.calendar;
-    bool has_julian = calendar->plain == REBASE_LEGACY;
-    bool has_julian_int96 = calendar->int96 == REBASE_LEGACY;
+    const Calendars *calendars = &layout->options.calendars;
+    bool has_julian = calendars->plain.mode == REBASE_LEGACY;
+    bool has_julian_int96 = calendars->int96.mode == REBASE_LEGACY;
     bool has_zone = has_julian || has_julian_int96;
     thrift_begin_list(writer, 5, THRIFT_STRUCT, 2u + has_julian + has_julian_int96 + has_zone);
     write_property(writer, SPARK_VERSION_KEY, SPARK_VERSION);
@@ -197,7 +197,7 @@ static void write_properties(ThriftWriter *writer, const ParquetLayout *layout) 
     if (has_julian_int96)
         write_property(writer, SPARK_JULIAN_INT96_KEY, STR(""));
     if (has_zone)
-        write_property(writer, SPARK_ZONE_KEY, calendar->zone_id);
+        write_property(writer, SPARK_ZONE_KEY, calendars->plain.zone_id);
 }
 
 void parquet_add_footer(Text *out, const FileLayout *file, EncodedBlockList blocks) {

@@ -16,29 +16,17 @@ static SettingList with_settings(Ctx *ctx, SettingList options) {
     return all;
 }
 
-static Status parse_rebase_mode(Ctx *ctx, Str name, RebaseMode *out) {
-    static const char *const names[] = {"CORRECTED", "EXCEPTION", "LEGACY"};
-    for (*out = 0; *out < COUNT_OF(names); ++*out)
-        if (str_equal_ignoring_case(name, str_of(names[*out])))
-            return OK;
-    return raise_bad_option(ctx, "A rebase mode is CORRECTED, EXCEPTION or LEGACY, not `%.*s`.",
-                            STR_ARGUMENTS(name));
-}
-
 // ---- Reading
 
 Status read_options_parse(Ctx *ctx, SettingList options, ReadOptions *out) {
     options = with_settings(ctx, options);
-    *out = (ReadOptions){{.zone_id = str_of(ctx->settings->machine_time_zone)},
-                         .uses_page_index = true,
-                         .uses_bloom_filters = true,
-                         .verifies_own_files = true};
-    const char *plain = setting_text(ctx, "spark.sql.parquet.datetimeRebaseModeInRead");
-    const char *int96 = setting_text(ctx, "spark.sql.parquet.int96RebaseModeInRead");
-    TRY(parse_rebase_mode(ctx, options_get_text(options, "datetimeRebaseMode", plain),
-                          &out->calendar.plain));
-    TRY(parse_rebase_mode(ctx, options_get_text(options, "int96RebaseMode", int96),
-                          &out->calendar.int96));
+    *out = (ReadOptions){
+        .uses_page_index = true, .uses_bloom_filters = true, .verifies_own_files = true};
+    const char *zone = ctx->settings->machine_time_zone;
+    TRY(calendar_choose(ctx, options_get(options, "datetimeRebaseMode"),
+                        "spark.sql.parquet.datetimeRebaseModeInRead", zone, &out->calendars.plain));
+    TRY(calendar_choose(ctx, options_get(options, "int96RebaseMode"),
+                        "spark.sql.parquet.int96RebaseModeInRead", zone, &out->calendars.int96));
     TRY(options_get_flag(ctx, options, "parquet.filter.columnindex.enabled",
                          &out->uses_page_index));
     TRY(options_get_flag(ctx, options, "parquet.filter.bloom.enabled", &out->uses_bloom_filters));
@@ -88,17 +76,17 @@ Status write_options_parse(Ctx *ctx, SettingList options, WriteOptions *out) {
     options = with_settings(ctx, options);
     *out = (WriteOptions){
         options,
-        .calendar = {.zone_id = str_of(ctx->settings->time_zone)},
         .page_bytes = 1 << 20,
         .page_entries = 20000,
         .dictionary_bytes = 1 << 20,
         .has_checksums = true,
         .has_field_ids = setting_flag(ctx, "spark.sql.parquet.fieldId.write.enabled"),
         .has_legacy_layout = setting_flag(ctx, "spark.sql.parquet.writeLegacyFormat")};
-    const char *plain = setting_text(ctx, "spark.sql.parquet.datetimeRebaseModeInWrite");
-    const char *int96 = setting_text(ctx, "spark.sql.parquet.int96RebaseModeInWrite");
-    TRY(parse_rebase_mode(ctx, str_of(plain), &out->calendar.plain));
-    TRY(parse_rebase_mode(ctx, str_of(int96), &out->calendar.int96));
+    const char *zone = ctx->settings->time_zone;
+    TRY(calendar_choose(ctx, NULL, "spark.sql.parquet.datetimeRebaseModeInWrite", zone,
+                        &out->calendars.plain));
+    TRY(calendar_choose(ctx, NULL, "spark.sql.parquet.int96RebaseModeInWrite", zone,
+                        &out->calendars.int96));
     TRY(choose_codec(ctx, options, &out->codec, &out->extension));
     TRY(get_size(ctx, options, "parquet.page.size", &out->page_bytes));
     TRY(get_size(ctx, options, "parquet.page.row.count.limit", &out->page_entries));

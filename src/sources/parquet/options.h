@@ -2,11 +2,20 @@
 // may be an option or a setting, the latter with or without `spark.hadoop.` before it.
 #pragma once
 
+#include "formats/calendar.h"
 #include "formats/options.h"
-#include "sources/parquet/calendar.h"
+#include "sources/parquet/format.h"
 
 typedef struct {
-    Calendar calendar; // for files that do not say which they use
+    Calendar plain, int96;
+} Calendars;
+
+static inline Calendar *calendar_of(Calendars *calendars, const SchemaElement *leaf) {
+    return leaf->physical == PHYSICAL_INT96 ? &calendars->int96 : &calendars->plain;
+}
+
+typedef struct {
+    Calendars calendars; // for files that do not say which they use
     bool uses_page_index, uses_bloom_filters;
     bool verifies_own_files, verifies_other_files; // by their pages' checksums
 } ReadOptions;
@@ -17,7 +26,7 @@ typedef struct {
     SettingList properties;
     Codec codec;
     const char *extension;
-    Calendar calendar;
+    Calendars calendars;
     int64_t page_bytes, page_entries, dictionary_bytes;
     bool has_checksums, has_field_ids, has_legacy_layout;
 } WriteOptions;

@@ -12,11 +12,11 @@ enum { MAX_HEADER_SIZE = 64 << 20 }; // a header may hold two whole values as st
 
 Status page_source_open(Ctx *ctx, const Footer *footer, ReadOptions options, PageSource *out) {
     if (footer->is_from_spark) {
-        options.calendar.plain = footer->has_julian_dates ? REBASE_LEGACY : REBASE_CORRECTED;
-        options.calendar.int96 = footer->has_julian_int96 ? REBASE_LEGACY : REBASE_CORRECTED;
+        options.calendars.plain.mode = footer->has_julian_dates ? REBASE_LEGACY : REBASE_CORRECTED;
+        options.calendars.int96.mode = footer->has_julian_int96 ? REBASE_LEGACY : REBASE_CORRECTED;
     }
     if (footer->zone.length > 0)
-        options.calendar.zone_id = footer->zone;
+        options.calendars.plain.zone_id = options.calendars.int96.zone_id = footer->zone;
     *out = (PageSource){ctx, footer, options};
     return file_open_listed(ctx, &footer->file, &out->file);
 }

@@ -185,7 +185,7 @@ Status parquet_read_sample(Ctx *ctx, const FileTable *table, const FileInfo *fil
     ReadOptions options;
     TRY(read_options_parse(ctx, table->options, &options));
     // The scan may never meet the values that a sample does.
-    options.calendar.plain = options.calendar.int96 = REBASE_CORRECTED;
+    options.calendars.plain.mode = options.calendars.int96.mode = REBASE_CORRECTED;
     TRY(page_source_open(ctx, footer, options, &source));
     *out = batch_new(ctx->arena, fields.count, 0, NULL);
     Arena *arena = arena_create(ctx->pool);

@@ -1,6 +1,19 @@
-#include "sources/parquet/calendar.h"
+#include "formats/calendar.h"
 
+#include "formats/options.h"
 #include "types/julian.h"
+
+Status calendar_choose(Ctx *ctx, const char *option, const char *setting, const char *zone_id,
+                       Calendar *out) {
+    static const char *const names[] = {"CORRECTED", "EXCEPTION", "LEGACY"};
+    const char *name = option ? option : setting_text(ctx, setting);
+    *out = (Calendar){.setting = setting, .zone_id = str_of(zone_id)};
+    for (; out->mode < COUNT_OF(names); out->mode++)
+        if (name_equal_ignoring_case(name, names[out->mode]))
+            return OK;
+    return raise_bad_option(ctx, "A rebase mode is CORRECTED, EXCEPTION or LEGACY, not `%s`.",
+                            name);
+}
 
 static bool has_ancient_values(const Vector *values) {
     unsigned found = 0;
@@ -30,24 +43,23 @@ static bool rebase_timestamps(Vector *values, const TimeZone *zone,
     return true;
 }
 
-static Status raise_ambiguous(Ctx *ctx, const SchemaElement *leaf, bool is_read) {
+static Status raise_ambiguous(Ctx *ctx, const Calendar *calendar, const char *column,
+                              bool is_read) {
     return raise_as(ctx, EXCEPTION_UPGRADE,
                     is_read ? E_INCONSISTENT_BEHAVIOR_CROSS_VERSION__READ_ANCIENT_DATETIME
                             : E_INCONSISTENT_BEHAVIOR_CROSS_VERSION__WRITE_ANCIENT_DATETIME,
                     "The column `%s` has a date before 1582-10-15 or a timestamp before 1900, "
-                    "which Spark 2 counted differently. Set spark.sql.parquet.%sRebaseModeIn%s to "
+                    "which Spark 2 counted differently. Set %s to "
                     "LEGACY for Spark 2's calendar, or to CORRECTED for today's.",
-                    leaf->name, leaf->physical == PHYSICAL_INT96 ? "int96" : "datetime",
-                    is_read ? "Read" : "Write");
+                    column, calendar->setting);
 }
 
-static Status rebase(Ctx *ctx, Calendar *calendar, const SchemaElement *leaf, Vector *values,
+static Status rebase(Ctx *ctx, Calendar *calendar, const char *column, Vector *values,
                      bool is_read) {
-    RebaseMode mode = calendar_mode(calendar, leaf);
-    if (mode == REBASE_CORRECTED || !has_ancient_values(values))
+    if (calendar->mode == REBASE_CORRECTED || !has_ancient_values(values))
         return OK;
-    if (mode == REBASE_EXCEPTION)
-        return raise_ambiguous(ctx, leaf, is_read);
+    if (calendar->mode == REBASE_EXCEPTION)
+        return raise_ambiguous(ctx, calendar, column, is_read);
     bool is_date = values->type->kind == TYPE_DATE;
     if (!is_date && !calendar->zone)
         TRY(time_zone_resolve(ctx, calendar->zone_id, &calendar->zone));
@@ -56,15 +68,15 @@ static Status rebase(Ctx *ctx, Calendar *calendar, const SchemaElement *leaf, Ve
                                     is_read ? micros_from_julian : micros_to_julian))
         return OK;
     return raise_error(ctx, E_ARITHMETIC_OVERFLOW,
-                       "A value of `%s` is out of range in the other calendar.", leaf->name);
+                       "A value of `%s` is out of range in the other calendar.", column);
 }
 
-Status calendar_read(Ctx *ctx, Calendar *calendar, const SchemaElement *leaf, Vector *values) {
-    return rebase(ctx, calendar, leaf, values, true);
+Status calendar_read(Ctx *ctx, Calendar *calendar, const char *column, Vector *values) {
+    return rebase(ctx, calendar, column, values, true);
 }
 
-Status calendar_write(Ctx *ctx, Calendar *calendar, const SchemaElement *leaf, Vector *values) {
-    return rebase(ctx, calendar, leaf, values, false);
+Status calendar_write(Ctx *ctx, Calendar *calendar, const char *column, Vector *values) {
+    return rebase(ctx, calendar, column, values, false);
 }
 
 // A zone's offsets can differ by more than a day.

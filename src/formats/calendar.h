@@ -1,7 +1,6 @@
 // Which calendar a file's dates and timestamps are in, and their passage to and from ours.
 #pragma once
 
-#include "sources/parquet/format.h"
 #include "types/time_zone.h"
 #include "vector/vector.h"
 
@@ -12,18 +11,19 @@ typedef enum {
 } RebaseMode;
 
 typedef struct {
-    RebaseMode plain, int96;
+    RebaseMode mode;
+    const char *setting;  // the one that chooses the mode, for messages
     Str zone_id;          // whose wall clock a timestamp keeps
     const TimeZone *zone; // found when it is first needed
 } Calendar;
 
-static inline RebaseMode calendar_mode(const Calendar *calendar, const SchemaElement *leaf) {
-    return leaf->physical == PHYSICAL_INT96 ? calendar->int96 : calendar->plain;
-}
+// The mode is named by `option` or, if that is NULL, by the setting.
+Status calendar_choose(Ctx *ctx, const char *option, const char *setting, const char *zone_id,
+                       Calendar *out);
 
 // These change the values in place, if they are dates or timestamps. None is NULL.
-Status calendar_read(Ctx *ctx, Calendar *calendar, const SchemaElement *leaf, Vector *values);
-Status calendar_write(Ctx *ctx, Calendar *calendar, const SchemaElement *leaf, Vector *values);
+Status calendar_read(Ctx *ctx, Calendar *calendar, const char *column, Vector *values);
+Status calendar_write(Ctx *ctx, Calendar *calendar, const char *column, Vector *values);
 
 // Whether a literal is a date or timestamp that rebasing could change, or could make of another.
 bool calendar_may_change(const Vector *literal);
