@@ -16,7 +16,8 @@ typedef struct {
     // One of these two. A plan is copied before use. SQL is analysed anew for each use.
     const Plan *plan;
     const char *sql;
-    uint64_t digest; // see Lineage
+    uint64_t digest;  // see Lineage
+    bool has_history; // so it heeded any option that travels in time
     // The rest goes with `sql`, and is optional.
     const Type *schema;       // a STRUCT: the query's columns are renamed and up-cast to its fields
     NameList query_columns;   // the query's column for each field; without them, go by position
@@ -54,6 +55,7 @@ typedef struct {
     const char *database; // completes a name of one part
     // Inside a view or a function, its list of the temporary objects that it may see; else NULL.
     const NameList *visible_temporaries;
+    SettingList options; // of a table: those after WITH, and the one that AS OF stands for
     bool only_temporary; // a built-in function has the name, and hides any persistent one
 } Lookup;
 

@@ -1,8 +1,10 @@
 // The relations that a query starts from: tables, views, files, local rows and ranges.
 #include "analyzer/python_source.h"
 #include "analyzer/relations.h"
+#include "eval/evaluator.h"
 #include "functions/cast.h"
 #include "functions/coercion.h"
+#include "sources/lake/lake.h"
 #include "sql/parser.h"
 #include "types/datetime_text.h"
 
@@ -116,12 +118,21 @@ static Status read_files(const Analyzer *analyzer, const Spec *spec, const Sourc
     const Environment *environment = analyzer->environment;
     const PythonFunction *python =
         environment->find_source ? environment->find_source(environment, options->format) : NULL;
-    bool is_kept =
-        !python && spec->kind == SPEC_READ && spec->plan_id.present && environment->open_source;
+    bool has_log = !python && lake_format_named(options->format); // so each action sees its latest
+    bool is_kept = !python && !has_log && spec->kind == SPEC_READ && spec->plan_id.present &&
+                   environment->open_source;
     if (!is_kept)
         note_fleeting(analyzer);
     if (python)
         return read_python_source(ctx, python, options, out);
+    if (has_log) {
+        LakeTable *table;
+        Plan *plan;
+        TRY(lake_open(ctx, environment->sources, options, &table));
+        TRY(lake_plan(ctx, table, table->location, &plan));
+        *out = resolved_new(ctx, plan);
+        return OK;
+    }
     TableSource *source;
     if (is_kept)
         TRY(environment->open_source(environment, spec, options, &source));
@@ -134,14 +145,14 @@ static Status read_files(const Analyzer *analyzer, const Spec *spec, const Sourc
 
 // By its short name or by Spark's long one; NULL if it is not one.
 static const char *file_format_named(const char *name) {
-    static const char *const formats[] = {"parquet", "csv", "json",  "text",       "orc",
-                                          "avro",    "xml", "delta", "binaryFile", "arrow"};
+    static const char *const formats[] = {"parquet", "csv", "json",       "text", "orc",
+                                          "avro",    "xml", "binaryFile", "arrow"};
     Str package = STR("org.apache.spark.sql.");
     name += str_starts_with(str_of(name), package) ? package.length : 0;
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (name_equal_ignoring_case(name, formats[i]))
             return formats[i];
-    return NULL;
+    return lake_format_named(name) ? name : NULL;
 }
 
 static Status raise_unknown_table(const Analyzer *analyzer, NameList name) {
@@ -171,20 +182,78 @@ static Status find_local_relation(const Analyzer *analyzer, const char *name, Re
     return OK;
 }
 
+// As a STRING, which says the same in any time zone.
+static Status evaluate_moment(const Analyzer *analyzer, const SpecExpr *spec, const char **out) {
+    Ctx *ctx = analyzer->ctx;
+    Scope scope = scope_of(analyzer, CLAUSE_OTHER, NULL);
+    Expr *expr;
+    const Vector *value = NULL;
+    TRY(resolve_expr(&scope, spec, &expr));
+    if (!expr_is_foldable(expr))
+        return raise_at(ctx, spec->origin,
+                        expr_is_deterministic(expr)
+                            ? E_INVALID_TIME_TRAVEL_TIMESTAMP_EXPR__UNEVALUABLE
+                            : E_INVALID_TIME_TRAVEL_TIMESTAMP_EXPR__NON_DETERMINISTIC,
+                        "The time \"%s\" must be a constant.", expr->label);
+    TypeKind kind = expr->type->kind;
+    if (kind == TYPE_STRING || kind == TYPE_DATE || type_is_timestamp(expr->type)) {
+        TRY(build_cast(ctx, expr, &type_timestamp, MODE_TRY, &expr));
+        TRY(evaluate_constant(ctx, expr, &value));
+    }
+    if (!value || !vector_is_valid(value, 0))
+        return raise_at(ctx, spec->origin, E_INVALID_TIME_TRAVEL_TIMESTAMP_EXPR__INPUT,
+                        "\"%s\" is not a timestamp.", expr->label);
+    Text text = {ctx->arena};
+    text_add_timestamp(&text, local_from_micros((int64_t)vector_integer(value, 0)));
+    text_push(&text, 'Z');
+    *out = text_finish(&text);
+    return OK;
+}
+
+static bool options_travel(SettingList options) {
+    return options_get(options, OPTION_VERSION) || options_get(options, OPTION_TIMESTAMP);
+}
+
+static Status table_options(const Analyzer *analyzer, const SpecTable *table, SettingList *out) {
+    Ctx *ctx = analyzer->ctx;
+    *out = table->options;
+    if (!table->version && !table->timestamp)
+        return OK;
+    if (options_travel(table->options))
+        return raise_error(ctx, E_MULTIPLE_TIME_TRAVEL_SPEC,
+                           "A table travels by AS OF or by an option, and not both.");
+    Setting option = {table->version ? OPTION_VERSION : OPTION_TIMESTAMP};
+    if (table->timestamp) {
+        TRY(evaluate_moment(analyzer, table->timestamp, &option.value));
+    } else {
+        Scope scope = scope_of(analyzer, CLAUSE_OTHER, NULL);
+        Expr *expr;
+        const Vector *value;
+        TRY(resolve_expr(&scope, table->version, &expr));
+        TRY(evaluate_constant(ctx, expr, &value));
+        option.value = literal_label(ctx, value);
+    }
+    *out = list_clone(ctx->arena, table->options);
+    list_push(ctx->arena, out, option);
+    return OK;
+}
+
 Status analyze_table(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
     Ctx *ctx = analyzer->ctx;
     const Environment *environment = analyzer->environment;
     NameList name;
     TRY(resolve_name(analyzer, spec->table.name, &name));
+    SettingList options;
+    TRY(table_options(analyzer, &spec->table, &options));
     *out = NULL;
     if (name.count == 1)
         TRY(find_local_relation(analyzer, name.items[0], out));
     Relation relation = {0};
     if (!*out && environment->find_relation)
         TRY(environment->find_relation(
-            ctx, environment, (Lookup){name, analyzer->database, analyzer->visible_temporaries},
-            &relation));
-    if ((*out || relation.name.count > 0) && (spec->table.version || spec->table.timestamp))
+            ctx, environment,
+            (Lookup){name, analyzer->database, analyzer->visible_temporaries, options}, &relation));
+    if ((*out || relation.name.count > 0) && !relation.has_history && options_travel(options))
         return raise_error(ctx, E_UNSUPPORTED_FEATURE__TIME_TRAVEL,
                            "%s has no history to travel in.", name_quoted(ctx, name));
     if (*out)
@@ -208,9 +277,10 @@ Status analyze_table(const Analyzer *analyzer, const Spec *spec, Resolved **out)
     if (!*name.items[1])
         return raise_as(ctx, EXCEPTION_ANALYSIS, E_INVALID_EMPTY_LOCATION,
                         "A path cannot be empty.");
-    if (spec->table.version || spec->table.timestamp)
-        return raise_not_built(ctx, "Time travel");
-    SourceOptions files = {format, {name.items + 1, 1, 1}, spec->table.options};
+    if (!lake_format_named(format) && (spec->table.version || spec->table.timestamp))
+        return raise_error(ctx, E_UNSUPPORTED_FEATURE__TIME_TRAVEL,
+                           "%s has no history to travel in.", name_quoted(ctx, name));
+    SourceOptions files = {format, {name.items + 1, 1, 1}, options};
     return read_files(analyzer, spec, &files, out);
 }
 

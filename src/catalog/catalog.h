@@ -36,6 +36,9 @@ typedef struct {
     NameList bucket_columns, sort_columns;
     int64_t bucket_count;
     SettingList statistics; // from ANALYZE
+    // Not stored. Once a table with a log is opened, its definition is the one that the log has,
+    // in which the partition columns may be anywhere.
+    const struct LakeTable *lake;
 
     StoredSql query;
     NameList query_columns;  // what the query called each field of the schema

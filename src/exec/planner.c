@@ -81,6 +81,7 @@ static const OperatorKind *kind_for(const Plan *plan) {
     case PLAN_REFERENCE: return &operator_reference;
     case PLAN_WRITE: return &operator_write;
     case PLAN_EXTENSION: return &operator_extension;
+    case PLAN_MERGE:
     case PLAN_TAG: break;
     }
     return NULL;

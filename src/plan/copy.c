@@ -48,6 +48,7 @@ static bool defines_column(const Plan *plan, size_t index) {
     case PLAN_WINDOW:
     case PLAN_GENERATE: return index >= plan_input(plan)->output.count;
     case PLAN_JOIN: return plan->join.kind == JOIN_MARK && index + 1 == plan->output.count;
+    case PLAN_MERGE:
     case PLAN_VALUES:
     case PLAN_RANGE:
     case PLAN_UNION:

@@ -6,6 +6,7 @@
 
 typedef LIST(Plan *) PlanList;
 typedef struct TableSource TableSource;
+typedef struct MergeInfo MergeInfo;
 
 // Each comment says what the node's `exprs` and `output` are. "Same" output is the first input's.
 typedef enum {
@@ -38,6 +39,7 @@ typedef enum {
     // The columns of the DataFrame that it marks as cached or observed, or those of a StreamMark;
     // same. The session takes it out before optimizing.
     PLAN_TAG,
+    PLAN_MERGE, // see plan/merge.h; gone after the optimizer's first rule
     // What it reads of each input in turn; new columns. A plug-in's: see plan/extension.h.
     PLAN_EXTENSION,
 } PlanKind;
@@ -183,6 +185,7 @@ struct Plan {
         SharedInfo shared;
         WriteInfo write;
         const TagInfo *tag;
+        const MergeInfo *merge;
         ExtensionInfo extension;
     };
 };

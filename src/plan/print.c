@@ -290,10 +290,11 @@ static void print_row_details(Ctx *ctx, Text *out, const Plan *plan) {
 }
 
 void plan_print_node(Ctx *ctx, Text *out, const Plan *plan) {
-    static const char *const names[] = {
-        "Scan",        "Values", "Range",     "Project",   "Filter", "Join",     "Aggregate",
-        "Expand",      "Window", "Sort",      "Limit",     "Union",  "Generate", "Sample",
-        "Repartition", "With",   "Recursive", "Reference", "Write",  "Tag",      "Extension"};
+    static const char *const names[] = {"Scan",  "Values",    "Range",     "Project", "Filter",
+                                        "Join",  "Aggregate", "Expand",    "Window",  "Sort",
+                                        "Limit", "Union",     "Generate",  "Sample",  "Repartition",
+                                        "With",  "Recursive", "Reference", "Write",   "Tag",
+                                        "Merge", "Extension"};
     text_add(out, names[plan->kind]);
     switch (plan->kind) {
     case PLAN_SCAN: print_scan(ctx, out, plan); break;

@@ -143,7 +143,8 @@ static Status verify_plan(Verifier *verifier, const Plan *plan, const Scope *out
     for (size_t i = 0; i < plan->inputs.count; i++)
         TRY(verify_plan(verifier, plan->inputs.items[i],
                         is_join && plan->join.lateral && i == 1 ? &first : outer));
-    Scope both = {is_join ? plan_right(plan)->output : (ColumnList){0}, &first};
+    bool has_two_sides = is_join || (plan->kind == PLAN_MERGE && plan->inputs.count > 1);
+    Scope both = {has_two_sides ? plan_right(plan)->output : (ColumnList){0}, &first};
     for (size_t i = 1; plan->kind == PLAN_EXTENSION && i < plan->inputs.count; i++)
         list_extend(verifier->scratch, &both.columns, plan->inputs.items[i]->output);
     FOR_EACH (expr, plan->exprs) {

@@ -14,6 +14,7 @@ static const struct {
     {{"file_modification_time", &type_timestamp}},
     {{"row_index", &type_bigint}, POSITION_ROW},
     {{"input_file_name", &type_string}},
+    {{"file_number", &type_int}},
 };
 
 const char *detail_name(FileDetail detail) { return details[detail].field.name; }
@@ -40,6 +41,7 @@ static void append_detail(Arena *arena, Vector *values, FileDetail detail, const
     const char *scheme = *file->path != '/' ? "" : detail == DETAIL_PATH ? "file:" : "file://";
     switch (detail) {
     case DETAIL_SIZE: vector_append_integer(arena, values, file->size); break;
+    case DETAIL_FILE_NUMBER: vector_append_integer(arena, values, values->count); break;
     case DETAIL_MODIFIED: // Hadoop keeps milliseconds
         vector_append_integer(arena, values, file->modified / 1000000 * 1000);
         break;
@@ -75,13 +77,12 @@ static FieldPlace add_partition_field(Arena *arena, FileTable *table, FileDetail
     return (FieldPlace){true, table->partitions.width++};
 }
 
-static void add_details(Arena *arena, Plan *scan) {
-    FileTable *table = arena_copy(arena, scan->scan.source, sizeof *table);
+TableSource *source_with_details(Arena *arena, const TableSource *source) {
+    FileTable *table = arena_copy(arena, source, sizeof *table);
     FieldList fields = list_clone(arena, table->source.schema->fields);
     FieldPlace *places = NEW_ARRAY(arena, FieldPlace, fields.count + DETAIL_COUNT);
     copy_bytes(places, table->places, fields.count * sizeof *places);
     partition_by_file(arena, table);
-    scan->scan.columns = list_clone(arena, scan->scan.columns);
     for (FileDetail detail = 0; detail < DETAIL_COUNT; detail++) {
         Field field = details[detail].field;
         Position position = details[detail].position;
@@ -89,14 +90,22 @@ static void add_details(Arena *arena, Plan *scan) {
                                         : add_partition_field(arena, table, detail);
         field.name = arena_printf(arena, "_metadata.%s", field.name);
         list_push(arena, &fields, field);
-        list_push(arena, &scan->scan.columns, column_new(field.name, field.type, false));
     }
     table->has_details = true;
     table->places = places;
     table->ops.read_sample = NULL; // a sample's rows have no positions
     table->source.ops = &table->ops;
     table->source.schema = type_struct(arena, fields);
-    scan->scan.source = &table->source;
+    return &table->source;
+}
+
+static void add_details(Arena *arena, Plan *scan) {
+    scan->scan.source = source_with_details(arena, scan->scan.source);
+    scan->scan.columns = list_clone(arena, scan->scan.columns);
+    FieldList fields = scan->scan.source->schema->fields;
+    for (size_t i = fields.count - DETAIL_COUNT; i < fields.count; i++)
+        list_push(arena, &scan->scan.columns,
+                  column_new(fields.items[i].name, fields.items[i].type, false));
 }
 
 Column scan_add_detail(Ctx *ctx, Plan *scan, FileDetail detail) {

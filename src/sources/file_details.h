@@ -13,11 +13,15 @@ typedef enum {
     DETAIL_BLOCK_LENGTH,
     DETAIL_MODIFIED,
     DETAIL_ROW_INDEX,
-    DETAIL_INPUT_NAME, // the path with an empty authority: file:///data/t
+    DETAIL_INPUT_NAME,  // the path with an empty authority: file:///data/t
+    DETAIL_FILE_NUMBER, // its place among the table's files
     DETAIL_COUNT,
 } FileDetail;
 
 const char *detail_name(FileDetail detail);
+
+// A copy of the table that has them, as its last fields.
+TableSource *source_with_details(Arena *arena, const TableSource *source);
 
 // These two are for a PLAN_SCAN of files.
 

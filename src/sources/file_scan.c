@@ -1,7 +1,8 @@
 // Scans a file table: prunes its partitions, splits its files as Spark does, and drives the format.
 #include "base/cpu.h"
 #include "eval/evaluator.h"
-#include "sources/file_table.h"
+#include "sources/lake/lake_files.h"
+#include "sources/lake/stored_fields.h"
 
 #include <stdlib.h>
 
@@ -11,6 +12,7 @@ typedef struct {
     ColumnList partition_columns;
     ExprList partition_conjuncts;
     RuntimeFilterList partition_filters;
+    LakeFilter filter; // over all the columns
     FilePieceList splits;
     FilePieceList *cut_splits; // the morsels of each split
     FilePieceList morsels;
@@ -60,9 +62,10 @@ bool file_table_offer_fields(Ctx *ctx, const Plan *scan, size_t field) {
            setting_flag(ctx, "spark.sql.optimizer.nestedSchemaPruning.enabled");
 }
 
-// Gives a flag for each partition.
-static Status prune_partitions(Task *task, const TableScan *scan, bool **out) {
-    const Batch *partitions = &scan->data.table->partitions;
+// Gives a flag for each file.
+static Status prune_files(Task *task, const TableScan *scan, bool **out) {
+    const FileTable *table = scan->data.table;
+    const Batch *partitions = &table->partitions;
     Selection rows = {NULL, partitions->count};
     if (scan->partition_conjuncts.count > 0 && rows.count > 0) {
         Evaluator *evaluator;
@@ -77,10 +80,13 @@ static Status prune_partitions(Task *task, const TableScan *scan, bool **out) {
             rows = key_filter_select(task->scratch, filter->filter, rows,
                                      vector_select(task->scratch, values, rows));
     }
-    *out = NEW_ARRAY(task->ctx->arena, bool, partitions->count);
+    bool *is_kept = NEW_ARRAY(task->scratch, bool, partitions->count);
     for (size_t i = 0; i < rows.count; i++)
-        (*out)[selection_row(rows, i)] = true;
-    return OK;
+        is_kept[selection_row(rows, i)] = true;
+    *out = RAW_ARRAY(task->ctx->arena, bool, table->files.count);
+    for (size_t i = 0; i < table->files.count; i++)
+        (*out)[i] = is_kept[table->files.items[i].partition];
+    return table->lake ? lake_prune(task->ctx, table->lake, &scan->filter, *out) : OK;
 }
 
 // ---- Spark's partitions
@@ -106,14 +112,14 @@ static FilePieceList split_files(Ctx *ctx, const FileTable *table, const bool *i
     int64_t most = MAX(setting_integer(ctx, "spark.sql.files.maxPartitionBytes"), 1);
     open_cost = MIN(MAX(open_cost, 0), INT32_MAX);
     FOR_EACH (file, table->files)
-        if (is_wanted[file->partition] && file->info.size > 0)
+        if (is_wanted[file - table->files.items] && file->info.size > 0)
             total += file->info.size + open_cost;
     int64_t share = total / least_partition_count(ctx);
     int64_t target = MAX(MIN(most, MAX(open_cost, share)), 1);
 
     FilePieceList splits = {0};
     FOR_EACH (file, table->files) {
-        int64_t size = is_wanted[file->partition] ? file->info.size : 0;
+        int64_t size = is_wanted[file - table->files.items] ? file->info.size : 0;
         bool whole =
             table->format->is_splittable && !table->format->is_splittable(table, &file->info);
         for (int64_t start = 0, step = whole ? size : target; start < size; start += step)
@@ -135,6 +141,17 @@ static FilePieceList split_files(Ctx *ctx, const FileTable *table, const bool *i
         split->split_length = split->end - split->start;
     }
     return splits;
+}
+
+static Status find_skipped_rows(Task *task, TableScan *scan, const bool *is_wanted) {
+    const FileTable *table = scan->data.table;
+    RowSet *sets;
+    TRY(lake_find_skipped(task, table->lake, is_wanted, &sets));
+    FOR_EACH (split, scan->splits) {
+        const RowSet *rows = &sets[split->file - table->files.items];
+        split->skipped = rows->bits ? rows : NULL;
+    }
+    return OK;
 }
 
 static Status cut_split(Task *task, void *argument, size_t index) {
@@ -177,8 +194,10 @@ static Status scan_start(Task *task, size_t *morsel_count) {
     TableScan *scan = task->shared;
     Arena *arena = task->ctx->arena;
     bool *is_wanted;
-    TRY(prune_partitions(task, scan, &is_wanted));
+    TRY(prune_files(task, scan, &is_wanted));
     scan->morsels = scan->splits = split_files(task->ctx, scan->data.table, is_wanted);
+    if (scan->data.table->lake)
+        TRY(find_skipped_rows(task, scan, is_wanted));
     if (scan->data.table->format->cut) {
         scan->cut_splits = NEW_ARRAY(arena, FilePieceList, scan->splits.count);
         TRY(job_parallel(task, scan->splits.count, cut_split, scan));
@@ -287,7 +306,8 @@ static const FileTable *narrow_table(Arena *arena, const FileTable *table, Colum
     narrow->data_fields = list_clone(arena, table->data_fields);
     for (size_t i = 0; i < data.count; i++)
         if (type_is_nested(narrow->data_fields.items[i].type))
-            narrow->data_fields.items[i].type = data.items[i].type;
+            narrow->data_fields.items[i].type =
+                stored_type_narrowed(arena, table->data_fields.items[i].type, data.items[i].type);
     return narrow;
 }
 
@@ -297,7 +317,8 @@ Status file_table_scan(Ctx *ctx, TableSource *source, const ScanRequest *request
     ColumnList columns = request->plan->scan.columns;
     TableScan *scan =
         NEW(arena, TableScan, .data = {table, columns_of_place(arena, table, columns, false)},
-            .partition_columns = columns_of_place(arena, table, columns, true));
+            .partition_columns = columns_of_place(arena, table, columns, true),
+            .filter = {columns, request->plan->exprs, request->runtime_filters});
     if (table->format->prunes_fields)
         scan->data.table = narrow_table(arena, table, scan->data.columns);
     FOR_EACH (column, request->output) {

@@ -2,6 +2,7 @@
 #include "sources/file_table.h"
 
 #include "base/hash.h"
+#include "sources/lake/lake_files.h"
 
 ptrdiff_t fields_find(const Ctx *ctx, FieldList fields, const char *name) {
     FOR_EACH (field, fields)
@@ -87,13 +88,12 @@ static bool file_table_equals(const TableSource *source, const TableSource *othe
     for (size_t i = 0; same && i < a->options.count; i++)
         same = strcmp(a->options.items[i].key, b->options.items[i].key) == 0 &&
                strcmp(a->options.items[i].value, b->options.items[i].value) == 0;
-    return same;
+    return same && lakes_skip_alike(a->lake, b->lake);
 }
 
-Status file_table_open(Ctx *ctx, SourceCache *cache, const FileFormat *format,
-                       const SourceOptions *options, TableSource **out) {
-    FileTable *table =
-        NEW(ctx->arena, FileTable, .format = format, .cache = cache, .fills = options->fills);
+Status file_table_new(Ctx *ctx, SourceCache *cache, const FileFormat *format, SettingList options,
+                      FileTable **out) {
+    FileTable *table = *out = NEW(ctx->arena, FileTable, .format = format, .cache = cache);
     table->ops = (TableSourceOps){
         .format = format->name,
         .table_statistics = file_table_statistics,
@@ -105,7 +105,14 @@ Status file_table_open(Ctx *ctx, SourceCache *cache, const FileFormat *format,
         .scan = file_table_scan,
     };
     table->source.ops = &table->ops;
-    TRY(read_options(ctx, table, options->options));
+    return read_options(ctx, table, options);
+}
+
+Status file_table_open(Ctx *ctx, SourceCache *cache, const FileFormat *format,
+                       const SourceOptions *options, TableSource **out) {
+    FileTable *table;
+    TRY(file_table_new(ctx, cache, format, options->options, &table));
+    table->fills = options->fills;
     TRY(file_table_discover(ctx, table, options));
     if (format->prepare)
         TRY(format->prepare(ctx, table));

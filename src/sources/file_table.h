@@ -37,8 +37,9 @@ typedef struct {
     FieldList data_fields, partition_fields;
     Batch partitions; // flat; one row of no columns if the table is not partitioned
     const FieldPlace *places;
-    VectorList fills;     // as in SourceOptions: see file_table_fill
-    const void *prepared; // whatever the format's `prepare` put here
+    VectorList fills;             // as in SourceOptions: see file_table_fill
+    const struct LakeTable *lake; // the one that lists the files, or NULL
+    const void *prepared;         // whatever the format's `prepare` put here
 } FileTable;
 
 // A morsel: part of a file.
@@ -51,6 +52,7 @@ typedef struct {
     int64_t split_start, split_length; // as they were before the format cut it
     // A format that can start at any row sets these to all of the piece's, and may be given fewer.
     int64_t first_row, end_row;
+    const struct RowSet *skipped; // of the whole file, or NULL; only Parquet is given any
 } FilePiece;
 
 typedef LIST(FilePiece) FilePieceList;
@@ -112,6 +114,9 @@ bool file_table_ignores_error(const Ctx *ctx, const FileTable *table);
 
 // ---- The parts of a file table
 
+// Without files or fields.
+Status file_table_new(Ctx *ctx, SourceCache *cache, const FileFormat *format, SettingList options,
+                      FileTable **out);
 // Fills in the files, the partition fields and their values.
 Status file_table_discover(Ctx *ctx, FileTable *table, const SourceOptions *options);
 

@@ -2,6 +2,7 @@
 
 #include "base/secrets.h"
 #include "sources/formats.h"
+#include "sources/lake/lake.h"
 #include "sources/postgres/postgres.h"
 
 static const FileFormat *const formats[] = {&arrow_format, &binary_file_format, &csv_format,
@@ -18,7 +19,7 @@ static const FileFormat *format_named(const char *name) {
 Status source_check_format(Ctx *ctx, const char *format) {
     static const char *const known_to_spark[] = {"avro", "binaryFile", "csv",  "jdbc",
                                                  "json", "orc",        "text", "xml"};
-    bool is_known = format_named(format) != NULL;
+    bool is_known = format_named(format) || lake_format_named(format);
     for (size_t i = 0; i < COUNT_OF(known_to_spark); i++)
         is_known |= name_equal_ignoring_case(format, known_to_spark[i]);
     return is_known ? OK
@@ -44,6 +45,11 @@ Status refuse_storage_options(Ctx *ctx, const char *path, SettingList options) {
 Status source_open(Ctx *ctx, SourceCache *cache, const SourceOptions *options, TableSource **out) {
     if (format_is_database(options->format))
         return postgres_open(ctx, options, out);
+    if (lake_format_named(options->format)) {
+        LakeTable *table;
+        TRY(lake_open(ctx, cache, options, &table));
+        return lake_source(ctx, table, out);
+    }
     const FileFormat *format;
     TRY(file_format_find(ctx, options->format, &format));
     return file_table_open(ctx, cache, format, options, out);

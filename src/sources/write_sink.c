@@ -9,6 +9,8 @@
 #include "sources/partition_path.h"
 #include "vector/compare.h"
 
+#include <unistd.h>
+
 enum { PARCEL_BYTES = 4 << 20, BLOCK_ROWS = 128 << 10 };
 // What the unfinished blocks of all files may hold, at most and as a share of the pool.
 enum { MOST_HELD_BYTES = 256 << 20, HELD_SHARE_OF_POOL = 8 };
@@ -17,6 +19,8 @@ enum { MOST_OPEN_FILES = 200 };
 // A parcel's rows for one folder.
 typedef struct {
     const char *folder;
+    Str key;
+    Batch values; // of the partition inputs
     BatchList batches;
     uint32_t *rows; // of the batch that is being sorted
     size_t row_count;
@@ -38,6 +42,7 @@ typedef struct Block Block;
 
 typedef struct {
     const char *path;
+    const Batch *values;
     size_t row_count;
     Block *filling; // may be NULL
     size_t block_count;
@@ -62,6 +67,7 @@ struct Block {
 
 typedef struct {
     const char *name;
+    Batch values;
     OutputFile *file; // the one that takes the current partition's rows, or NULL
 } Folder;
 
@@ -81,7 +87,7 @@ typedef struct {
     size_t sealed_taken;
     size_t unpacked_bytes; // since every block was last sealed
     size_t open_files;
-    bool has_first_partition;
+    bool has_first_partition, is_finished;
 } Writer;
 
 // ---- Sorting rows into parcels
@@ -116,8 +122,13 @@ static Status find_bundle(Task *task, const Batch *batch, size_t row, Str key, B
         return OK;
     Text folder = {parcel->arena};
     TRY(name_folder(task, batch, row, &folder));
+    IndexList inputs = ((const Writer *)task->shared)->request.partition_inputs;
+    Batch values = batch_new(task->scratch, inputs.count, 1, NULL);
+    for (size_t i = 0; i < inputs.count; i++)
+        values.columns[i] = vector_slice(task->scratch, batch->columns[inputs.items[i]], row, 1);
     *out = *map_slot(&parcel->bundle_by_key, key) =
-        NEW(parcel->arena, Bundle, text_finish(&folder));
+        NEW(parcel->arena, Bundle, text_finish(&folder), {str_copy(parcel->arena, key), key.length},
+            batch_copy(parcel->arena, &values));
     list_push(parcel->arena, &parcel->bundles, *out);
     return OK;
 }
@@ -194,7 +205,8 @@ static OutputFile *begin_file(Writer *writer, Folder *folder) {
     const char *path =
         arena_printf(writer->arena, "%s%cc%03zu%s", prefix, is_partitioned ? '.' : '-', (**count)++,
                      request->layout.extension);
-    folder->file = NEW(writer->arena, OutputFile, .path = path, .mutex = PTHREAD_MUTEX_INITIALIZER);
+    folder->file = NEW(writer->arena, OutputFile, .path = path, .values = &folder->values,
+                       .mutex = PTHREAD_MUTEX_INITIALIZER);
     list_push(writer->arena, &writer->files, folder->file);
     list_push(writer->arena, &writer->active, folder);
     writer->has_first_partition |= writer->partition == 0;
@@ -233,10 +245,13 @@ static void seal_all(Writer *writer, bool ends_files) {
         writer->active.count = 0;
 }
 
-static Folder *find_folder(Writer *writer, const char *name) {
-    Folder **slot = (Folder **)map_slot(&writer->folder_by_name, str_of(name));
+// A log can tell apart values that have one folder, such as NULL and the empty string.
+static Folder *find_folder(Writer *writer, const Bundle *bundle) {
+    Str key = writer->request.take_files ? bundle->key : str_of(bundle->folder);
+    Folder **slot = (Folder **)map_slot(&writer->folder_by_name, key);
     if (!*slot) {
-        *slot = NEW(writer->arena, Folder, name_copy(writer->arena, name));
+        *slot = NEW(writer->arena, Folder, name_copy(writer->arena, bundle->folder),
+                    batch_copy(writer->arena, &bundle->values));
         list_push(writer->arena, &writer->folder_names, (*slot)->name);
     }
     return *slot;
@@ -263,7 +278,7 @@ static void unpack_parcel(Writer *writer, const Parcel *parcel) {
         writer->partition = parcel->partition;
     }
     FOR_EACH (bundle, parcel->bundles) {
-        Folder *folder = find_folder(writer, (*bundle)->folder);
+        Folder *folder = find_folder(writer, *bundle);
         FOR_EACH (batch, (*bundle)->batches)
             add_batch(writer, folder, parcel, batch);
     }
@@ -308,7 +323,8 @@ static Status write_block(Ctx *ctx, const WriteRequest *request, Block *block) {
     if (request->encoder->add_footer)
         request->encoder->add_footer(&footer, &request->layout, file->written);
     TRY(file_append(ctx, &file->file, text_str(&footer)));
-    return staging_finish(ctx, request->target->staging, &file->file);
+    return request->take_files ? file_finish(ctx, &file->file)
+                               : staging_finish(ctx, request->target->staging, &file->file);
 }
 
 // Whoever encodes the block that a file is waiting for also writes those that were ready early.
@@ -366,7 +382,9 @@ static Status send_parcel(Task *task, uint64_t morsel, bool ends_morsel) {
 static Status writer_consume(Task *task, const Batch *in) {
     const Writer *writer = task->shared;
     Parcel *parcel = open_parcel(task);
-    parcel->partition = in->partition;
+    parcel->partition = writer->request.joins_partitions ? 0 : in->partition;
+    if (writer->request.check)
+        TRY(writer->request.check(task, writer->request.owner, in));
     if (writer->request.partition_inputs.count > 0) {
         TRY(sort_rows(task, in));
     } else {
@@ -381,17 +399,37 @@ static Status writer_end_morsel(Task *task, uint64_t morsel) {
     return send_parcel(task, morsel, true);
 }
 
+static Status hand_over_files(Ctx *ctx, Writer *writer) {
+    const WriteRequest *request = &writer->request;
+    FinishedFileList files = {0};
+    FOR_EACH (file, writer->files)
+        list_push(ctx->arena, &files,
+                  (FinishedFile){(*file)->path, (*file)->file.info.size, (*file)->row_count,
+                                 *(*file)->values, (*file)->written});
+    FOR_EACH (name, writer->folder_names)
+        for (const char *folder = path_join(ctx, request->target->path, *name);
+             path_within(folder, request->target->path) && !path_is_root(folder);
+             folder = path_parent(ctx, folder))
+            TRY(storage_sync_folder(ctx, folder));
+    TRY(request->take_files(ctx, request->owner, files));
+    writer->is_finished = true;
+    return OK;
+}
+
 static Status writer_finish(Task *task, UNUSED void *const *locals, UNUSED size_t local_count) {
     Writer *writer = task->shared;
     // As in Spark, the first partition has a file even if it has no rows, so the schema is kept.
-    if (writer->request.partition_inputs.count == 0 && !writer->has_first_partition) {
+    if (writer->request.partition_inputs.count == 0 && !writer->has_first_partition &&
+        !writer->request.take_files) {
         seal_all(writer, true);
         writer->partition = 0;
-        begin_file(writer, find_folder(writer, ""));
+        begin_file(writer, find_folder(writer, &(Bundle){""}));
     }
     seal_all(writer, true);
     TRY(job_parallel(task, MIN(writer->sealed.count - writer->sealed_taken, job_workers(task->job)),
                      encode_sealed, NULL));
+    if (writer->request.take_files)
+        return hand_over_files(task->ctx, writer);
     FileList files = {0};
     FOR_EACH (file, writer->files)
         list_push(task->ctx->arena, &files, &(*file)->file);
@@ -412,8 +450,11 @@ static void writer_free(void *object) {
     FOR_EACH (block, writer->blocks)
         if ((*block)->arena)
             arena_release((*block)->arena);
-    FOR_EACH (file, writer->files)
+    FOR_EACH (file, writer->files) {
         file_close(&(*file)->file);
+        if (writer->request.take_files && !writer->is_finished && path_is_local((*file)->path))
+            unlink((*file)->path);
+    }
     arena_release(writer->arena);
 }
 

@@ -5,11 +5,29 @@
 #include "sources/write_target.h"
 
 typedef struct {
+    const char *path;
+    int64_t size;
+    size_t row_count;
+    Batch keys; // one row: the values of the partition inputs
+    EncodedBlockList blocks;
+} FinishedFile;
+
+typedef LIST(FinishedFile) FinishedFileList;
+
+typedef struct {
     const WriteTarget *target;
     const FileEncoder *encoder;
     FileLayout layout;
     IndexList data_inputs, partition_inputs; // among the input's columns
     size_t most_file_rows;
+    bool joins_partitions; // all rows count as one partition's
+
+    // Optional, for a table with a log. Its files are written in place, and nothing is committed.
+    const void *owner;
+    Status (*check)(Task *task, const void *owner, const Batch *rows);
+    Status (*take_files)(Ctx *ctx, const void *owner, FinishedFileList files);
 } WriteRequest;
 
+// By the option `maxRecordsPerFile` or its setting; SIZE_MAX for none.
+Status write_row_limit(Ctx *ctx, SettingList options, size_t *out);
 Sink write_sink_new(Ctx *ctx, const WriteRequest *request);

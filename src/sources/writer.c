@@ -55,7 +55,7 @@ static Status split_columns(Ctx *ctx, const Type *schema, NameList names, WriteR
     return OK;
 }
 
-static Status read_row_limit(Ctx *ctx, SettingList options, size_t *out) {
+Status write_row_limit(Ctx *ctx, SettingList options, size_t *out) {
     const char *text = options_get(options, "maxRecordsPerFile");
     int64_t limit = setting_integer(ctx, "spark.sql.files.maxRecordsPerFile");
     if (text && !integer_parse(str_of(text), &limit))
@@ -74,7 +74,7 @@ Status write_plan(Ctx *ctx, const WriteOptions *options, Plan *input, Plan **out
         return raise_not_built(ctx, "Writing the %s format", format->name);
     WriteRequest request = {.encoder = format->encoder};
     TRY(split_columns(ctx, plan_schema(ctx, input), options->partition_columns, &request));
-    TRY(read_row_limit(ctx, options->options, &request.most_file_rows));
+    TRY(write_row_limit(ctx, options->options, &request.most_file_rows));
     TRY(format->encoder->prepare(ctx, options->options, &request.layout));
     NameList partition_columns = {0};
     FOR_EACH (name, options->partition_columns)

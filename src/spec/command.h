@@ -85,6 +85,18 @@ typedef enum {
     COMMAND_REFRESH_TABLE,
     COMMAND_REFRESH_PATH, // location
 
+    // ---- Tables with a log
+    COMMAND_CHANGE_ROWS, // an input: a SPEC_MERGE, or a relation with one as its body
+    COMMAND_OPTIMIZE,    // table.cluster_by for ZORDER; the spec's expressions choose partitions
+    COMMAND_VACUUM,      // dry_run; any expression is the hours to retain
+    COMMAND_RESTORE,     // an input: the SPEC_TABLE as it is to be again
+    COMMAND_DESCRIBE_HISTORY, // any expression is the limit
+    COMMAND_DESCRIBE_DETAIL,
+    COMMAND_ADD_CONSTRAINT,   // setting: its name and its SQL
+    COMMAND_DROP_CONSTRAINT,  // setting.key, if_exists
+    COMMAND_CONVERT_TO_DELTA, // table.columns: those of the partitions
+    COMMAND_IS_DELTA_TABLE,
+
     // ---- Functions
     // function, persistence, if_not_exists, or_replace, comment. The body is the spec's one
     // expression or its input.
@@ -167,6 +179,8 @@ typedef struct {
     NameList columns;
     SettingList options;
     SpecExpr *replace_where;
+    bool is_write_to;         // it is from writeTo, which a table of plain files refuses
+    bool replaces_partitions; // whatever partitionOverwriteMode says
 } SpecInsert;
 
 typedef enum { SAVE_ERROR_IF_EXISTS, SAVE_IGNORE, SAVE_APPEND, SAVE_OVERWRITE } SaveMode;
@@ -220,7 +234,7 @@ struct SpecCommand {
     Persistence persistence;
     bool if_exists, if_not_exists, or_replace;
     bool is_view; // the statement said VIEW and not TABLE
-    bool cascade, purge, lazy, extended, as_json, as_serde;
+    bool cascade, purge, lazy, extended, as_json, as_serde, dry_run;
     const char *comment, *location, *collation, *pattern;
     SettingList properties;
     NameList unset_properties;

@@ -8,6 +8,7 @@
 #include "spec/expr.h"
 
 typedef struct SpecCommand SpecCommand; // see spec/command.h
+typedef struct SpecMerge SpecMerge;
 
 // Each comment says what the node's `exprs` are. There is one input unless it says otherwise.
 typedef enum {
@@ -76,6 +77,9 @@ typedef enum {
     SPEC_STREAM,             // none; its input, a SPEC_READ or a SPEC_TABLE, is read as it grows
     SPEC_WATERMARK,          // the column of event times; `text` is the delay
     SPEC_DEDUPLICATE_RECENT, // as SPEC_DEDUPLICATE, among rows within the watermark's delay
+
+    // The condition, if there is one. The inputs are the target and any source. See spec/merge.h.
+    SPEC_MERGE,
 
     SPEC_COMMAND, // see spec/command.h
 } SpecKind;
@@ -246,6 +250,7 @@ struct Spec {
         SpecRepartition repartition;
         SpecRename rename;
         SpecType schema; // SPEC_TO_SCHEMA
+        SpecMerge *merge;
         SpecCommand *command;
     };
 };

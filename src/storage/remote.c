@@ -80,9 +80,10 @@ static Status request_part(Ctx *ctx, Remote *remote, Part *part) {
     HttpResponse response;
     TRY(remote->fetch(ctx, remote->origin, &request, &response));
     uint64_t version = remote_version(options_get(response.headers, "ETag"));
-    if (response.size != info->size ||
-        (version && info->version ? version != info->version
-                                  : response.modified && response.modified != info->modified))
+    bool is_newer = version && info->version
+                        ? version != info->version
+                        : response.modified && response.modified != info->modified;
+    if (response.size != info->size || (is_newer && info->version != FILE_NEVER_CHANGES))
         return raise_changed(ctx, info->path);
     Str sent = options_get_text(response.headers, "Content-Range", "");
     Str asked = str_of(arena_printf(ctx->arena, "bytes %" PRId64 "-", part->range.offset));

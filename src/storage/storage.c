@@ -217,7 +217,8 @@ Status file_open_listed(Ctx *ctx, const FileInfo *listed, File *out) {
     if (system_of(listed->path)->open_listed)
         return system_of(listed->path)->open_listed(ctx, listed, out);
     TRY(file_open(ctx, listed->path, out));
-    if (file_is_unchanged(&out->info, listed))
+    if (listed->version == FILE_NEVER_CHANGES ? out->info.size == listed->size
+                                              : file_is_unchanged(&out->info, listed))
         return OK;
     file_close(out);
     return raise_changed(ctx, listed->path);

@@ -15,6 +15,9 @@ typedef struct {
     uint64_t version; // tells changes apart where that time is coarse; else 0
 } FileInfo;
 
+// The `version` of a file that a table's log lists. Only its size is checked when it is opened.
+enum { FILE_NEVER_CHANGES = 2 };
+
 static inline bool file_is_unchanged(const FileInfo *a, const FileInfo *b) {
     return a->size == b->size && a->modified == b->modified && a->version == b->version;
 }

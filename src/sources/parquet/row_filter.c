@@ -362,10 +362,25 @@ static Status run_steps(RowFilter *filter) {
     return OK;
 }
 
-Status row_filter_read(RowFilter *filter, int64_t first, size_t count, Batch *out) {
+static Selection unskipped_rows(const RowFilter *filter, const RowSet *skipped) {
+    Selection all = {NULL, filter->count};
+    size_t first = (size_t)(filter->group->first_row + filter->first);
+    uint64_t any = 0;
+    for (size_t i = first / 64; skipped && i < bitmap_words(first + all.count); i++)
+        any |= skipped->bits[i];
+    if (!any)
+        return all;
+    uint8_t *flags = RAW_ARRAY(filter->arena, uint8_t, all.count);
+    for (size_t i = 0; i < all.count; i++)
+        flags[i] = !bitmap_get(skipped->bits, first + i);
+    return selection_of_flags(filter->arena, all, flags);
+}
+
+Status row_filter_read(RowFilter *filter, int64_t first, size_t count, const RowSet *skipped,
+                       Batch *out) {
     filter->first = first;
     filter->count = count;
-    filter->rows = (Selection){NULL, count};
+    filter->rows = unskipped_rows(filter, skipped);
     FOR_EACH (column, filter->columns)
         column->values = NULL;
     TRY(run_steps(filter));

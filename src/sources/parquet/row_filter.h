@@ -3,6 +3,7 @@
 #pragma once
 
 #include "sources/file_table.h"
+#include "sources/lake/row_set.h"
 #include "sources/parquet/field_reader.h"
 #include "sources/parquet/skipping.h"
 
@@ -17,6 +18,7 @@ bool row_filter_start_group(RowFilter *filter, const RowGroup *group);
 // Then adds the rows of the group that its indexes rule out.
 Status row_filter_skip_rows(RowFilter *filter, RowRangeList *skipped);
 // The scan's output for those of `count` rows from `first` that pass.
-Status row_filter_read(RowFilter *filter, int64_t first, size_t count, Batch *out);
+Status row_filter_read(RowFilter *filter, int64_t first, size_t count, const RowSet *skipped,
+                       Batch *out);
 // The places in the file of `count` rows of that batch, from `start`.
 void row_filter_locate(const RowFilter *filter, size_t start, size_t count, int64_t *out);

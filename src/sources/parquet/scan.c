@@ -16,7 +16,8 @@ typedef struct {
     Arena *file_arena; // the current file's readers; NULL when no file is open
     ReadOptions options;
     PageSource source;
-    int64_t end_row; // of the morsel, in its row group
+    int64_t end_row;       // of the morsel, in its row group
+    const RowSet *deleted; // or NULL
     RowRangeList skipped;
     RowRange rows;     // what is left of the stretch that is being read
     double kept_share; // of recent reads
@@ -87,6 +88,7 @@ Status parquet_scan_begin(void *reader, const FilePiece *piece) {
     const RowGroup *group = &footer->groups.items[piece->index];
     arena_reset(scan->read_arena);
     scan->chunks.count = 0;
+    scan->deleted = piece->skipped;
     scan->end_row = row_filter_start_group(scan->filter, group) ? piece->end_row : piece->first_row;
     scan->rows = (RowRange){piece->first_row, piece->first_row};
     scan->skipped.count = scan->read.count = scan->handed_over = 0;
@@ -111,7 +113,7 @@ Status parquet_scan_next(void *reader, Task *task, Batch *out) {
         TRY(check_limits(scan->ctx));
         arena_reset(scan->read_arena);
         size_t count = rows_to_read(scan);
-        TRY(row_filter_read(scan->filter, scan->rows.start, count, &scan->read));
+        TRY(row_filter_read(scan->filter, scan->rows.start, count, scan->deleted, &scan->read));
         scan->kept_share = (scan->kept_share + (double)scan->read.count / (double)count) / 2;
         scan->density += scan->read.count > 0 ? 1 : -1;
         scan->rows.start += (int64_t)count;

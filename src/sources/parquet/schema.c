@@ -2,6 +2,7 @@
 
 #include "base/settings.h"
 #include "encoding/json.h"
+#include "sources/lake/stored_fields.h"
 #include "types/number_text.h"
 
 enum { MAX_DEPTH = 250 }; // levels are kept in bytes
@@ -248,7 +249,8 @@ FieldId field_id_of(Ctx *ctx, const Field *field) {
 }
 
 FieldId field_id_to_read(Ctx *ctx, const Field *field) {
-    return field->metadata && setting_flag(ctx, "spark.sql.parquet.fieldId.read.enabled")
+    return field->metadata && setting_flag(ctx, "spark.sql.parquet.fieldId.read.enabled") &&
+                   !field_storage(ctx, field, &(FieldStorage){0})
                ? field_id_of(ctx, field)
                : (FieldId){0};
 }
@@ -266,13 +268,8 @@ static const ParquetField *child_with_id(Arena *arena, ParquetFieldList children
     return found;
 }
 
-const ParquetField *parquet_find_child(Ctx *ctx, const ParquetField *group, const Field *wanted,
+static const ParquetField *child_named(const Ctx *ctx, ParquetFieldList children, const char *name,
                                        size_t likely_index) {
-    ParquetFieldList children = group->children;
-    const char *name = wanted->name;
-    FieldId id = field_id_to_read(ctx, wanted);
-    if (id.is_set)
-        return child_with_id(ctx->arena, children, id.number);
     if (likely_index < children.count &&
         strcmp(children.items[likely_index].element->name, name) == 0)
         return &children.items[likely_index];
@@ -284,4 +281,27 @@ const ParquetField *parquet_find_child(Ctx *ctx, const ParquetField *group, cons
             similar = child;
     }
     return ctx->settings->case_sensitive ? NULL : similar;
+}
+
+static const ParquetField *stored_child(Ctx *ctx, ParquetFieldList children, FieldStorage storage,
+                                        size_t likely_index) {
+    FOR_EACH (child, children)
+        if (storage.has_id && child->element->id.is_set)
+            return child_with_id(ctx->arena, children, storage.id);
+    FOR_EACH (name, storage.names) {
+        const ParquetField *child = child_named(ctx, children, *name, likely_index);
+        if (child)
+            return child;
+    }
+    return NULL;
+}
+
+const ParquetField *parquet_find_child(Ctx *ctx, const ParquetField *group, const Field *wanted,
+                                       size_t likely_index) {
+    FieldStorage storage;
+    if (field_storage(ctx, wanted, &storage))
+        return stored_child(ctx, group->children, storage, likely_index);
+    FieldId id = field_id_to_read(ctx, wanted);
+    return id.is_set ? child_with_id(ctx->arena, group->children, id.number)
+                     : child_named(ctx, group->children, wanted->name, likely_index);
 }

@@ -1,0 +1,181 @@
+#include "sources/lake/data_write.h"
+
+#include "base/uuid.h"
+#include "sources/lake/stored_fields.h"
+#include "sources/parquet/encoder.h"
+#include "sources/parquet/plain.h"
+#include "sources/parquet/whole_file.h"
+#include "sources/write_sink.h"
+#include "vector/compare.h"
+
+typedef struct {
+    WriteRequest request;
+    DataWrite write;
+    Arena *arena; // for the results, since the workers' own go with their job
+    WrittenFileList *files;
+} Writing;
+
+// ---- Checking rows
+
+static bool may_break_promise(const Field *field, const Vector *values) {
+    if (!field->nullable && vector_may_have_nulls(values))
+        return true;
+    const Vector *flat = values->dictionary ? values->dictionary : values;
+    for (size_t i = 0; type_is_nested(field->type) && i < field->type->fields.count; i++)
+        if (may_break_promise(&field->type->fields.items[i], flat->children[i]))
+            return true;
+    return false;
+}
+
+// The path of a field that is NULL in these rows and may not be; or NULL.
+static const char *find_null(Arena *arena, const Field *field, const Vector *values, Span rows) {
+    for (uint32_t row = rows.start; row < rows.start + rows.length; row++) {
+        bool is_valid = vector_is_valid(values, row);
+        if (!is_valid && !field->nullable)
+            return field->name;
+        if (!is_valid || !type_is_nested(field->type))
+            continue;
+        Span inner = field->type->kind == TYPE_STRUCT ? (Span){row, 1} : vector_span(values, row);
+        for (size_t i = 0; i < field->type->fields.count; i++) {
+            const char *path =
+                find_null(arena, &field->type->fields.items[i], values->children[i], inner);
+            if (path)
+                return arena_printf(arena, "%s.%s", field->name, path);
+        }
+    }
+    return NULL;
+}
+
+static Status check_rows(Task *task, const void *owner, const Batch *batch) {
+    const DataWrite *write = &((const Writing *)owner)->write;
+    for (size_t i = 0; write->required && i < write->required->fields.count; i++) {
+        const Field *field = &write->required->fields.items[i];
+        if (!may_break_promise(field, batch->columns[i]))
+            continue;
+        const char *path =
+            find_null(task->scratch, field, vector_flatten(task->scratch, batch->columns[i]),
+                      (Span){0, (uint32_t)batch->count});
+        if (path)
+            return raise_as(task->ctx, EXCEPTION_RUNTIME, write->null_violation,
+                            "NOT NULL constraint violated for column: %s.", path);
+    }
+    FOR_EACH (check, write->checks) {
+        const Vector *messages = vector_flatten(task->scratch, batch->columns[check->input]);
+        for (size_t row = 0; row < batch->count; row++)
+            if (vector_is_valid(messages, row))
+                return raise_error(task->ctx, check->condition, "%.*s",
+                                   STR_ARGUMENTS(vector_string(messages, row)));
+    }
+    return OK;
+}
+
+// ---- Describing files
+
+// NULL if the leaf is not reached through structs alone.
+static const Field *field_of_leaf(const Type *schema, const OutputLeaf *leaf) {
+    const Field *field = NULL;
+    FOR_EACH (step, leaf->steps) {
+        if (schema->kind != TYPE_STRUCT)
+            return NULL;
+        field = &schema->fields.items[step->child];
+        schema = field->type;
+    }
+    return field;
+}
+
+static const ParquetField *leaf_as_read(const ParquetField *field, const OutputLeaf *leaf) {
+    FOR_EACH (step, leaf->steps)
+        field = &field->children.items[step->child];
+    return field;
+}
+
+static void widen(Arena *arena, const Vector **bound, const Vector *value, int direction) {
+    if (!*bound || vector_compare(value, 0, *bound, 0) * direction > 0)
+        *bound = vector_copy(arena, value);
+}
+
+static void summarize(Arena *arena, const ParquetField *leaf, EncodedBlockList blocks,
+                      WrittenColumn *column) {
+    bool is_bounded = leaf->type && leaf->type->kind == column->field->type->kind &&
+                      !column->field->type->collation;
+    FOR_EACH (block, blocks) {
+        const ChunkSummary *chunk = &((const GroupSummary *)block->summary)->chunks[leaf->column];
+        column->null_count += chunk->null_count;
+        column->size += chunk->stored_size;
+        if (!is_bounded || chunk->null_count == chunk->value_count)
+            continue;
+        const Vector *minimum = plain_decode_literal(arena, leaf, chunk->minimum);
+        const Vector *maximum = plain_decode_literal(arena, leaf, chunk->maximum);
+        if ((is_bounded = minimum && maximum)) {
+            widen(arena, &column->minimum, minimum, -1);
+            widen(arena, &column->maximum, maximum, 1);
+        }
+    }
+    if (!is_bounded)
+        column->minimum = column->maximum = NULL;
+}
+
+static Status describe_files(Ctx *ctx, const void *owner, FinishedFileList finished) {
+    const Writing *writing = owner;
+    const FileLayout *file_layout = &writing->request.layout;
+    const ParquetLayout *layout = file_layout->prepared;
+    Arena *arena = writing->arena;
+    ParquetField root;
+    if (!parquet_schema_build(arena, layout->elements, &root, &(size_t){0}))
+        return raise_not_built(ctx, "Writing columns that are nested so deeply");
+    FOR_EACH (done, finished) {
+        WrittenFile file = {name_copy(arena, done->path), done->size, (int64_t)done->row_count,
+                            batch_copy(arena, &done->keys)};
+        FOR_EACH (leaf, layout->leaves) {
+            WrittenColumn column = {leaf->path, field_of_leaf(file_layout->schema, leaf)};
+            if (!column.field)
+                continue;
+            summarize(arena, leaf_as_read(&root, leaf), done->blocks, &column);
+            list_push(arena, &file.columns, column);
+        }
+        list_push(arena, writing->files, file);
+    }
+    return OK;
+}
+
+// ---- Planning
+
+Status data_write_plan(Ctx *ctx, const DataWrite *write, Plan *input, WrittenFileList *files,
+                       Plan **out) {
+    Writing *writing =
+        NEW(ctx->arena, Writing, .write = *write, .arena = arena_create(ctx->pool), .files = files);
+    arena_depend_on(ctx->arena, writing->arena);
+    arena_release(writing->arena);
+    *files = (WrittenFileList){0};
+    WriteRequest *request = &writing->request;
+    *request = (WriteRequest){
+        .target = NEW(ctx->arena, WriteTarget, .path = write->folder, .id = uuid_new(ctx->arena),
+                      .staging = NEW(ctx->arena, Staging, write->folder, write->folder,
+                                     .mutex = PTHREAD_MUTEX_INITIALIZER),
+                      .partition_columns = write->key_names),
+        .encoder = &parquet_encoder,
+        .layout.schema = stored_type_as_written(ctx, write->stored),
+        .data_inputs = write->stored_inputs,
+        .partition_inputs = write->key_inputs,
+        .joins_partitions = write->joins_partitions,
+        .owner = writing,
+        .check = check_rows,
+        .take_files = describe_files};
+    TRY(write_row_limit(ctx, write->options, &request->most_file_rows));
+    if (write->most_file_rows > 0)
+        request->most_file_rows = MIN(request->most_file_rows, write->most_file_rows);
+    TRY(parquet_prepare_standard(ctx, write->options, &request->layout));
+    *out = NEW(ctx->arena, Plan, .kind = PLAN_WRITE, .inputs = LIST_OF(ctx->arena, PlanList, input),
+               .write = {arena_printf(ctx->arena, "data files %s", write->folder),
+                         write_sink_new(ctx, request)});
+    return OK;
+}
+
+void data_files_discard(const Ctx *ctx, WrittenFileList files) {
+    Ctx tidying = *ctx;
+    FileInfoList unwanted = {0};
+    tidying.canceled = NULL;
+    FOR_EACH (file, files)
+        list_push(ctx->arena, &unwanted, (FileInfo){file->path});
+    Status removed UNUSED = storage_remove_files(&tidying, unwanted);
+}
