@@ -12,7 +12,8 @@ Status find_sql_function(const Analyzer *analyzer, NameList name, bool is_built_
     *out = (SqlFunction){0};
     if (!environment->find_function)
         return OK;
-    Lookup lookup = {name, analyzer->database, analyzer->visible_temporaries, is_built_in};
+    Lookup lookup = {name, analyzer->database, analyzer->visible_temporaries,
+                     .only_temporary = is_built_in};
     return environment->find_function(analyzer->ctx, environment, lookup, out);
 }
 

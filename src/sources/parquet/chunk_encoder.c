@@ -154,7 +154,7 @@ static Status collect_batch(Chunk *chunk, const Batch *batch) {
 
 static Status collect_pages(Chunk *chunk, BatchList rows) {
     Arena *arena = chunk->encoder->scratch;
-    const WriteOptions *options = &chunk->encoder->options;
+    const EncoderOptions *options = &chunk->encoder->options;
     chunk->is_full = chunk->leaf->steps.count == 1;
     FOR_EACH (batch, rows)
         chunk->is_full &= !batch->columns[chunk->leaf->steps.items[0].child]->validity;

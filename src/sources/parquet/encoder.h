@@ -38,7 +38,7 @@ typedef struct {
 } ChunkSummary;
 
 typedef struct {
-    WriteOptions options;
+    EncoderOptions options;
     SchemaElementList elements;
     LIST(OutputLeaf) leaves;
     Str spark_schema;
@@ -55,7 +55,7 @@ void parquet_add_footer(Text *out, const FileLayout *file, EncodedBlockList bloc
 // What the chunks of one row group share. It starts as zeros but for its first four members.
 typedef struct {
     Ctx *ctx;
-    WriteOptions options;
+    EncoderOptions options;
     Text out, bloom_filters;
     Arena *scratch;
     Compressor compressor;

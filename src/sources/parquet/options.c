@@ -72,9 +72,9 @@ static Status get_size(Ctx *ctx, SettingList options, const char *key, int64_t *
     return *out > 0 ? OK : raise_bad_option(ctx, "The option `%s` must be positive.", key);
 }
 
-Status write_options_parse(Ctx *ctx, SettingList options, WriteOptions *out) {
+Status write_options_parse(Ctx *ctx, SettingList options, EncoderOptions *out) {
     options = with_settings(ctx, options);
-    *out = (WriteOptions){
+    *out = (EncoderOptions){
         options,
         .page_bytes = 1 << 20,
         .page_entries = 20000,
@@ -107,7 +107,7 @@ static const char *key_for(Ctx *ctx, SettingList options, const char *key, NameL
     return options_get(options, text_finish(&own)) ? own.data : key;
 }
 
-Status column_options_parse(Ctx *ctx, const WriteOptions *options, NameList path,
+Status column_options_parse(Ctx *ctx, const EncoderOptions *options, NameList path,
                             ColumnOptions *out) {
     SettingList all = options->properties;
     *out = (ColumnOptions){.has_dictionary = true, .bloom_bytes = 1 << 20};

@@ -29,9 +29,9 @@ typedef struct {
     Calendars calendars;
     int64_t page_bytes, page_entries, dictionary_bytes;
     bool has_checksums, has_field_ids, has_legacy_layout;
-} WriteOptions;
+} EncoderOptions;
 
-Status write_options_parse(Ctx *ctx, SettingList options, WriteOptions *out);
+Status write_options_parse(Ctx *ctx, SettingList options, EncoderOptions *out);
 
 typedef struct {
     bool has_dictionary, has_bloom_filter;
@@ -41,5 +41,5 @@ typedef struct {
 } ColumnOptions;
 
 // A key may end in `#` and the dotted path of the one column that it is for.
-Status column_options_parse(Ctx *ctx, const WriteOptions *options, NameList path,
+Status column_options_parse(Ctx *ctx, const EncoderOptions *options, NameList path,
                             ColumnOptions *out);
