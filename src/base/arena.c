@@ -93,7 +93,7 @@ static void enter_block(Arena *arena, Block *block, char *next) {
 
 static NOINLINE bool add_block(Arena *arena, size_t room, bool may_overdraw) {
     size_t needed = round_up(sizeof(Block) + room + MEMORY_PADDING, GUARD_SIZE ? 1 : 64);
-    while (arena->spare && (GUARD_SIZE || arena->spare->size < needed))
+    while (arena->spare && (GUARD_SIZE > 0 || arena->spare->size < needed))
         release_first_block(arena, &arena->spare);
     Block *block = arena->spare;
     if (block) {

@@ -4,6 +4,8 @@
 
 #ifdef __SANITIZE_THREAD__
 enum { STACK_SIZE = 4 * 1024 * 1024 }; // it cannot record more than 65,535 frames
+#elif defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+enum { STACK_SIZE = 2 * 1024 * 1024 }; // AddressSanitizer clears all of it for each new thread
 #else
 enum { STACK_SIZE = 128 * 1024 * 1024 };
 #endif

@@ -29,9 +29,10 @@ def main():
     arguments = parser.parse_args()
     program = arguments.program.resolve()
     targets = arguments.targets or subprocess.check_output(program, text=True).split()
-    with firesteel.session() as spark:
-        for target in targets:
-            write_seeds(target, spark, program.parent / "corpus" / target)
+    spark = firesteel.session()
+    for target in targets:
+        write_seeds(target, spark, program.parent / "corpus" / target)
+    spark.stop()
     results = [fuzz(program, target, arguments.seconds) for target in targets if arguments.seconds]
     return 0 if all(results) else 1
 

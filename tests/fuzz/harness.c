@@ -1,6 +1,7 @@
 // One engine for all inputs, and a new session for each. $FUZZ_TARGET picks the target.
 #include "fuzz.h"
 
+#include "base/thread.h"
 #include "sql/parser.h"
 #include "vector/arrow.h"
 
@@ -111,6 +112,28 @@ bool fuzz_evaluate(Query *query, const char *expression, Str text) {
                     spec_unary(arena, SPEC_PROJECT, row, LIST_OF(arena, SpecExprList, parsed)));
 }
 
+// ---- Valid input may ask for endless work, so a query is canceled within a second
+
+static pthread_mutex_t watch = PTHREAD_MUTEX_INITIALIZER;
+static Query *watched;
+static bool was_seen;
+
+static void watch_query(Query *query) {
+    LOCKED(&watch);
+    watched = query;
+    was_seen = false;
+}
+
+static void *cancel_slow_queries(UNUSED void *nothing) {
+    for (;;) {
+        usleep(500 * 1000);
+        LOCKED(&watch);
+        if (watched && was_seen)
+            query_cancel(watched);
+        was_seen = true;
+    }
+}
+
 // ---- The entry points
 
 static void finish(void) { nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS); }
@@ -126,21 +149,24 @@ int LLVMFuzzerInitialize(UNUSED int *count, UNUSED char ***arguments) {
     }
     FUZZ_CHECK(mkdtemp(folder) && atexit(finish) == 0);
     Setting settings[] = {
-        {"firesteel.allowedPaths", folder},     {"firesteel.log.level", "error"},
-        {"firesteel.python.enabled", "false"},  {"firesteel.query.timeoutSeconds", "1"},
-        {"spark.sql.timeType.enabled", "true"}, {"spark.local.dir", folder},
+        {"firesteel.allowedPaths", folder},    {"firesteel.log.level", "error"},
+        {"firesteel.python.enabled", "false"}, {"spark.sql.timeType.enabled", "true"},
+        {"spark.local.dir", folder},
     };
     EngineOptions options = {1, MEMORY_LIMIT, {settings, COUNT_OF(settings)}};
     Error error;
     if (engine_new(&options, &error, &engine) != OK)
         fuzz_fail(error.message);
+    FUZZ_CHECK(thread_start(&(pthread_t){0}, cancel_slow_queries, NULL));
     return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     Session *session = session_new(engine);
     Query *query = query_new(session);
+    watch_query(query);
     chosen->run(query, (Str){arena_copy(query_context(query)->arena, bytes, size), size});
+    watch_query(NULL);
     query_free(query);
     session_release(session);
     return 0;

@@ -9,5 +9,5 @@ typedef struct {
     Status (*apply)(Ctx *ctx, Operator **slot);
 } PhysicalRule;
 
-extern const PhysicalRule rule_rewrite_repartitions, rule_push_runtime_filters, rule_add_exchanges,
-    rule_enforce_barriers, rule_coalesce_batches, rule_check_physical_plan;
+extern const PhysicalRule rule_rewrite_repartitions, rule_push_runtime_filters, rule_limit_ranks,
+    rule_add_exchanges, rule_enforce_barriers, rule_coalesce_batches, rule_check_physical_plan;

@@ -4,8 +4,9 @@
 #include "optimizer/optimizer.h"
 
 static const PhysicalRule *const rules[] = {
-    &rule_rewrite_repartitions, &rule_push_runtime_filters, &rule_add_exchanges,
-    &rule_enforce_barriers,     &rule_coalesce_batches,     &rule_check_physical_plan,
+    &rule_rewrite_repartitions, &rule_push_runtime_filters, &rule_limit_ranks,
+    &rule_add_exchanges,        &rule_enforce_barriers,     &rule_coalesce_batches,
+    &rule_check_physical_plan,
 };
 
 static Status apply_everywhere(Ctx *ctx, const PhysicalRule *rule, Operator **slot) {

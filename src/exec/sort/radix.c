@@ -107,6 +107,29 @@ static void load_words(const Sorter *sorter, Run run) {
     }
 }
 
+// A wide decimal's first word is little more than its sign, so its value is clamped instead.
+static void load_clamped(Entry *entries, const Vector *key, uint64_t flip) {
+    const int128_t *values = key->data;
+    for (size_t i = 0; i < key->count; i++)
+        entries[i].word =
+            ordered_bits_of_integer((int64_t)MIN(MAX(values[i], INT64_MIN), INT64_MAX)) ^ flip;
+}
+
+const uint64_t *sort_scores(Arena *arena, const Vector *key, SortOrder order) {
+    Sorter sorter = {&key, &order, 1, RAW_ARRAY(arena, Entry, key->count)};
+    for (uint32_t i = 0; i < key->count; i++)
+        sorter.entries[i] = (Entry){.row = i};
+    if (key->type->layout == LAYOUT_INT128)
+        load_clamped(sorter.entries, key, order.descending ? UINT64_MAX : 0);
+    else if (key->type->kind != TYPE_VOID)
+        load_words(&sorter, (Run){0, key->count, {.word = 1}});
+    uint64_t *scores = RAW_ARRAY(arena, uint64_t, key->count);
+    uint64_t of_null = order.nulls_last ? 0 : UINT64_MAX;
+    for (size_t i = 0; i < key->count; i++)
+        scores[i] = vector_is_valid(key, i) ? ~sorter.entries[i].word : of_null;
+    return scores;
+}
+
 static void sort_by_insertion(Entry *entries, size_t count) {
     for (size_t i = 1; i < count; i++) {
         Entry moving = entries[i];

@@ -9,6 +9,9 @@
 Status sort_rows(Task *task, const Vector *const *keys, const SortOrder *orders, size_t width,
                  size_t count, Buffer *rows);
 
+// A word for each row of a key from key_normalize. A row with a higher one sorts earlier.
+const uint64_t *sort_scores(Arena *arena, const Vector *key, SortOrder order);
+
 // Where the values of some expressions are in a batch of the input's columns and then `extras`.
 typedef struct {
     ExprList extras; // those that are not plain columns

@@ -4,6 +4,8 @@
 #include "exec/spill/ranges.h"
 #include "exec/window/frames.h"
 #include "exec/window/layout.h"
+#include "exec/window/leaders.h"
+#include "plan/print.h"
 
 enum { MORSEL_ROWS = 32 * 1024 };
 
@@ -221,11 +223,22 @@ static Status window_run(Job *job, Operator *self, Stage *into) {
     Pieces pieces = {self, keys, stored_types(arena, operator_input(self)->output, keys.extras),
                      into};
     AUTO(Store) store = store_new_spilling(job, &self->metrics);
-    TRY(store_fill(job, self, operator_input(self), keys.extras, &store));
+    TRY(self->details ? store_fill_leaders(job, self, keys, pieces.types, &store)
+                      : store_fill(job, self, operator_input(self), keys.extras, &store));
     keys.width = self->plan->window.partition_count;
     RangeVisitor visitor = {keys,    false,          compute_piece, compute_large_partition,
                             &pieces, &self->metrics, into};
     return store_visit_ranges(job, &store, &visitor);
 }
 
-const OperatorKind operator_window = {"Window", window_run, derive_single_partition};
+static void window_describe(Ctx *ctx, Text *out, const Operator *self) {
+    const RankLimit *limit = self->details;
+    text_push(out, '[');
+    expr_print_list(ctx, out, self->exprs);
+    text_push(out, ']');
+    if (limit)
+        text_printf(out, " top %zu", limit->count);
+}
+
+const OperatorKind operator_window = {"Window", window_run, derive_single_partition,
+                                      window_describe};
