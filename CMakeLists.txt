@@ -38,7 +38,9 @@ if(FIRESTEEL_SANITIZE)
   add_link_options(-fsanitize=${FIRESTEEL_SANITIZE})
 endif()
 if(FIRESTEEL_LIBFUZZER)
-  add_compile_options(-fsanitize=fuzzer-no-link -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+  # An empty list is a null pointer, and clang alone objects to adding zero to that.
+  add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow
+                      -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
 endif()
 add_compile_definitions(_GNU_SOURCE FIRESTEEL_VERSION="${PROJECT_VERSION}")
 include_directories(src include)

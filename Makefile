@@ -5,10 +5,12 @@
 #   make test       the unit, SQL and Python tests
 #   make test-s3    the S3 tests, on a real server and with no network
 #   make bench      races five engines: SUITE=tpch|tpcds|weblog SCALE=1 RACE='--peer duckdb'
+#                   WRITER=pyarrow|zstd|spark first has the files written again by that writer
 #   make bench-functions    races DuckDB on 30 functions and casts
 #   make bench-formats   races DuckDB and Polars at reading CSV and JSON, and writing Parquet
 #   make guard      a short race that fails if the engine has become slower
 #   make latency    races Apache Spark from start-up, and on a tiny query
+#   make responsiveness    times interrupts and small queries on a busy server, and watches its memory
 #   make chains     measures the time of one request against the length of its plan
 #   make clients    smoke tests with other PySpark releases, the JVM client, Ibis and Narwhals
 #   make api-table  rewrites the table in docs/compatibility.md from a run of PySpark's examples
@@ -28,6 +30,7 @@ SECONDS ?= 600
 SHARED ?= ../shared
 JOBS ?= $(shell nproc)
 PYTHON := .venv/bin/python
+TABLES := data/$(WRITER:%=%/)$(SUITE)-$(SCALE)
 QUERIES := $(firstword $(wildcard bench/$(SUITE) $(SHARED)/bench/$(SUITE)) data/$(SUITE)-queries)
 
 # $(call build,FOLDER,CMAKE OPTIONS,TARGETS)
@@ -53,7 +56,7 @@ define environment
 @$1/bin/pip install --quiet --disable-pip-version-check -r $2
 endef
 
-.PHONY: all fuzz bench-jobs guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
+.PHONY: all responsiveness fuzz bench-jobs guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
 .NOTPARALLEL:
 
 all: packages
@@ -70,8 +73,8 @@ test-s3: all .venv/ready .seaweedfs/bin/weed
 	@tools/install-packages iproute2
 	tools/loopback-only $(PYTHON) -m pytest -q tests/s3
 
-bench: all .venv/peers java data/$(SUITE)-$(SCALE) $(QUERIES)
-	$(PYTHON) bench/race.py data/$(SUITE)-$(SCALE) $(QUERIES) $(RACE)
+bench: all .venv/peers java data/$(SUITE)-$(SCALE) $(TABLES) $(QUERIES)
+	$(PYTHON) bench/race.py $(TABLES) $(QUERIES) $(RACE)
 
 bench-functions: all .venv/ready
 	$(PYTHON) bench/functions.py --data data $(RACE)
@@ -88,6 +91,9 @@ guard: all .venv/ready data/tpch-1 $(QUERIES)
 
 latency: all .venv/ready java
 	$(PYTHON) bench/latency.py
+
+responsiveness: all .venv/ready
+	$(PYTHON) bench/responsiveness.py
 
 chains: all .venv/ready
 	$(PYTHON) bench/chains.py
@@ -195,6 +201,15 @@ data/tpch-%: | .venv/ready
 
 data/tpcds-%: | .venv-tpc/ready
 	.venv-tpc/bin/python bench/tpc.py tpcds-data $* $@.part && mv $@.part $@
+
+data/pyarrow/%: data/% | .venv/ready
+	$(PYTHON) bench/rewrite.py pyarrow $< $@.part && mv $@.part $@
+
+data/zstd/%: data/% | .venv/ready
+	$(PYTHON) bench/rewrite.py zstd $< $@.part && mv $@.part $@
+
+data/spark/%: data/% | .venv/ready java
+	$(PYTHON) bench/rewrite.py spark $< $@.part && mv $@.part $@
 
 data/weblog-%: | .venv/ready
 	$(PYTHON) bench/make_weblog.py $@.part $* && mv $@.part $@

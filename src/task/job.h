@@ -19,7 +19,7 @@ typedef struct {
 } Metrics;
 
 // `TIMED(metrics);` charges the rest of the block to them, for work outside any pipeline.
-#define TIMED(metrics) AUTO(Timer) timer_ = {metrics, clock_nanoseconds()}
+#define TIMED(metrics) UNUSED AUTO(Timer) timer_ = {metrics, clock_nanoseconds()}
 
 typedef struct {
     Metrics *metrics;

@@ -16,7 +16,7 @@ Status paged_open(Job *job, Paged *paged);
 void Paged_cleanup(Paged *paged); // after everything that was allocated from it
 
 // `USING_POOL(job, pool);` has the job's workers allocate from it, until the end of the block.
-#define USING_POOL(job, pool) AUTO(PoolSwap) swap_ = {job, job_swap_pool(job, pool)}
+#define USING_POOL(job, pool) UNUSED AUTO(PoolSwap) swap_ = {job, job_swap_pool(job, pool)}
 
 typedef struct {
     Job *job;

@@ -1,4 +1,5 @@
 // Exact percentiles.
+#include "base/hash.h"
 #include "base/settings.h"
 #include "functions/aggregates/distribution.h"
 
@@ -13,62 +14,113 @@ typedef struct {
 
 typedef struct {
     double value;
-    int64_t weight; // once sorted, the total up to and including this one
+    int64_t weight;
 } Weighted;
 
-static int compare_weighted(const void *a, const void *b) {
-    return double_compare(((const Weighted *)a)->value, ((const Weighted *)b)->value);
-}
+// A place from 0 in the sorted list that has each value repeated by its weight.
+typedef struct {
+    int64_t place;
+    double *value;
+} Wanted;
 
-// The value at a place from 0, in a list with each repeated by its weight.
-static double value_at(const Weighted *sorted, size_t count, int64_t place) {
-    size_t low = 0;
-    for (size_t high = count - 1; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (sorted[middle].weight <= place)
-            low = middle + 1;
-        else
-            high = middle;
+// Values that fill the places from `first_place` on, in any order.
+typedef struct {
+    Weighted *items;
+    size_t count;
+    int64_t first_place;
+} Stretch;
+
+// Splits off the values below the pivot, and perhaps those equal to it. NaN is the greatest.
+static Stretch take_front(Stretch *rest, double pivot, bool takes_equal) {
+    Stretch front = {rest->items, 0, rest->first_place};
+    int64_t weight = 0;
+    for (size_t i = 0; i < rest->count; i++) {
+        Weighted item = front.items[i];
+        bool is_taken = takes_equal ? item.value <= pivot : item.value < pivot;
+        is_taken |= isnan(pivot) && (takes_equal || !isnan(item.value));
+        front.items[i] = front.items[front.count];
+        front.items[front.count] = item;
+        front.count += is_taken;
+        weight += item.weight & -(int64_t)is_taken;
     }
-    return sorted[low].value;
+    *rest =
+        (Stretch){front.items + front.count, rest->count - front.count, front.first_place + weight};
+    return front;
 }
 
-static double find_percentile(const Request *request, const Weighted *sorted, size_t count,
-                              double fraction) {
-    double total = (double)sorted[count - 1].weight, position = (total - 1) * fraction;
-    if (request->is_discrete)
-        return value_at(sorted, count,
-                        (int64_t)(request->rounds_down ? position : ceil(total * fraction) - 1));
-    double below = floor(position), above = ceil(position);
-    double lower = value_at(sorted, count, (int64_t)below),
-           upper = value_at(sorted, count, (int64_t)above);
-    return lower == upper ? lower : (above - position) * lower + (position - below) * upper;
+// A quicksort that leaves alone every stretch with no wanted place. `wanted` rises.
+static Status select_values(Ctx *ctx, Stretch rest, const Wanted *wanted, const Wanted *end) {
+    while (wanted < end) {
+        if (rest.count > BATCH_ROWS)
+            TRY(check_limits(ctx));
+        double pivot = rest.items[(hash_integer(rest.count) >> 32) % rest.count].value;
+        Stretch lower = take_front(&rest, pivot, false);
+        const Wanted *first = wanted;
+        while (wanted < end && wanted->place < rest.first_place)
+            wanted++;
+        TRY(select_values(ctx, lower, first, wanted));
+        if (wanted < end)
+            take_front(&rest, pivot, true);
+        for (; wanted < end && wanted->place < rest.first_place; wanted++)
+            *wanted->value = pivot;
+    }
+    return OK;
 }
 
-static Status sort_group(Call *call, const double *values, Span span, Weighted *sorted,
-                         size_t *out) {
+static int compare_places(const void *a, const void *b) {
+    return COMPARE(((const Wanted *)a)->place, ((const Wanted *)b)->place);
+}
+
+// The place of the value at or before a percentile, or with `is_upper`, at or after it.
+static int64_t place_of(const Request *request, int64_t total, double fraction, bool is_upper) {
+    double position = ((double)total - 1) * fraction;
+    if (request->is_discrete && !request->rounds_down)
+        position = ceil((double)total * fraction) - 1;
+    position = is_upper && !request->is_discrete ? ceil(position) : floor(position);
+    int64_t place = position >= (double)(total - 1) ? total - 1 : (int64_t)MAX(position, 0);
+    return request->descending ? total - 1 - place : place;
+}
+
+static Status find_percentiles(Call *call, Stretch values, int64_t total, double *results) {
+    const Request *request = call->bound;
+    Fractions fractions = request->fractions;
+    ArenaMark mark = arena_mark(call->scratch);
+    double *bounds = RAW_ARRAY(call->scratch, double, 2 * fractions.count);
+    Wanted *wanted = RAW_ARRAY(call->scratch, Wanted, 2 * fractions.count);
+    for (size_t i = 0; i < 2 * fractions.count; i++)
+        wanted[i] = (Wanted){place_of(request, total, fractions.items[i / 2], i % 2), &bounds[i]};
+    qsort(wanted, 2 * fractions.count, sizeof *wanted, compare_places);
+    TRY(select_values(call->ctx, values, wanted, wanted + 2 * fractions.count));
+    for (size_t i = 0; i < fractions.count; i++) {
+        double position = ((double)total - 1) * fractions.items[i];
+        double lower = bounds[2 * i], upper = bounds[2 * i + 1];
+        results[i] =
+            lower == upper || request->is_discrete
+                ? lower
+                : (ceil(position) - position) * lower + (position - floor(position)) * upper;
+    }
+    arena_rewind(call->scratch, mark);
+    return OK;
+}
+
+// Fills `group` with the values that count, and adds up their weights.
+static Status weigh_group(Call *call, const double *values, Span span, Stretch *group,
+                          int64_t *total) {
     const Request *request = call->bound;
     const int64_t *weights = request->is_weighted ? call->arguments[2]->data : NULL;
-    size_t count = 0;
     for (size_t i = span.start; i < span.start + span.length; i++) {
-        sorted[count] = (Weighted){values[i], weights ? weights[i] : 1};
-        if (sorted[count].weight < 0)
+        int64_t weight = weights ? weights[i] : 1;
+        if (weight < 0)
             return raise_as(call->ctx, EXCEPTION_ILLEGAL_ARGUMENT,
                             E_NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION,
                             "A frequency of `percentile` is negative.");
-        count += sorted[count].weight > 0 && vector_is_valid(call->arguments[request->value_at], i);
-    }
-    qsort(sorted, count, sizeof *sorted, compare_weighted);
-    for (size_t i = 0; request->descending && i < count / 2; i++) {
-        Weighted first = sorted[i];
-        sorted[i] = sorted[count - 1 - i];
-        sorted[count - 1 - i] = first;
-    }
-    for (size_t i = 1; i < count; i++)
-        if (__builtin_add_overflow(sorted[i].weight, sorted[i - 1].weight, &sorted[i].weight))
+        if (weight == 0 || !vector_is_valid(call->arguments[request->value_at], i))
+            continue;
+        group->items[group->count++] = (Weighted){values[i], weight};
+        if (__builtin_add_overflow(*total, weight, total))
             return raise_error(call->ctx, E_ARITHMETIC_OVERFLOW,
                                "The frequencies of `percentile` add up to too much.");
-    *out = count;
+    }
     return OK;
 }
 
@@ -78,16 +130,18 @@ static Status percentile_finish(Call *call, States states) {
     TRY(collection_gather(call, states, &spans));
     const Vector *column = call->arguments[request->value_at];
     const double *values = distribution_values(call->scratch, column);
-    Weighted *sorted = arena_reserve(call->ctx, call->scratch, column->count * sizeof *sorted);
+    Weighted *room = arena_reserve(call->ctx, call->scratch, column->count * sizeof *room);
     double *results = RAW_ARRAY(call->scratch, double, request->fractions.count);
-    if (!sorted)
+    if (!room)
         return FAILED;
     call->result = vector_new(call->scratch, call->type, 0);
-    for (size_t group = 0, count; group < call->count; group++) {
-        TRY(sort_group(call, values, spans[group], sorted, &count));
-        for (size_t i = 0; count > 0 && i < request->fractions.count; i++)
-            results[i] = find_percentile(request, sorted, count, request->fractions.items[i]);
-        fractions_append(call, request->fractions, count > 0 ? results : NULL);
+    for (size_t i = 0; i < call->count; i++) {
+        Stretch group = {room};
+        int64_t total = 0;
+        TRY(weigh_group(call, values, spans[i], &group, &total));
+        if (total > 0)
+            TRY(find_percentiles(call, group, total, results));
+        fractions_append(call, request->fractions, total > 0 ? results : NULL);
     }
     return OK;
 }

@@ -8,7 +8,8 @@
 #include <pcre2.h>
 
 enum {
-    MATCH_STEP_LIMIT = 100 * 1000 * 1000,
+    MATCH_STEP_LIMIT = 30 * 1000 * 1000, // under a second, since a match cannot be interrupted
+    INTERPRETED_STEP_LIMIT = 1000 * 1000,
     MATCH_MEMORY_LIMIT = 64 << 20,
     BYTES_BEFORE_JIT = 1024, // so that a pattern which changes with each row is only interpreted
 };
@@ -96,7 +97,6 @@ static Status regex_compile(Regex *regex, Str source, RegexOptions options) {
     if (!program->match || !regex->limits)
         return raise_error(regex->ctx, E_UNABLE_TO_ACQUIRE_MEMORY,
                            "There is no memory to match a regular expression.");
-    pcre2_set_match_limit(regex->limits, MATCH_STEP_LIMIT);
     pcre2_set_heap_limit(regex->limits, MATCH_MEMORY_LIMIT >> 10);
     return OK;
 }
@@ -127,9 +127,16 @@ static int program_run(Regex *regex, Program *program, Str text, size_t from) {
     if (unlikely(program->bytes_seen < BYTES_BEFORE_JIT) &&
         (program->bytes_seen += text.length + 1) >= BYTES_BEFORE_JIT)
         program->is_native = pcre2_jit_compile(program->code, PCRE2_JIT_COMPLETE) == 0;
-    if (unlikely(!program->is_native))
-        return pcre2_match(program->code, subject, text.length, from, PCRE2_NO_UTF_CHECK,
-                           program->match, regex->limits);
+    bool can_be_faster = program->bytes_seen < BYTES_BEFORE_JIT;
+    pcre2_set_match_limit(regex->limits, can_be_faster ? INTERPRETED_STEP_LIMIT : MATCH_STEP_LIMIT);
+    if (unlikely(!program->is_native)) {
+        int found = pcre2_match(program->code, subject, text.length, from, PCRE2_NO_UTF_CHECK,
+                                program->match, regex->limits);
+        if (found != PCRE2_ERROR_MATCHLIMIT || !can_be_faster)
+            return found;
+        program->bytes_seen = BYTES_BEFORE_JIT - 1;
+        return program_run(regex, program, text, from);
+    }
     int result = pcre2_jit_match(program->code, subject, text.length, from, 0, program->match,
                                  regex->limits);
     if (likely(result != PCRE2_ERROR_JIT_STACKLIMIT) || regex->stack)
@@ -144,6 +151,7 @@ static Status find_by_program(Matcher *matcher) {
     Program *program = &regex->programs[matcher->is_ascii];
     if (unlikely(!program->code))
         TRY(regex_compile(regex, regex->source, (RegexOptions){regex->ignores_case}));
+    TRY(check_limits(regex->ctx)); // one match may take long
     int result = program_run(regex, program, matcher->text, matcher->next);
     if (result == PCRE2_ERROR_NOMATCH)
         return OK;

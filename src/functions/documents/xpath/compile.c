@@ -307,7 +307,7 @@ Status xpath_compile(Ctx *ctx, Str text, const XPath **out) {
     if (!scan_is_done(&compiler.in))
         complain(&compiler, "it goes on after its end");
     if (compiler.problem)
-        return raise_as(ctx, EXCEPTION_SPARK, E_UNNAMED, "The XPath '%.*s' is invalid: %s.",
-                        STR_ARGUMENTS(text), compiler.problem);
+        return raise_as(ctx, EXCEPTION_SPARK, E_UNNAMED, "An XPath is invalid, since %s: '%.*s'",
+                        compiler.problem, STR_ARGUMENTS(text));
     return OK;
 }
