@@ -87,6 +87,10 @@ add_custom_command(OUTPUT ${WORKER_ARCHIVE} DEPENDS ${WORKER_SOURCES}
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/python)
 set_source_files_properties(src/pyworker/host.c PROPERTIES
   OBJECT_DEPENDS ${WORKER_ARCHIVE} COMPILE_DEFINITIONS WORKER_ARCHIVE="${WORKER_ARCHIVE}")
+# So does the web page.
+file(GLOB PAGE_FILES CONFIGURE_DEPENDS src/server/web/page/*)
+set_source_files_properties(src/server/web/site.c PROPERTIES OBJECT_DEPENDS "${PAGE_FILES}"
+  COMPILE_DEFINITIONS PAGE_FOLDER="${PROJECT_SOURCE_DIR}/src/server/web/page")
 
 add_library(engine OBJECT ${ENGINE_SOURCES})
 target_link_libraries(engine PRIVATE ${ENGINE_LIBRARIES})

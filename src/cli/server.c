@@ -18,6 +18,8 @@ static const char usage[] =
     "\n"
     "  --host HOST            the address to listen on (default: 127.0.0.1)\n"
     "  --port PORT            0 for any free one (default: 15002)\n"
+    "  --flight-port PORT     serve Flight SQL too, with the same token and TLS\n"
+    "  --ui-port PORT         serve the web page, /metrics and /health on loopback\n"
     "  --tls-certificate FILE, --tls-key FILE    serve TLS with these PEM files\n"
     "  --admit-anyone         listen beyond loopback even though there is no token\n"
     "  --drain-seconds N      how long running queries get after SIGTERM (default: 25)\n"
@@ -86,12 +88,28 @@ static void drain(Server *server, int signals, long seconds) {
     }
 }
 
-static void announce(const ServerOptions *options, int port) {
-    const char *host = options->host;
+static void print_address(const char *start, const char *host, int port) {
     bool is_ipv6 = strchr(host, ':');
-    printf("Firesteel is listening at sc://%s%s%s:%d\n", is_ipv6 ? "[" : "", host,
-           is_ipv6 ? "]" : "", port);
+    printf("%s%s%s%s:%d\n", start, is_ipv6 ? "[" : "", host, is_ipv6 ? "]" : "", port);
+}
+
+static void announce(const ServerOptions *options, const Server *server) {
+    print_address("Firesteel is listening at sc://", options->host, server_port(server));
+    if (options->serves_flight)
+        print_address(options->certificate ? "Flight SQL is at grpc+tls://"
+                                           : "Flight SQL is at grpc://",
+                      options->host, server_flight_port(server));
+    if (options->serves_page)
+        print_address("The web page is at http://", "127.0.0.1", server_page_port(server));
     fflush(stdout);
+}
+
+static bool take_port(Arguments *arguments, const char *name, int *out) {
+    long port;
+    bool is_given = take_number(arguments, name, 0, UINT16_MAX, &port);
+    if (is_given)
+        *out = (int)port;
+    return is_given;
 }
 
 int run_server(Arguments *arguments) {
@@ -102,14 +120,17 @@ int run_server(Arguments *arguments) {
     bool attached = false;
     long drain_seconds = SECONDS_TO_DRAIN;
     arguments->usage = usage;
-    for (long port; *arguments->next;) {
-        if (take_number(arguments, "--port", 0, UINT16_MAX, &port))
-            options.port = (int)port;
+    while (*arguments->next) {
+        if (take_port(arguments, "--flight-port", &options.flight_port))
+            options.serves_flight = true;
+        else if (take_port(arguments, "--ui-port", &options.page_port))
+            options.serves_page = true;
         else if (take_flag(arguments, "--attached"))
             attached = true;
         else if (take_flag(arguments, "--admit-anyone"))
             options.may_admit_anyone = true;
         else if (!take_value(arguments, "--host", &options.host) &&
+                 !take_port(arguments, "--port", &options.port) &&
                  !take_value(arguments, "--tls-certificate", &options.certificate) &&
                  !take_value(arguments, "--tls-key", &options.key) &&
                  !take_number(arguments, "--drain-seconds", 0, INT32_MAX / 1000, &drain_seconds))
@@ -126,7 +147,7 @@ int run_server(Arguments *arguments) {
     Server *server;
     if (server_start(engine, &options, &error, &server) != OK)
         exit_with(EXIT_FAILURE, "%s", error.message);
-    announce(&options, server_port(server));
+    announce(&options, server);
     if (wait_for_stop(signals, attached) == SIGTERM)
         drain(server, signals, drain_seconds);
 

@@ -1,12 +1,15 @@
-// The interactive shell: line editing and history, over libedit.
+// The interactive shell: line editing, history and completion, over libedit.
+#include "cli/completion.h"
 #include "cli/sql.h"
 #include "sql/parser.h"
 
 #include <errno.h>
 #include <histedit.h>
+#include <poll.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-enum { HISTORY_ENTRIES = 1000 };
+enum { HISTORY_ENTRIES = 1000, MOST_LISTED = 100, LINE_WIDTH = 80 };
 
 typedef struct {
     const Runner *runner;
@@ -20,6 +23,49 @@ static const char *prompt(EditLine *editor) {
     Shell *shell;
     el_get(editor, EL_CLIENTDATA, &shell);
     return shell->pending.length > 0 ? "       ... " : "firesteel> ";
+}
+
+static void list_words(NameList words) {
+    size_t column = LINE_WIDTH;
+    for (size_t i = 0; i < MIN(words.count, MOST_LISTED); i++) {
+        size_t width = strlen(words.items[i]) + 2;
+        bool fits = column + width <= LINE_WIDTH;
+        printf("%s%s", fits ? "  " : "\n", words.items[i]);
+        column = (fits ? column : 0) + width;
+    }
+    puts(words.count > MOST_LISTED ? "  ..." : "");
+}
+
+static unsigned char apply_completions(EditLine *editor, Arena *arena, Completions found) {
+    if (found.shared > found.typed) {
+        el_deletestr(editor, (int)found.typed);
+        el_insertstr(editor, str_copy(arena, (Str){found.words.items[0], found.shared}));
+        return CC_REFRESH;
+    }
+    bool is_pasted = poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, 0) > 0;
+    if (is_pasted || (found.typed == 0 && found.words.count == 0)) {
+        el_insertstr(editor, "\t");
+        return CC_REFRESH;
+    }
+    if (found.words.count < 2)
+        return CC_REFRESH_BEEP;
+    list_words(found.words);
+    return CC_REDISPLAY;
+}
+
+static unsigned char complete(EditLine *editor, UNUSED int key) {
+    Shell *shell;
+    el_get(editor, EL_CLIENTDATA, &shell);
+    const LineInfo *line = el_line(editor);
+    Query *query = query_new(shell->runner->session);
+    Text statement = {query_context(query)->arena};
+    text_append(&statement, text_str(&shell->pending));
+    text_append(&statement, (Str){line->buffer, (size_t)(line->lastchar - line->buffer)});
+    size_t cursor = shell->pending.length + (size_t)(line->cursor - line->buffer);
+    unsigned char outcome = apply_completions(
+        editor, statement.arena, complete_word(query, text_finish(&statement), cursor));
+    query_free(query);
+    return outcome;
 }
 
 static void shell_open(Shell *shell, Arena *arena) {
@@ -39,6 +85,8 @@ static void shell_open(Shell *shell, Arena *arena) {
     el_set(shell->editor, EL_SIGNAL, 1);
     el_set(shell->editor, EL_HIST, history, shell->history);
     el_set(shell->editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
+    el_set(shell->editor, EL_ADDFN, "complete", "Complete a word", complete);
+    el_set(shell->editor, EL_BIND, "^I", "complete", NULL);
     el_source(shell->editor, NULL);
 }
 

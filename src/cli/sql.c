@@ -3,6 +3,7 @@
 
 #include "base/thread.h"
 #include "cli/options.h"
+#include "cli/progress_bar.h"
 #include "sql/parser.h"
 
 #include <langinfo.h>
@@ -24,7 +25,7 @@ static const char usage[] =
     "  --format FORMAT        table (the default), csv, json or tsv\n"
     "  --database NAME        the database to use\n"
     "  -d, --hivevar K=V      the value of ${K} in statements\n"
-    "  -S, --silent           do not show row counts and times\n"
+    "  -S, --silent           do not show progress, row counts and times\n"
     "  -v, --verbose          show each statement before it runs\n" COMMON_USAGE;
 
 // A signal handler has no other way to find these.
@@ -57,6 +58,8 @@ static Status run_query(const Runner *runner, Query *query, const char *sql) {
     int64_t start = clock_nanoseconds();
     Arena *arena = query_context(query)->arena;
     size_t rows;
+    if (runner->timed)
+        progress_bar_attach(query);
     TRY(query_prepare(query, spec_sql(arena, name_copy(arena, sql))));
     TRY(print_result(query, runner->format, &rows));
     double seconds = (double)(clock_nanoseconds() - start) / 1e9;

@@ -181,6 +181,10 @@ int64_t proto_get_int64(Proto *message, uint32_t number) {
     return (int64_t)get_bits(message, number, WIRE_VARINT);
 }
 
+int64_t proto_get_fixed64(Proto *message, uint32_t number) {
+    return (int64_t)get_bits(message, number, WIRE_64_BITS);
+}
+
 float proto_get_float(Proto *message, uint32_t number) {
     uint32_t bits = (uint32_t)get_bits(message, number, WIRE_32_BITS);
     float value;
@@ -267,6 +271,11 @@ void proto_put_bool(Text *out, uint32_t number, bool value) { proto_put_int64(ou
 
 void proto_put_int32(Text *out, uint32_t number, int32_t value) {
     proto_put_int64(out, number, value);
+}
+
+void proto_put_fixed64(Text *out, uint32_t number, int64_t value) {
+    put_tag(out, number, WIRE_64_BITS);
+    text_append(out, (Str){(const char *)&value, sizeof value});
 }
 
 void proto_put_float(Text *out, uint32_t number, float value) {

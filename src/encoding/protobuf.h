@@ -44,6 +44,7 @@ uint64_t proto_digest(Proto *message);
 bool proto_get_bool(Proto *message, uint32_t number);
 int32_t proto_get_int32(Proto *message, uint32_t number); // enumerations too
 int64_t proto_get_int64(Proto *message, uint32_t number);
+int64_t proto_get_fixed64(Proto *message, uint32_t number);
 float proto_get_float(Proto *message, uint32_t number);
 double proto_get_double(Proto *message, uint32_t number);
 Str proto_get_bytes(Proto *message, uint32_t number);
@@ -58,6 +59,7 @@ bool proto_take_varint(Str *rest, uint64_t *out);
 void proto_put_bool(Text *out, uint32_t number, bool value);
 void proto_put_int32(Text *out, uint32_t number, int32_t value);
 void proto_put_int64(Text *out, uint32_t number, int64_t value);
+void proto_put_fixed64(Text *out, uint32_t number, int64_t value);
 void proto_put_float(Text *out, uint32_t number, float value);
 void proto_put_double(Text *out, uint32_t number, double value);
 void proto_put_bytes(Text *out, uint32_t number, Str value);
@@ -77,6 +79,7 @@ void proto_end(Text *out, size_t start);
 #define PROTO_TYPE_bool bool
 #define PROTO_TYPE_int32 int32_t
 #define PROTO_TYPE_int64 int64_t
+#define PROTO_TYPE_fixed64 int64_t
 #define PROTO_TYPE_float float
 #define PROTO_TYPE_double double
 #define PROTO_TYPE_bytes Str

@@ -60,6 +60,7 @@ Expr *bind_implicit_cast(Ctx *ctx, Expr *value, const Type *to) {
         return cast_new(ctx, value, to, session_mode(ctx));
     Expr *null = expr_null(ctx, to);
     null->label = value->label;
+    null->origin = value->origin;
     return null;
 }
 
@@ -297,8 +298,11 @@ static Expr *finished_input(const OpenBinding *open, size_t index) {
     Ctx *ctx = open->binding.ctx;
     const Argument *argument = &open->binding.arguments[index];
     Expr *value = open->values.items[index];
-    if (argument->replacement)
-        return expr_literal(ctx, argument->replacement);
+    if (argument->replacement) {
+        Expr *replacement = expr_literal(ctx, argument->replacement);
+        replacement->origin = value->origin;
+        return replacement;
+    }
     if (open->binding.function->flags & TAKES_NARROW && value->type->kind == TYPE_STRING &&
         type_is_numeric(argument->type))
         return string_operand(&open->binding, index, value);

@@ -38,6 +38,10 @@ NameList listed_kinds(Arena *arena) {
 
 const char *query_current_database(const Query *query) { return query->environment.database; }
 
+SettingList query_list_settings(Query *query) {
+    return pairs_shown(&query->ctx, query->ctx.settings->entries);
+}
+
 Status query_list_databases(Query *query, const char *pattern, NameList *out) {
     Ctx *ctx = &query->ctx;
     NameList names;

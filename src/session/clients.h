@@ -23,6 +23,7 @@ Status query_list_databases(Query *query, const char *pattern, NameList *out);
 Status query_list_tables(Query *query, const char *database, const char *pattern,
                          ListedTableList *out);
 const char *query_current_database(const Query *query);
+SettingList query_list_settings(Query *query); // those that are set, with secrets hidden
 
 // ---- Changes
 

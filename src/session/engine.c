@@ -81,3 +81,4 @@ void engine_free(Engine *engine) {
 
 MemoryPool *engine_pool(Engine *engine) { return engine->pool; }
 size_t engine_threads(const Engine *engine) { return thread_pool_size(engine->threads); }
+const Settings *engine_settings(const Engine *engine) { return engine->settings; }

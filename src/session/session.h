@@ -23,6 +23,7 @@ typedef struct {
 Status engine_new(const EngineOptions *options, Error *error, Engine **out);
 void engine_free(Engine *engine); // after its sessions
 MemoryPool *engine_pool(Engine *engine);
+const Settings *engine_settings(const Engine *engine); // what each session starts from
 size_t engine_threads(const Engine *engine);
 
 Session *session_new(Engine *engine);

@@ -16,6 +16,7 @@ typedef struct ArrowWriter ArrowWriter;
 // `schema` is a STRUCT. The writer lives in ctx->arena.
 Status arrow_writer_new(Ctx *ctx, const Type *schema, ArrowOptions options, ArrowWriter **out);
 Status arrow_writer_append(ArrowWriter *writer, const Batch *batch); // of flat vectors
+Str arrow_writer_schema(const ArrowWriter *writer);                  // the stream's first message
 size_t arrow_writer_rows(const ArrowWriter *writer);
 size_t arrow_writer_size(const ArrowWriter *writer); // at least what flushing would write
 // Appends a whole stream: the schema, and one record batch of the rows gathered, even if none.
@@ -26,6 +27,10 @@ void arrow_writer_add_file_header(const ArrowWriter *writer, Text *out);
 // The rows gathered. The block's offset is left zero.
 ArrowBlock arrow_writer_add_record_batch(ArrowWriter *writer, Text *out);
 void arrow_writer_add_file_footer(const ArrowWriter *writer, ArrowBlockList blocks, Text *out);
+
+// Starts a message's metadata anew, and returns the FlatLink to its header.
+size_t arrow_begin_message(Text *metadata, int kind, int64_t body_size);
+void arrow_append_message(Text *out, Str metadata); // with its prefix and padding
 
 // Reads a whole stream into ctx->arena, trusting nothing in it. `schema` becomes a STRUCT. The
 // batches, of at most BATCH_ROWS rows, are added to `batches` and borrow from `stream`.

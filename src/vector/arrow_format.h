@@ -48,8 +48,9 @@ typedef enum {
     ARROW_INTERVAL, // unit
     ARROW_LIST,
     ARROW_STRUCT,
-    ARROW_FIXED_BINARY = 15, // size
-    ARROW_FIXED_LIST,        // size
+    ARROW_UNION,        // mode, type ids
+    ARROW_FIXED_BINARY, // size
+    ARROW_FIXED_LIST,   // size
     ARROW_MAP,
     ARROW_DURATION, // unit
     ARROW_LARGE_BINARY,
@@ -62,6 +63,7 @@ typedef enum {
 enum { ARROW_SINGLE = 1, ARROW_DOUBLE };
 enum { ARROW_LZ4_FRAME, ARROW_ZSTD };
 enum { ARROW_DAYS };
+enum { ARROW_DENSE = 1 };
 enum { ARROW_MILLISECONDS = 1, ARROW_MICROSECONDS, ARROW_NANOSECONDS };
 enum { ARROW_YEAR_MONTH, ARROW_MONTH_DAY_NANO = 2 };
 

@@ -147,8 +147,7 @@ static void add_fields(ArrowWriter *writer, FlatLink link, const Column *parent)
     }
 }
 
-// Returns the link to the message's header.
-static FlatLink begin_message(Text *metadata, int kind, int64_t body_size) {
+FlatLink arrow_begin_message(Text *metadata, int kind, int64_t body_size) {
     metadata->length = 0;
     size_t message = FLAT_ADD_TABLE(metadata, flat_begin(metadata), ARROW_VERSION_5, kind,
                                     FLAT_LINKED, body_size);
@@ -160,7 +159,7 @@ static void append_padded(Text *out, Str bytes) {
     text_repeat(out, 0, round_up(bytes.length, ARROW_ALIGNMENT) - bytes.length);
 }
 
-static void append_message(Text *out, Str metadata) {
+void arrow_append_message(Text *out, Str metadata) {
     uint32_t prefix[] = {ARROW_CONTINUATION, (uint32_t)round_up(metadata.length, ARROW_ALIGNMENT)};
     text_append(out, (Str){(const char *)prefix, sizeof prefix});
     append_padded(out, metadata);
@@ -170,10 +169,10 @@ Status arrow_writer_new(Ctx *ctx, const Type *schema, ArrowOptions options, Arro
     ArrowWriter *writer = *out = NEW(ctx->arena, ArrowWriter, ctx, options, .schema = {ctx->arena},
                                      .metadata = {ctx->arena});
     TRY(column_init(writer, &writer->root, (Field){"", schema}));
-    FlatLink header = begin_message(&writer->metadata, ARROW_HEADER_SCHEMA, 0);
+    FlatLink header = arrow_begin_message(&writer->metadata, ARROW_HEADER_SCHEMA, 0);
     size_t table = FLAT_ADD_TABLE(&writer->metadata, header, FLAT_ABSENT, FLAT_LINKED);
     add_fields(writer, flat_field_link(table, ARROW_SCHEMA_FIELDS), &writer->root);
-    append_message(&writer->schema, text_str(&writer->metadata));
+    arrow_append_message(&writer->schema, text_str(&writer->metadata));
     return OK;
 }
 
@@ -331,6 +330,7 @@ Status arrow_writer_append(ArrowWriter *writer, const Batch *batch) {
     return check_limits(writer->ctx);
 }
 
+Str arrow_writer_schema(const ArrowWriter *writer) { return text_str(&writer->schema); }
 size_t arrow_writer_rows(const ArrowWriter *writer) { return writer->root.length; }
 
 static size_t column_size(const Column *column) {
@@ -381,7 +381,7 @@ ArrowBlock arrow_writer_add_record_batch(ArrowWriter *writer, Text *out) {
     take_children(writer, &writer->root, &body_size);
 
     Text *metadata = &writer->metadata;
-    FlatLink header = begin_message(metadata, ARROW_HEADER_RECORD_BATCH, body_size);
+    FlatLink header = arrow_begin_message(metadata, ARROW_HEADER_RECORD_BATCH, body_size);
     size_t batch =
         FLAT_ADD_TABLE(metadata, header, (int64_t)writer->root.length, FLAT_LINKED, FLAT_LINKED);
     flat_add_structs(metadata, flat_field_link(batch, ARROW_BATCH_NODES), writer->nodes.items,
@@ -391,7 +391,7 @@ ArrowBlock arrow_writer_add_record_batch(ArrowWriter *writer, Text *out) {
     writer->root.length = 0;
 
     size_t start = out->length;
-    append_message(out, text_str(metadata));
+    arrow_append_message(out, text_str(metadata));
     ArrowBlock block = {0, (int64_t)(out->length - start), body_size};
     FOR_EACH (buffer, writer->buffers)
         append_padded(out, *buffer);
@@ -402,7 +402,7 @@ void arrow_writer_flush(ArrowWriter *writer, Text *out) {
     text_room(out, arrow_writer_size(writer) + writer->schema.length);
     text_append(out, text_str(&writer->schema));
     arrow_writer_add_record_batch(writer, out);
-    append_message(out, STR("")); // the end of the stream
+    arrow_append_message(out, STR("")); // the end of the stream
 }
 
 // ---- Files
@@ -423,7 +423,7 @@ void arrow_writer_add_file_footer(const ArrowWriter *writer, ArrowBlockList bloc
     flat_add_structs(footer, flat_field_link(table, ARROW_FOOTER_BATCHES), blocks.items,
                      blocks.count, sizeof(ArrowBlock));
     uint32_t size = (uint32_t)footer->length;
-    append_message(out, STR(""));
+    arrow_append_message(out, STR(""));
     text_append(out, text_str(footer));
     text_append(out, (Str){(const char *)&size, sizeof size});
     text_append(out, STR(ARROW_MAGIC));

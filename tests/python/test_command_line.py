@@ -188,6 +188,22 @@ def test_ctrl_c_cancels_the_query_and_not_the_shell(open_terminal):
     shell.enter("SELECT 1 AS n;\n", "| 1 |")
 
 
+def test_the_shell_shows_progress(open_terminal):
+    shell = open_terminal()
+    shell.enter("SELECT sum(hash(id)) FROM range(1000000000000);\n", "\r[....", "%", "rows read")
+    shell.process.send_signal(signal.SIGINT)
+    shell.expect("   \r[OPERATION_CANCELED]")  # the bar is wiped first
+
+
+def test_the_shell_completes_keywords_tables_and_columns(open_terminal):
+    shell = open_terminal()
+    shell.enter("CREATE TEMP VIEW orchards AS SELECT 7 AS pear_trees, 8 AS pear_yield;\n", "Done")
+    shell.expect("firesteel> ")
+    shell.enter("sele\t pear_\t", "pear_trees  pear_yield")
+    shell.enter("y\t FRO\t orch\t;\n", "select pear_yield FROM orchards;", "8 |", "firesteel> ")
+    shell.enter("SELECT\t1 FROM firesteel.mem\t m WHERE m.used\t > 0;\n", "m.used_bytes", "1 row")
+
+
 def test_a_script_is_one_statement_despite_its_semicolons(sql):
     script = """
         BEGIN

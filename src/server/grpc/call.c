@@ -1,5 +1,7 @@
 #include "server/grpc/connection.h"
 
+#include "server/socket.h"
+
 // ---- Answering
 
 static nghttp2_nv header_of(Str name, Str value) {
@@ -42,10 +44,9 @@ static void announce(GrpcCall *call) {
         return;
     }
     call->has_answered = true;
-    const nghttp2_nv headers[] = {header_of(STR(":status"), STR("200")),
-                                  header_of(STR("content-type"), STR("application/grpc"))};
     nghttp2_data_provider provider = {{.ptr = call}, offer_data};
-    if (nghttp2_submit_response(http, call->stream, headers, COUNT_OF(headers), &provider) != 0)
+    if (nghttp2_submit_response(http, call->stream, call->headers.items, call->headers.count,
+                                &provider) != 0)
         call->connection->is_broken = true;
 }
 
@@ -97,7 +98,25 @@ static void refuse(GrpcCall *call, GrpcCode code, const char *message) {
     set_status(call, code, str_of(message), STR(""));
 }
 
-static bool is_gone(const GrpcCall *call) { return call->is_closed || call->connection->is_broken; }
+// A call that has started early may have been refused since.
+static bool is_gone(const GrpcCall *call) {
+    return call->is_closed || call->connection->is_broken || call->trailer_count > 0;
+}
+
+static void add_header(GrpcCall *call, Str name, Str value) {
+    FOR_EACH (header, call->headers) {
+        if (str_equal((Str){(const char *)header->name, header->namelen}, name)) {
+            *header = header_of(name, value);
+            return;
+        }
+    }
+    list_push(call->arena, &call->headers, header_of(name, value));
+}
+
+void grpc_add_header(GrpcCall *call, const char *name, const char *value) {
+    LOCKED(&call->connection->lock);
+    add_header(call, str_of(name), str_of(name_copy(call->arena, value)));
+}
 
 void grpc_reply(GrpcCall *call, Str message) {
     LOCKED(&call->connection->lock);
@@ -156,40 +175,45 @@ void grpc_watch(GrpcCall *call, void (*gone)(void *), void *argument) {
 // ---- Receiving
 
 GrpcCall *call_new(Connection *connection, int32_t stream) {
-    const GrpcOptions *options = &connection->server->options;
-    Arena *arena = arena_create(options->pool);
+    Arena *arena = arena_create(connection->server->options.pool);
     arena_depend_on(arena, connection->arena);
-    return connection->calls = NEW(arena, GrpcCall, connection, arena, connection->calls,
-                                   .stream = stream, .is_authorized = !options->token);
-}
-
-// Takes the same time wherever they differ.
-static bool secret_equal(Str given, Str secret) {
-    volatile size_t difference = given.length ^ secret.length;
-    for (size_t i = 0; i < secret.length; i++)
-        difference |= (uint8_t)(secret.data[i] ^ (i < given.length ? given.data[i] : 0));
-    return difference == 0;
+    GrpcCall *call = NEW(arena, GrpcCall, connection, arena, connection->calls, .stream = stream,
+                         .authorization = "", .cookies = "");
+    add_header(call, STR(":status"), STR("200"));
+    add_header(call, STR("content-type"), STR("application/grpc"));
+    return connection->calls = call;
 }
 
 void call_take_header(GrpcCall *call, Str name, Str value) {
     const GrpcOptions *options = &call->connection->server->options;
-    const Str scheme = STR("Bearer ");
     if (str_equal(name, STR(":path"))) {
         for (size_t i = 0; i < options->method_count; i++)
             if (str_equal(value, str_of(options->methods[i].path)))
                 call->method = &options->methods[i];
-    } else if (options->token && str_equal(name, STR("authorization")) &&
-               str_starts_with(value, scheme)) {
-        call->is_authorized =
-            secret_equal(str_slice(value, scheme.length, value.length), str_of(options->token));
+    } else if (strlen(call->authorization) + strlen(call->cookies) + value.length >
+               GRPC_LONGEST_HEADER) {
+        return;
+    } else if (str_equal(name, STR("authorization")) && !*call->authorization) {
+        call->authorization = str_copy(call->arena, value);
+    } else if (str_equal(name, STR("cookie"))) {
+        call->cookies =
+            arena_printf(call->arena, "%s%s;", call->cookies, str_copy(call->arena, value));
     }
 }
 
-void call_end_headers(GrpcCall *call) {
-    if (!call->is_authorized)
+static bool is_authorized(const GrpcCall *call) {
+    const GrpcOptions *options = &call->connection->server->options;
+    Str given = str_of(call->authorization);
+    return !options->token || bearer_matches(given, options->token) ||
+           (options->admits && options->admits(options->service, given, options->token));
+}
+
+bool call_end_headers(GrpcCall *call) {
+    if (!is_authorized(call))
         refuse(call, GRPC_UNAUTHENTICATED, "The server's token is missing or wrong.");
     else if (!call->method)
         refuse(call, GRPC_UNIMPLEMENTED, "The server has no such method.");
+    return call->trailer_count == 0 && call->method->starts_early;
 }
 
 static void begin_request(GrpcCall *call) {
@@ -231,10 +255,14 @@ void call_take_data(GrpcCall *call, Str data) {
 }
 
 bool call_end_requests(GrpcCall *call) {
-    bool is_whole = call->requests.count > 0 && !call->prefix_received && !call->body_missing;
-    if (call->trailer_count == 0 && !is_whole)
+    if (call->trailer_count > 0)
+        return false;
+    bool starts_early = call->method->starts_early;
+    call->has_all_requests =
+        (call->requests.count > 0 || starts_early) && !call->prefix_received && !call->body_missing;
+    if (!call->has_all_requests)
         refuse(call, GRPC_INTERNAL, "The request is missing or cut short.");
-    return call->trailer_count == 0;
+    return call->has_all_requests && !starts_early;
 }
 
 void call_close(GrpcCall *call) {
@@ -253,6 +281,27 @@ void call_close(GrpcCall *call) {
 
 Arena *grpc_arena(GrpcCall *call) { return call->arena; }
 GrpcMessages grpc_requests(const GrpcCall *call) { return call->requests; }
+
+const char *grpc_authorization(const GrpcCall *call) { return call->authorization; }
+const char *grpc_cookies(const GrpcCall *call) { return call->cookies; }
+void *grpc_connection_state(const GrpcCall *call) { return call->connection->state; }
+
+// The connection's thread signals whenever it has read something.
+bool grpc_receive(GrpcCall *call, size_t index, Str *out) {
+    LOCKED(&call->connection->lock);
+    while (index >= call->requests.count - (call->body_missing > 0)) {
+        if (call->has_all_requests || is_gone(call))
+            return false;
+        pthread_cond_wait(&call->connection->progress, &call->connection->lock);
+    }
+    *out = call->requests.items[index];
+    return true;
+}
+
+bool grpc_has_all_requests(GrpcCall *call) {
+    LOCKED(&call->connection->lock);
+    return call->has_all_requests;
+}
 
 static void handle(void *argument) {
     GrpcCall *call = argument;

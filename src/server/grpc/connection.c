@@ -109,9 +109,9 @@ static int on_frame(nghttp2_session *http, const nghttp2_frame *frame, void *arg
     GrpcCall *call = stream_call(http, frame->hd.stream_id);
     if (!call || (frame->hd.type != NGHTTP2_HEADERS && frame->hd.type != NGHTTP2_DATA))
         return 0;
-    if (starts_call(frame))
-        call_end_headers(call);
-    if (frame->hd.flags & NGHTTP2_FLAG_END_STREAM && call_end_requests(call)) {
+    bool is_ready = starts_call(frame) && call_end_headers(call);
+    is_ready |= frame->hd.flags & NGHTTP2_FLAG_END_STREAM && call_end_requests(call);
+    if (is_ready) {
         GrpcCall **last = &connection->ready;
         while (*last)
             last = &(*last)->next_ready;
@@ -239,6 +239,9 @@ static void serve(void *argument) {
         dispatch_ready_calls(connection);
     }
     close_connection(connection);
+    const GrpcOptions *options = &connection->server->options;
+    if (options->forget)
+        options->forget(options->service, connection->state);
     arena_release(connection->arena);
 }
 
@@ -247,7 +250,8 @@ void connection_open(GrpcServer *server, int socket) {
     Connection *connection =
         NEW(arena, Connection, server, arena, socket, eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
             PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
-            .output = {arena_create(server->options.pool)});
+            .output = {arena_create(server->options.pool)},
+            .state = arena_zeroed(arena, server->options.state_size));
     connection->tls = server->identity ? tls_accept(server->identity) : NULL;
     if (connection->wake_event < 0 || !connection->tls != !server->identity ||
         !start_http(connection) || !workers_run(server->workers, serve, connection)) {

@@ -27,14 +27,15 @@ typedef struct {
     int socket;
     int wake_event; // tells the thread to wait for room in the socket
     pthread_mutex_t lock;
-    pthread_cond_t progress; // bytes went out, or a call closed
+    pthread_cond_t progress; // bytes went out or came in, or a call closed
     nghttp2_session *http;
     GrpcCall *calls; // those whose streams are open
     GrpcCall *ready; // those whose requests have just come in
     Text output;     // frames that are gathered for one write
     size_t written;  // of `output`
     bool is_broken;
-    Tls *tls; // or NULL; with it, `output` is encrypted
+    Tls *tls;    // or NULL; with it, `output` is encrypted
+    void *state; // the service's
 } Connection;
 
 struct GrpcCall {
@@ -43,16 +44,18 @@ struct GrpcCall {
     GrpcCall *next, *next_ready;
     int32_t stream;
     const GrpcMethod *method;
-    bool is_authorized;
+    const char *authorization, *cookies;
 
     GrpcMessages requests;
     uint8_t prefix_in[GRPC_PREFIX_SIZE];
     size_t prefix_received;
     char *body_in; // where the rest of the last request goes
     size_t body_missing;
+    bool has_all_requests;
 
     uint8_t prefix_out[GRPC_PREFIX_SIZE];
     Str unsent[2]; // what is left of the prefix and of the message that is being sent
+    LIST(nghttp2_nv) headers;
     nghttp2_nv trailers[3];
     size_t trailer_count; // not zero once the call has ended
     bool has_answered, is_closed, may_not_wait;
@@ -71,9 +74,10 @@ void connection_flush(Connection *connection, bool may_hold);
 
 GrpcCall *call_new(Connection *connection, int32_t stream);
 void call_take_header(GrpcCall *call, Str name, Str value);
-void call_end_headers(GrpcCall *call);
+// This and call_end_requests return whether it is now to be handled.
+bool call_end_headers(GrpcCall *call);
 void call_take_data(GrpcCall *call, Str data);
-bool call_end_requests(GrpcCall *call); // whether it is to be handled
+bool call_end_requests(GrpcCall *call);
 void call_move_unsent(GrpcCall *call, size_t size, Text *to);
 void call_close(GrpcCall *call); // drops the stream's reference
 

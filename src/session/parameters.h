@@ -1,0 +1,21 @@
+// SQL with parameter markers, as database clients prepare it and bind rows of values to it.
+#pragma once
+
+#include "session/session.h"
+
+// What can be told of a statement before it has values, and without changing anything.
+typedef struct {
+    // A STRUCT with a field for each ? and each distinct :name. One is VOID unless its place in
+    // the statement decides its type.
+    const Type *parameters;
+    const Type *result; // a STRUCT, with no fields if that takes running it
+    bool is_update;     // it is a command that may change something
+} StatementShape;
+
+// Fails for a statement that has no markers and is wrong. With markers, errors wait for the values.
+Status query_foresee(Query *query, const char *sql, StatementShape *out);
+
+// Gives the statements to prepare, in turn, for all rows of values. There is just one for a query,
+// whose results follow one another, and for an INSERT of VALUES, which then writes once. Columns go
+// to markers by name if all names match, and else in order.
+Status query_parse_bound(Query *query, const char *sql, const SpecLocal *rows, SpecList *out);
