@@ -45,6 +45,7 @@ define test
 ctest --test-dir $1 --output-on-failure --no-tests=error
 $(PYTHON) tests/sqllogic --binary $1/firesteel $2
 $(PYTHON) tests/random_queries --binary $1/firesteel
+$(PYTHON) tests/random_queries --binary $1/firesteel --variant shuffled --count 300
 FIRESTEEL_BINARY=$1/firesteel $(PYTHON) -m pytest -q
 endef
 
@@ -140,7 +141,7 @@ lint: all .venv/ready
 
 sanitize: packages .venv/ready servers
 	$(call build,build-address,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=address$(,)undefined,firesteel unit_tests)
-	$(call test,build-address,--variant default --variant tiny-batches)
+	$(call test,build-address,--variant default --variant tiny-batches --variant distributed)
 
 scoreboards: all .venv/ready data/tpch-0.01
 	$(PYTHON) tools/scoreboards.py $(SHARED) $(BOARDS)

@@ -18,18 +18,20 @@ def session(
     *,
     threads: int | None = None,
     memory_limit: str | None = None,
+    cluster: str | None = None,
 ) -> SparkSession:
     """Starts an engine, and returns a PySpark session on it that becomes the active one.
 
     Only this process can connect to the engine. It ends with the process, or at `stop()`.
 
     `conf` holds settings. `threads` is one for each core unless given, and `memory_limit`, such
-    as "4g", is four fifths of the machine's memory.
+    as "4g", is four fifths of the machine's memory. With `cluster`, which is "local:N" or
+    "ray://HOST:PORT", large queries run on Ray.
     """
     from firesteel.client import Launcher, require_pyspark
 
     require_pyspark()
     launcher = Launcher(threads=threads, memory_limit=memory_limit)
-    spark = launcher.start(conf or {})
+    spark = launcher.start({"firesteel.cluster": cluster, **(conf or {})})
     launcher.serve_builders()
     return spark

@@ -49,14 +49,15 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     add = parser.add_argument
     add("--threads", type=int, metavar="N", help="default: one for each core")
     add("--memory-limit", metavar="SIZE", help="such as 4g; default: four fifths of the machine's")
+    add("--cluster", metavar="WHERE", help="run large queries on Ray: local:N or ray://HOST:PORT")
     add("-c", "--conf", type=assignment, action="append", default=[], metavar="KEY=VALUE")
     add("--properties-file", type=existing_path, metavar="FILE", help="settings, one to a line")
     add("--name", help="the application's name")
-    add("--master", help="local[N] asks for N threads; the job always runs on this machine")
+    add("--master", help="local[N] asks for N threads; any other has no effect")
     add("--py-files", type=existing_paths, default=[], metavar="A,B", help="modules and archives")
     add("--files", type=existing_paths, default=[], metavar="A,B", help="files for SparkFiles.get")
     add("-v", "--verbose", action="store_true", help="log each statement")
-    add(*CLUSTER_FLAGS.split(), dest="cluster", help=argparse.SUPPRESS)
+    add(*CLUSTER_FLAGS.split(), dest="sizing", help=argparse.SUPPRESS)
     add(*JVM_FLAGS.split(), dest="jvm", action="append", default=[], help=argparse.SUPPRESS)
     # The script and all that follows it, whatever that looks like.
     add("command", nargs=argparse.REMAINDER, metavar="SCRIPT [ARGUMENTS]")
@@ -80,6 +81,7 @@ def default_settings(arguments: argparse.Namespace) -> dict[str, str]:
     flags = {
         "spark.app.name": arguments.name,
         "spark.master": arguments.master,
+        "firesteel.cluster": arguments.cluster,
         "firesteel.log.level": arguments.verbose and "debug",
     }
     return settings | {key: value for key, value in flags.items() if value}

@@ -7,9 +7,10 @@
 #include "functions/row.h"
 #include "types/utf8.h"
 
-// No SQL can name the functions here. The second argument tells calls with different data apart.
-static Expr *call_of(Ctx *ctx, const Function *function, Expr *value, const Type *type,
-                     const char *detail, const void *bound) {
+// The second argument tells calls with different data apart.
+static Expr *call_of(Ctx *ctx, size_t which, Expr *value, const Type *type, const char *detail,
+                     const void *bound) {
+    const Function *function = &assignment_functions[which];
     return NEW(ctx->arena, Expr, .kind = EXPR_CALL, .type = type, .nullable = value->nullable,
                .inputs = LIST_OF(ctx->arena, ExprList, value, build_string(ctx, detail)),
                .label = value->label,
@@ -73,9 +74,9 @@ KERNEL(check_lengths, fit_lengths, true)
 KERNEL(pad_chars, fit_lengths, false)
 
 Expr *pad_declared_chars(Ctx *ctx, Expr *value, const Type *declared) {
-    static const Function pad = {"pad_chars", .flags = NEVER_FAILS, .kernel = pad_chars};
     return type_has_string_kind(declared, STRING_CHAR)
-               ? call_of(ctx, &pad, value, value->type, type_name(ctx->arena, declared), declared)
+               ? call_of(ctx, ASSIGNMENT_PAD, value, value->type, type_name(ctx->arena, declared),
+                         declared)
                : value;
 }
 
@@ -175,7 +176,6 @@ static Status narrow_number(Call *call) {
 }
 
 static Status convert(const Assignment *assignment, const Type *to, Expr **value) {
-    static const Function narrow = {"narrow_number", .kernel = narrow_number};
     Ctx *ctx = assignment->ctx;
     const Type *from = (*value)->type;
     EvalMode mode = assignment->allows == allows_legacy ? MODE_LEGACY : MODE_ANSI;
@@ -183,13 +183,11 @@ static Status convert(const Assignment *assignment, const Type *to, Expr **value
                         (type_is_integral(to) || to->kind == TYPE_DECIMAL);
     if (mode != MODE_ANSI || !may_overflow)
         return build_cast(ctx, *value, to, mode, value);
-    *value = call_of(ctx, &narrow, *value, to, assignment->column, assignment->column);
+    *value = call_of(ctx, ASSIGNMENT_NARROW, *value, to, assignment->column, assignment->column);
     return OK;
 }
 
 Status assign_to_column(Ctx *ctx, Expr *value, const Field *column, bool by_name, Expr **out) {
-    static const Function order = {"order_fields", .flags = NEVER_FAILS, .kernel = order_fields};
-    static const Function check = {"check_lengths", .kernel = check_lengths};
     const char *policy = setting_text(ctx, "spark.sql.storeAssignmentPolicy");
     Assignment assignment = {ctx, column->name, by_name,
                              strcmp(policy, "ANSI") == 0     ? coerce_is_assignable
@@ -199,11 +197,19 @@ Status assign_to_column(Ctx *ctx, Expr *value, const Field *column, bool by_name
     const Type *ordered;
     TRY(check_type(&assignment, value->type, to, &ordered));
     if (!type_equal(ordered, value->type))
-        value = call_of(ctx, &order, value, ordered, type_name(ctx->arena, ordered), NULL);
+        value =
+            call_of(ctx, ASSIGNMENT_ORDER, value, ordered, type_name(ctx->arena, ordered), NULL);
     TRY(convert(&assignment, to, &value));
     *out = type_has_length(column->type)
-               ? call_of(ctx, &check, value, value->type, type_name(ctx->arena, column->type),
-                         column->type)
+               ? call_of(ctx, ASSIGNMENT_CHECK, value, value->type,
+                         type_name(ctx->arena, column->type), column->type)
                : value;
     return OK;
 }
+
+const Function assignment_functions[] = {
+    [ASSIGNMENT_PAD] = {"pad_chars", .flags = NEVER_FAILS, .kernel = pad_chars},
+    [ASSIGNMENT_CHECK] = {"check_lengths", .kernel = check_lengths},
+    [ASSIGNMENT_ORDER] = {"order_fields", .flags = NEVER_FAILS, .kernel = order_fields},
+    [ASSIGNMENT_NARROW] = {"narrow_number", .kernel = narrow_number},
+};

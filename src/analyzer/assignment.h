@@ -3,6 +3,16 @@
 
 #include "plan/expr.h"
 
+// No SQL can name these. The data of ASSIGNMENT_NARROW is a column's name, and the others' a Type.
+enum {
+    ASSIGNMENT_PAD,
+    ASSIGNMENT_CHECK,
+    ASSIGNMENT_ORDER,
+    ASSIGNMENT_NARROW,
+    ASSIGNMENT_FUNCTION_COUNT
+};
+extern const Function assignment_functions[ASSIGNMENT_FUNCTION_COUNT];
+
 // Converts the value as spark.sql.storeAssignmentPolicy allows, and holds it to the lengths of the
 // column's CHARs and VARCHARs. The result has STRING in their place. The fields of structs are
 // matched by position, or else by name.

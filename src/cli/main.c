@@ -30,6 +30,8 @@ static int run_command(Arguments *arguments) {
         return run_submit(arguments);
     if (take_flag(arguments, "server"))
         return run_server(arguments);
+    if (take_flag(arguments, "worker"))
+        return run_worker(arguments);
     if (take_flag(arguments, "functions"))
         return run_functions(arguments);
     if (take_flag(arguments, "--version"))

@@ -129,6 +129,8 @@ void take_common_flag(Arguments *arguments, EngineOptions *options) {
         options->memory_limit = (size_t)size;
     } else if (take_value(arguments, "-c --conf --hiveconf", &value)) {
         add_setting(arena, options, value);
+    } else if (take_value(arguments, "--cluster", &value)) {
+        add_setting(arena, options, arena_printf(arena, "firesteel.cluster=%s", value));
     } else if (take_value(arguments, "--properties-file", &value)) {
         add_properties(arena, options, value);
     } else if (take_value(arguments, "--master", &value)) {

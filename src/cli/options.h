@@ -33,10 +33,12 @@ int run_functions(Arguments *arguments);
 int run_server(Arguments *arguments);
 int run_sql(Arguments *arguments);
 int run_submit(Arguments *arguments);
+int run_worker(Arguments *arguments);
 
 #define COMMON_USAGE                                                                               \
     "  --threads N            threads to run queries on (default: one for each core)\n"            \
     "  --memory-limit SIZE    such as 4g (default: four fifths of the machine's)\n"                \
+    "  --cluster WHERE        run large queries on Ray: local:N or ray://HOST:PORT\n"              \
     "  -c, --conf KEY=VALUE   a setting that each session starts with; repeatable\n"               \
     "  --properties-file FILE settings, one KEY VALUE or KEY=VALUE to a line\n"                    \
     "  -h, --help             show this\n"

@@ -31,25 +31,31 @@ static Status finish_groups(Call *call, States states) {
 
 static const AggregateOps group_ops = COLLECTION_OPS(finish_groups);
 
-static Expr *call_new(Ctx *ctx, const PythonTask *task, Function entry, ExprList arguments) {
-    entry.names = "python";
-    entry.flags |= RUNS_PYTHON | HANDLES_NULLS | ALWAYS_NULLABLE | INTERNAL;
+const Function *python_entry(Arena *arena, unsigned flags, bool aggregates) {
+    return NEW(arena, Function, "python",
+               .flags = flags | RUNS_PYTHON | HANDLES_NULLS | ALWAYS_NULLABLE | INTERNAL,
+               .kernel = aggregates || flags & GENERATOR ? NULL : run_scalar,
+               .aggregate = aggregates ? &group_ops : NULL);
+}
+
+static Expr *call_new(Ctx *ctx, const PythonTask *task, unsigned flags, bool aggregates,
+                      ExprList arguments) {
     // Calls are equal when their names are, so the name has to tell tasks apart.
     uint64_t hash = hash_mix(hash_bytes(task->state), hash_bytes(str_of(task->action)));
     hash = hash_mix(hash, task->options ? hash_bytes(str_of(task->options)) : 0);
     Text name = {ctx->arena};
     FOR_EACH (use, task->uses) {
         const PythonFunction *function = use->function;
-        entry.flags |= function->is_deterministic ? 0 : NONDETERMINISTIC;
+        flags |= function->is_deterministic ? 0 : NONDETERMINISTIC;
         hash = hash_mix(hash_mix(hash, function->eval_type), hash_bytes(function->command));
         FOR_EACH (keyword, use->keywords)
             hash = hash_mix(hash, *keyword ? hash_bytes(str_of(*keyword)) : 0);
         text_printf(&name, "%s%s", name.length > 0 ? "+" : "", function->name);
     }
     text_printf(&name, "@%016llx", (unsigned long long)hash);
-    return NEW(ctx->arena, Expr, .kind = entry.aggregate ? EXPR_AGGREGATE : EXPR_CALL,
-               .nullable = true, .inputs = arguments, .label = task->uses.items[0].function->name,
-               .call = {arena_copy(ctx->arena, &entry, sizeof entry), text_finish(&name), task});
+    return NEW(ctx->arena, Expr, .kind = aggregates ? EXPR_AGGREGATE : EXPR_CALL, .nullable = true,
+               .inputs = arguments, .label = task->uses.items[0].function->name,
+               .call = {python_entry(ctx->arena, flags, aggregates), text_finish(&name), task});
 }
 
 Expr *python_call(Ctx *ctx, const PythonFunction *function, NameList keywords, ExprList arguments) {
@@ -61,15 +67,13 @@ Expr *python_call(Ctx *ctx, const PythonFunction *function, NameList keywords, E
     PythonTask *task = python_task_new(arena, action, function, keywords);
     task->result = type_struct(arena, LIST_OF(arena, FieldList, {"_0", function->result, true}));
     task->unit = iterates ? PYTHON_PARTITION : PYTHON_ANY_ROWS;
-    Function entry = aggregates ? (Function){.flags = ORDER_SENSITIVE, .aggregate = &group_ops}
-                                : (Function){.kernel = run_scalar};
-    Expr *call = call_new(ctx, task, entry, arguments);
+    Expr *call = call_new(ctx, task, aggregates ? ORDER_SENSITIVE : 0, aggregates, arguments);
     call->type = function->result;
     return call;
 }
 
 Expr *python_generator(Ctx *ctx, const PythonTask *task, ExprList arguments) {
-    Expr *call = call_new(ctx, task, (Function){.flags = GENERATOR}, arguments);
+    Expr *call = call_new(ctx, task, GENERATOR, false, arguments);
     call->type = type_array(ctx->arena, task->result, false);
     return call;
 }

@@ -13,6 +13,9 @@ Expr *python_call(Ctx *ctx, const PythonFunction *function, NameList keywords, E
 // For a PLAN_GENERATE, whose new columns are the fields of the task's result.
 Expr *python_generator(Ctx *ctx, const PythonTask *task, ExprList arguments);
 
+// The function of such a call, which is in no registry.
+const Function *python_entry(Arena *arena, unsigned flags, bool aggregates);
+
 static inline bool expr_runs_python(const Expr *expr) {
     return expr->kind == EXPR_CALL && expr->call.function->flags & RUNS_PYTHON;
 }

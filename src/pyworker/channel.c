@@ -32,6 +32,10 @@ static Status transfer(const Channel *channel, short event, char *bytes, size_t 
             size -= (size_t)moved;
         } else if (moved < 0 && (errno == EAGAIN || errno == EINTR)) {
             TRY(wait_until(channel, event));
+        } else if (channel->peer) {
+            return raise_as(channel->ctx, EXCEPTION_SPARK, E_UNNAMED,
+                            "%s has ended; the engine's standard error may say why.",
+                            channel->peer);
         } else {
             return raise_crashed(channel->ctx, STR("the engine's standard error may say why"));
         }
@@ -40,9 +44,14 @@ static Status transfer(const Channel *channel, short event, char *bytes, size_t 
 }
 
 Status channel_send(const Channel *channel, MessageKind kind, Str body) {
+    return channel_send_parts(channel, kind, STR(""), body);
+}
+
+Status channel_send_parts(const Channel *channel, MessageKind kind, Str head, Str body) {
     char header[HEADER_SIZE] = {(char)kind};
-    memcpy(header + 1, &(uint64_t){body.length}, sizeof(uint64_t));
+    memcpy(header + 1, &(uint64_t){head.length + body.length}, sizeof(uint64_t));
     TRY(transfer(channel, POLLOUT, header, sizeof header));
+    TRY(transfer(channel, POLLOUT, (char *)head.data, head.length));
     return transfer(channel, POLLOUT, (char *)body.data, body.length);
 }
 

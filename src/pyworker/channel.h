@@ -26,5 +26,6 @@ typedef struct {
 } Channel;
 
 Status channel_send(const Channel *channel, MessageKind kind, Str body);
+Status channel_send_parts(const Channel *channel, MessageKind kind, Str head, Str body); // as one
 // The body is put in `arena`. The worker's death is an error.
 Status channel_receive(const Channel *channel, Arena *arena, MessageKind *kind, Str *body);

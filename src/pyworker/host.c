@@ -29,6 +29,7 @@ struct PythonHost {
     pthread_mutex_t mutex;
     pid_t process; // 0 until it is needed
     int control;
+    const char *code;
 };
 
 typedef int Descriptor;
@@ -63,7 +64,8 @@ static char *const *host_environment(Arena *arena) {
 }
 
 // What users print goes to our standard error, and the terminal's signals are ours alone.
-static int spawn(Arena *arena, const char *program, int control, int archive, pid_t *process) {
+static int spawn(Arena *arena, const char *program, const char *code, int control, int archive,
+                 pid_t *process) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -76,7 +78,7 @@ static int spawn(Arena *arena, const char *program, int control, int archive, pi
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSID);
-    const char *words[] = {program, "-c", bootstrap, NULL};
+    const char *words[] = {program, "-c", code, NULL};
     int problem = posix_spawnp(process, program, &actions, &attributes, (char *const *)words,
                                host_environment(arena));
     posix_spawnattr_destroy(&attributes);
@@ -94,7 +96,7 @@ static Status host_start(Ctx *ctx, PythonHost *host) {
         return raise_no_worker(ctx);
     AUTO(Descriptor) theirs = moved_up(ends[1]);
     pid_t process;
-    int problem = spawn(ctx->arena, program, theirs, archive, &process);
+    int problem = spawn(ctx->arena, program, host->code, theirs, archive, &process);
     if (problem != 0) {
         close(ends[0]);
         return raise_as(ctx, EXCEPTION_SPARK, E_UNNAMED,
@@ -149,8 +151,11 @@ Status python_host_fork(Ctx *ctx, PythonHost *host, int *socket) {
     return OK;
 }
 
-PythonHost *python_host_new(void) {
+PythonHost *python_host_new(void) { return python_host_running(bootstrap); }
+
+PythonHost *python_host_running(const char *code) {
     PythonHost *host = heap_allocate(sizeof *host);
+    host->code = code;
     pthread_mutex_init(&host->mutex, NULL);
     return host;
 }

@@ -10,6 +10,8 @@
 typedef struct PythonHost PythonHost;
 
 PythonHost *python_host_new(void);
+// One that runs other code, which is handed each new socket through descriptor 3 in the same way.
+PythonHost *python_host_running(const char *code);
 void python_host_free(PythonHost *host); // after its sessions; ends every process
 Status python_host_fork(Ctx *ctx, PythonHost *host, int *socket);
 

@@ -57,6 +57,7 @@ typedef struct {
     Str state;           // from python_ask
     size_t passed;       // so many columns come before the arguments, and before the results too
     bool outer;          // a row that gives nothing gives NULLs
+    size_t first_partition, partition_end; // those of one task of a cluster; both zero for all
 } PythonTask;
 
 PythonTask *python_task_new(Arena *arena, const char *action, const PythonFunction *function,

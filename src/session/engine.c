@@ -35,6 +35,10 @@ static Status engine_configure(Engine *engine, SettingList given, Error *error) 
             return FAILED;
         }
     }
+    if (ray_cluster_new(&ctx, &engine->ray) != OK) {
+        *error = ctx.error;
+        return FAILED;
+    }
     engine->system_views = system_views_new(&ctx, engine);
     return OK;
 }
@@ -64,6 +68,7 @@ Status engine_new(const EngineOptions *options, Error *error, Engine **out) {
 
 void engine_free(Engine *engine) {
     MemoryPool *pool = engine->pool;
+    ray_cluster_free(engine->ray);
     python_host_free(engine->python);
     temporary_set_free(engine->global_views);
     if (engine->system_views)

@@ -35,6 +35,8 @@ static Status explain_run(Query *query, Statement *statement, Text *out) {
     } while (batch.count > 0);
     double milliseconds = (double)(clock_nanoseconds() - start) / 1e6;
     TRY(operator_print(&query->ctx, out, statement->physical, true));
+    TRY(cluster_explain(&query->ctx, engine_cluster(query->session->engine), statement->physical,
+                        out));
     text_printf(out, "\n%zu row%s in %.1f ms\n", rows, rows == 1 ? "" : "s", milliseconds);
     return OK;
 }
@@ -44,6 +46,7 @@ Status explain_plan(Query *query, const Plan *plan, ExplainMode mode, Text *out)
     AUTO(Statement)
     statement = {.stage = STAGE_ANALYZED,
                  .trace = mode == EXPLAIN_VERBOSE ? out : NULL,
+                 .shows_stages = true,
                  .is_explained = mode != EXPLAIN_ANALYZE};
     TRY(plan_copy(ctx, plan, &statement.plan));
     if (mode == EXPLAIN_EXTENDED || mode == EXPLAIN_VERBOSE)
@@ -57,5 +60,6 @@ Status explain_plan(Query *query, const Plan *plan, ExplainMode mode, Text *out)
     add_heading(out, "Physical Plan");
     if (mode == EXPLAIN_ANALYZE)
         return explain_run(query, &statement, out);
-    return operator_print(ctx, out, statement.physical, false);
+    TRY(operator_print(ctx, out, statement.physical, false));
+    return cluster_explain(ctx, engine_cluster(query->session->engine), statement.physical, out);
 }

@@ -38,6 +38,8 @@ Status statement_advance(Query *query, Statement *statement, StatementStage goal
             break;
         case STAGE_OPTIMIZED:
             TRY(plan_physically(ctx, statement->plan, statement->trace, &statement->physical));
+            TRY(cluster_plan(ctx, engine_cluster(query->session->engine), statement->shows_stages,
+                             &statement->physical));
             break;
         case STAGE_PLANNED:
             statement->tracker = query->tracker;

@@ -5,6 +5,7 @@
 #include "base/thread.h"
 #include "catalog/catalog.h"
 #include "catalog/temporary.h"
+#include "cluster/cluster.h"
 #include "exec/execution.h"
 #include "exec/kept_rows.h"
 #include "pyworker/process.h"
@@ -73,6 +74,7 @@ struct Engine {
     Activity *activity;
     Cache *cache;
     PythonHost *python;
+    RayCluster *ray; // or NULL
     _Atomic uint64_t commands_run;
 };
 
@@ -113,6 +115,7 @@ typedef struct {
     Operator *physical;
     Execution *execution;
     Text *trace;       // if set, gets the plan after each rule
+    bool shows_stages; // if it runs on a cluster
     bool is_explained; // so it must not fill the cache
     Tracker *tracker;  // once it runs
 } Statement;
@@ -171,5 +174,9 @@ const char *global_database(const Ctx *ctx);
 const char *variable_name_of(const Ctx *ctx, NameList parts);
 // The innermost of a script's variables that is v or label.v; NULL when there is none.
 const Locals *query_find_locals(Query *query, NameList parts);
+
+static inline Cluster engine_cluster(const Engine *engine) {
+    return (Cluster){engine->ray, engine->threads, engine->sources};
+}
 
 static inline Catalog *query_catalog(const Query *query) { return query->session->engine->catalog; }

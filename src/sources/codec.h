@@ -19,5 +19,6 @@ typedef struct WriteCodec {
 
 // What TableSourceOps.encode wrote.
 Status source_decode(Wire *wire, SourceCache *cache, TableSource **out);
-// What WriteCodec.encode wrote. Finishing the sink fills `report` in.
-Status write_decode(Wire *wire, Text *report, Sink *out);
+// What WriteCodec.encode wrote. Finishing the sink fills `report` in. The first task has Spark's
+// first partition.
+Status write_decode(Wire *wire, bool is_first, Text *report, Sink *out);

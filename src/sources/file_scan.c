@@ -1,6 +1,7 @@
 // Scans a file table: prunes its partitions, splits its files as Spark does, and drives the format.
 #include "base/cpu.h"
 #include "eval/evaluator.h"
+#include "sources/file_share.h"
 #include "sources/lake/lake_files.h"
 #include "sources/lake/stored_fields.h"
 
@@ -190,14 +191,24 @@ static FilePieceList divide_pieces(Arena *arena, FilePieceList pieces, size_t wo
 
 // ---- The source
 
+Status file_scan_splits(Task *task, Source source, FilePieceList *out) {
+    TableScan *scan = source.shared;
+    const FileTable *table = scan->data.table;
+    bool *is_wanted;
+    TRY(prune_files(task, scan, &is_wanted));
+    scan->splits = table->share ? (FilePieceList){0} : split_files(task->ctx, table, is_wanted);
+    if (table->share)
+        FOR_EACH (split, table->share->splits)
+            if (is_wanted[split->file - table->files.items])
+                list_push(task->ctx->arena, &scan->splits, *split);
+    *out = scan->splits;
+    return table->lake ? find_skipped_rows(task, scan, is_wanted) : OK;
+}
+
 static Status scan_start(Task *task, size_t *morsel_count) {
     TableScan *scan = task->shared;
     Arena *arena = task->ctx->arena;
-    bool *is_wanted;
-    TRY(prune_files(task, scan, &is_wanted));
-    scan->morsels = scan->splits = split_files(task->ctx, scan->data.table, is_wanted);
-    if (scan->data.table->lake)
-        TRY(find_skipped_rows(task, scan, is_wanted));
+    TRY(file_scan_splits(task, (Source){.shared = scan}, &scan->morsels));
     if (scan->data.table->format->cut) {
         scan->cut_splits = NEW_ARRAY(arena, FilePieceList, scan->splits.count);
         TRY(job_parallel(task, scan->splits.count, cut_split, scan));

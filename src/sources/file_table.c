@@ -2,6 +2,7 @@
 #include "sources/file_table.h"
 
 #include "base/hash.h"
+#include "sources/file_share.h"
 #include "sources/lake/lake_files.h"
 
 ptrdiff_t fields_find(const Ctx *ctx, FieldList fields, const char *name) {
@@ -103,6 +104,8 @@ Status file_table_new(Ctx *ctx, SourceCache *cache, const FileFormat *format, Se
         .offer_fields = format->prunes_fields ? file_table_offer_fields : NULL,
         .equals = file_table_equals,
         .scan = file_table_scan,
+        .divide = file_table_divide,
+        .encode = file_share_encode,
     };
     table->source.ops = &table->ops;
     return read_options(ctx, table, options);

@@ -37,9 +37,10 @@ typedef struct {
     FieldList data_fields, partition_fields;
     Batch partitions; // flat; one row of no columns if the table is not partitioned
     const FieldPlace *places;
-    VectorList fills;             // as in SourceOptions: see file_table_fill
-    const struct LakeTable *lake; // the one that lists the files, or NULL
-    const void *prepared;         // whatever the format's `prepare` put here
+    VectorList fills;              // as in SourceOptions: see file_table_fill
+    const struct LakeTable *lake;  // the one that lists the files, or NULL
+    const struct FileShare *share; // if it is one task's part of a table
+    const void *prepared;          // whatever the format's `prepare` put here
 } FileTable;
 
 // A morsel: part of a file.

@@ -42,8 +42,9 @@ typedef struct {
 
 // Some of a source's rows, for one task of a cluster.
 typedef struct {
-    TableSource *source; // with the same schema; its batches have the whole source's partitions
-    double size;         // in bytes, roughly
+    TableSource *source;  // with the same schema; its batches have the whole source's partitions
+    double size;          // in bytes, roughly
+    size_t partition_end; // one past the last that it has rows of
 } SourceShare;
 
 typedef LIST(SourceShare) SourceShareList;

@@ -433,7 +433,10 @@ static Status writer_finish(Task *task, UNUSED void *const *locals, UNUSED size_
     FileList files = {0};
     FOR_EACH (file, writer->files)
         list_push(task->ctx->arena, &files, &(*file)->file);
-    return write_target_commit(task->ctx, writer->request.target, writer->folder_names, files);
+    if (!writer->request.report)
+        return write_target_commit(task->ctx, writer->request.target, writer->folder_names, files);
+    write_report_files(&writer->request, writer->folder_names, files);
+    return OK;
 }
 
 static void writer_close(Task *task) {
@@ -465,9 +468,14 @@ Sink write_sink_new(Ctx *ctx, const WriteRequest *request) {
                                 .finish = writer_finish,
                                 .close = writer_close};
     Arena *arena = arena_create(ctx->pool);
-    Writer *writer = NEW(ctx->arena, Writer, .request = *request, .pool = ctx->pool,
-                         .mutex = PTHREAD_MUTEX_INITIALIZER, .arena = arena,
-                         .folder_by_name = {arena}, .files_by_prefix = {arena});
+    Writer *writer =
+        NEW(ctx->arena, Writer, .request = *request, .pool = ctx->pool,
+            .mutex = PTHREAD_MUTEX_INITIALIZER, .arena = arena, .folder_by_name = {arena},
+            .files_by_prefix = {arena}, .has_first_partition = request->follows_others);
     arena_defer(ctx->arena, writer_free, writer);
     return (Sink){&ops, writer};
+}
+
+const WriteRequest *write_sink_request(const void *shared) {
+    return &((const Writer *)shared)->request;
 }

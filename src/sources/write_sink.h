@@ -1,6 +1,7 @@
 // The sink of a PLAN_WRITE: one file for each of Spark's partitions in each folder, rows in order.
 #pragma once
 
+#include "sources/codec.h"
 #include "sources/file_encoder.h"
 #include "sources/write_target.h"
 
@@ -26,8 +27,22 @@ typedef struct {
     const void *owner;
     Status (*check)(Task *task, const void *owner, const Batch *rows);
     Status (*take_files)(Ctx *ctx, const void *owner, FinishedFileList files);
+
+    // For a cluster: what the encoder was prepared from.
+    const char *format;
+    SettingList options;
+    // On a worker: takes the place of the commit.
+    Text *report;
+    bool follows_others; // another task has the first partition
 } WriteRequest;
 
 // By the option `maxRecordsPerFile` or its setting; SIZE_MAX for none.
 Status write_row_limit(Ctx *ctx, SettingList options, size_t *out);
 Sink write_sink_new(Ctx *ctx, const WriteRequest *request);
+const WriteRequest *write_sink_request(const void *shared);
+
+// ---- write_codec.c
+
+extern const WriteCodec write_sink_codec;
+Status write_sink_decode(Wire *wire, bool is_first, Text *report, Sink *out);
+void write_report_files(const WriteRequest *request, NameList folders, FileList files);

@@ -72,7 +72,8 @@ Status write_plan(Ctx *ctx, const WriteOptions *options, Plan *input, Plan **out
     TRY(file_format_find(ctx, options->format, &format));
     if (!format->encoder)
         return raise_not_built(ctx, "Writing the %s format", format->name);
-    WriteRequest request = {.encoder = format->encoder};
+    WriteRequest request = {
+        .encoder = format->encoder, .format = format->name, .options = options->options};
     TRY(split_columns(ctx, plan_schema(ctx, input), options->partition_columns, &request));
     TRY(write_row_limit(ctx, options->options, &request.most_file_rows));
     TRY(format->encoder->prepare(ctx, options->options, &request.layout));
@@ -87,6 +88,6 @@ Status write_plan(Ctx *ctx, const WriteOptions *options, Plan *input, Plan **out
     request.target = target;
     *out = NEW(ctx->arena, Plan, .kind = PLAN_WRITE, .inputs = LIST_OF(ctx->arena, PlanList, input),
                .write = {arena_printf(ctx->arena, "%s %s", format->name, target->path),
-                         write_sink_new(ctx, &request)});
+                         write_sink_new(ctx, &request), &write_sink_codec});
     return OK;
 }

@@ -1,7 +1,9 @@
 #include "storage/staging.h"
 
 #include "base/thread.h"
+#include "base/uuid.h"
 #include "base/warning.h"
+#include "storage/s3/upload.h"
 #include "storage/swap.h"
 
 #include <dirent.h>
@@ -57,7 +59,7 @@ static void remove_abandoned(Ctx *ctx, const char *parent) {
 
 static Status make_holder(Ctx *ctx, Staging *staging) {
     LOCKED(&staging->mutex);
-    if (!staging->holder || staging->holder_lock >= 0)
+    if (!staging->holder || staging->holder_lock >= 0 || staging->is_attempt)
         return OK;
     const char *parent = path_parent(ctx, staging->holder);
     AUTO(Lock) lock = -1;
@@ -109,6 +111,52 @@ Status staging_finish(Ctx *ctx, const Staging *staging, File *file) {
         return file_finish(ctx, file);
     file_close(file);
     return OK;
+}
+
+// ---- On a cluster
+
+Status staging_encode(Ctx *ctx, Staging *staging, Text *out) {
+    wire_put_name(out, staging->target);
+    wire_put_name(out, staging->holder);
+    wire_put(out, staging->skips_sync);
+    return make_holder(ctx, staging);
+}
+
+Staging *staging_decode(Wire *wire) {
+    Ctx *ctx = wire->ctx;
+    const char *target = wire_take_text(wire), *holder = wire_take_name(wire);
+    return NEW(ctx->arena, Staging, target,
+               holder ? path_join(ctx, holder, uuid_new(ctx->arena)) : target, wire_take_flag(wire),
+               holder, -1, PTHREAD_MUTEX_INITIALIZER, .is_attempt = true);
+}
+
+void staging_hand_over(const Staging *attempt, File *file, Text *out) {
+    wire_put_name(out, path_within(file->info.path, attempt->folder));
+    if (attempt->holder)
+        wire_put_name(out, file->info.path);
+    else
+        s3_hand_over(file, out);
+}
+
+Status staging_take_over(Wire *wire, Staging *staging, File *out) {
+    Ctx *ctx = wire->ctx;
+    const char *path = path_join(ctx, staging->folder, wire_take_text(wire));
+    if (!staging->holder)
+        return s3_take_over(wire, path, out);
+    const char *staged = wire_take_text(wire);
+    wire_require(wire, path_within(staged, staging->holder));
+    TRY(wire_check(wire));
+    FileInfo found;
+    TRY(storage_inspect(ctx, staged, &found));
+    if (found.kind == ENTRY_MISSING)
+        return raise_error(
+            ctx, E_TASK_WRITE_FAILED,
+            "The driver cannot see what a worker wrote for %s. On a cluster, write to "
+            "a folder that all nodes share, or to S3.",
+            staging->target);
+    *out = (File){.info = {path, ENTRY_FILE}};
+    TRY(storage_make_folder(ctx, path_parent(ctx, path)));
+    return storage_rename(ctx, staged, path);
 }
 
 // ---- Committing in steps

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "storage/storage.h"
+#include "vector/wire.h"
 
 #include <pthread.h>
 
@@ -17,6 +18,7 @@ typedef struct {
     const char *holder; // the hidden folder around `folder`, which is locked while it is in use
     int holder_lock;
     pthread_mutex_t mutex;
+    bool is_attempt; // one attempt at a task of a cluster, inside the driver's holder
 } Staging;
 
 typedef LIST(File *) FileList;
@@ -33,3 +35,12 @@ Status staging_new(Ctx *ctx, const char *target, const char *id, bool skips_sync
 Status staging_create(Ctx *ctx, Staging *staging, const char *path, File *out);
 Status staging_finish(Ctx *ctx, const Staging *staging, File *file);
 Status staging_commit(Ctx *ctx, Staging *staging, const FolderChange *change);
+
+// ---- On a cluster. Each attempt at a task stages its files apart, and hands them to the driver.
+
+Status staging_encode(Ctx *ctx, Staging *staging, Text *out);
+Staging *staging_decode(Wire *wire);
+// After staging_finish. The file is no longer this process's to discard.
+void staging_hand_over(const Staging *attempt, File *file, Text *out);
+// Makes it as if it had been staged here.
+Status staging_take_over(Wire *wire, Staging *staging, File *out);

@@ -3,6 +3,8 @@
 #include "base/hash.h"
 #include "vector/arrow_schema.h"
 
+#include <lz4frame.h>
+
 typedef struct Column Column;
 
 // One Arrow array in the making. A map's child is the struct of its entries.
@@ -23,6 +25,7 @@ struct ArrowWriter {
     ArrowOptions options;
     Column root;
     Text schema, metadata;
+    Text packed; // the body, if it is compressed
     LIST(ArrowNode) nodes;
     LIST(ArrowExtent) extents;
     LIST(Str) buffers;
@@ -167,7 +170,7 @@ void arrow_append_message(Text *out, Str metadata) {
 
 Status arrow_writer_new(Ctx *ctx, const Type *schema, ArrowOptions options, ArrowWriter **out) {
     ArrowWriter *writer = *out = NEW(ctx->arena, ArrowWriter, ctx, options, .schema = {ctx->arena},
-                                     .metadata = {ctx->arena});
+                                     .metadata = {ctx->arena}, .packed = {ctx->arena});
     TRY(column_init(writer, &writer->root, (Field){"", schema}));
     FlatLink header = arrow_begin_message(&writer->metadata, ARROW_HEADER_SCHEMA, 0);
     size_t table = FLAT_ADD_TABLE(&writer->metadata, header, FLAT_ABSENT, FLAT_LINKED);
@@ -348,8 +351,32 @@ size_t arrow_writer_size(const ArrowWriter *writer) {
 
 // ---- The record batch
 
+// Adds its plain size and an LZ4 frame, or -1 and the bytes themselves where that saves too little.
+// Returns how much it added, padding aside.
+static size_t pack_buffer(Text *out, Str bytes) {
+    enum { FASTER_LEVEL = -2 };
+    LZ4F_preferences_t options = {
+        .frameInfo = {.blockSizeID = LZ4F_max4MB, .blockMode = LZ4F_blockIndependent},
+        .compressionLevel = FASTER_LEVEL};
+    if (bytes.length == 0)
+        return 0;
+    size_t room = LZ4F_compressFrameBound(bytes.length, &options);
+    char *start = text_room(out, sizeof(int64_t) + room), *body = start + sizeof(int64_t);
+    size_t size = LZ4F_compressFrame(body, room, bytes.data, bytes.length, &options);
+    bool stays_plain = LZ4F_isError(size) || size > bytes.length - bytes.length / 8;
+    if (stays_plain)
+        memcpy(body, bytes.data, size = bytes.length);
+    memcpy(start, &(int64_t){stays_plain ? -1 : (int64_t)bytes.length}, sizeof(int64_t));
+    out->length += size += sizeof(int64_t);
+    text_repeat(out, 0, round_up(size, ARROW_ALIGNMENT) - size);
+    return size;
+}
+
 static void list_buffer(ArrowWriter *writer, Str bytes, int64_t *body_size) {
-    list_push(writer->ctx->arena, &writer->buffers, bytes);
+    if (writer->options.compresses)
+        bytes.length = pack_buffer(&writer->packed, bytes);
+    else
+        list_push(writer->ctx->arena, &writer->buffers, bytes);
     list_push(writer->ctx->arena, &writer->extents, {*body_size, (int64_t)bytes.length});
     *body_size += (int64_t)round_up(bytes.length, ARROW_ALIGNMENT);
 }
@@ -376,14 +403,17 @@ static void take_children(ArrowWriter *writer, Column *parent, int64_t *body_siz
 
 ArrowBlock arrow_writer_add_record_batch(ArrowWriter *writer, Text *out) {
     text_room(out, arrow_writer_size(writer));
-    writer->nodes.count = writer->extents.count = writer->buffers.count = 0;
+    writer->nodes.count = writer->extents.count = writer->buffers.count = writer->packed.length = 0;
     int64_t body_size = 0;
     take_children(writer, &writer->root, &body_size);
 
     Text *metadata = &writer->metadata;
     FlatLink header = arrow_begin_message(metadata, ARROW_HEADER_RECORD_BATCH, body_size);
     size_t batch =
-        FLAT_ADD_TABLE(metadata, header, (int64_t)writer->root.length, FLAT_LINKED, FLAT_LINKED);
+        FLAT_ADD_TABLE(metadata, header, (int64_t)writer->root.length, FLAT_LINKED, FLAT_LINKED,
+                       writer->options.compresses ? FLAT_LINKED : FLAT_ABSENT);
+    if (writer->options.compresses)
+        FLAT_ADD_TABLE(metadata, flat_field_link(batch, ARROW_BATCH_COMPRESSION), ARROW_LZ4_FRAME);
     flat_add_structs(metadata, flat_field_link(batch, ARROW_BATCH_NODES), writer->nodes.items,
                      writer->nodes.count, sizeof(ArrowNode));
     flat_add_structs(metadata, flat_field_link(batch, ARROW_BATCH_BUFFERS), writer->extents.items,
@@ -395,6 +425,7 @@ ArrowBlock arrow_writer_add_record_batch(ArrowWriter *writer, Text *out) {
     ArrowBlock block = {0, (int64_t)(out->length - start), body_size};
     FOR_EACH (buffer, writer->buffers)
         append_padded(out, *buffer);
+    text_append(out, text_str(&writer->packed));
     return block;
 }
 

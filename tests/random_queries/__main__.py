@@ -12,6 +12,17 @@ from client import Failure, Server, ServerLost, Session, Table
 from generator import Generator, table_statements
 
 QUERIES_PER_DATA_SET = 100
+DISTRIBUTED = {"firesteel.cluster.inProcessWorkers": "3", "firesteel.cluster.always": "true"}
+VARIANTS = {
+    "default": {},
+    "distributed": DISTRIBUTED,
+    "shuffled": DISTRIBUTED
+    | {
+        "spark.sql.autoBroadcastJoinThreshold": "-1",
+        "spark.sql.adaptive.skewJoin.skewedPartitionFactor": "1",
+        "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes": "1",
+    },
+}
 
 
 def open_session(server: Server, tables: list[str], settings: dict[str, str]) -> Session:
@@ -40,7 +51,7 @@ def verdict(actual: Table | Failure, expected: Table | Failure, is_spark: bool) 
 
 
 def compare(
-    server: Server, spark: Server | None, seeds: range, shown: int, folder: Path
+    server: Server, variant: str, spark: Server | None, seeds: range, shown: int, folder: Path
 ) -> Counter[str]:
     tally: Counter[str] = Counter()
     sessions: list[Session] = []
@@ -51,7 +62,7 @@ def compare(
             tables = table_statements(seed // QUERIES_PER_DATA_SET, folder)
             reference = {} if spark else {"firesteel.optimizer.enabled": "false"}
             sessions = [
-                open_session(server, tables, {}),
+                open_session(server, tables, VARIANTS[variant]),
                 open_session(spark or server, tables, reference),
             ]
         sql = Generator(seed).statement()
@@ -72,6 +83,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="random_queries", description=__doc__)
     parser.add_argument("--binary", type=Path, help="the firesteel program to start")
     parser.add_argument("--spark", metavar="URL", help="compare with this Spark Connect server")
+    parser.add_argument("--variant", choices=VARIANTS, default="default")
     parser.add_argument("--seed", type=int, default=0, help="that of the first query")
     parser.add_argument("--count", type=int, default=500)
     parser.add_argument("--failures", type=int, default=10, metavar="N", help="how many to show")
@@ -90,7 +102,9 @@ def main() -> int:
     seeds = range(arguments.seed, arguments.seed + arguments.count)
     try:
         with tempfile.TemporaryDirectory(prefix="firesteel-test-") as folder:
-            tally = compare(server, spark, seeds, arguments.failures, Path(folder))
+            tally = compare(
+                server, arguments.variant, spark, seeds, arguments.failures, Path(folder)
+            )
     finally:
         status = server.stop()
     print(f"{tally['same']} same, {tally['different']} different, {tally['refused']} refused")

@@ -28,6 +28,9 @@ VARIANTS = {
     "unoptimized": Variant(settings={"firesteel.optimizer.enabled": "false"}),
     "tiny-batches": Variant(settings={"firesteel.batch.rows": "3"}),
     "spilling": Variant(settings={"firesteel.spill.always": "true"}),
+    "distributed": Variant(
+        settings={"firesteel.cluster.inProcessWorkers": "3", "firesteel.cluster.always": "true"}
+    ),
     "portable": Variant(environment={"FIRESTEEL_PORTABLE": "1"}),
 }
 

@@ -128,14 +128,16 @@ static const SourceOps shares_ops = {
     .start = shares_start, .begin_morsel = shares_begin, .next = shares_next};
 
 static Share *partition_share(Arena *arena, Feed *feed, size_t partition) {
-    while (feed->shares.count <= partition)
-        list_push(arena, &feed->shares, {.partition = (uint32_t)feed->shares.count});
-    return &feed->shares.items[partition];
+    size_t first = feed->task.first_partition;
+    while (first + feed->shares.count <= partition)
+        list_push(arena, &feed->shares, {.partition = (uint32_t)(first + feed->shares.count)});
+    return &feed->shares.items[partition - first];
 }
 
 static void share_partitions(Arena *arena, Feed *feed, size_t count) {
     BatchList batches = feed->store->batches;
-    partition_share(arena, feed, MAX(count, 1) - 1);
+    partition_share(arena, feed,
+                    (feed->task.partition_end ? feed->task.partition_end : MAX(count, 1)) - 1);
     for (size_t i = 0; i < batches.count; i++) {
         Share *share = partition_share(arena, feed, batches.items[i].partition);
         list_push(arena, &share->pieces, {i, 0, batches.items[i].count});

@@ -13,7 +13,11 @@ typedef struct {
     DataWrite write;
     Arena *arena; // for the results, since the workers' own go with their job
     WrittenFileList *files;
+    Text *report; // on a worker
 } Writing;
+
+static const WriteCodec codec;
+static void report_files(const Writing *writing);
 
 // ---- Checking rows
 
@@ -135,6 +139,8 @@ static Status describe_files(Ctx *ctx, const void *owner, FinishedFileList finis
         }
         list_push(arena, writing->files, file);
     }
+    if (writing->report)
+        report_files(writing);
     return OK;
 }
 
@@ -167,7 +173,7 @@ Status data_write_plan(Ctx *ctx, const DataWrite *write, Plan *input, WrittenFil
     TRY(parquet_prepare_standard(ctx, write->options, &request->layout));
     *out = NEW(ctx->arena, Plan, .kind = PLAN_WRITE, .inputs = LIST_OF(ctx->arena, PlanList, input),
                .write = {arena_printf(ctx->arena, "data files %s", write->folder),
-                         write_sink_new(ctx, request)});
+                         write_sink_new(ctx, request), &codec});
     return OK;
 }
 
@@ -179,3 +185,99 @@ void data_files_discard(const Ctx *ctx, WrittenFileList files) {
         list_push(ctx->arena, &unwanted, (FileInfo){file->path});
     Status removed UNUSED = storage_remove_files(&tidying, unwanted);
 }
+
+// ---- On a cluster. Each attempt at a task names its files anew, so only reported ones count.
+
+static Status encode_write(UNUSED Ctx *ctx, void *shared, Text *out) {
+    const DataWrite *write = &((const Writing *)write_sink_request(shared)->owner)->write;
+    wire_put_name(out, "data files");
+    wire_put_name(out, write->folder);
+    wire_put_settings(out, write->options);
+    wire_put_type(out, write->stored);
+    wire_put_indexes(out, write->stored_inputs);
+    wire_put_indexes(out, write->key_inputs);
+    wire_put_names(out, write->key_names);
+    wire_put_type(out, write->required);
+    wire_put(out, write->null_violation);
+    wire_put(out, write->checks.count);
+    FOR_EACH (check, write->checks) {
+        wire_put(out, check->input);
+        wire_put(out, check->condition);
+    }
+    wire_put(out, write->joins_partitions);
+    wire_put(out, write->most_file_rows);
+    return OK;
+}
+
+Status data_write_decode(Wire *wire, Text *report, Sink *out) {
+    Ctx *ctx = wire->ctx;
+    DataWrite write = {wire_take_text(wire)};
+    write.options = wire_take_settings(wire);
+    write.stored = wire_take_type(wire);
+    write.stored_inputs = wire_take_indexes(wire, SIZE_MAX);
+    write.key_inputs = wire_take_indexes(wire, SIZE_MAX);
+    write.key_names = wire_take_names(wire);
+    write.required = wire_take_optional_type(wire);
+    write.null_violation = (Condition)wire_take(wire);
+    for (size_t count = wire_take_count(wire); count > 0; count--) {
+        size_t input = wire_take(wire);
+        list_push(ctx->arena, &write.checks, {input, (Condition)wire_take(wire)});
+    }
+    write.joins_partitions = wire_take_flag(wire);
+    write.most_file_rows = wire_take(wire);
+    Plan *plan;
+    TRY(wire_check(wire));
+    TRY(data_write_plan(ctx, &write, NULL, NEW_ARRAY(ctx->arena, WrittenFileList, 1), &plan));
+    *out = plan->write.sink;
+    ((Writing *)write_sink_request(out->shared)->owner)->report = report;
+    return OK;
+}
+
+static void report_files(const Writing *writing) {
+    Text *out = writing->report;
+    wire_put(out, writing->files->count);
+    FOR_EACH (file, *writing->files) {
+        wire_put_name(out, file->path);
+        wire_put(out, (uint64_t)file->size);
+        wire_put(out, (uint64_t)file->row_count);
+        wire_put_batch(out, &file->keys);
+        FOR_EACH (column, file->columns) {
+            wire_put_vector(out, column->minimum);
+            wire_put_vector(out, column->maximum);
+            wire_put(out, (uint64_t)column->null_count);
+            wire_put(out, (uint64_t)column->size);
+        }
+    }
+}
+
+static WrittenFile take_file(Wire *wire, const FileLayout *layout) {
+    WrittenFile file = {wire_take_text(wire)};
+    file.size = (int64_t)wire_take(wire);
+    file.row_count = (int64_t)wire_take(wire);
+    file.keys = wire_take_batch(wire);
+    FOR_EACH (leaf, ((const ParquetLayout *)layout->prepared)->leaves) {
+        WrittenColumn column = {leaf->path, field_of_leaf(layout->schema, leaf)};
+        if (!column.field)
+            continue;
+        column.minimum = wire_take_vector(wire);
+        column.maximum = wire_take_vector(wire);
+        column.null_count = (int64_t)wire_take(wire);
+        column.size = (int64_t)wire_take(wire);
+        list_push(wire->ctx->arena, &file.columns, column);
+    }
+    return file;
+}
+
+static Status take_reports(Ctx *ctx, void *shared, StrList reports) {
+    const Writing *writing = write_sink_request(shared)->owner;
+    Ctx lasting = {.arena = writing->arena, .pool = ctx->pool};
+    FOR_EACH (report, reports) {
+        Wire wire = {&lasting, *report};
+        for (size_t count = wire_take_count(&wire); count > 0 && !wire.is_damaged; count--)
+            list_push(writing->arena, writing->files, take_file(&wire, &writing->request.layout));
+        TRY(wire_check(&(Wire){ctx, .is_damaged = wire.is_damaged}));
+    }
+    return OK;
+}
+
+static const WriteCodec codec = {encode_write, take_reports};

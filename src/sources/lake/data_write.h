@@ -2,7 +2,7 @@
 // nothing until a commit lists them.
 #pragma once
 
-#include "sources/source.h"
+#include "sources/codec.h"
 
 // A field that is no array, map, struct or variant, and is inside none but structs.
 typedef struct {
@@ -49,5 +49,7 @@ typedef struct {
 // ctx->arena. No file is empty.
 Status data_write_plan(Ctx *ctx, const DataWrite *write, Plan *input, WrittenFileList *files,
                        Plan **out);
+// One task's part of that, on a worker of a cluster.
+Status data_write_decode(Wire *wire, Text *report, Sink *out);
 // Tidies up after a commit that is known not to have happened. It leaves ctx->error alone.
 void data_files_discard(const Ctx *ctx, WrittenFileList files);

@@ -122,3 +122,20 @@ Status s3_create(Ctx *ctx, const char *path, File *out) {
         file_close(out);
     return status;
 }
+
+void s3_hand_over(File *file, Text *out) {
+    Upload *upload = upload_of(file);
+    wire_put_name(out, upload->id);
+    wire_put_names(out, upload->tags);
+    upload->id = NULL;
+}
+
+Status s3_take_over(Wire *wire, const char *path, File *out) {
+    const char *id = wire_take_name(wire);
+    NameList tags = wire_take_names(wire);
+    TRY(wire_check(wire));
+    TRY(s3_create(wire->ctx, path, out));
+    upload_of(out)->id = id;
+    upload_of(out)->tags = tags;
+    return OK;
+}
