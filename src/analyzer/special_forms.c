@@ -1,6 +1,7 @@
 // Calls that are not to registered functions: those that evaluate their arguments lazily, those
 // that need their arguments' names, and those that ask about the query itself.
 #include "analyzer/select.h"
+#include "catalog/names.h"
 #include "eval/bind.h"
 
 static Status require_count(Ctx *ctx, const char *name, size_t count, size_t least, size_t most) {
@@ -194,8 +195,19 @@ static Status build_grouping_id(const Scope *scope, ExprList arguments, Expr **o
 static Status build_current_schema(const Scope *scope, ExprList arguments, Expr **out) {
     Ctx *ctx = scope->ctx;
     TRY(require_count(ctx, "current_schema", arguments.count, 0, 0));
-    *out = build_string(ctx, scope->analyzer->environment->database);
+    const char *database = scope->analyzer->environment->database;
+    *out = build_string(ctx, database_is_external(database)
+                                 ? path_as_sql(ctx, database_namespace(ctx, database))
+                                 : database);
     (*out)->label = "current_schema()";
+    return OK;
+}
+
+static Status build_current_catalog(const Scope *scope, ExprList arguments, Expr **out) {
+    Ctx *ctx = scope->ctx;
+    TRY(require_count(ctx, "current_catalog", arguments.count, 0, 0));
+    *out = build_string(ctx, database_catalog(ctx, scope->analyzer->environment->database));
+    (*out)->label = "current_catalog()";
     return OK;
 }
 
@@ -212,6 +224,7 @@ static const struct {
     {"decode", build_decode},
     {"grouping", build_grouping, true},
     {"grouping_id", build_grouping_id, true},
+    {"current_catalog", build_current_catalog},
     {"current_database", build_current_schema},
     {"current_schema", build_current_schema},
 };

@@ -1,7 +1,7 @@
 #include "base/secrets.h"
 
-static const char *const secret_words[] = {"secret", "password", "token", "accesskey",
-                                           "access.key"};
+static const char *const secret_words[] = {"secret",     "password",    "token",        "accesskey",
+                                           "access.key", ".credential", "authorization"};
 
 static bool has_any_word(Str text, const char *const *words, size_t count) {
     for (size_t i = 0; i < count; i++)

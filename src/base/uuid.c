@@ -17,6 +17,17 @@ const char *uuid_new(Arena *arena) {
     return uuid;
 }
 
+Str uuid_print(Arena *arena, const char bytes[UUID_SIZE]) {
+    char *uuid = name_copy(arena, uuid_pattern);
+    for (size_t i = 0, digit = 0; uuid[i]; i++) {
+        if (uuid[i] == '-')
+            continue;
+        uuid[i] = "0123456789abcdef"[(uint8_t)bytes[digit / 2] >> (digit % 2 ? 0 : 4) & 15];
+        digit++;
+    }
+    return (Str){uuid, sizeof uuid_pattern - 1};
+}
+
 bool uuid_is_valid(const char *text) {
     size_t i = 0;
     for (; uuid_pattern[i] && text[i]; i++)

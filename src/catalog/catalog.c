@@ -1,6 +1,7 @@
 #include "catalog/catalog.h"
 
 #include "catalog/definition.h"
+#include "catalog/external.h"
 #include "storage/storage.h"
 
 static const Member database_members[] = {
@@ -81,6 +82,8 @@ static Status read_names(Ctx *ctx, Catalog *catalog, StoreKey key, NameList *out
 static Status save(Transaction *transaction, StoreKey key, const Member *members,
                    const void *object) {
     const char *definition;
+    if (database_is_external(key.parent))
+        return raise_not_built(transaction->ctx, "This command, in an Iceberg catalog,");
     TRY(definition_write(transaction->ctx, transaction->catalog, members, object, &definition));
     return store_write(transaction, key, definition);
 }
@@ -98,6 +101,8 @@ static bool is_struct(const Type *type) { return type && type->kind == TYPE_STRU
 // ---- Databases
 
 Status database_find(Ctx *ctx, Catalog *catalog, const char *name, Database **out) {
+    if (database_is_external(name))
+        return external_database_find(ctx, catalog, name, out);
     SettingList rows;
     *out = NULL;
     TRY(store_read(ctx, catalog, database_key(name), &rows));
@@ -110,11 +115,22 @@ Status database_find(Ctx *ctx, Catalog *catalog, const char *name, Database **ou
 
 Status database_require(Ctx *ctx, Catalog *catalog, const char *name, Database **out) {
     TRY(database_find(ctx, catalog, name, out));
-    return *out ? OK : raise_error(ctx, E_SCHEMA_NOT_FOUND, "There is no database `%s`.", name);
+    return *out ? OK
+                : raise_error(ctx, E_SCHEMA_NOT_FOUND, "There is no database %s.",
+                              database_is_external(name) ? name : name_in_backticks(ctx, name));
 }
 
 Status database_names(Ctx *ctx, Catalog *catalog, NameList *out) {
     return read_names(ctx, catalog, database_key(NULL), out);
+}
+
+Status database_list(Ctx *ctx, Catalog *catalog, const char *parent, NameList *out) {
+    Database *database;
+    *out = (NameList){0};
+    if (!parent)
+        return database_names(ctx, catalog, out);
+    TRY(database_require(ctx, catalog, parent, &database));
+    return database_is_external(parent) ? external_database_list(ctx, catalog, parent, out) : OK;
 }
 
 Status database_save(Transaction *transaction, const Database *database) {
@@ -164,6 +180,8 @@ static Status read_tables(Ctx *ctx, Catalog *catalog, FullName name, TableList *
 }
 
 Status table_find(Ctx *ctx, Catalog *catalog, FullName name, Table **out) {
+    if (database_is_external(name.database))
+        return external_table_find(ctx, catalog, name, out);
     TableList tables;
     TRY(read_tables(ctx, catalog, name, &tables));
     *out = tables.count > 0 ? tables.items[0] : NULL;
@@ -171,11 +189,24 @@ Status table_find(Ctx *ctx, Catalog *catalog, FullName name, Table **out) {
 }
 
 Status table_names(Ctx *ctx, Catalog *catalog, const char *database, NameList *out) {
+    if (database_is_external(database))
+        return external_table_names(ctx, catalog, database, out);
     return read_names(ctx, catalog, table_key((FullName){database}), out);
 }
 
 Status table_list(Ctx *ctx, Catalog *catalog, const char *database, TableList *out) {
-    return read_tables(ctx, catalog, (FullName){database}, out);
+    if (!database_is_external(database))
+        return read_tables(ctx, catalog, (FullName){database}, out);
+    NameList names;
+    *out = (TableList){0};
+    TRY(table_names(ctx, catalog, database, &names));
+    FOR_EACH (name, names) {
+        Table *table;
+        TRY(table_find(ctx, catalog, (FullName){database, *name}, &table));
+        if (table)
+            list_push(ctx->arena, out, table);
+    }
+    return OK;
 }
 
 Status table_save(Transaction *transaction, const Table *table) {

@@ -39,6 +39,9 @@ typedef struct {
     // Not stored. Once a table with a log is opened, its definition is the one that the log has,
     // in which the partition columns may be anywhere.
     const struct LakeTable *lake;
+    // Only in another catalog than the built-in one. Its partition columns may be anywhere too.
+    const struct IcebergTable *iceberg;
+    NameList partitioning; // as SQL: columns, and calls such as days(t)
 
     StoredSql query;
     NameList query_columns;  // what the query called each field of the schema
@@ -74,13 +77,21 @@ static inline bool table_is_managed(const Table *table) {
     return !table_is_view(table) && !table->is_external;
 }
 
+static inline const char *table_listed_name(Ctx *ctx, const Table *table) {
+    return database_is_external(table->name.database) ? table->name.name
+                                                      : name_folded(ctx, table->name.name);
+}
+
 bool tables_include(TableList tables, FullName name);
 
-// ---- Reading. A `find` gives NULL when there is none; lists are in order of name.
+// ---- Reading. A `find` gives NULL when there is none; lists are in order of name. These reach
+// the catalogs that settings set up too: see database_is_external.
 
 Status database_find(Ctx *ctx, Catalog *catalog, const char *name, Database **out);
 Status database_require(Ctx *ctx, Catalog *catalog, const char *name, Database **out);
 Status database_names(Ctx *ctx, Catalog *catalog, NameList *out);
+// Those directly inside a database, or inside the built-in catalog if `parent` is NULL.
+Status database_list(Ctx *ctx, Catalog *catalog, const char *parent, NameList *out);
 Status table_find(Ctx *ctx, Catalog *catalog, FullName name, Table **out);
 Status table_names(Ctx *ctx, Catalog *catalog, const char *database, NameList *out);
 Status table_list(Ctx *ctx, Catalog *catalog, const char *database, TableList *out);

@@ -20,10 +20,24 @@ const char *names_repeated(const Ctx *ctx, NameList names);             // or NU
 NameList names_sorted(NameList names); // in place
 const char *names_joined(Ctx *ctx, NameList names, const char *separator);
 
-// Completes t, db.t or spark_catalog.db.t.
+// A database of a catalog that settings set up is known by its whole name, with each part in
+// backticks and nothing folded: `lake`.`sales`.`eu`. With one part, it is the catalog's root.
+static inline bool database_is_external(const char *name) { return name && *name == '`'; }
+#define DATABASE_OF_PATHS "`iceberg`/" // whose tables are named by their folders
+
+const char *database_catalog(Ctx *ctx, const char *database);
+NameList database_namespace(Ctx *ctx, const char *database);
+NameList catalog_names(Ctx *ctx); // all of them, in order
+// The database that a catalog begins in; NULL if there is no such catalog.
+const char *catalog_first_database(Ctx *ctx, const char *catalog);
+// These two give no database if the name means something in the built-in catalog.
+const char *external_database_of(Ctx *ctx, NameList parts, const char *current_database);
+FullName external_name_of(Ctx *ctx, NameList parts, const char *current_database);
+
+// Completes t, db.t or catalog.db.t.
 Status full_name_of(Ctx *ctx, NameList parts, const char *current_database, FullName *out);
-// Reads db or spark_catalog.db. `out` is NULL for the catalog's name alone.
-Status database_name_of(Ctx *ctx, NameList parts, const char **out);
+// Reads db or catalog.db. `out` is NULL for the built-in catalog's name alone.
+Status database_name_of(Ctx *ctx, NameList parts, const char *current_database, const char **out);
 NameList full_name_parts(Ctx *ctx, FullName name);     // with the catalog's
 const char *full_name_text(Ctx *ctx, FullName name);   // `db`.`t`
 const char *full_name_dotted(Ctx *ctx, FullName name); // spark_catalog.db.t

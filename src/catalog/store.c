@@ -21,16 +21,17 @@ static const char file_name[] = "_firesteel_catalog.sqlite";
 struct Catalog {
     MemoryPool *pool;
     const char *warehouse;
+    struct SourceCache *sources;
     pthread_mutex_t mutex; // recursive, and held all through a transaction; guards what follows
     Arena *arena;
     const char *folder;
     sqlite3 *connection;
 };
 
-Catalog *catalog_new(MemoryPool *pool, const char *warehouse) {
+Catalog *catalog_new(MemoryPool *pool, const char *warehouse, struct SourceCache *sources) {
     Arena *arena = arena_create(pool);
     return NEW(arena, Catalog, .pool = pool, .warehouse = name_copy(arena, warehouse),
-               .mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP, .arena = arena);
+               .sources = sources, .mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP, .arena = arena);
 }
 
 void catalog_free(Catalog *catalog) {
@@ -41,6 +42,10 @@ void catalog_free(Catalog *catalog) {
     }
     pthread_mutex_destroy(&catalog->mutex);
     arena_release(catalog->arena);
+}
+
+struct SourceCache *catalog_sources(const Catalog *catalog) {
+    return catalog->sources;
 }
 
 bool catalog_lasts(const Catalog *catalog) { return catalog->warehouse != NULL; }

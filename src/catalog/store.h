@@ -4,11 +4,13 @@
 
 #include "base/settings.h"
 
+struct SourceCache;
 typedef struct Catalog Catalog; // safe between threads, and between processes
 
 // Touches nothing until it is first used. Without a warehouse, the definitions are kept in memory
 // and the files in a private temporary folder, which goes with the catalog.
-Catalog *catalog_new(MemoryPool *pool, const char *warehouse);
+Catalog *catalog_new(MemoryPool *pool, const char *warehouse, struct SourceCache *sources);
+struct SourceCache *catalog_sources(const Catalog *catalog); // for the catalogs beside it
 void catalog_free(Catalog *catalog);
 bool catalog_lasts(const Catalog *catalog);
 Status catalog_folder(Ctx *ctx, Catalog *catalog, const char **out);

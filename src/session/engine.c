@@ -60,8 +60,8 @@ Status engine_new(const EngineOptions *options, Error *error, Engine **out) {
         engine_free(engine);
         return FAILED;
     }
-    engine->catalog =
-        catalog_new(pool, settings_explicit(engine->settings, "spark.sql.warehouse.dir"));
+    engine->catalog = catalog_new(
+        pool, settings_explicit(engine->settings, "spark.sql.warehouse.dir"), engine->sources);
     *out = engine;
     return OK;
 }

@@ -5,6 +5,7 @@
 #include "session/commands/command.h"
 #include "session/opened.h"
 #include "session/recent.h"
+#include "sources/iceberg/view.h"
 
 const char *global_database(const Ctx *ctx) {
     return setting_text(ctx, "spark.sql.globalTempDatabase");
@@ -101,6 +102,20 @@ static Status relation_of_temporary(Query *query, const TempView *view, Relation
     return OK;
 }
 
+static Status relation_of_iceberg(Query *query, const Table *table, SettingList given,
+                                  Relation *out) {
+    Ctx *ctx = &query->ctx;
+    SettingList options = list_clone(ctx->arena, given);
+    LakeTable *lake;
+    Plan *scan;
+    list_extend(ctx->arena, &options, table->options);
+    TRY(iceberg_lake(ctx, table->iceberg, options, &lake));
+    TRY(lake_plan(ctx, lake, full_name_dotted(ctx, table->name), &scan));
+    query->reads.is_fleeting = out->has_history = true;
+    out->plan = scan;
+    return OK;
+}
+
 static Status find_relation(Ctx *ctx, const Environment *environment, Lookup lookup,
                             Relation *out) {
     Query *query = environment->session;
@@ -122,6 +137,8 @@ static Status find_relation(Ctx *ctx, const Environment *environment, Lookup loo
     query->reads.is_fleeting |= table_is_view(table); // another process may replace it
     if (table_is_view(table))
         return relation_of_view(ctx, table, out);
+    if (table->iceberg)
+        return relation_of_iceberg(query, table, lookup.options, out);
     Plan *scan;
     TRY(table_scan(query, table, &scan));
     out->plan = scan;
@@ -245,10 +262,21 @@ static uint64_t find_cached(const Environment *environment, const Spec *spec, ui
     return cache_find(environment->session, spec, digest);
 }
 
+// A default catalog that is not set up fails only when it is used.
+static const char *current_database(Query *query) {
+    Ctx *ctx = &query->ctx;
+    const char *chosen = session_database(query->session, ctx->arena);
+    if (*chosen)
+        return chosen;
+    const char *catalog = setting_text(ctx, "spark.sql.defaultCatalog");
+    const char *first = catalog_first_database(ctx, catalog);
+    return first ? first : name_in_backticks(ctx, catalog);
+}
+
 Environment environment_of(Query *query) {
     return (Environment){.session = query,
                          .sources = query->session->engine->sources,
-                         .database = session_database(query->session, query->ctx.arena),
+                         .database = current_database(query),
                          .open_source = open_source,
                          .lineage = &query->lineage,
                          .find_cached = find_cached,

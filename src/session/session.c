@@ -29,7 +29,7 @@ static Session *session_of(Engine *engine, const char *database, const Settings 
 }
 
 Session *session_new(Engine *engine) {
-    Session *session = session_of(engine, DEFAULT_DATABASE, engine->settings, engine->arena);
+    Session *session = session_of(engine, "", engine->settings, engine->arena);
     session->record = activity_add_session(engine->activity, session->warnings, NULL);
     session->views = temporary_set_new(engine->pool);
     session->functions = temporary_set_new(engine->pool);

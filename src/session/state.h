@@ -92,7 +92,7 @@ struct Session {
     TemporarySet *sources;     // Python data sources, as TempFunctions
     PythonSession *python;
     pthread_mutex_t mutex; // guards what follows
-    char *database;        // the current one
+    char *database;        // the current one; empty until one is chosen
     // Replaced and never changed, so that a query's snapshot is only a reference to the arena.
     const Settings *settings;
     Arena *settings_arena;

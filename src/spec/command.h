@@ -97,6 +97,11 @@ typedef enum {
     COMMAND_CONVERT_TO_DELTA, // table.columns: those of the partitions
     COMMAND_IS_DELTA_TABLE,
 
+    // ---- Iceberg tables
+    COMMAND_ALTER_PARTITIONING, // partition_change
+    COMMAND_CREATE_REFERENCE,   // reference, if_not_exists, or_replace, table.replace_only
+    COMMAND_DROP_REFERENCE,     // reference, if_exists
+
     // ---- Functions
     // function, persistence, if_not_exists, or_replace, comment. The body is the spec's one
     // expression or its input.
@@ -189,7 +194,21 @@ typedef enum { SAVE_ERROR_IF_EXISTS, SAVE_IGNORE, SAVE_APPEND, SAVE_OVERWRITE } 
 typedef struct {
     SaveMode mode;
     NameList partition_columns;
+    bool keeps_definition; // overwriting a table replaces only its rows
 } SpecSave;
+
+// ADD, DROP or REPLACE PARTITION FIELD. Each is a column, or a call such as days(t).
+typedef struct {
+    SpecExpr *dropped, *added;
+    const char *name; // for the added one
+} SpecPartitionChange;
+
+// Of a branch or a tag.
+typedef struct {
+    const char *name;
+    bool is_branch;
+    int64_t snapshot; // or 0 for the current one
+} SpecReferenceChange;
 
 typedef enum { FUNCTIONS_ALL, FUNCTIONS_USER, FUNCTIONS_SYSTEM } FunctionScope;
 
@@ -246,6 +265,8 @@ struct SpecCommand {
     SpecView view;
     SpecInsert insert;
     SpecSave save;
+    SpecPartitionChange partition_change;
+    SpecReferenceChange reference;
     SpecInquiry inquiry;
     SpecFunction function;
     const struct Step *script; // see spec/script.h

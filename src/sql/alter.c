@@ -226,6 +226,8 @@ void parse_alter_table(Parser *parser, Spec *spec) {
     if (at(parser, "ADD CONSTRAINT", "ADD PRIMARY", "ADD FOREIGN", "ADD UNIQUE", "ADD CHECK",
            "DROP CONSTRAINT"))
         refuse_table_operation(parser, "constraints");
+    if (command->partition.count == 0 && take_iceberg_alteration(parser, command))
+        return;
     if (take_alteration(parser, command->partition.count > 0 ? ALTERS_PARTITION : ALTERS_TABLE,
                         command))
         return;

@@ -98,7 +98,7 @@ static SpecExpr *parse_transform_argument(Parser *parser) {
     return constant ? constant : parse_column(parser);
 }
 
-static SpecExpr *parse_transform(Parser *parser) {
+SpecExpr *parse_transform(Parser *parser) {
     const Token *start = parser->token;
     if (at(parser, "IDENTIFIER (") || !ahead(parser, 1, "("))
         return parse_column(parser);

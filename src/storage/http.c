@@ -217,8 +217,7 @@ static bool may_pass(CURLcode code, long status) {
     }
 }
 
-// A random share of the pause keeps many clients from coming back together.
-static Status pause_about(Ctx *ctx, int64_t milliseconds) {
+Status pause_about(Ctx *ctx, int64_t milliseconds) {
     enum { STEP_MILLISECONDS = 10 };
     milliseconds -=
         (int64_t)(hash_integer((uint64_t)clock_nanoseconds()) >> 32) % (milliseconds / 2);

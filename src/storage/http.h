@@ -34,6 +34,9 @@ typedef struct {
 // no response: its status is for the caller to judge. The response is in ctx->arena.
 Status http_send(Ctx *ctx, const HttpRequest *request, HttpResponse *out);
 
+// A random share of the pause keeps many clients from coming back together.
+Status pause_about(Ctx *ctx, int64_t milliseconds);
+
 static inline bool http_succeeded(const HttpResponse *response) {
     return response->status / 100 == 2;
 }

@@ -2,7 +2,6 @@
 #include "server/connect/translate.h"
 
 #include "catalog/columns.h"
-#include "catalog/names.h"
 #include "spec/command.h"
 
 // Where a message has its arguments, by field number; 0 for one that it lacks.
@@ -184,7 +183,7 @@ Status translate_catalog(Translator *translator, Proto *catalog, PlanId plan_id,
 
     *out = NULL;
     if (get_Catalog_current_catalog(catalog))
-        *out = select_value(arena, spec_string(arena, CATALOG_NAME));
+        *out = select_value(arena, spec_operator(arena, "current_catalog", (SpecExprList){0}));
     if (get_Catalog_current_database(catalog))
         *out = select_value(arena, spec_operator(arena, "current_schema", (SpecExprList){0}));
     if ((call = get_Catalog_refresh_by_path(catalog))) {

@@ -1,5 +1,6 @@
 #include "session/commands/targets.h"
 
+#include "session/commands/iceberg/iceberg.h"
 #include "sql/parser.h"
 
 typedef struct {
@@ -76,6 +77,9 @@ static const Handler handlers[] = {
     [COMMAND_CLEAR_CACHE] = {command_clear_cache},
     [COMMAND_REFRESH_TABLE] = {command_refresh_table},
     [COMMAND_REFRESH_PATH] = {command_refresh_path},
+    [COMMAND_ALTER_PARTITIONING] = {command_needs_iceberg},
+    [COMMAND_CREATE_REFERENCE] = {command_needs_iceberg},
+    [COMMAND_DROP_REFERENCE] = {command_needs_iceberg},
     [COMMAND_INQUIRE] = {command_inquire},
     [COMMAND_SAVE_TABLE] = {command_save_table},
     [COMMAND_CREATE_FUNCTION] = {command_create_function, .effect = CHANGES_MEANING},
@@ -108,16 +112,19 @@ static Status run_handler(Query *query, const Spec *spec, Plan **out) {
     CommandKind kind = spec->command->kind;
     AUTO(Command) command = {query, ctx, spec, spec->command, .catalog = query_catalog(query)};
     Target changed = {0};
-    if (handlers[kind].effect == CHANGES_ROWS)
+    CommandHandler *external;
+    TRY(external_handler(&command, &external));
+    Handler handler = external ? (Handler){external} : handlers[kind];
+    if (handler.effect == CHANGES_ROWS)
         TRY(command_find_target(&command, spec->command->name, &changed));
-    if (handlers[kind].is_transaction)
+    if (handler.is_transaction)
         TRY(command_begin(&command));
-    TRY(handlers[kind].run(&command));
+    TRY(handler.run(&command));
     if (command.transaction.catalog)
         TRY(transaction_commit(&command.transaction));
     if (changed.table)
         refresh_table_readers(&command, changed.table);
-    if (handlers[kind].effect == CHANGES_MEANING)
+    if (handler.effect == CHANGES_MEANING)
         query->session->revision++;
     *out = command.result ? command.result : command_result(&command);
     return OK;

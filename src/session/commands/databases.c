@@ -1,8 +1,9 @@
-// Commands on databases, and on the one catalog that holds them.
+// Commands on databases, and on the catalogs that hold them.
+#include "catalog/external.h"
 #include "session/commands/targets.h"
 #include "storage/storage.h"
 
-static Status check_property(Ctx *ctx, const char *key) {
+Status database_check_property(Ctx *ctx, const char *key) {
     if (strcmp(key, "location") == 0 || strcmp(key, "owner") == 0 || strcmp(key, "collation") == 0)
         return raise_as(ctx, EXCEPTION_PARSE, E_UNSUPPORTED_FEATURE__SET_NAMESPACE_PROPERTY,
                         "The database property `%s` is reserved.", key);
@@ -24,14 +25,14 @@ static Status apply_clauses(Command *command, Database *database) {
     if (asked->comment || asked->kind == COMMAND_COMMENT_DATABASE)
         database->comment = asked->comment;
     FOR_EACH (property, asked->properties) {
-        TRY(check_property(ctx, property->key));
+        TRY(database_check_property(ctx, property->key));
         if (strcmp(property->key, "comment") == 0)
             database->comment = property->value;
         else
             pairs_set(ctx->arena, &database->properties, property->key, property->value);
     }
     FOR_EACH (key, asked->unset_properties) {
-        TRY(check_property(ctx, *key));
+        TRY(database_check_property(ctx, *key));
         pairs_set(ctx->arena, &database->properties, *key, NULL);
     }
     return OK;
@@ -94,9 +95,29 @@ Status command_drop_database(Command *command) {
     return database_drop(&command->transaction, database);
 }
 
+// As in Spark, choosing the current catalog again keeps the current database.
+static Status use_catalog(Command *command, const char *name) {
+    Ctx *ctx = command->ctx;
+    const char *first = catalog_first_database(ctx, name);
+    if (!first)
+        return raise_as(ctx, EXCEPTION_SPARK, E_CATALOG_NOT_FOUND,
+                        "There is no catalog `%s`. There are: %s.", name,
+                        names_joined(ctx, catalog_names(ctx), ", "));
+    if (database_is_external(first))
+        TRY(external_locate(ctx, command->catalog, (FullName){first}, &(ExternalPlace){0}));
+    if (strcmp(database_catalog(ctx, first),
+               database_catalog(ctx, command->query->environment.database)) != 0)
+        query_use_database(command->query, first);
+    return OK;
+}
+
 Status command_use(Command *command) {
+    NameList name;
     Database *database;
-    TRY(command_require_database(command, command->asked->name, &database));
+    TRY(command_resolve_name(command, command->asked->name, &name));
+    if (name.count == 1 && catalog_first_database(command->ctx, name.items[0]))
+        return use_catalog(command, name.items[0]);
+    TRY(command_require_database(command, (SpecName){name}, &database));
     query_use_database(command->query, database->name);
     return OK;
 }
@@ -104,24 +125,34 @@ Status command_use(Command *command) {
 Status command_set_catalog(Command *command) {
     NameList name;
     TRY(command_resolve_name(command, command->asked->name, &name));
-    if (name.count == 1 && catalog_names_match(command->ctx, name.items[0], CATALOG_NAME))
-        return OK;
-    return raise_as(command->ctx, EXCEPTION_SPARK, E_CATALOG_NOT_FOUND,
-                    "There is no catalog %s; the only one is " CATALOG_NAME ".",
-                    name_quoted(command->ctx, name));
+    return use_catalog(command, names_joined(command->ctx, name, "."));
+}
+
+static const char *namespace_sql(Ctx *ctx, const char *database) {
+    return path_as_sql(ctx, database_namespace(ctx, database));
+}
+
+static void add_fact(Command *command, const char *name, const char *value) {
+    if (value)
+        ADD_ROW(command, name, value);
 }
 
 Status command_describe_database(Command *command) {
     Ctx *ctx = command->ctx;
     Database *database;
     TRY(command_require_database(command, command->asked->name, &database));
+    if (!database_is_external(database->name)) {
+        database->comment = database->comment ? database->comment : "";
+        database->location = path_uri(ctx, database->location);
+        database->owner = database->owner ? database->owner : current_owner(ctx);
+    }
     command_add_column(command, "info_name", &type_string, false);
     command_add_column(command, "info_value", &type_string, true);
-    ADD_ROW(command, "Catalog Name", CATALOG_NAME);
-    ADD_ROW(command, "Namespace Name", name_as_sql(ctx, database->name));
-    ADD_ROW(command, "Comment", database->comment ? database->comment : "");
-    ADD_ROW(command, "Location", path_uri(ctx, database->location));
-    ADD_ROW(command, "Owner", database->owner ? database->owner : current_owner(ctx));
+    add_fact(command, "Catalog Name", database_catalog(ctx, database->name));
+    add_fact(command, "Namespace Name", namespace_sql(ctx, database->name));
+    add_fact(command, "Comment", database->comment);
+    add_fact(command, "Location", database->location);
+    add_fact(command, "Owner", database->owner);
     if (!command->asked->extended)
         return OK;
     NameList pairs = {0};
@@ -136,32 +167,31 @@ Status command_describe_database(Command *command) {
 
 Status command_show_databases(Command *command) {
     Ctx *ctx = command->ctx;
-    NameList within, names;
-    const char *parent = NULL;
-    Database *database;
+    NameList names;
+    const char *parent;
     command_add_column(command, "namespace", &type_string, false);
-    TRY(command_resolve_name(command, command->asked->name, &within));
-    if (within.count > 0)
-        TRY(database_name_of(ctx, within, &parent));
-    if (parent) // which has no databases inside it
-        return database_require(ctx, command->catalog, parent, &database);
-    TRY(database_names(ctx, command->catalog, &names));
+    TRY(command_parent_database(command, &parent));
+    TRY(database_list(ctx, command->catalog, parent, &names));
     FOR_EACH (name, names)
-        if (pattern_matches(ctx, command->asked->pattern, *name))
-            ADD_ROW(command, name_as_sql(ctx, *name));
+        if (pattern_matches(ctx, command->asked->pattern,
+                            names_joined(ctx, database_namespace(ctx, *name), ".")))
+            ADD_ROW(command, namespace_sql(ctx, *name));
     return OK;
 }
 
 Status command_show_current_database(Command *command) {
+    const char *current = command->query->environment.database;
     command_add_column(command, "catalog", &type_string, false);
     command_add_column(command, "namespace", &type_string, false);
-    ADD_ROW(command, CATALOG_NAME, name_as_sql(command->ctx, command->query->environment.database));
+    ADD_ROW(command, database_catalog(command->ctx, current), namespace_sql(command->ctx, current));
     return OK;
 }
 
 Status command_show_catalogs(Command *command) {
+    NameList names = catalog_names(command->ctx);
     command_add_column(command, "catalog", &type_string, false);
-    if (pattern_matches(command->ctx, command->asked->pattern, CATALOG_NAME))
-        ADD_ROW(command, CATALOG_NAME);
+    FOR_EACH (name, names)
+        if (pattern_matches(command->ctx, command->asked->pattern, *name))
+            ADD_ROW(command, *name);
     return OK;
 }

@@ -39,9 +39,15 @@ static void add_details(Command *command, DetailList details) {
 
 static void add_layout(Command *command, const Table *table) {
     Ctx *ctx = command->ctx;
-    if (table_is_partitioned(table)) {
+    if (table->partitioning.count > table->partition_columns.count) {
+        add_heading(command, "# Partitioning");
+        FOR_EACH (part, table->partitioning)
+            ADD_ROW(command, arena_printf(ctx->arena, "Part %td", part - table->partitioning.items),
+                    *part, "");
+    } else if (table_is_partitioned(table)) {
         add_column_heading(command, "# Partition Information");
-        add_fields(command, table_partition_fields(table));
+        FOR_EACH (name, table->partition_columns)
+            add_field(command, *name, field_named(ctx, table->schema->fields, *name));
     }
     PathList paths = table_cluster_paths(ctx, table);
     if (paths.count > 0)

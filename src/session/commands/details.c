@@ -2,6 +2,7 @@
 
 #include "encoding/json.h"
 #include "session/commands/targets.h"
+#include "sources/iceberg/catalog.h"
 #include "storage/storage.h"
 #include "types/datetime_pattern.h"
 
@@ -109,12 +110,31 @@ static void add_query(Ctx *ctx, DetailList *details, const Table *view) {
     if (setting_flag(ctx, "spark.sql.legacy.viewSchemaBindingMode"))
         add_text(ctx, details, "View Schema Mode", is_temporary ? "BINDING" : view->schema_mode);
     add_text(ctx, details, "View Catalog and Namespace",
-             arena_printf(ctx->arena, CATALOG_NAME ".%s", view->query.database));
+             full_name_dotted(ctx, (FullName){view->query.database}));
     add_names(ctx, details, "View Query Output Columns", view->query_columns);
+}
+
+static DetailList iceberg_details(Ctx *ctx, const Table *table) {
+    DetailList details = {0};
+    NameList properties = {0};
+    SettingList shown = pairs_shown(ctx, table->properties);
+    FOR_EACH (pair, shown)
+        list_push(ctx->arena, &properties,
+                  arena_printf(ctx->arena, "%s=%s", pair->key, pair->value));
+    add_text(ctx, &details, "Name", full_name_dotted(ctx, table->name));
+    add_text(ctx, &details, "Type", "MANAGED");
+    add_text(ctx, &details, "Comment", table->comment);
+    add_text(ctx, &details, "Location", table->location);
+    add_text(ctx, &details, "Provider", table->format);
+    add_text(ctx, &details, "Owner", iceberg_property(table->iceberg->metadata, "owner", NULL));
+    add_text(ctx, &details, "Table Properties", bracketed(ctx, properties, ","));
+    return details;
 }
 
 DetailList table_details(Ctx *ctx, const Table *table) {
     DetailList details = {0};
+    if (table->iceberg)
+        return iceberg_details(ctx, table);
     add_text(ctx, &details, "Catalog", table->name.database ? CATALOG_NAME : NULL);
     add_text(ctx, &details, "Database", table->name.database);
     add_text(ctx, &details, "Table", table->name.name);

@@ -32,8 +32,10 @@ static bool is_wanted(Command *command, const char *name) {
 
 static Status inquire_catalogs(Command *command) {
     TEXT_COLUMNS(command, "name", "description");
-    if (is_wanted(command, CATALOG_NAME))
-        ADD_ROW(command, CATALOG_NAME, NULL);
+    NameList names = catalog_names(command->ctx);
+    FOR_EACH (name, names)
+        if (is_wanted(command, *name))
+            ADD_ROW(command, *name, NULL);
     return OK;
 }
 
@@ -42,13 +44,23 @@ static Status find_asked_database(Command *command, Database **out) {
     const char *name = NULL;
     *out = NULL;
     TRY(command_resolve_name(command, command->asked->name, &parts));
-    bool is_name = database_name_of(command->ctx, parts, &name) == OK && name;
+    bool is_name =
+        database_name_of(command->ctx, parts, command->query->environment.database, &name) == OK &&
+        name;
     return is_name ? database_find(command->ctx, command->catalog, name, out) : OK;
 }
 
 static void add_database(Command *command, const Database *database) {
-    ADD_ROW(command, database->name, CATALOG_NAME, database->comment ? database->comment : "",
-            path_uri(command->ctx, database->location));
+    Ctx *ctx = command->ctx;
+    const char *name = names_joined(ctx, database_namespace(ctx, database->name), ".");
+    if (!is_wanted(command, name))
+        return;
+    if (database_is_external(database->name))
+        ADD_ROW(command, name, database_catalog(ctx, database->name), database->comment,
+                database->location);
+    else
+        ADD_ROW(command, name, CATALOG_NAME, database->comment ? database->comment : "",
+                path_uri(ctx, database->location));
 }
 
 static Status inquire_databases(Command *command) {
@@ -65,10 +77,12 @@ static Status inquire_databases(Command *command) {
         return OK;
     }
     NameList names;
-    TRY(database_names(command->ctx, command->catalog, &names));
+    const char *root;
+    TRY(command_parent_database(command, &root));
+    TRY(database_list(command->ctx, command->catalog, root, &names));
     FOR_EACH (name, names) {
         TRY(database_find(command->ctx, command->catalog, *name, &database));
-        if (database && is_wanted(command, *name))
+        if (database)
             add_database(command, database);
     }
     return OK;
@@ -96,14 +110,17 @@ static void add_member(Command *command, Member member) {
     if (!is_wanted(command, member.name.name))
         return;
     append_text(arena, columns[0], member.name.name);
-    append_text(arena, columns[1], member.is_temporary ? NULL : CATALOG_NAME);
+    const char *database = member.name.database;
+    NameList namespace = database ? database_namespace(command->ctx, database) : (NameList){0};
+    append_text(arena, columns[1],
+                member.is_temporary ? NULL : database_catalog(command->ctx, database));
     if (member.has_no_namespace)
         vector_append_null(arena, columns[2]);
     else
         vector_append_span(arena, columns[2],
-                           (Span){(uint32_t)parts->count, member.name.database != NULL});
-    if (member.name.database)
-        append_text(arena, parts, member.name.database);
+                           (Span){(uint32_t)parts->count, (uint32_t) namespace.count});
+    FOR_EACH (part, namespace)
+        append_text(arena, parts, *part);
     append_text(arena, columns[3], member.description);
     append_text(arena, columns[4], member.kind);
     vector_append_integer(arena, columns[5], member.is_temporary);
@@ -116,7 +133,7 @@ static void add_table(Command *command, const Table *table, bool is_temporary) {
                        : table_is_view(table) ? "VIEW"
                        : table->is_external   ? "EXTERNAL"
                                               : "MANAGED";
-    FullName name = {table->name.database, name_folded(command->ctx, table->name.name)};
+    FullName name = {table->name.database, table_listed_name(command->ctx, table)};
     add_member(command, (Member){name, table->comment, kind, is_temporary});
 }
 

@@ -46,7 +46,8 @@ static Status set_and_show(Command *command, const char *key, const char *value)
     TRY(query_set_setting(command->query, key + prefix, value));
     add_key_and_value(command);
     // Spark repeats any value here, but a shell's output often ends in a log.
-    bool is_credential = strstr(key, "fs.s3a.") && text_names_secret(key);
+    bool is_credential =
+        (strstr(key, "fs.s3a.") || strstr(key, ".catalog.")) && text_names_secret(key);
     ADD_ROW(command, key, is_credential ? REDACTED : value);
     return OK;
 }

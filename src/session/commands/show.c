@@ -42,8 +42,12 @@ static Status add_relation(Command *command, const Table *table, bool is_tempora
     const char *database = table->name.database;
     if (!pattern_matches(ctx, command->asked->pattern, table->name.name))
         return OK;
-    vector_append_string(ctx->arena, columns[0], str_of(database ? database : ""));
-    vector_append_string(ctx->arena, columns[1], str_of(name_folded(ctx, table->name.name)));
+    vector_append_string(ctx->arena, columns[0],
+                         str_of(database_is_external(database)
+                                    ? path_as_sql(ctx, database_namespace(ctx, database))
+                                : database ? database
+                                           : ""));
+    vector_append_string(ctx->arena, columns[1], str_of(table_listed_name(ctx, table)));
     vector_append_integer(ctx->arena, columns[2], is_temporary);
     return command->asked->kind == COMMAND_SHOW_TABLE_EXTENDED
                ? add_information(ctx, table, partition, columns[3])
@@ -73,6 +77,15 @@ static Status add_partition(Command *command, const char *database) {
     return add_relation(command, table, false, partition);
 }
 
+// In another catalog, each table that is looked at costs a request.
+static Status add_table_names(Command *command, const char *database) {
+    NameList names;
+    TRY(table_names(command->ctx, command->catalog, database, &names));
+    FOR_EACH (name, names)
+        TRY(add_relation(command, &(Table){{database, *name}}, false, NULL));
+    return OK;
+}
+
 Status command_show_relations(Command *command) {
     Ctx *ctx = command->ctx;
     Session *session = command->query->session;
@@ -89,6 +102,8 @@ Status command_show_relations(Command *command) {
         TRY(command_require_database(command, command->asked->name, &database));
         if (command->asked->partition.count > 0)
             return add_partition(command, database->name);
+        if (database_is_external(database->name) && command->asked->kind == COMMAND_SHOW_TABLES)
+            return add_table_names(command, database->name);
         TRY(table_list(ctx, command->catalog, database->name, &tables));
         FOR_EACH (table, tables)
             if (command->asked->kind != COMMAND_SHOW_VIEWS || table_is_view(*table))
@@ -111,7 +126,7 @@ Status command_show_columns(Command *command) {
     }
     Target target;
     TRY(command_require_target(command, (SpecName){.parts = name}, &target));
-    if (database.count > 0 &&
+    if (database.count > 0 && !database_is_external(target.name.database) &&
         !catalog_names_match(ctx, database.items[database.count - 1], target.name.database))
         return raise_error(ctx, E_SHOW_COLUMNS_WITH_CONFLICT_NAMESPACE, "%s is not in %s.",
                            name_quoted(ctx, name), name_quoted(ctx, database));

@@ -48,7 +48,10 @@ static void write_table(Ctx *ctx, Text *out, const Table *table) {
     add_list(ctx, out, "", columns);
     text_printf(out, "USING %s\n", table->format);
     add_pairs(ctx, out, "OPTIONS ", table->options);
-    add_names(ctx, out, "PARTITIONED BY", table->partition_columns);
+    if (table->partitioning.count > 0)
+        text_printf(out, "PARTITIONED BY (%s)\n", names_joined(ctx, table->partitioning, ", "));
+    else
+        add_names(ctx, out, "PARTITIONED BY", table->partition_columns);
     add_clustering(ctx, out, table);
     add_names(ctx, out, "CLUSTERED BY", table->bucket_columns);
     add_names(ctx, out, "SORTED BY", table->sort_columns);
@@ -56,7 +59,10 @@ static void write_table(Ctx *ctx, Text *out, const Table *table) {
         text_printf(out, "INTO %lld BUCKETS\n", (long long)table->bucket_count);
     add_string(ctx, out, "COMMENT", table->comment);
     add_string(ctx, out, "COLLATION", table->collation);
-    add_string(ctx, out, "LOCATION", table->is_external ? path_uri(ctx, table->location) : NULL);
+    add_string(ctx, out, "LOCATION",
+               table->iceberg       ? table->location
+               : table->is_external ? path_uri(ctx, table->location)
+                                    : NULL);
     add_pairs(ctx, out, "TBLPROPERTIES ", table->properties);
 }
 

@@ -108,12 +108,23 @@ Status command_require_view(Command *command, Target *out) {
 
 Status command_require_database(Command *command, SpecName name, Database **out) {
     NameList parts;
-    const char *database = NULL;
+    const char *current = command->query->environment.database, *database = current;
     TRY(command_resolve_name(command, name, &parts));
     if (parts.count > 0)
-        TRY(database_name_of(command->ctx, parts, &database));
-    return database_require(command->ctx, command->catalog,
-                            database ? database : command->query->environment.database, out);
+        TRY(database_name_of(command->ctx, parts, current, &database));
+    if (!database)
+        database = database_is_external(current) ? DEFAULT_DATABASE : current;
+    return database_require(command->ctx, command->catalog, database, out);
+}
+
+Status command_parent_database(Command *command, const char **out) {
+    Ctx *ctx = command->ctx;
+    const char *current = command->query->environment.database;
+    NameList parts;
+    TRY(command_resolve_name(command, command->asked->name, &parts));
+    if (parts.count == 0)
+        parts = LIST_OF(ctx->arena, NameList, database_catalog(ctx, current));
+    return database_name_of(ctx, parts, current, out);
 }
 
 // ---- Locations and patterns

@@ -25,6 +25,9 @@ Status command_require_view(Command *command, Target *out);
 // The current one, if the command names none.
 Status command_require_database(Command *command, SpecName name, Database **out);
 
+// The database whose children SHOW DATABASES lists; NULL for the built-in catalog's root.
+Status command_parent_database(Command *command, const char **out);
+
 Status check_not_temporary(Ctx *ctx, const Target *target);
 
 Status raise_no_column(Ctx *ctx, const Table *table, NameList path);
@@ -87,6 +90,7 @@ Status table_set_properties(Ctx *ctx, Table *table, SettingList properties);
 Status find_cluster_columns(Command *command, Table *table);
 PathList table_cluster_paths(Ctx *ctx, const Table *table);
 const char *statistic_key(Ctx *ctx, const Field *column, const char *statistic);
+Status database_check_property(Ctx *ctx, const char *key); // fails for a reserved one
 const char *current_owner(Ctx *ctx);
 // If it is a view whose schema evolves, gives it the schema that its query has now.
 void view_follow_query(Command *command, Target *target);

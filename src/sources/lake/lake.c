@@ -3,10 +3,11 @@
 
 #include "eval/evaluator.h"
 #include "functions/cast.h"
+#include "sources/iceberg/view.h"
 #include "sources/lake/lake_files.h"
 #include "sources/parquet/footer.h"
 
-static const LakeFormat *const formats[] = {NULL};
+static const LakeFormat *const formats[] = {&iceberg_format};
 
 const LakeFormat *lake_format_named(const char *name) {
     for (size_t i = 0; name && i < COUNT_OF(formats); i++)

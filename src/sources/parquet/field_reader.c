@@ -1,5 +1,6 @@
 #include "sources/parquet/field_reader.h"
 
+#include "base/uuid.h"
 #include "functions/cast.h"
 #include "sources/parquet/column.h"
 #include "sources/parquet/shredding.h"
@@ -14,7 +15,7 @@ struct FieldReader {
     const FieldReader *witness;
     // Leaves only.
     ColumnReader *column;
-    bool needs_cast;
+    bool needs_cast, spells_uuids;
     Entries entries; // of the latest read
 };
 
@@ -22,9 +23,16 @@ struct FieldReader {
 
 static bool is_bytes(const Type *type) { return type->layout == LAYOUT_STRING; }
 
+// Not every writer says that it is one.
+static bool is_uuid_as_text(const ParquetField *leaf, const Type *type) {
+    return type->kind == TYPE_STRING && leaf->type->kind == TYPE_BINARY &&
+           leaf->element->physical == PHYSICAL_FIXED_BYTES && leaf->element->length == UUID_SIZE;
+}
+
 bool leaf_is_stored_as(const ParquetField *leaf, const Type *type) {
     const Type *own = leaf->type;
-    if (leaf->shape != SHAPE_LEAF || !own || own->layout != type->layout)
+    if (leaf->shape != SHAPE_LEAF || !own || own->layout != type->layout ||
+        is_uuid_as_text(leaf, type))
         return false;
     if (own->kind == TYPE_DECIMAL)
         return type->kind == TYPE_DECIMAL && type->scale == own->scale &&
@@ -68,6 +76,8 @@ static Status open_leaf(Arena *arena, FieldReader *reader) {
     } else if (leaf.element->physical == PHYSICAL_INT64 && reader->type->kind == TYPE_BIGINT) {
         leaf.type = reader->type; // the stored number, whatever it stands for
         leaf.conversion = CONVERT_NOTHING;
+    } else if (is_uuid_as_text(&leaf, reader->type)) {
+        reader->spells_uuids = true;
     } else if (leaf_casts_to(&leaf, reader->type)) {
         reader->needs_cast = true;
     } else {
@@ -220,9 +230,19 @@ static Slots measure_lists(const FieldReader *reader, Arena *arena, Selection st
     return elements;
 }
 
+static const Vector *spell_uuids(Arena *arena, const Vector *values) {
+    Vector *texts = vector_new(arena, &type_string, values->count);
+    texts->validity = values->validity;
+    for (size_t row = 0; row < values->count; row++)
+        if (vector_is_valid(values, row))
+            ((View *)texts->data)[row] =
+                view_of(uuid_print(arena, vector_string(values, row).data));
+    return texts;
+}
+
 static Status finish_leaf(const FieldReader *reader, Arena *arena, const Vector *values,
                           const Vector **out) {
-    *out = values;
+    *out = reader->spells_uuids ? spell_uuids(arena, vector_flatten(arena, values)) : values;
     if (!reader->needs_cast)
         return OK;
     return cast_vector(reader->source->ctx, arena, vector_flatten(arena, values), reader->type,

@@ -30,8 +30,8 @@ static Status read_group(const Reading *reading, const RowGroup *group) {
     return OK;
 }
 
-static Status read_groups(Reading *reading, Arena *arena, FieldList fields) {
-    FileTable table = {.data_fields = fields};
+static Status read_groups(Reading *reading, Arena *arena, FieldList fields, VectorList fills) {
+    FileTable table = {.data_fields = fields, .fills = fills};
     for (size_t i = 0; i < fields.count; i++) {
         const ParquetField *found;
         FieldReader *reader;
@@ -45,13 +45,19 @@ static Status read_groups(Reading *reading, Arena *arena, FieldList fields) {
 
 Status parquet_read_file(Ctx *ctx, SourceCache *cache, const FileInfo *file, FieldList fields,
                          BatchVisitor *visit, void *argument) {
+    return parquet_read_filled_file(ctx, cache, file, fields, (VectorList){0}, visit, argument);
+}
+
+Status parquet_read_filled_file(Ctx *ctx, SourceCache *cache, const FileInfo *file,
+                                FieldList fields, VectorList fills, BatchVisitor *visit,
+                                void *argument) {
     Footer *footer;
     AUTO(PageSource) source = {0};
     TRY(footer_get(ctx, cache, file, &footer));
     TRY(page_source_open(ctx, footer, (ReadOptions){.verifies_own_files = true}, &source));
     Arena *arena = arena_create(ctx->pool);
     Reading reading = {&source, arena_create(ctx->pool), .visit = visit, .argument = argument};
-    Status status = read_groups(&reading, arena, fields);
+    Status status = read_groups(&reading, arena, fields, fills);
     arena_release(reading.scratch);
     arena_release(arena);
     return status;

@@ -11,6 +11,10 @@ typedef Status BatchVisitor(Ctx *ctx, Arena *scratch, const Batch *batch, void *
 // The fields may be stored ones: see lake/stored_fields.h. Rows come in the order of the file.
 Status parquet_read_file(Ctx *ctx, SourceCache *cache, const FileInfo *file, FieldList fields,
                          BatchVisitor *visit, void *argument);
+// With `fills` as in SourceOptions.
+Status parquet_read_filled_file(Ctx *ctx, SourceCache *cache, const FileInfo *file,
+                                FieldList fields, VectorList fills, BatchVisitor *visit,
+                                void *argument);
 // As the encoder's `prepare`, but with ids, and in the layout and calendar of Parquet's
 // specification whatever the session's settings are.
 Status parquet_prepare_standard(Ctx *ctx, SettingList options, FileLayout *layout);
