@@ -6,6 +6,7 @@ import os
 import secrets
 import subprocess
 import sys
+import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -38,6 +39,14 @@ def engine_environment() -> dict[str, str]:
     return inherited | {"PYTHONPATH": os.pathsep.join(places)}
 
 
+def relay_output(pipe: int) -> None:
+    """What a stream's console sink prints."""
+    with open(pipe, encoding="utf-8", errors="replace") as lines:
+        for line in lines:
+            with contextlib.suppress(OSError, ValueError):
+                print(line, end="", flush=True)
+
+
 class Engine:
     def __init__(self, flags: Sequence[str], settings: Mapping[str, str]) -> None:
         self.token = secrets.token_hex(32)
@@ -66,6 +75,8 @@ class Engine:
         if not listening:
             self.stop()
             raise EngineError("the engine did not start; it wrote why to standard error")
+        output = os.dup(self.process.stdout.fileno())
+        threading.Thread(target=relay_output, args=(output,), daemon=True).start()
 
     def disown(self) -> None:
         atexit.unregister(self.stop)

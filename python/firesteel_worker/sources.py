@@ -126,20 +126,30 @@ def read(task: Task, _: Batches) -> Batches:
 
 
 def plan_write(task: Task, _: Batches) -> Batches:
-    from pyspark.sql.datasource import DataSourceWriter
+    """The state is the writer, and what follows the messages in its `commit` and `abort`."""
+    from pyspark.sql.datasource import DataSourceStreamWriter, DataSourceWriter
 
-    schema = StructType.fromJson(task.options["schema"])
-    writer = create_source(task).writer(schema, bool(task.options["overwrite"]))
-    yield answer({}, check_type(writer, DataSourceWriter, "the writer"))
+    schema, batch = StructType.fromJson(task.options["schema"]), task.options["batch"]
+    source, overwrite = create_source(task), bool(task.options["overwrite"])
+    if batch < 0:
+        writer = check_type(source.writer(schema, overwrite), DataSourceWriter, "the writer")
+        yield answer({}, (writer, ()))
+    else:
+        writer = source.streamWriter(schema, overwrite)
+        yield answer({}, (check_type(writer, DataSourceStreamWriter, "the writer"), (batch,)))
 
 
 def write(task: Task, batches: Batches) -> Batches:
     """Gives a message or a traceback, so that `abort` learns what the other partitions wrote."""
-    from pyspark.sql.datasource import DataSourceArrowWriter, WriterCommitMessage
+    from pyspark.sql import datasource
+    from pyspark.sql.datasource import WriterCommitMessage
 
-    writer = pickle.loads(task.state)
+    writer, _ = pickle.loads(task.state)
     structs = (batch.column(0) for batch in batches)
-    if isinstance(writer, DataSourceArrowWriter):
+    if isinstance(
+        writer,
+        (datasource.DataSourceArrowWriter, getattr(datasource, "DataSourceStreamArrowWriter", ())),
+    ):
         rows: Iterator[Any] = map(rows_of, structs)
     else:
         rows = itertools.chain.from_iterable(
@@ -154,20 +164,21 @@ def write(task: Task, batches: Batches) -> Batches:
 
 
 def finish_write(task: Task, batches: Batches) -> Batches:
-    writer = pickle.loads(task.state)
+    writer, rest = pickle.loads(task.state)
     outcomes = [pickle.loads(one) for batch in batches for one in batch.column(0).to_pylist()]
     messages = [message for message, _ in outcomes]
     problem = next((problem for _, problem in outcomes if problem), None)
     try:
         if problem:
             raise RuntimeError(f"Writing a partition failed.\n{problem}")
-        writer.commit(messages)
+        writer.commit(messages, *rest)
     except Exception:
-        writer.abort(messages)
+        writer.abort(messages, *rest)
         raise
     yield answer({})
 
 
 def abort_write(task: Task, _: Batches) -> Batches:
-    pickle.loads(task.state).abort([])
+    writer, rest = pickle.loads(task.state)
+    writer.abort([], *rest)
     yield answer({})

@@ -72,6 +72,7 @@ class Task:
         self.outer: bool = description["outer"]
         self.state = pickles[-1]
         self.partition = 0
+        self.kept: Any = None  # by an action, from one run to the next
         self.functions: list[Function] = []
         start = self.passed
         for entry, command in zip(description["functions"], pickles, strict=False):

@@ -24,6 +24,14 @@ from firesteel_worker.channel import (
 )
 from firesteel_worker.task import Batches, Task
 
+
+def streaming(task: Task, batches: Batches) -> Batches:
+    """Imported on first use, since it needs a newer PySpark than the rest."""
+    from firesteel_worker import streams
+
+    yield from getattr(streams, task.description["action"])(task, batches)
+
+
 ACTIONS: dict[str, Callable[[Task, Batches], Batches]] = {
     "scalar": functions.scalar,
     "iterate": functions.iterate,
@@ -39,6 +47,10 @@ ACTIONS: dict[str, Callable[[Task, Batches], Batches]] = {
     "write": sources.write,
     "finish_write": sources.finish_write,
     "abort_write": sources.abort_write,
+    "stream_reader": streaming,
+    "foreach": streaming,
+    "foreach_batch": streaming,
+    "groups_with_state": streaming,
 }
 
 LONGEST_TRACEBACK = 3800  # bytes; the engine's messages have a limit

@@ -113,6 +113,9 @@ static Analysis *const analyses[] = {
     [SPEC_AS_OF_JOIN] = analyze_as_of_join,
     [SPEC_PYTHON_MAP] = analyze_python_map,
     [SPEC_WITH_RELATIONS] = analyze_with_relations,
+    [SPEC_STREAM] = analyze_stream,
+    [SPEC_WATERMARK] = analyze_watermark,
+    [SPEC_DEDUPLICATE_RECENT] = analyze_deduplicate,
     [SPEC_COMMAND] = analyze_command,
 };
 

@@ -16,8 +16,9 @@ typedef struct {
     // One of these two. A plan is copied before use. SQL is analysed anew for each use.
     const Plan *plan;
     const char *sql;
-    uint64_t digest;  // see Lineage
-    bool has_history; // so it heeded any option that travels in time
+    uint64_t digest;             // see Lineage
+    bool has_history;            // so it heeded any option that travels in time
+    const SourceOptions *stored; // of a table: how to read it as a stream
     // The rest goes with `sql`, and is optional.
     const Type *schema;       // a STRUCT: the query's columns are renamed and up-cast to its fields
     NameList query_columns;   // the query's column for each field; without them, go by position

@@ -1,5 +1,6 @@
 // DISTINCT and dropDuplicates.
 #include "analyzer/relations.h"
+#include "analyzer/streams.h"
 #include "eval/bind.h"
 #include "types/collation.h"
 
@@ -56,11 +57,30 @@ static Status find_keys(Ctx *ctx, ColumnList columns, NameList names, ColumnList
     return check_set_columns(ctx, *keys);
 }
 
+static Status deduplicate_stream(Ctx *ctx, const Spec *spec, const Resolved *input,
+                                 Resolved **out) {
+    ColumnList columns = resolved_columns(ctx, input), keys = {0};
+    if (spec->names.count > 0)
+        TRY(find_keys(ctx, columns, spec->names, &keys));
+    else
+        TRY(check_set_columns(ctx, keys = columns));
+    StreamMark mark = {STREAM_DEDUPLICATE,
+                       .within_watermark = spec->kind == SPEC_DEDUPLICATE_RECENT};
+    *out = resolved_over(ctx, input,
+                         plan_with_mark(ctx, input->plan, mark, exprs_of_columns(ctx, keys)));
+    return OK;
+}
+
 // Takes the first row of each key.
 Status analyze_deduplicate(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
     Ctx *ctx = analyzer->ctx;
     Resolved *input;
     TRY(analyze(analyzer, spec_input(spec), &input));
+    if (reads_stream(analyzer, input->plan))
+        return deduplicate_stream(ctx, spec, input, out);
+    if (spec->kind == SPEC_DEDUPLICATE_RECENT)
+        return raise_as(ctx, EXCEPTION_ANALYSIS, E_UNNAMED,
+                        "dropDuplicatesWithinWatermark needs a stream.");
     if (spec->names.count == 0)
         return distinct_rows(ctx, input, out);
     ColumnList columns = resolved_columns(ctx, input), output = {0};

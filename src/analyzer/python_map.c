@@ -1,6 +1,7 @@
 // mapInPandas, applyInPandas and their relatives: Python functions of partitions and of groups.
 #include "analyzer/python.h"
 
+#include "analyzer/streams.h"
 #include "eval/bind.h"
 #include "eval/python.h"
 
@@ -101,6 +102,43 @@ static Status plan_cogroups(Ctx *ctx, Side left, Side right, Plan **out) {
     return collect_groups(ctx, both, left.keys.count, out);
 }
 
+static Status describe_state(Ctx *ctx, const SpecPythonMap *map, StreamMark *mark) {
+    static const char *const timeouts[] = {"NoTimeout", "ProcessingTimeTimeout",
+                                           "EventTimeTimeout"};
+    while (mark->timeout < TIMEOUT_EVENT_TIME &&
+           !name_equal_ignoring_case(map->timeout, timeouts[mark->timeout]))
+        mark->timeout++;
+    if (!name_equal_ignoring_case(map->timeout, timeouts[mark->timeout]))
+        return raise_bad_option(ctx, "Invalid string for GroupStateTimeout: %s.", map->timeout);
+    mark->python = map->function;
+    mark->updates = name_equal_ignoring_case(map->output_mode, "update");
+    if (!mark->updates && !name_equal_ignoring_case(map->output_mode, "append"))
+        return raise_bad_option(ctx, "The output mode of the function should be append or update.");
+    TRY(resolve_type(ctx, map->state, &mark->state));
+    if (!mark->state || mark->state->kind != TYPE_STRUCT)
+        return raise_error(ctx, E_INVALID_SCHEMA__NON_STRUCT_TYPE, "A state must be a struct.");
+    mark->state = type_as_nullable(ctx->arena, mark->state);
+    return OK;
+}
+
+// The groups of a stream are those of each batch.
+static Status mark_groups(const Analyzer *analyzer, const Spec *spec, Plan **groups) {
+    Ctx *ctx = analyzer->ctx;
+    StreamMark mark = {STREAM_GROUPS};
+    if (!reads_stream(analyzer, *groups))
+        return spec->python.timeout ? raise_as(ctx, EXCEPTION_ANALYSIS, E_UNNAMED,
+                                               "applyInPandasWithState is unsupported in batch "
+                                               "query. Use applyInPandas instead.")
+                                    : OK;
+    if (spec->inputs.count > 1)
+        return raise_as(ctx, EXCEPTION_ANALYSIS, E_UNNAMED,
+                        "CoGrouping with a streaming DataFrame/Dataset is not supported.");
+    if (spec->python.timeout)
+        TRY(describe_state(ctx, &spec->python, &mark));
+    *groups = plan_with_mark(ctx, *groups, mark, (ExprList){0});
+    return OK;
+}
+
 Status analyze_python_map(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
     Ctx *ctx = analyzer->ctx;
     const PythonFunction *function = spec->python.function;
@@ -121,6 +159,8 @@ Status analyze_python_map(const Analyzer *analyzer, const Spec *spec, Resolved *
     } else if (groups) {
         TRY(plan_groups(ctx, input, left.keys, left.row, &input));
     }
+    if (groups)
+        TRY(mark_groups(analyzer, spec, &input));
     ExprList arguments =
         groups ? exprs_of_columns(ctx, input->output) : LIST_OF(ctx->arena, ExprList, left.row);
     *out = resolved_new(ctx, plan_python_only(ctx, input, task, arguments));

@@ -38,6 +38,11 @@ Status read_python_source(Ctx *ctx, const PythonFunction *source, const SourceOp
 
 Status write_python_source(Ctx *ctx, const Environment *environment, const PythonFunction *source,
                            const WriteOptions *options, Plan *input) {
+    return write_python_batch(ctx, environment, source, options, -1, input);
+}
+
+Status write_python_batch(Ctx *ctx, const Environment *environment, const PythonFunction *source,
+                          const WriteOptions *options, int64_t batch, Plan *input) {
     Arena *arena = ctx->arena;
     if (options->mode == WRITE_ERROR_IF_EXISTS || options->mode == WRITE_IGNORE)
         return raise_error(ctx, E_UNSUPPORTED_DATA_SOURCE_SAVE_MODE,
@@ -47,7 +52,8 @@ Status write_python_source(Ctx *ctx, const Environment *environment, const Pytho
         return raise_not_built(ctx, "partitionBy with a Python data source");
     NameList paths = options->path ? LIST_OF(arena, NameList, options->path) : (NameList){0};
     Text text = python_source_options(ctx, options->options, paths);
-    text_printf(&text, ",\"overwrite\":%d,\"schema\":", options->mode != WRITE_APPEND);
+    text_printf(&text, ",\"batch\":%lld,\"overwrite\":%d,\"schema\":", (long long)batch,
+                options->mode != WRITE_APPEND);
     TRY(type_to_json(ctx, &text, plan_schema(ctx, input)));
     PythonTask *task = python_task_new(arena, "write", source, (NameList){0});
     task->unit = PYTHON_PARTITION;

@@ -27,6 +27,7 @@ Analysis analyze_python_map;                                             // pyth
 Analysis analyze_transpose;                                              // transpose.c
 Analysis analyze_as_of_join;                                             // as_of_join.c
 Analysis analyze_observe;                                                // tags.c
+Analysis analyze_stream, analyze_watermark;                              // streams.c
 
 // Marks the relation if the session has it cached.
 void tag_if_cached(const Analyzer *analyzer, const Spec *spec, Resolved *resolved);
@@ -49,6 +50,12 @@ Analyzer analyzer_for_stored(const Analyzer *analyzer, const Expansion *expansio
                              const char *database, const NameList *visible_temporaries);
 bool expansion_includes(const Expansion *expansion, const char *name);
 Plan *build_range(Ctx *ctx, RangeInfo range);
+Status source_options_of(Ctx *ctx, const SpecRead *read, SourceOptions *out);
+
+// ---- streams.c
+
+// As plan_is_streaming, for a plan that may read the statement's CTEs.
+bool reads_stream(const Analyzer *analyzer, const Plan *plan);
 
 // ---- join.c
 

@@ -284,17 +284,21 @@ Status analyze_table(const Analyzer *analyzer, const Spec *spec, Resolved **out)
     return read_files(analyzer, spec, &files, out);
 }
 
-Status analyze_read(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
-    Ctx *ctx = analyzer->ctx;
-    const SpecRead *read = &spec->read;
-    SourceOptions options = {read->format ? read->format
-                                          : setting_text(ctx, "spark.sql.sources.default"),
-                             read->paths, read->options};
-    TRY(resolve_type(ctx, read->schema, &options.schema));
-    if (options.schema && options.schema->kind != TYPE_STRUCT)
+Status source_options_of(Ctx *ctx, const SpecRead *read, SourceOptions *out) {
+    *out = (SourceOptions){read->format ? read->format
+                                        : setting_text(ctx, "spark.sql.sources.default"),
+                           read->paths, read->options};
+    TRY(resolve_type(ctx, read->schema, &out->schema));
+    if (out->schema && out->schema->kind != TYPE_STRUCT)
         return raise_error(ctx, E_INVALID_SCHEMA__NON_STRUCT_TYPE,
                            "The schema to read with must be a struct, not %s.",
-                           type_sql(ctx->arena, options.schema));
+                           type_sql(ctx->arena, out->schema));
+    return OK;
+}
+
+Status analyze_read(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
+    SourceOptions options;
+    TRY(source_options_of(analyzer->ctx, &spec->read, &options));
     return read_files(analyzer, spec, &options, out);
 }
 

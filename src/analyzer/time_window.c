@@ -2,6 +2,7 @@
 // rows that are in no window, and repeats those that are in several.
 #include "analyzer/relations.h"
 #include "analyzer/select.h"
+#include "analyzer/streams.h"
 #include "eval/bind.h"
 #include "plan/rewrite.h"
 
@@ -118,8 +119,14 @@ Status merge_sessions(Select *select, ExprList keys) {
     if (!select->time_window.is_session || group.count == keys.count)
         return OK;
 
-    // Each row's own session moves to another column, and the merged one takes its id.
     Plan **plan = &select->input->plan, *filter = *plan, *project = plan_input(filter);
+    if (reads_stream(select->scope.analyzer, *plan)) {
+        *plan = plan_with_mark(ctx, *plan, (StreamMark){STREAM_SESSIONS},
+                               LIST_OF(ctx->arena, ExprList, expr_column(ctx, session)));
+        return OK;
+    }
+
+    // Each row's own session moves to another column, and the merged one takes its id.
     Column own = column_new(session.name, session.type, false);
     project->output.items[column_find(project->output, session.id)] = own;
     Substitution renaming = substitution_new(ctx, LIST_OF(ctx->arena, ColumnList, session),

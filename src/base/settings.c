@@ -76,8 +76,7 @@ bool parse_byte_size(const char *text, int64_t *out) {
     return prefix && !__builtin_mul_overflow(*out, INT64_C(1) << 10 * (prefix - prefixes + 1), out);
 }
 
-// In milliseconds, which a bare number counts too.
-static bool parse_duration(const char *text, int64_t *out) {
+bool parse_duration(const char *text, int64_t *out) {
     static const struct {
         const char *name;
         int64_t milliseconds;

@@ -38,3 +38,5 @@ Status setting_check_modifiable(Ctx *ctx, const char *key); // fails for a stati
 NameList setting_keys(Arena *arena);                        // the known ones
 // Reads a count of bytes with an optional unit: 512, 64k, 4g, 10MB.
 bool parse_byte_size(const char *text, int64_t *out);
+// Reads a time such as 500ms or 7d, in milliseconds, which a bare number counts too.
+bool parse_duration(const char *text, int64_t *out);

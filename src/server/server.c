@@ -86,6 +86,7 @@ void server_free(Server *server) {
     if (server->flight)
         flight_close(server->flight);
     service_close(&server->service);
+    service_close_to_workers(&server->service);
     if (server->flight_grpc)
         grpc_free(server->flight_grpc);
     if (server->grpc)

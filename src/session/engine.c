@@ -1,6 +1,7 @@
 #include "base/cpu.h"
 #include "functions/registry.h"
 #include "session/cache.h"
+#include "session/streaming/streams.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -53,6 +54,7 @@ Status engine_new(const EngineOptions *options, Error *error, Engine **out) {
     engine->sources = source_cache_new(pool, engine->threads);
     engine->functions = registry_builtin(arena);
     engine->python = python_host_new();
+    engine->streams = streams_new();
     engine->global_views = temporary_set_new(pool);
     engine->activity = activity_new();
     engine->cache = cache_new(pool);
@@ -68,6 +70,7 @@ Status engine_new(const EngineOptions *options, Error *error, Engine **out) {
 
 void engine_free(Engine *engine) {
     MemoryPool *pool = engine->pool;
+    streams_free(engine->streams);
     ray_cluster_free(engine->ray);
     python_host_free(engine->python);
     temporary_set_free(engine->global_views);

@@ -142,6 +142,7 @@ static Status find_relation(Ctx *ctx, const Environment *environment, Lookup loo
     Plan *scan;
     TRY(table_scan(query, table, &scan));
     out->plan = scan;
+    out->stored = table_folder_options(ctx, table);
     return OK;
 }
 

@@ -5,6 +5,7 @@
 #include "session/cache.h"
 #include "session/opened.h"
 #include "session/recent.h"
+#include "session/streaming/streams.h"
 #include "types/time_zone.h"
 
 #include <stdlib.h>
@@ -62,6 +63,7 @@ void session_release(Session *session) {
         return;
     activity_remove_session(session->engine->activity, session->record);
     cache_remove_session(session->engine->cache, session);
+    session_free_streams(session);
     recent_free(session->recent);
     opened_sources_free(session->opened);
     temporary_set_free(session->views);

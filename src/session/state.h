@@ -74,6 +74,7 @@ struct Engine {
     Activity *activity;
     Cache *cache;
     PythonHost *python;
+    struct Streams *streams;
     RayCluster *ray; // or NULL
     _Atomic uint64_t commands_run;
 };
@@ -91,8 +92,9 @@ struct Session {
     _Atomic uint64_t revision; // rises when a setting, a variable or a function changes
     TemporarySet *sources;     // Python data sources, as TempFunctions
     PythonSession *python;
-    pthread_mutex_t mutex; // guards what follows
-    char *database;        // the current one; empty until one is chosen
+    struct SessionStreams *streams; // made on first use
+    pthread_mutex_t mutex;          // guards what follows
+    char *database;                 // the current one; empty until one is chosen
     // Replaced and never changed, so that a query's snapshot is only a reference to the arena.
     const Settings *settings;
     Arena *settings_arena;

@@ -4,6 +4,8 @@
 #include "base/hash.h"
 #include "catalog/columns.h"
 #include "eval/evaluator.h"
+#include "sources/file_log.h"
+#include "sources/lake/lake.h"
 #include "sources/partition_path.h"
 #include "sql/parser.h"
 #include "storage/storage.h"
@@ -43,6 +45,12 @@ static Status evaluate_fill(Ctx *ctx, const Field *field, const Vector **out) {
     return OK;
 }
 
+SourceOptions *table_folder_options(Ctx *ctx, const Table *table) {
+    return NEW(ctx->arena, SourceOptions, table->format,
+               LIST_OF(ctx->arena, NameList, table->location), table->options,
+               lake_format_named(table->format) ? NULL : schema_as_read(ctx, table->schema));
+}
+
 Status table_scan(Query *query, const Table *table, Plan **out) {
     Ctx *ctx = &query->ctx;
     SourceOptions options = {.format = table->format,
@@ -56,7 +64,12 @@ Status table_scan(Query *query, const Table *table, Plan **out) {
         list_push(ctx->arena, &options.fills, fill);
     }
     PartitionList partitions = {0};
+    bool has_log = false;
     if (table_is_partitioned(table))
+        TRY(file_log_exists(ctx, table->location, &has_log));
+    if (has_log) // a stream writes it, and does not tell the catalog of new partitions
+        options = *table_folder_options(ctx, table);
+    else if (table_is_partitioned(table))
         TRY(partition_list(ctx, query_catalog(query), table, &partitions));
     else
         options.paths = LIST_OF(ctx->arena, NameList, table->location);

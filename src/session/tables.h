@@ -16,6 +16,8 @@ static inline FieldList table_partition_fields(const Table *table) {
 
 // The schema as a query sees it.
 const Type *schema_as_read(Ctx *ctx, const Type *declared);
+// How to read it as any folder, whatever partitions the catalog knows.
+SourceOptions *table_folder_options(Ctx *ctx, const Table *table);
 Status table_scan(Query *query, const Table *table, Plan **out);
 // Runs `rows`, whose columns are the table's, into its folder. `static_partition` is as in
 // WriteOptions, and `options` go before the table's own. Adds the partitions that got rows to

@@ -1,5 +1,6 @@
 // Acts on a plan's tags, and takes them out: a cached DataFrame becomes a scan of its rows, and the
 // metrics of an observed one are computed.
+#include "analyzer/streams.h"
 #include "base/hash.h"
 #include "optimizer/build.h"
 #include "session/cache.h"
@@ -133,6 +134,8 @@ static Status untag_expr(Untagger *untagger, Expr *expr, bool is_live) {
 static Status replace_tag(Untagger *untagger, Plan **slot) {
     const Plan *tag = *slot;
     KeptRows *rows = NULL;
+    if (tag->tag->mark && untagger->runs)
+        return raise_stream_in_batch(untagger->ctx);
     if (tag->tag->cache_id && rows_suffice(untagger, tag))
         TRY(cache_rows(untagger->query, tag->tag->cache_id,
                        untagger->runs ? tagged_rows(untagger, tag) : NULL, &rows));

@@ -1,7 +1,8 @@
 // Finds a table's files, and the partition values that their folders' names spell.
 #include "base/hash.h"
 #include "functions/cast.h"
-#include "sources/file_table.h"
+#include "sources/file_log.h"
+#include "sources/formats.h"
 #include "sources/partition_path.h"
 #include "storage/listing.h"
 
@@ -27,7 +28,7 @@ typedef struct {
 
 // ---- Listing
 
-static Status add_root(Discovery *discovery, FileInfo root) {
+static Status add_root(Discovery *discovery, FileInfo root, bool is_only_root) {
     Ctx *ctx = discovery->ctx;
     const char *base = discovery->base_path;
     if (base && !str_starts_with(str_of(root.path), str_of(base)))
@@ -35,6 +36,11 @@ static Status add_root(Discovery *discovery, FileInfo root) {
                         "The path %s does not lie in the option `basePath`, %s.", root.path, base);
     const char *folder = root.kind == ENTRY_FILE ? path_parent(ctx, root.path) : root.path;
     *map_slot(&discovery->roots, str_of(folder)) = discovery;
+    bool has_log = false;
+    if (root.kind == ENTRY_FOLDER && is_only_root)
+        TRY(file_log_exists(ctx, root.path, &has_log));
+    if (has_log)
+        return file_log_read(ctx, root.path, &discovery->files);
     if (root.kind == ENTRY_FOLDER)
         return storage_list_data(ctx, root.path, true, &discovery->files);
     if (!name_is_hidden(path_name(root.path)))
@@ -48,7 +54,9 @@ static Status list_path(Discovery *discovery, const char *given) {
     TRY(path_resolve(ctx, given, &path));
     TRY(refuse_storage_options(ctx, path, discovery->table->options));
     FileInfoList roots = {0};
-    if (!discovery->options->is_table && !path_is_web(path) && glob_is_pattern(path)) {
+    const SourceOptions *options = discovery->options;
+    bool is_pattern = !options->is_table && !path_is_web(path) && glob_is_pattern(path);
+    if (is_pattern) {
         TRY(glob_expand(ctx, path, &roots));
     } else {
         FileInfo root;
@@ -56,10 +64,12 @@ static Status list_path(Discovery *discovery, const char *given) {
         if (root.kind != ENTRY_MISSING)
             list_push(ctx->arena, &roots, root);
     }
-    if (roots.count == 0 && !discovery->options->is_table)
+    if (roots.count == 0 && !options->is_table &&
+        !(is_pattern && options_get(options->options, FILES_MAY_BE_ABSENT_OPTION)))
         return raise_error(ctx, E_PATH_NOT_FOUND, "Path does not exist: %s.", path_uri(ctx, path));
     FOR_EACH (root, roots)
-        TRY(add_root(discovery, *root));
+        TRY(add_root(discovery, *root,
+                     !is_pattern && options->paths.count <= 1 && options->partitions.count == 0));
     return OK;
 }
 

@@ -13,3 +13,7 @@ extern const FileFormat xml_format;
 
 // By its name, in any letter case.
 Status file_format_find(Ctx *ctx, const char *name, const FileFormat **out);
+bool format_is_files(const char *name); // one of those
+
+// For the folder of a stream: a pattern that matches nothing is no error.
+#define FILES_MAY_BE_ABSENT_OPTION "firesteel.filesMayBeAbsent"

@@ -16,6 +16,8 @@ static const FileFormat *format_named(const char *name) {
     return NULL;
 }
 
+bool format_is_files(const char *name) { return format_named(name) != NULL; }
+
 Status source_check_format(Ctx *ctx, const char *format) {
     static const char *const known_to_spark[] = {"avro", "binaryFile", "csv",  "jdbc",
                                                  "json", "orc",        "text", "xml"};

@@ -420,7 +420,7 @@ static Status writer_finish(Task *task, UNUSED void *const *locals, UNUSED size_
     Writer *writer = task->shared;
     // As in Spark, the first partition has a file even if it has no rows, so the schema is kept.
     if (writer->request.partition_inputs.count == 0 && !writer->has_first_partition &&
-        !writer->request.take_files) {
+        (!writer->request.take_files || writer->request.keeps_schema)) {
         seal_all(writer, true);
         writer->partition = 0;
         begin_file(writer, find_folder(writer, &(Bundle){""}));

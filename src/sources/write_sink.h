@@ -27,6 +27,7 @@ typedef struct {
     const void *owner;
     Status (*check)(Task *task, const void *owner, const Batch *rows);
     Status (*take_files)(Ctx *ctx, const void *owner, FinishedFileList files);
+    bool keeps_schema; // with those: no rows make a file all the same
 
     // For a cluster: what the encoder was prepared from.
     const char *format;

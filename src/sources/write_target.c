@@ -64,6 +64,13 @@ Status write_target_new(Ctx *ctx, const WriteOptions *options, NameList partitio
     return OK;
 }
 
+WriteTarget *write_target_in_place(Ctx *ctx, const char *folder, NameList partition_columns) {
+    return NEW(ctx->arena, WriteTarget, .path = folder, .id = uuid_new(ctx->arena),
+               .staging =
+                   NEW(ctx->arena, Staging, folder, folder, .mutex = PTHREAD_MUTEX_INITIALIZER),
+               .partition_columns = partition_columns);
+}
+
 // Adds the partitions at or under `folder`, which is relative, that have the static values.
 static Status find_replaced(Ctx *ctx, const WriteTarget *target, const char *folder, size_t depth,
                             NameList *out) {

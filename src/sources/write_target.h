@@ -19,6 +19,8 @@ typedef struct {
 // Touches nothing yet. `out` is NULL when there is nothing to do.
 Status write_target_new(Ctx *ctx, const WriteOptions *options, NameList partition_columns,
                         WriteTarget **out);
+// For files that are not staged, and so have nothing to commit.
+WriteTarget *write_target_in_place(Ctx *ctx, const char *folder, NameList partition_columns);
 // Puts the staged files in place. `folders` are those that hold them, relative to the staging
 // folder; "" is that folder itself.
 Status write_target_commit(Ctx *ctx, const WriteTarget *target, NameList folders, FileList files);

@@ -65,29 +65,70 @@ Status write_row_limit(Ctx *ctx, SettingList options, size_t *out) {
     return OK;
 }
 
-Status write_plan(Ctx *ctx, const WriteOptions *options, Plan *input, Plan **out) {
-    if (format_is_database(options->format))
-        return postgres_write_plan(ctx, options, input, out);
+// All but the target.
+static Status prepare_request(Ctx *ctx, const WriteOptions *options, const Plan *input,
+                              WriteRequest *request) {
     const FileFormat *format;
     TRY(file_format_find(ctx, options->format, &format));
     if (!format->encoder)
         return raise_not_built(ctx, "Writing the %s format", format->name);
-    WriteRequest request = {
+    *request = (WriteRequest){
         .encoder = format->encoder, .format = format->name, .options = options->options};
-    TRY(split_columns(ctx, plan_schema(ctx, input), options->partition_columns, &request));
-    TRY(write_row_limit(ctx, options->options, &request.most_file_rows));
-    TRY(format->encoder->prepare(ctx, options->options, &request.layout));
+    TRY(split_columns(ctx, plan_schema(ctx, input), options->partition_columns, request));
+    TRY(write_row_limit(ctx, options->options, &request->most_file_rows));
+    return format->encoder->prepare(ctx, options->options, &request->layout);
+}
+
+static Plan *plan_request(Ctx *ctx, const WriteRequest *request, Plan *input) {
+    return NEW(ctx->arena, Plan, .kind = PLAN_WRITE, .inputs = LIST_OF(ctx->arena, PlanList, input),
+               .write = {arena_printf(ctx->arena, "%s %s", request->format, request->target->path),
+                         write_sink_new(ctx, request),
+                         request->take_files ? NULL : &write_sink_codec});
+}
+
+Status write_plan(Ctx *ctx, const WriteOptions *options, Plan *input, Plan **out) {
+    if (format_is_database(options->format))
+        return postgres_write_plan(ctx, options, input, out);
+    WriteRequest request;
+    TRY(prepare_request(ctx, options, input, &request));
     NameList partition_columns = {0};
     FOR_EACH (name, options->partition_columns)
         list_push(ctx->arena, &partition_columns, name_copy(ctx->arena, *name));
     WriteTarget *target;
     TRY(write_target_new(ctx, options, partition_columns, &target));
-    *out = NULL;
-    if (!target)
-        return OK;
     request.target = target;
-    *out = NEW(ctx->arena, Plan, .kind = PLAN_WRITE, .inputs = LIST_OF(ctx->arena, PlanList, input),
-               .write = {arena_printf(ctx->arena, "%s %s", format->name, target->path),
-                         write_sink_new(ctx, &request), &write_sink_codec});
+    *out = target ? plan_request(ctx, &request, input) : NULL;
+    return OK;
+}
+
+// ---- In place
+
+typedef struct {
+    Arena *arena; // the workers' own go with their job
+    FileInfoList *files;
+} Listing;
+
+static Status list_files(UNUSED Ctx *ctx, const void *owner, FinishedFileList files) {
+    const Listing *listing = owner;
+    FOR_EACH (file, files)
+        list_push(listing->arena, listing->files,
+                  (FileInfo){name_copy(listing->arena, file->path), ENTRY_FILE, file->size});
+    return OK;
+}
+
+Status write_plan_in_place(Ctx *ctx, const WriteOptions *options, bool keeps_schema, Plan *input,
+                           FileInfoList *files, Plan **out) {
+    WriteRequest request;
+    TRY(prepare_request(ctx, options, input, &request));
+    TRY(refuse_storage_options(ctx, options->path, options->options));
+    Listing *listing = NEW(ctx->arena, Listing, arena_create(ctx->pool), files);
+    arena_depend_on(ctx->arena, listing->arena);
+    arena_release(listing->arena);
+    *files = (FileInfoList){0};
+    request.target = write_target_in_place(ctx, options->path, options->partition_columns);
+    request.owner = listing;
+    request.take_files = list_files;
+    request.keeps_schema = keeps_schema;
+    *out = plan_request(ctx, &request, input);
     return OK;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "sources/source.h"
+#include "storage/storage.h"
 
 typedef enum {
     WRITE_ERROR_IF_EXISTS, // PATH_ALREADY_EXISTS
@@ -42,6 +43,11 @@ WriteMode write_overwrite_mode(const Ctx *ctx, SettingList options);
 // Makes a PLAN_WRITE over `input`, whose columns' names, types and metadata become the files'
 // schema. Running the plan once does the write. `out` is NULL when WRITE_IGNORE finds the path.
 Status write_plan(Ctx *ctx, const WriteOptions *options, Plan *input, Plan **out);
+// For a folder whose log says which files count. They are made in place, whatever the mode, and
+// running the plan lists them. With `keeps_schema` there is one even for no rows. The path is
+// resolved.
+Status write_plan_in_place(Ctx *ctx, const WriteOptions *options, bool keeps_schema, Plan *input,
+                           FileInfoList *files, Plan **out);
 
 // The folder of a partition beneath its table's, such as year=2024/city=Oslo.
 const char *partition_folder(Ctx *ctx, SettingList partition);

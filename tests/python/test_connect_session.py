@@ -136,5 +136,5 @@ def test_an_error_after_many_rows(spark):
 
 
 def test_what_is_not_built_is_named(spark):
-    with pytest.raises(errors.UnsupportedOperationException, match="is_streaming"):
-        spark.readStream.format("rate").load().collect()
+    with pytest.raises(errors.UnsupportedOperationException, match="socket"):
+        spark.readStream.format("socket").load().collect()

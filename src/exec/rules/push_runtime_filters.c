@@ -49,8 +49,16 @@ static bool partitions_by(const Operator *window, ColumnId column) {
     return false;
 }
 
+// A filter that is not deterministic, such as a stream's meter, must see all of its input.
+static bool is_plain_filter(const Operator *self) {
+    FOR_EACH (conjunct, self->exprs)
+        if (!expr_is_deterministic(*conjunct))
+            return false;
+    return self->kind == &operator_filter;
+}
+
 static bool passes_rows_through(const Operator *self, ColumnId column) {
-    return self->kind == &operator_filter || self->kind == &operator_generate ||
+    return is_plain_filter(self) || self->kind == &operator_generate ||
            (self->kind == &operator_sort && self->plan->sort.limit < 0) ||
            (self->kind == &operator_window && partitions_by(self, column));
 }

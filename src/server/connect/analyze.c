@@ -1,5 +1,6 @@
 // AnalyzePlan: questions about a plan or a type that run nothing.
 #include "server/connect/translate.h"
+#include "session/streaming/streams.h"
 
 #include "base/version.h"
 #include "catalog/columns.h"
@@ -74,10 +75,10 @@ static Status answer_is_local(Request *request, Proto *question, Text *out) {
     return OK;
 }
 
-// A plan that reads a stream is refused, so any other does not.
 static Status answer_is_streaming(Request *request, Proto *question, Text *out) {
-    put_IsStreamingResponse_is_streaming(out, false);
-    return prepare_plan(request, question, &(Spec *){0});
+    TRY(prepare_plan(request, question, &(Spec *){0}));
+    put_IsStreamingResponse_is_streaming(out, query_is_streaming(request->query));
+    return OK;
 }
 
 static Status answer_version(UNUSED Request *request, UNUSED Proto *question, Text *out) {

@@ -2,6 +2,7 @@
 #include "server/connect/service.h"
 
 #include "base/hash.h"
+#include "session/streaming/streams.h"
 
 static const int64_t minute = INT64_C(60000000000);
 enum { OPERATION_IDLE_MINUTES = 5, CLIENT_IDLE_MINUTES = 60 }; // as in Spark
@@ -130,6 +131,7 @@ static void Closed_cleanup(Closed *closed) {
     operations_free(closed->operations);
     for (Client *client = closed->clients, *next; client; client = next) {
         next = client->next;
+        session_end_streams(client->session);
         arena_release(client->arena);
     }
 }
@@ -142,6 +144,7 @@ static void client_close(Client *client, bool may_reopen, Closed *closed) {
     client->next = closed->clients;
     closed->clients = client;
     client->is_closed = true;
+    session_interrupt_streams(client->session);
     operations_release_idle(client, INT64_MAX, &closed->operations);
     if (!may_reopen)
         retired_add(&client->service->closed, client->key);
@@ -164,7 +167,7 @@ void service_expire_idle(void *argument) {
     for (Client *client = service->clients, *next; client; client = next) {
         next = client->next;
         operations_release_idle(client, now - OPERATION_IDLE_MINUTES * minute, &closed.operations);
-        if (client->operations)
+        if (client->operations || session_has_streams(client->session))
             client->used_at = now;
         else if (now - client->used_at > CLIENT_IDLE_MINUTES * minute)
             client_close(client, false, &closed);

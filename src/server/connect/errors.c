@@ -41,8 +41,7 @@ typedef struct {
     Origin origin;
 } Report;
 
-// A message may quote any bytes, but the client cannot decode a string that is not UTF-8.
-static Str as_valid_utf8(Arena *arena, Str text) {
+Str as_valid_utf8(Arena *arena, Str text) {
     Text out = {arena};
     for (size_t end = 0; end < text.length;) {
         size_t start = end;
@@ -69,6 +68,8 @@ static Report report_of(Arena *arena, const Error *error) {
         .message = as_valid_utf8(arena, str_of(error_describe(arena, error))),
         .origin = error->origin,
     };
+    if (error->condition == E_STREAM_FAILED)
+        list_push(arena, &report.classes, STREAMING_EXCEPTION);
     const char *const *classes = exception_classes[error->exception];
     for (size_t i = 0; i < COUNT_OF(exception_classes[0]) && classes[i]; i++)
         list_push(arena, &report.classes, classes[i]);

@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "server/connect/results.h"
+#include "session/streaming/streams.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -93,6 +94,9 @@ void operations_free(Operation *released) {
 
 bool operations_drain(Service *service) {
     LOCKED(&service->lock);
+    for (const Client *client = service->clients; client && !service->is_draining;
+         client = client->next)
+        session_interrupt_streams(client->session); // or those who wait for them never would end
     service->is_draining = true;
     for (const Client *client = service->clients; client; client = client->next)
         for (const Operation *at = client->operations; at; at = at->next)

@@ -91,6 +91,27 @@ Status translate_cogroup_map(Translator *translator, Proto *map, Spec **out) {
     return add_keys(translator, get_CoGroupMap_other_grouping_expressions(map), *out);
 }
 
+Status translate_group_state(Translator *translator, Proto *map, Spec **out) {
+    TRY(translate_map(translator, get_GroupState_input(map), get_GroupState_func(map), out));
+    SpecPythonMap *python = &(*out)->python;
+    python->timeout = get_GroupState_timeout_conf(map);
+    python->output_mode = get_GroupState_output_mode(map);
+    TRY(translate_schema_text(translator, get_GroupState_state_schema(map), &python->state));
+    return add_keys(translator, get_GroupState_grouping_expressions(map), *out);
+}
+
+Status translate_foreach(Translator *translator, const char *name, Proto *message,
+                         const PythonFunction **out) {
+    Proto *python = get_Foreach_python_function(message);
+    *out = NULL;
+    if (!python)
+        return message ? proto_refuse(translator->ctx, message) : OK;
+    return keep_function(translator,
+                         (PythonFunction){name, .command = get_PythonUdf_command(python),
+                                          .version = get_PythonUdf_python_ver(python)},
+                         out);
+}
+
 // ---- Registering
 
 static Status read_data_source(Translator *translator, Proto *message, const PythonFunction **out) {

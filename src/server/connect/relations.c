@@ -115,10 +115,9 @@ static Status translate_tail(Translator *translator, Proto *tail, Spec **out) {
 }
 
 static Status translate_deduplicate(Translator *translator, Proto *deduplicate, Spec **out) {
-    if (get_Deduplicate_within_watermark(deduplicate))
-        return raise_as(translator->ctx, EXCEPTION_ANALYSIS, E_UNNAMED,
-                        "dropDuplicatesWithinWatermark needs a stream.");
-    TRY(translate_above(translator, SPEC_DEDUPLICATE, get_Deduplicate_input(deduplicate), out));
+    SpecKind kind =
+        get_Deduplicate_within_watermark(deduplicate) ? SPEC_DEDUPLICATE_RECENT : SPEC_DEDUPLICATE;
+    TRY(translate_above(translator, kind, get_Deduplicate_input(deduplicate), out));
     (*out)->names = get_Deduplicate_column_names(deduplicate);
     if (get_Deduplicate_all_columns_as_keys(deduplicate) == ((*out)->names.count > 0))
         return raise_invalid_plan(translator, "duplicates go by either some columns or all");
@@ -159,10 +158,11 @@ static Status translate_observe(Translator *translator, Proto *observe, Spec **o
     return add_expressions(translator, get_CollectMetrics_metrics(observe), &(*out)->exprs);
 }
 
-// It means nothing for a DataFrame that is not a stream.
 static Status translate_watermark(Translator *translator, Proto *watermark, Spec **out) {
-    TRY(translate_above(translator, SPEC_HINT, get_WithWatermark_input(watermark), out));
-    (*out)->text = "watermark";
+    TRY(translate_above(translator, SPEC_WATERMARK, get_WithWatermark_input(watermark), out));
+    SpecExpr *time = spec_column(translator->arena, get_WithWatermark_event_time(watermark));
+    (*out)->text = get_WithWatermark_delay_threshold(watermark);
+    list_push(translator->arena, &(*out)->exprs, time);
     return OK;
 }
 
@@ -414,6 +414,7 @@ static const struct {
     {get_Relation_transpose, translate_transpose},
     {get_Relation_map_partitions, translate_map_partitions},
     {get_Relation_group_map, translate_group_map},
+    {get_Relation_apply_in_pandas_with_state, translate_group_state},
     {get_Relation_co_group_map, translate_cogroup_map},
     {get_Relation_common_inline_user_defined_table_function, translate_python_table},
     {get_Relation_fill_na, translate_fill},

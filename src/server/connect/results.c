@@ -1,6 +1,6 @@
 #include "server/connect/results.h"
 
-#include "server/connect/translate.h"
+#include "server/connect/streams.h"
 #include "session/show.h"
 #include "spec/command.h"
 #include "sql/parser.h"
@@ -19,7 +19,7 @@ struct Results {
     Client *client;
     Str plan;
     ResultOptions options;
-    enum { AT_START, AT_ROWS, AT_CHUNKS, AT_END_MARK, AT_END } stage;
+    enum { AT_START, AT_ROWS, AT_CHUNKS, AT_EVENTS, AT_END_MARK, AT_END } stage;
 
     ArrowWriter *writer;
     bool has_all_rows; // the writer has been given them
@@ -256,9 +256,22 @@ static Status make_checkpoint(Results *results, Translator *translator, Proto *c
     return OK;
 }
 
+static Status answer_about_streams(Results *results, Translator *translator, Proto *command,
+                                   Text *out) {
+    bool has_more;
+    TRY(command ? answer_stream_command(translator, command, out, &has_more)
+                : put_stream_events(results->query, out, &has_more));
+    results->stage = AT_EVENTS;
+    if (!has_more)
+        end_results(results);
+    return OK;
+}
+
 static Status answer_command(Results *results, Translator *translator, Proto *command, Text *out) {
     if (proto_has(command, Command_sql_command))
         return answer_sql(results, translator, get_Command_sql_command(command), out);
+    if (command_is_about_streams(command))
+        return answer_about_streams(results, translator, command, out);
     if (proto_has(command, Command_checkpoint_command))
         return make_checkpoint(results, translator, get_Command_checkpoint_command(command), out);
     if (get_Command_get_resources_command(command)) { // such as GPUs, of which there are none
@@ -313,6 +326,7 @@ Status results_next(Results *results, Text *response) {
     switch (results->stage) {
     case AT_START: return answer_plan(results, response);
     case AT_ROWS: return put_rows(results, response);
+    case AT_EVENTS: return answer_about_streams(results, NULL, NULL, response);
     case AT_CHUNKS: put_chunk(results, response); return OK;
     default: put_end_mark(results, response); return OK;
     }

@@ -2,6 +2,10 @@
 
 #include "base/log.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/random.h>
+
 // Every request starts with the session's id and the user. The other ids move about.
 typedef struct {
     Status (*handle)(Request *request);
@@ -99,4 +103,41 @@ void service_handle(void *argument, const GrpcMethod *grpc_method, GrpcCall *cal
     }
     if (request.client)
         arena_release(request.client->arena);
+}
+
+static void tidy_nothing(UNUSED void *service) {}
+
+Status service_open_to_workers(Ctx *ctx, Service *service, int *port, const char **token) {
+    LOCKED(&service->lock);
+    if (service->is_stopping)
+        return raise_error(ctx, E_INVALID_HANDLE__SESSION_CLOSED, "The server is stopping.");
+    uint64_t secret[2];
+    if (getrandom(secret, sizeof secret, 0) != sizeof secret)
+        return raise_error(ctx, E_INTERNAL_ERROR, "The system gave no random bytes for a token.");
+    if (!service->workers_token)
+        service->workers_token = heap_string(
+            arena_printf(ctx->arena, "%016" PRIx64 "%016" PRIx64, secret[0], secret[1]));
+    GrpcOptions options = {"127.0.0.1",
+                           .token = service->workers_token,
+                           .pool = service->pool,
+                           .methods = connect_methods,
+                           .method_count = connect_method_count,
+                           .service = service,
+                           .handle = service_handle,
+                           .tidy = tidy_nothing};
+    GrpcServer *server = service->for_workers;
+    if (!server)
+        TRY(grpc_start(ctx, &options, &server));
+    service->for_workers = server;
+    *port = grpc_port(server);
+    *token = service->workers_token;
+    return OK;
+}
+
+void service_close_to_workers(Service *service) {
+    if (service->for_workers) {
+        grpc_stop(service->for_workers);
+        grpc_free(service->for_workers);
+    }
+    free(service->workers_token);
 }

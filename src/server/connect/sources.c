@@ -36,7 +36,7 @@ SettingList translate_options(Translator *translator, ProtoList entries) {
     return options;
 }
 
-Status translate_read(Translator *translator, Proto *read, Spec **out) {
+static Status translate_bounded_read(Translator *translator, Proto *read, Spec **out) {
     Arena *arena = translator->arena;
     Proto *table = get_Read_named_table(read);
     if (table) {
@@ -57,6 +57,13 @@ Status translate_read(Translator *translator, Proto *read, Spec **out) {
         list_push(arena, &(*out)->read.options, (Setting){POSTGRES_PREDICATE_OPTION, *predicate});
     return translate_schema_text(translator, str_of(get_DataSource_schema(source)),
                                  &(*out)->read.schema);
+}
+
+Status translate_read(Translator *translator, Proto *read, Spec **out) {
+    TRY(translate_bounded_read(translator, read, out));
+    if (get_Read_is_streaming(read))
+        *out = spec_unary(translator->arena, SPEC_STREAM, *out, (SpecExprList){0});
+    return OK;
 }
 
 static Status add_stream(Translator *translator, Str stream, SpecLocal *local) {

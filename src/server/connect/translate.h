@@ -65,7 +65,10 @@ StorageLevel translate_storage_level(Proto *level);
 // ---- python.c
 
 RelationTranslation translate_map_partitions, translate_group_map, translate_cogroup_map;
-RelationTranslation translate_python_table;
+RelationTranslation translate_python_table, translate_group_state;
+// `out` is NULL if the message is.
+Status translate_foreach(Translator *translator, const char *name, Proto *message,
+                         const PythonFunction **out);
 Status translate_python_call(Translator *translator, Proto *message, SpecExpr **out);
 bool command_registers_python(Proto *command);
 Status register_python(Translator *translator, Query *query, Proto *command);

@@ -2,6 +2,7 @@
 
 #include "exec/operator.h"
 #include "session/commands/targets.h"
+#include "session/streaming/streams.h"
 
 // Takes a table's values one after another, row by row.
 typedef struct {
@@ -139,6 +140,33 @@ static void add_warnings(Cells *cells) {
     }
 }
 
+static const Field stream_fields[] = {
+    {"id", &type_string},         {"run_id", &type_string},     {"name", &type_string, true},
+    {"session_id", &type_bigint}, {"is_active", &type_boolean}, {"status", &type_string},
+    {"sink", &type_string},       {"batches", &type_bigint},    {"rows_read", &type_bigint},
+};
+
+static void add_stream(Cells *cells, const StreamStatus *stream) {
+    add_text(cells, stream->id);
+    add_text(cells, stream->run_id);
+    add_text(cells, stream->name);
+    add_integer(cells, stream->session);
+    add_integer(cells, stream->is_active);
+    add_text(cells, stream->message);
+    add_text(cells, stream->sink);
+    add_integer(cells, stream->batches);
+    add_integer(cells, stream->input_rows);
+}
+
+static void add_streams(Cells *cells) {
+    SessionReports sessions = activity_sessions(cells->engine, cells->ctx->arena, cells->outlook);
+    StreamStatuses streams = streams_list(cells->engine, cells->ctx->arena);
+    FOR_EACH (stream, streams)
+        FOR_EACH (session, sessions)
+            if (session->id == stream->session)
+                add_stream(cells, stream);
+}
+
 static const Field setting_fields[] = {{"key", &type_string},
                                        {"value", &type_string, true},
                                        {"is_set", &type_boolean},
@@ -173,6 +201,7 @@ static const SystemTable tables[] = {
     {"queries", query_fields, COUNT_OF(query_fields), add_queries},
     {"sessions", session_fields, COUNT_OF(session_fields), add_sessions},
     {"settings", setting_fields, COUNT_OF(setting_fields), add_settings},
+    {"streams", stream_fields, COUNT_OF(stream_fields), add_streams},
     {"warnings", warning_fields, COUNT_OF(warning_fields), add_warnings},
 };
 

@@ -1,6 +1,5 @@
 #include "sources/lake/data_write.h"
 
-#include "base/uuid.h"
 #include "sources/lake/stored_fields.h"
 #include "sources/parquet/encoder.h"
 #include "sources/parquet/plain.h"
@@ -154,19 +153,15 @@ Status data_write_plan(Ctx *ctx, const DataWrite *write, Plan *input, WrittenFil
     arena_release(writing->arena);
     *files = (WrittenFileList){0};
     WriteRequest *request = &writing->request;
-    *request = (WriteRequest){
-        .target = NEW(ctx->arena, WriteTarget, .path = write->folder, .id = uuid_new(ctx->arena),
-                      .staging = NEW(ctx->arena, Staging, write->folder, write->folder,
-                                     .mutex = PTHREAD_MUTEX_INITIALIZER),
-                      .partition_columns = write->key_names),
-        .encoder = &parquet_encoder,
-        .layout.schema = stored_type_as_written(ctx, write->stored),
-        .data_inputs = write->stored_inputs,
-        .partition_inputs = write->key_inputs,
-        .joins_partitions = write->joins_partitions,
-        .owner = writing,
-        .check = check_rows,
-        .take_files = describe_files};
+    *request = (WriteRequest){.target = write_target_in_place(ctx, write->folder, write->key_names),
+                              .encoder = &parquet_encoder,
+                              .layout.schema = stored_type_as_written(ctx, write->stored),
+                              .data_inputs = write->stored_inputs,
+                              .partition_inputs = write->key_inputs,
+                              .joins_partitions = write->joins_partitions,
+                              .owner = writing,
+                              .check = check_rows,
+                              .take_files = describe_files};
     TRY(write_row_limit(ctx, write->options, &request->most_file_rows));
     if (write->most_file_rows > 0)
         request->most_file_rows = MIN(request->most_file_rows, write->most_file_rows);
