@@ -4,6 +4,7 @@
 #   make demo       runs a plain PySpark script on generated data
 #   make test       the unit, SQL and Python tests
 #   make test-s3    the S3 tests, on a real server and with no network
+#   make test-browser    the web page, in headless Chromium
 #   make bench      races five engines: SUITE=tpch|tpcds|weblog SCALE=1 RACE='--peer duckdb'
 #                   WRITER=pyarrow|zstd|spark first has the files written again by that writer
 #   make bench-functions    races DuckDB on 30 functions and casts
@@ -57,7 +58,7 @@ define environment
 @$1/bin/pip install --quiet --disable-pip-version-check -r $2
 endef
 
-.PHONY: all responsiveness fuzz bench-jobs guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
+.PHONY: test-browser all responsiveness fuzz bench-jobs guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
 .NOTPARALLEL:
 
 all: packages
@@ -69,6 +70,10 @@ demo: all .venv/ready data/tpch-1
 test: all .venv/ready servers
 	$(call build,build,,unit_tests)
 	$(call test,build)
+
+test-browser: all .venv/ready
+	@command -v chromedriver >/dev/null || tools/install-packages chromium chromium-driver
+	$(PYTHON) -m pytest -q tests/browser
 
 test-s3: all .venv/ready .seaweedfs/bin/weed
 	@tools/install-packages iproute2
@@ -146,7 +151,7 @@ sanitize: packages .venv/ready servers
 scoreboards: all .venv/ready data/tpch-0.01
 	$(PYTHON) tools/scoreboards.py $(SHARED) $(BOARDS)
 
-check-all: test clients test-s3 lint sanitize answers data/tpch-0.01 java
+check-all: test test-browser clients test-s3 lint sanitize answers data/tpch-0.01 java
 	$(PYTHON) tools/scoreboards.py $(SHARED) --whole
 	$(call build,build-thread,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=thread,firesteel unit_tests)
 	$(call test,build-thread,--variant tiny-batches)

@@ -19,6 +19,7 @@ def session(
     threads: int | None = None,
     memory_limit: str | None = None,
     cluster: str | None = None,
+    ui_port: int | None = None,
 ) -> SparkSession:
     """Starts an engine, and returns a PySpark session on it that becomes the active one.
 
@@ -26,12 +27,13 @@ def session(
 
     `conf` holds settings. `threads` is one for each core unless given, and `memory_limit`, such
     as "4g", is four fifths of the machine's memory. With `cluster`, which is "local:N" or
-    "ray://HOST:PORT", large queries run on Ray.
+    "ray://HOST:PORT", large queries run on Ray. With `ui_port`, which may be 0 for any, the engine
+    serves its web page at the session's `ui_url`.
     """
     from firesteel.client import Launcher, require_pyspark
 
     require_pyspark()
-    launcher = Launcher(threads=threads, memory_limit=memory_limit)
+    launcher = Launcher(threads=threads, memory_limit=memory_limit, ui_port=ui_port)
     spark = launcher.start({"firesteel.cluster": cluster, **(conf or {})})
     launcher.serve_builders()
     return spark

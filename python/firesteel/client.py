@@ -81,6 +81,7 @@ class Launcher:
     memory_limit: str | None = None
     defaults: dict[str, str] = field(default_factory=dict)
     on_start: Callable[[SparkSession], None] = lambda _: None
+    ui_port: int | None = None
     engines: dict[SparkSession, Engine] = field(default_factory=dict)
     lock: threading.RLock = field(default_factory=threading.RLock)
 
@@ -91,6 +92,8 @@ class Launcher:
             flags += ["--threads", str(self.threads)]
         if self.memory_limit is not None:
             flags += ["--memory-limit", self.memory_limit]
+        if self.ui_port is not None:
+            flags += ["--ui-port", str(self.ui_port)]
         return flags
 
     def start(self, options: Mapping[str, object]) -> SparkSession:
@@ -107,7 +110,7 @@ class Launcher:
         def new_session() -> SparkSession:
             return connect(engine)
 
-        vars(spark).update(stop=stop, newSession=new_session)
+        vars(spark).update(stop=stop, newSession=new_session, ui_url=engine.ui_url)
         type(spark)._default_session = type(spark)._active_session.session = spark
         self.on_start(spark)
         return spark

@@ -75,6 +75,10 @@ class Engine:
         if not listening:
             self.stop()
             raise EngineError("the engine did not start; it wrote why to standard error")
+        self.ui_url = None
+        if "--ui-port" in flags:  # a browser keeps the part after the # to itself
+            page = self.process.stdout.readline().decode().split()[-1]
+            self.ui_url = f"{page}/#token={self.token}"
         output = os.dup(self.process.stdout.fileno())
         threading.Thread(target=relay_output, args=(output,), daemon=True).start()
 

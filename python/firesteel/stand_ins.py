@@ -78,7 +78,6 @@ def make_importable(path: str) -> None:
 class SparkContext:
     # PySpark reads these to learn that there is no JVM.
     _active_spark_context = _gateway = _jvm = None
-    uiWebUrl = None
 
     session: SparkSession
     properties: dict[str, str]
@@ -117,6 +116,10 @@ class SparkContext:
     @property
     def appName(self) -> str | None:
         return self.session.conf.get("spark.app.name", None)
+
+    @property
+    def uiWebUrl(self) -> str | None:
+        return vars(self.session).get("ui_url")
 
     @property
     def master(self) -> str | None:

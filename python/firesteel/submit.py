@@ -6,6 +6,7 @@ import re
 import runpy
 import sys
 from pathlib import Path
+from typing import Any
 
 from firesteel import stand_ins
 from firesteel.client import Launcher, require_pyspark
@@ -50,6 +51,7 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     add("--threads", type=int, metavar="N", help="default: one for each core")
     add("--memory-limit", metavar="SIZE", help="such as 4g; default: four fifths of the machine's")
     add("--cluster", metavar="WHERE", help="run large queries on Ray: local:N or ray://HOST:PORT")
+    add("--ui-port", type=int, metavar="PORT", help="serve the web page; 0 for any free port")
     add("-c", "--conf", type=assignment, action="append", default=[], metavar="KEY=VALUE")
     add("--properties-file", type=existing_path, metavar="FILE", help="settings, one to a line")
     add("--name", help="the application's name")
@@ -95,6 +97,12 @@ def share_files(arguments: argparse.Namespace, script: Path) -> None:
         stand_ins.SparkFiles.add(path)
 
 
+def greet(spark: Any) -> None:
+    stand_ins.SparkContext.attach(spark)
+    if spark.ui_url:
+        print(f"firesteel: the web page is at {spark.ui_url}", file=sys.stderr)
+
+
 def submit(words: list[str]) -> None:
     arguments = parse_arguments(words)
     for value in arguments.jvm:
@@ -110,7 +118,8 @@ def submit(words: list[str]) -> None:
         arguments.threads,
         arguments.memory_limit,
         default_settings(arguments),
-        on_start=stand_ins.SparkContext.attach,
+        on_start=greet,
+        ui_port=arguments.ui_port,
     ).serve_builders()
     share_files(arguments, Path(arguments.command[0]))
     sys.argv = arguments.command

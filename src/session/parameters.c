@@ -183,7 +183,9 @@ Status query_foresee(Query *query, const char *sql, StatementShape *out) {
     Markers markers;
     TRY(find_markers(ctx, sql, &markers));
     *out = (StatementShape){.result = type_struct(ctx->arena, (FieldList){0})};
-    if (foresee(query, sql, &markers, out) != OK && markers.fields.count == 0)
+    if (foresee(query, sql, &markers, out) != OK &&
+        (markers.fields.count == 0 || ctx->error.condition == E_TABLE_OR_VIEW_NOT_FOUND ||
+         ctx->error.condition == E_UNRESOLVED_COLUMN__WITH_SUGGESTION))
         return FAILED;
     out->parameters = type_struct(ctx->arena, markers.fields);
     return check_limits(ctx);

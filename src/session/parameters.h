@@ -12,7 +12,7 @@ typedef struct {
     bool is_update;     // it is a command that may change something
 } StatementShape;
 
-// Fails for a statement that has no markers and is wrong. With markers, errors wait for the values.
+// An error that the lack of values may have caused is left for when they come.
 Status query_foresee(Query *query, const char *sql, StatementShape *out);
 
 // Gives the statements to prepare, in turn, for all rows of values. There is just one for a query,

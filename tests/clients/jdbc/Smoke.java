@@ -27,7 +27,7 @@ public class Smoke {
             expect(1, insert.executeUpdate());
 
             expect("[tea, jam]", column(statement.executeQuery("FROM sales ORDER BY id"), "item"));
-            PreparedStatement select = connection.prepareStatement("FROM sales WHERE id > ?");
+            PreparedStatement select = connection.prepareStatement("SELECT * FROM sales WHERE id > ?");
             select.setInt(1, 1);
             expect("[jam]", column(select.executeQuery(), "item"));
             expect("[sales]", column(statement.executeQuery("SHOW TABLES"), "tableName"));
