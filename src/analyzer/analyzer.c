@@ -116,6 +116,7 @@ static Analysis *const analyses[] = {
     [SPEC_STREAM] = analyze_stream,
     [SPEC_WATERMARK] = analyze_watermark,
     [SPEC_DEDUPLICATE_RECENT] = analyze_deduplicate,
+    [SPEC_MERGE] = analyze_merge,
     [SPEC_COMMAND] = analyze_command,
 };
 

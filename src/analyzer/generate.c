@@ -124,6 +124,8 @@ static Status call_table_function(const Analyzer *analyzer, const Spec *spec, Re
         return expand_table_function(&scope, &defined, spec->exprs, out);
     if (is_range)
         return analyze_range_call(&scope, spec->exprs, out);
+    if (name.count == 1 && name_equal_ignoring_case(name.items[0], "table_changes"))
+        return analyze_table_changes(analyzer, spec, out);
     Plan *listing = name.count == 1 ? build_listing(ctx, name.items[0]) : NULL;
     if (listing) {
         *out = resolved_new(ctx, listing);

@@ -26,6 +26,8 @@ Analysis analyze_summary, analyze_statistic;                             // stat
 Analysis analyze_python_map;                                             // python_map.c
 Analysis analyze_transpose;                                              // transpose.c
 Analysis analyze_as_of_join;                                             // as_of_join.c
+Analysis analyze_merge;                                                  // merge.c
+Analysis analyze_table_changes;                                          // table_changes.c
 Analysis analyze_observe;                                                // tags.c
 Analysis analyze_stream, analyze_watermark;                              // streams.c
 

@@ -1,36 +1,7 @@
 #include "catalog/columns.h"
 
 #include "catalog/names.h"
-#include "encoding/json.h"
 #include "sql/parser.h"
-
-// What is not a JSON object has no members.
-static const Json *metadata_parse(Ctx *ctx, const char *metadata) {
-    static const Json empty = {.kind = JSON_OBJECT};
-    const Json *json;
-    bool is_object = metadata && json_parse(ctx, ctx->arena, str_of(metadata), &json) == OK &&
-                     json_is(json, JSON_OBJECT);
-    return is_object ? json : &empty;
-}
-
-const char *metadata_get(Ctx *ctx, const char *metadata, const char *key) {
-    const Json *value = json_member(metadata_parse(ctx, metadata), key);
-    return json_is(value, JSON_STRING) ? str_copy(ctx->arena, value->text) : NULL;
-}
-
-const char *metadata_set(Ctx *ctx, const char *metadata, const char *key, const char *value) {
-    const Json *old = metadata_parse(ctx, metadata);
-    Json changed = {.kind = JSON_OBJECT};
-    FOR_EACH (member, old->items)
-        if (!str_equal((*member)->key, str_of(key)))
-            list_push(ctx->arena, &changed.items, *member);
-    if (value)
-        list_push(ctx->arena, &changed.items,
-                  NEW(ctx->arena, Json, JSON_STRING, str_of(key), str_of(value)));
-    Text text = {ctx->arena};
-    json_write(&text, &changed);
-    return changed.items.count > 0 ? text_finish(&text) : NULL;
-}
 
 NameList field_names(Ctx *ctx, FieldList fields) {
     NameList names = {0};

@@ -6,6 +6,7 @@
 #include "plan/verify.h"
 
 static const Rule *const rules[] = {
+    &rule_expand_merge,
     // With subqueries still in place. Filters go down first, so that what decorrelation takes as
     // the outer side of a subquery is already small.
     &rule_inline_single_use,

@@ -2,6 +2,7 @@
 
 #include "plan/rewrite.h"
 #include "sources/input_files.h"
+#include "sources/lake/lake.h"
 
 #include <stdlib.h>
 
@@ -94,6 +95,8 @@ static Status note_scan(Rewriter *rewriter, Plan **slot) {
     const char *root;
     if (source_is_files((*slot)->scan.source) && path_resolve(ctx, (*slot)->scan.name, &root) == OK)
         list_push(ctx->arena, reads, root);
+    if (source_lake((*slot)->scan.source))
+        list_push(ctx->arena, reads, source_lake((*slot)->scan.source)->location);
     source_add_files(ctx->arena, (*slot)->scan.source, reads);
     return OK;
 }

@@ -3,9 +3,9 @@
 #include "catalog/columns.h"
 #include "session/cache.h"
 #include "session/commands/command.h"
+#include "session/lake_tables.h"
 #include "session/opened.h"
 #include "session/recent.h"
-#include "sources/iceberg/view.h"
 
 const char *global_database(const Ctx *ctx) {
     return setting_text(ctx, "spark.sql.globalTempDatabase");
@@ -95,24 +95,12 @@ static Status relation_of_temporary(Query *query, const TempView *view, Relation
     out->plan = view->files ? scan : view->plan;
     if (out->plan) {
         list_extend(ctx->arena, &query->reads.tables, view->tables_read);
-        return OK;
+        return view->files
+                   ? OK
+                   : plan_with_latest_lakes(ctx, view->plan, &out->plan, &query->reads.is_fleeting);
     }
     TRY(relation_of_view(ctx, &view->definition, out));
     out->visible_temporaries = &view->temporaries_read;
-    return OK;
-}
-
-static Status relation_of_iceberg(Query *query, const Table *table, SettingList given,
-                                  Relation *out) {
-    Ctx *ctx = &query->ctx;
-    SettingList options = list_clone(ctx->arena, given);
-    LakeTable *lake;
-    Plan *scan;
-    list_extend(ctx->arena, &options, table->options);
-    TRY(iceberg_lake(ctx, table->iceberg, options, &lake));
-    TRY(lake_plan(ctx, lake, full_name_dotted(ctx, table->name), &scan));
-    query->reads.is_fleeting = out->has_history = true;
-    out->plan = scan;
     return OK;
 }
 
@@ -137,8 +125,14 @@ static Status find_relation(Ctx *ctx, const Environment *environment, Lookup loo
     query->reads.is_fleeting |= table_is_view(table); // another process may replace it
     if (table_is_view(table))
         return relation_of_view(ctx, table, out);
-    if (table->iceberg)
-        return relation_of_iceberg(query, table, lookup.options, out);
+    TRY(table_open_lake(query, table, lookup.options));
+    out->has_history = table->lake != NULL;
+    query->reads.is_fleeting |= out->has_history;
+    for (size_t i = 0; table->lake && i < lookup.options.count; i++)
+        out->digest = hash_mix(
+            out->digest,
+            hash_bytes(str_of(arena_printf(ctx->arena, "%s=%s", lookup.options.items[i].key,
+                                           lookup.options.items[i].value))));
     Plan *scan;
     TRY(table_scan(query, table, &scan));
     out->plan = scan;

@@ -10,6 +10,16 @@
 #include "sql/parser.h"
 #include "storage/storage.h"
 
+FieldList table_partition_fields(Ctx *ctx, const Table *table) {
+    FieldList fields = {0};
+    FOR_EACH (name, table->partition_columns) {
+        const Field *field = field_named(ctx, table->schema->fields, *name);
+        if (field)
+            list_push(ctx->arena, &fields, *field);
+    }
+    return fields;
+}
+
 const Type *schema_as_read(Ctx *ctx, const Type *declared) {
     FieldList fields = {0};
     FOR_EACH (field, declared->fields)
@@ -53,6 +63,8 @@ SourceOptions *table_folder_options(Ctx *ctx, const Table *table) {
 
 Status table_scan(Query *query, const Table *table, Plan **out) {
     Ctx *ctx = &query->ctx;
+    if (table->lake)
+        return lake_plan(ctx, table->lake, full_name_dotted(ctx, table->name), out);
     SourceOptions options = {.format = table->format,
                              .options = table->options,
                              .schema = schema_as_read(ctx, table->schema),

@@ -8,11 +8,7 @@ static inline bool table_is_partitioned(const Table *table) {
     return table->partition_columns.count > 0;
 }
 
-static inline FieldList table_partition_fields(const Table *table) {
-    FieldList fields = table->schema->fields;
-    size_t count = table->partition_columns.count;
-    return (FieldList){fields.items + fields.count - count, count, count};
-}
+FieldList table_partition_fields(Ctx *ctx, const Table *table);
 
 // The schema as a query sees it.
 const Type *schema_as_read(Ctx *ctx, const Type *declared);

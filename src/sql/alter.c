@@ -223,8 +223,9 @@ void parse_alter_table(Parser *parser, Spec *spec) {
     SpecCommand *command = spec->command;
     command->name = parse_name(parser);
     command->partition = parse_optional_static_partition(parser);
-    if (at(parser, "ADD CONSTRAINT", "ADD PRIMARY", "ADD FOREIGN", "ADD UNIQUE", "ADD CHECK",
-           "DROP CONSTRAINT"))
+    if (take_constraint_change(parser, command))
+        return;
+    if (at(parser, "ADD CONSTRAINT", "ADD PRIMARY", "ADD FOREIGN", "ADD UNIQUE", "ADD CHECK"))
         refuse_table_operation(parser, "constraints");
     if (command->partition.count == 0 && take_iceberg_alteration(parser, command))
         return;

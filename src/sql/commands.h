@@ -45,6 +45,15 @@ CommandRule parse_show, parse_describe, parse_analyze_table, parse_analyze_table
 Spec *parse_insert(Parser *parser, const Spec *with);
 Spec *parse_multi_insert(Parser *parser, const Spec *with, Spec *from);
 
+// ---- merge.c
+
+Spec *parse_optional_row_changes(Parser *parser, const Spec *with); // NULL unless one is next
+
+// ---- delta.c
+CommandRule parse_optimize, parse_vacuum, parse_restore, parse_convert;
+bool take_delta_description(Parser *parser, Spec *spec);           // after DESCRIBE
+bool take_constraint_change(Parser *parser, SpecCommand *command); // after ALTER TABLE and a name
+
 // ---- clause.c
 
 // Takes a clause that may come in any order, but only once. `seen` starts empty.

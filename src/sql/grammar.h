@@ -98,10 +98,11 @@ void reject_undefined_windows(Parser *parser, size_t first_use);
 
 // ---- relation.c
 
-Spec *parse_from(Parser *parser);          // after FROM
-Spec *parse_table(Parser *parser);         // only a name
-Spec *parse_file_relation(Parser *parser); // at a string
-Spec *parse_values(Parser *parser);        // from VALUES on
+Spec *parse_from(Parser *parser);            // after FROM
+Spec *parse_single_relation(Parser *parser); // without joins
+Spec *parse_table(Parser *parser);           // only a name
+Spec *parse_file_relation(Parser *parser);   // at a string
+Spec *parse_values(Parser *parser);          // from VALUES on
 Spec *parse_lateral_views(Parser *parser, Spec *input);
 // These return NULL when theirs is not the next clause.
 Spec *parse_optional_join(Parser *parser, Spec *left);

@@ -146,6 +146,8 @@ static void parse_describe_table(Parser *parser, SpecCommand *command) {
 
 void parse_describe(Parser *parser, Spec *spec) {
     SpecCommand *command = spec->command;
+    if (take_delta_description(parser, spec))
+        return;
     if (take_leading(parser, "FUNCTION")) {
         command->kind = COMMAND_DESCRIBE_FUNCTION;
         command->extended = take_leading(parser, "EXTENDED");

@@ -225,6 +225,8 @@ static Spec *parse_relation_primary(Parser *parser, bool *can_be_lateral) {
 // ---- Joins
 
 // The right side of a join, after any LATERAL.
+Spec *parse_single_relation(Parser *parser) { return parse_relation_primary(parser, &(bool){0}); }
+
 static Spec *parse_join_side(Parser *parser, bool *lateral) {
     const Token *start = parser->token;
     *lateral = at(parser, "LATERAL") && starts_operand(start + 1) && take(parser, "LATERAL");

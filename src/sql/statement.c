@@ -68,6 +68,7 @@ static const struct {
     {"CACHE", parse_cache, COMMAND_CACHE},
     {"CLEAR CACHE", NULL, COMMAND_CLEAR_CACHE},
     {"COMMENT ON", parse_comment},
+    {"CONVERT TO DELTA", parse_convert, COMMAND_CONVERT_TO_DELTA},
     {"CREATE", parse_create},
     {"DECLARE", parse_declare, COMMAND_DECLARE_VARIABLE},
     {"DESC", parse_describe},
@@ -76,17 +77,20 @@ static const struct {
     {"EXECUTE IMMEDIATE", parse_execute_immediate, COMMAND_EXECUTE_IMMEDIATE},
     {"EXPLAIN", parse_explain, COMMAND_EXPLAIN},
     {"MSCK REPAIR TABLE", parse_repair, COMMAND_REPAIR_TABLE},
+    {"OPTIMIZE", parse_optimize, COMMAND_OPTIMIZE},
     {"REFRESH FUNCTION", parse_only_name, COMMAND_REFRESH_FUNCTION},
     {"REFRESH TABLE", parse_only_name, COMMAND_REFRESH_TABLE},
     {"REFRESH", parse_refresh_path, COMMAND_REFRESH_PATH},
     {"REPAIR TABLE", parse_repair, COMMAND_REPAIR_TABLE},
     {"REPLACE TABLE", parse_replace_table, COMMAND_CREATE_TABLE},
     {"RESET", parse_reset, COMMAND_RESET},
+    {"RESTORE", parse_restore, COMMAND_RESTORE},
     {"SET", parse_set, COMMAND_SET},
     {"SHOW", parse_show},
     {"TRUNCATE TABLE", parse_truncate, COMMAND_TRUNCATE},
     {"UNCACHE TABLE", parse_uncache, COMMAND_UNCACHE},
     {"USE", parse_use, COMMAND_USE},
+    {"VACUUM", parse_vacuum, COMMAND_VACUUM},
 };
 
 static const char *const hive_statements[] = {
@@ -126,17 +130,14 @@ static const char *const statements_not_built[] = {
     "CREATE INDEX",
     "CREATE MATERIALIZED VIEW",
     "CREATE STREAMING TABLE",
-    "DELETE FROM",
     "DESC PROCEDURE",
     "DESCRIBE PROCEDURE",
     "DROP INDEX",
     "LIST",
     "LOAD DATA",
     "MAP",
-    "MERGE",
     "REDUCE",
     "SHOW PROCEDURES",
-    "UPDATE",
 };
 
 static void refuse_other_statements(Parser *parser) {
@@ -157,6 +158,9 @@ static Spec *parse_query_or_insert(Parser *parser) {
         refuse_other_statements(parser);
     if (at(parser, "INSERT"))
         return parse_insert(parser, with);
+    Spec *changes = parse_optional_row_changes(parser, with);
+    if (changes)
+        return changes;
     size_t first_window_use = parser->window_uses.count;
     Spec *from = take(parser, "FROM") ? parse_from(parser) : NULL;
     if (from && at(parser, "INSERT"))
@@ -167,7 +171,8 @@ static Spec *parse_query_or_insert(Parser *parser) {
 Spec *parse_statement(Parser *parser) {
     NESTED(parser);
     const Token *start = parser->statement = parser->token;
-    if (at(parser, "SELECT", "WITH", "FROM", "INSERT", "TABLE", "VALUES", "("))
+    if (at(parser, "SELECT", "WITH", "FROM", "INSERT", "DELETE FROM", "MERGE", "UPDATE", "TABLE",
+           "VALUES", "("))
         return parse_query_or_insert(parser);
     refuse_other_statements(parser);
     for (size_t i = 0; i < COUNT_OF(commands); i++) {

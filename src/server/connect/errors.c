@@ -61,6 +61,19 @@ static Str shortened(Arena *arena, Str message) {
     return str_of(arena_printf(arena, "%.*s...", length, message.data));
 }
 
+// The package delta.exceptions knows a conflict by these.
+static const char *conflict_class(Condition condition) {
+    switch (condition) {
+    case E_DELTA_CONCURRENT_APPEND__WITHOUT_HINT: return "ConcurrentAppend";
+    case E_DELTA_CONCURRENT_DELETE_DELETE__WITHOUT_HINT: return "ConcurrentDeleteDelete";
+    case E_DELTA_CONCURRENT_DELETE_READ__WITHOUT_HINT: return "ConcurrentDeleteRead";
+    case E_DELTA_CONCURRENT_TRANSACTION: return "ConcurrentTransaction";
+    case E_DELTA_METADATA_CHANGED: return "MetadataChanged";
+    case E_DELTA_PROTOCOL_CHANGED: return "ProtocolChanged";
+    default: return NULL;
+    }
+}
+
 static Report report_of(Arena *arena, const Error *error) {
     Report report = {
         .condition = condition_name(error->condition, arena_bytes(arena, CONDITION_NAME_SIZE)),
@@ -68,6 +81,10 @@ static Report report_of(Arena *arena, const Error *error) {
         .message = as_valid_utf8(arena, str_of(error_describe(arena, error))),
         .origin = error->origin,
     };
+    if (conflict_class(error->condition))
+        list_push(arena, &report.classes,
+                  arena_printf(arena, "io.delta.exceptions.%sException",
+                               conflict_class(error->condition)));
     if (error->condition == E_STREAM_FAILED)
         list_push(arena, &report.classes, STREAMING_EXCEPTION);
     const char *const *classes = exception_classes[error->exception];

@@ -288,6 +288,12 @@ static Status answer_command(Results *results, Translator *translator, Proto *co
     else if (proto_has(command, Command_write_operation_v2))
         TRY(write_rows(results, translator, translate_write_to,
                        get_Command_write_operation_v2(command)));
+    else if (proto_has(command, Command_merge_into_table_command))
+        TRY(write_rows(results, translator, translate_merge_into,
+                       get_Command_merge_into_table_command(command)));
+    else if (proto_has(command, Command_extension))
+        TRY(write_rows(results, translator, translate_delta_command,
+                       get_Command_extension(command)));
     else if (proto_has(command, Command_remove_cached_remote_relation_command))
         query_drop_checkpoint(results->query,
                               get_CachedRemoteRelation_relation_id(get_RemoveCheckpoint_relation(

@@ -56,6 +56,10 @@ RelationTranslation translate_covariance, translate_correlation, translate_quant
 RelationTranslation translate_write, translate_write_to;
 void take_path_option(Arena *arena, SpecCommand *command); // to be the table's location
 
+// ---- merges.c, and delta.c, whose messages are packed in an Any
+
+RelationTranslation translate_merge_into, translate_delta_relation, translate_delta_command;
+
 // ---- catalog.c
 
 // `plan_id` is that of the relation that holds the call.

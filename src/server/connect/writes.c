@@ -144,19 +144,35 @@ static Status translate_partitioning(Translator *translator, ProtoList messages,
     return OK;
 }
 
-// As in Spark, a table of plain files can only be created in this way.
-static Status refuse_changing(Translator *translator, SpecName name) {
-    Spec *table = spec_leaf(translator->arena, SPEC_TABLE);
-    table->table.name = name;
-    TRY(query_prepare(translator->query, table));
-    return raise_misuse(translator,
-                        "writeTo cannot change %s, which is made of plain files. Use "
-                        "write.insertInto or write.saveAsTable.",
-                        name.text);
+enum {
+    MODE_CREATE = 1,
+    MODE_OVERWRITE,
+    MODE_OVERWRITE_PARTITIONS,
+    MODE_APPEND,
+    MODE_REPLACE,
+    MODE_CREATE_OR_REPLACE
+};
+
+static Status translate_insertion(Translator *translator, Proto *write, int32_t mode,
+                                  SpecCommand *command) {
+    command->kind = COMMAND_INSERT;
+    command->insert =
+        (SpecInsert){.by_name = true,
+                     .is_write_to = true,
+                     .replaces_partitions = mode == MODE_OVERWRITE_PARTITIONS,
+                     .options = translate_options(translator, get_WriteOperationV2_options(write))};
+    // These describe a table that is to be made, and Spark passes over them here too.
+    get_WriteOperationV2_provider(write);
+    translate_options(translator, get_WriteOperationV2_table_properties(write));
+    TRY(translate_partitioning(translator, get_WriteOperationV2_partitioning_columns(write),
+                               &command->table));
+    return mode == MODE_OVERWRITE
+               ? translate_expression(translator, get_WriteOperationV2_overwrite_condition(write),
+                                      &command->insert.replace_where)
+               : OK;
 }
 
 Status translate_write_to(Translator *translator, Proto *write, Spec **out) {
-    enum { MODE_CREATE = 1, MODE_REPLACE = 5, MODE_CREATE_OR_REPLACE };
     int32_t mode = get_WriteOperationV2_mode(write);
     if (mode < MODE_CREATE || mode > MODE_CREATE_OR_REPLACE)
         return raise_invalid_plan(translator, "a write has an unknown mode");
@@ -164,7 +180,7 @@ Status translate_write_to(Translator *translator, Proto *write, Spec **out) {
     SpecCommand *command = (*out)->command;
     command->name.text = get_WriteOperationV2_table_name(write);
     if (mode != MODE_CREATE && mode < MODE_REPLACE)
-        return refuse_changing(translator, command->name);
+        return translate_insertion(translator, write, mode, command);
     command->or_replace = mode != MODE_CREATE;
     command->properties =
         translate_options(translator, get_WriteOperationV2_table_properties(write));

@@ -110,7 +110,7 @@ Status command_add_columns(Command *command) {
     Ctx *ctx = command->ctx;
     Table *table;
     TRY(command_require_table(command, &table));
-    FieldList partition = table_partition_fields(table);
+    FieldList partition = table_partition_fields(ctx, table);
     FieldList fields = list_clone(ctx->arena, table->schema->fields);
     fields.count -= partition.count;
     // As in Spark, they go last whatever FIRST or AFTER says.

@@ -1,4 +1,4 @@
-#include "session/commands/targets.h"
+#include "session/commands/delta/delta.h"
 
 #include "session/commands/iceberg/iceberg.h"
 #include "sql/parser.h"
@@ -61,6 +61,16 @@ static const Handler handlers[] = {
     [COMMAND_ANALYZE_TABLES] = {command_analyze_tables},
     [COMMAND_INSERT] = {command_insert},
     [COMMAND_INSERT_DIRECTORY] = {command_save},
+    [COMMAND_CHANGE_ROWS] = {command_change_rows},
+    [COMMAND_OPTIMIZE] = {command_needs_delta},
+    [COMMAND_VACUUM] = {command_needs_delta},
+    [COMMAND_RESTORE] = {command_needs_delta},
+    [COMMAND_DESCRIBE_HISTORY] = {command_needs_delta},
+    [COMMAND_DESCRIBE_DETAIL] = {command_needs_delta},
+    [COMMAND_ADD_CONSTRAINT] = {command_needs_delta},
+    [COMMAND_DROP_CONSTRAINT] = {command_needs_delta},
+    [COMMAND_CONVERT_TO_DELTA] = {command_convert_to_delta},
+    [COMMAND_IS_DELTA_TABLE] = {command_is_delta_table},
     [COMMAND_SAVE] = {command_save},
     [COMMAND_MULTI_INSERT] = {command_multi_insert},
     [COMMAND_DESCRIBE_TABLE] = {command_describe_table},
@@ -117,9 +127,13 @@ static Status run_handler(Query *query, const Spec *spec, Plan **out) {
     Handler handler = external ? (Handler){external} : handlers[kind];
     if (handler.effect == CHANGES_ROWS)
         TRY(command_find_target(&command, spec->command->name, &changed));
-    if (handler.is_transaction)
+    bool was_run = false;
+    if (!external)
+        TRY(run_on_delta(&command, &was_run));
+    if (!was_run && handler.is_transaction)
         TRY(command_begin(&command));
-    TRY(handler.run(&command));
+    if (!was_run)
+        TRY(handler.run(&command));
     if (command.transaction.catalog)
         TRY(transaction_commit(&command.transaction));
     if (changed.table)

@@ -1,8 +1,9 @@
 // INSERT into a table.
 #include "analyzer/assignment.h"
+#include "analyzer/lake_rows.h"
 #include "base/hash.h"
 #include "catalog/columns.h"
-#include "session/commands/targets.h"
+#include "session/commands/lake/lake.h"
 #include "sql/parser.h"
 #include "storage/storage.h"
 
@@ -172,6 +173,12 @@ static Status project_rows(Command *command, const Matching *matching, Plan **ro
     ExprList values = {0};
     ColumnList output = {0};
     FOR_EACH (field, matching->table->schema->fields) {
+        const LakeTable *lake = matching->table->lake;
+        if (lake &&
+            lake_generation(lake, (size_t)(field - matching->table->schema->fields.items)) &&
+            !field_named(ctx, matching->targets, field->name) &&
+            !has_static_value(matching, field->name))
+            continue;
         Expr *value;
         TRY(value_for_field(command, matching, *rows, field, &value));
         Column column = column_new(field->name, value->type, value->nullable);
@@ -278,6 +285,8 @@ static Status match_partition_clause(Command *command, Matching *matching) {
     const Table *table = matching->table;
     SpecPartitionValues clause = command->asked->partition;
     TRY(command_partition_values(command, table, clause, &matching->static_partition));
+    if (table->lake)
+        return OK;
     if (clause.count > 0 && clause.count != table->partition_columns.count)
         return raise_invalid(command->ctx, "PARTITION must name all the partition columns: %s.",
                              names_joined(command->ctx, table->partition_columns, ", "));
@@ -297,9 +306,31 @@ static Status find_writable(Command *command, Table **out) {
     TRY(analyze_relation(ctx, &command->query->environment, files, &scan));
     *out = NEW(ctx->arena, Table, .name.name = target.name.name, .schema = plan_schema(ctx, scan),
                .format = files->read.format, .is_external = true, .options = files->read.options);
+    if (scan->kind == PLAN_SCAN && source_lake(scan->scan.source))
+        *out = table_of_lake(ctx, (*out)->name, source_lake(scan->scan.source));
     if (scan->kind == PLAN_SCAN)
         (*out)->partition_columns = scan->scan.source->partition_columns;
     return path ? path_resolve(ctx, path, &(*out)->location) : OK;
+}
+
+// A lake table may grow by the columns that a query has after its own, and may generate its last.
+static Status target_extra_columns(Ctx *ctx, const SpecInsert *insert, const Plan *rows,
+                                   Table *table, Matching *matching) {
+    FieldList given = plan_schema(ctx, rows)->fields,
+              fields = list_clone(ctx->arena, table->schema->fields);
+    bool grows;
+    TRY(lake_merges_schema(ctx, insert->options, &grows));
+    if (insert->by_name || insert->columns.count > 0)
+        return OK;
+    for (size_t last = fields.count;
+         matching->targets.count > given.count && lake_generation(table->lake, --last);)
+        matching->targets.count -= !has_static_value(matching, fields.items[last].name);
+    for (size_t i = matching->targets.count; grows && i < given.count; i++) {
+        list_push(ctx->arena, &fields, given.items[i]);
+        list_push(ctx->arena, &matching->targets, given.items[i]);
+    }
+    table->schema = type_struct(ctx->arena, fields);
+    return check_distinct_columns(ctx, field_names(ctx, fields));
 }
 
 Status command_insert(Command *command) {
@@ -307,7 +338,14 @@ Status command_insert(Command *command) {
     const SpecInsert *insert = &command->asked->insert;
     Table *table;
     TRY(find_writable(command, &table));
-    if (insert->replace_where)
+    if (table->iceberg)
+        TRY(table_open_lake(command->query, table, insert->options));
+    if (insert->is_write_to && !table->lake)
+        return raise_invalid(ctx,
+                             "writeTo cannot change %s, which is made of plain files. Use "
+                             "write.insertInto or write.saveAsTable.",
+                             table->name.name);
+    if (insert->replace_where && !table->lake)
         return raise_invalid(ctx, "A table of plain files does not allow REPLACE WHERE.");
     Matching matching = {.table = table, .by_name = insert->by_name};
     TRY(match_partition_clause(command, &matching));
@@ -318,9 +356,15 @@ Status command_insert(Command *command) {
 
     Plan *rows;
     TRY(analyze_with_defaults(command, spec_input(command->spec), matching.targets, &rows));
+    if (table->lake && insert->by_name && matching.static_partition.count == 0)
+        return lake_insert(command, table, rows, (SettingList){0});
+    if (table->lake)
+        TRY(target_extra_columns(ctx, insert, rows, table, &matching));
     if (insert->by_name)
         TRY(target_by_name(ctx, &matching, rows));
     TRY(project_rows(command, &matching, &rows));
+    if (table->lake)
+        return lake_insert(command, table, rows, matching.static_partition);
     PartitionList existing = {0};
     if (command->asked->if_not_exists)
         TRY(partitions_matching(command, table, matching.static_partition, &existing));

@@ -4,6 +4,7 @@
 #include "catalog/columns.h"
 #include "eval/evaluator.h"
 #include "functions/cast.h"
+#include "session/lake_tables.h"
 #include "storage/storage.h"
 
 #include <fnmatch.h>
@@ -27,8 +28,14 @@ Status command_find_target(Command *command, SpecName name, Target *out) {
     TRY(full_name_of(ctx, out->written, command->query->environment.database, &out->name));
     TemporarySet *views = query_view_set(command->query, out->written);
     out->temporary = views ? temporary_find(ctx, views, out->name.name) : NULL;
-    if (!out->temporary)
-        return table_find(ctx, command->catalog, out->name, &out->table);
+    if (name_is_delta_path(out->written))
+        return table_at_path(command->query, out->written, &out->table);
+    if (!out->temporary) {
+        TRY(table_find(ctx, command->catalog, out->name, &out->table));
+        return out->table && !out->table->iceberg
+                   ? table_open_lake(command->query, out->table, (SettingList){0})
+                   : OK;
+    }
     out->table = arena_copy(ctx->arena, &out->temporary->definition, sizeof *out->table);
     return OK;
 }
@@ -188,7 +195,7 @@ static Status partition_value_text(Command *command, SpecExpr *written, const Fi
 Status command_partition_values(Command *command, const Table *table, SpecPartitionValues given,
                                 SettingList *out) {
     Ctx *ctx = command->ctx;
-    FieldList fields = table_partition_fields(table);
+    FieldList fields = table_partition_fields(ctx, table);
     NameList named = {0};
     FOR_EACH (value, given) {
         if (!field_named(ctx, fields, value->column))

@@ -3,15 +3,16 @@
 
 #include "eval/evaluator.h"
 #include "functions/cast.h"
+#include "sources/delta/delta.h"
 #include "sources/iceberg/view.h"
 #include "sources/lake/lake_files.h"
 #include "sources/parquet/footer.h"
 
-static const LakeFormat *const formats[] = {&iceberg_format};
+static const LakeFormat *const formats[] = {&delta_format, &iceberg_format};
 
 const LakeFormat *lake_format_named(const char *name) {
     for (size_t i = 0; name && i < COUNT_OF(formats); i++)
-        if (formats[i] && name_equal_ignoring_case(name, formats[i]->name))
+        if (name_equal_ignoring_case(name, formats[i]->name))
             return formats[i];
     return NULL;
 }

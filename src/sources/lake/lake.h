@@ -43,6 +43,7 @@ typedef struct LakeTable {
     SettingList checks; // names, and SQL that must be TRUE for each row
     SettingList properties;
     const char *comment;
+    bool is_view;         // it is made of a table's files, but is not that table
     bool records_changes; // commits that change single rows take `change_data`
     bool marks_deletions; // commits take `trimmed` files, so that none need be rewritten
 
@@ -81,6 +82,7 @@ typedef struct {
     // For the table's history, as Delta words it. Parameters are JSON texts or plain ones.
     const char *label;
     SettingList parameters, metrics;
+    bool is_recorded_if_empty;
 } LakeChange;
 
 #define CHANGE_TYPE_COLUMN "_change_type"

@@ -1,0 +1,21 @@
+// Fitting rows to a lake table, by the names of their columns.
+#pragma once
+
+#include "analyzer/analyzer.h"
+#include "sources/lake/lake.h"
+
+// The table's schema with the fields that only the data has, at any depth; or the very same pointer
+// if there are none. Unless it `casts`, types must agree as they must for Delta's save().
+Status schema_merged(Ctx *ctx, const Type *table, const Type *data, bool casts, const Type **out);
+// As assign_to_column, for a field as queries see it. The fields that a struct lacks are NULL.
+Status assign_by_name(Ctx *ctx, Expr *value, const Field *field, Expr **out);
+Status default_value(Ctx *ctx, const Field *field, Expr **out); // NULL if it has no DEFAULT
+static inline const char *lake_generation(const LakeTable *table, size_t field) {
+    return field < table->generated.count ? table->generated.items[field] : NULL;
+}
+// `values` has one for each field of `schema`, which is the table's or has grown from it. Each that
+// is missing becomes the field's default, or is generated from the others.
+Status complete_row(Ctx *ctx, const LakeTable *table, const Type *schema, Expr **values);
+// SQL that a table keeps, which may use only these columns and built-in functions.
+Status analyze_kept_sql(Ctx *ctx, const char *sql, ColumnList columns, Expr **out);
+ColumnList columns_of_schema(Ctx *ctx, const Type *schema);
