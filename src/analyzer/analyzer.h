@@ -129,4 +129,7 @@ Status analyze_expression(Ctx *ctx, const Environment *environment, const SpecEx
 Status analyze_function(Ctx *ctx, const Environment *environment, const SqlFunction *function,
                         const Type **result, bool *is_deterministic);
 
+// Numbers the copies of each row, so that the nth on one side can meet the nth on the other.
+Status number_copies(Ctx *ctx, Plan **plan);
+
 const char *name_quoted(Ctx *ctx, NameList parts); // `a`.`b`

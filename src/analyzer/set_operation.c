@@ -169,8 +169,7 @@ Status analyze_union(const Analyzer *analyzer, const Spec *spec, Resolved **out)
 
 // ---- INTERSECT and EXCEPT
 
-// Numbers the copies of each row, so that the nth on one side can meet the nth on the other.
-static Status number_copies(Ctx *ctx, Plan **plan) {
+Status number_copies(Ctx *ctx, Plan **plan) {
     Expr *number;
     TRY(bind_call(ctx, "row_number", (ExprList){0}, &number));
     number->call.frame.end.kind = BOUND_CURRENT_ROW;

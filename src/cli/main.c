@@ -13,6 +13,7 @@ static const char usage[] = "Usage: firesteel COMMAND [OPTIONS]\n"
                             "  sql        run Spark SQL, or open a shell\n"
                             "  submit     run a PySpark script\n"
                             "  server     serve Spark Connect\n"
+                            "  substrait  run, check or write a Substrait plan\n"
                             "  functions  list the built-in functions as JSON\n"
                             "  --version  show the version\n"
                             "\n"
@@ -32,6 +33,8 @@ static int run_command(Arguments *arguments) {
         return run_server(arguments);
     if (take_flag(arguments, "worker"))
         return run_worker(arguments);
+    if (take_flag(arguments, "substrait"))
+        return run_substrait(arguments);
     if (take_flag(arguments, "functions"))
         return run_functions(arguments);
     if (take_flag(arguments, "--version"))

@@ -58,7 +58,7 @@ bool take_number(Arguments *arguments, const char *names, long least, long most,
     return true;
 }
 
-const char *read_file_or_exit(Arena *arena, const char *path) {
+Str read_bytes_or_exit(Arena *arena, const char *path) {
     enum { CHUNK = 1 << 16 };
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
     Text text = {arena};
@@ -70,9 +70,14 @@ const char *read_file_or_exit(Arena *arena, const char *path) {
         exit_with(EXIT_FAILURE, "cannot read %s: %s", path, strerror(errno));
     if (file != stdin)
         fclose(file);
+    return (Str){text_finish(&text), text.length};
+}
+
+const char *read_file_or_exit(Arena *arena, const char *path) {
+    Str text = read_bytes_or_exit(arena, path);
     if (memchr(text.data, '\0', text.length))
         exit_with(EXIT_FAILURE, "%s is not a text file", path);
-    return text_finish(&text);
+    return text.data;
 }
 
 void add_setting(Arena *arena, EngineOptions *options, const char *assignment) {

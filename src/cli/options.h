@@ -25,6 +25,7 @@ void take_common_flag(Arguments *arguments, EngineOptions *options);
 // KEY=VALUE
 void add_setting(Arena *arena, EngineOptions *options, const char *assignment);
 // The whole of a file, or of standard input for "-".
+Str read_bytes_or_exit(Arena *arena, const char *path);
 const char *read_file_or_exit(Arena *arena, const char *path);
 Engine *engine_or_exit(Arena *arena, const EngineOptions *options);
 
@@ -33,6 +34,7 @@ int run_functions(Arguments *arguments);
 int run_server(Arguments *arguments);
 int run_sql(Arguments *arguments);
 int run_submit(Arguments *arguments);
+int run_substrait(Arguments *arguments);
 int run_worker(Arguments *arguments);
 
 #define COMMON_USAGE                                                                               \

@@ -2,8 +2,11 @@
 
 #include "encoding/json.h"
 #include "functions/cast.h"
+#include "vector/arrow.h"
 
 #include <errno.h>
+#include <langinfo.h>
+#include <locale.h>
 #include <stdio.h>
 #include <wchar.h>
 
@@ -21,8 +24,13 @@ typedef struct {
     bool has_heading;
 } Printer;
 
+void use_utf8(void) {
+    if (!setlocale(LC_CTYPE, "") || strcmp(nl_langinfo(CODESET), "UTF-8") != 0)
+        setlocale(LC_CTYPE, "C.UTF-8");
+}
+
 bool format_parse(const char *name, Format *out) {
-    static const char *const names[] = {"table", "csv", "json", "tsv"};
+    static const char *const names[] = {"table", "csv", "json", "tsv", "arrow"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (name_equal_ignoring_case(name, names[i])) {
             *out = (Format)i;
@@ -32,11 +40,15 @@ bool format_parse(const char *name, Format *out) {
     return false;
 }
 
-static Status printer_flush(Printer *printer) {
-    Str text = text_str(&printer->text);
-    if (fwrite(text.data, 1, text.length, stdout) < text.length || fflush(stdout) != 0)
-        return raise_as(printer->ctx, EXCEPTION_SPARK, E_UNNAMED, "Cannot write the result: %s.",
+Status write_output(Ctx *ctx, Str bytes) {
+    if (fwrite(bytes.data, 1, bytes.length, stdout) < bytes.length || fflush(stdout) != 0)
+        return raise_as(ctx, EXCEPTION_SPARK, E_UNNAMED, "Cannot write the result: %s.",
                         strerror(errno));
+    return OK;
+}
+
+static Status printer_flush(Printer *printer) {
+    TRY(write_output(printer->ctx, text_str(&printer->text)));
     arena_reset(printer->scratch);
     printer->text = (Text){printer->scratch};
     memset(&printer->cells, 0, sizeof printer->cells);
@@ -262,13 +274,31 @@ static Status print_rows(Printer *printer, Query *query, size_t *row_count) {
     return printer_flush(printer);
 }
 
+static Status print_stream(Printer *printer, Query *query, size_t *row_count) {
+    Ctx *ctx = printer->ctx;
+    ArrowWriter *writer;
+    TRY(arrow_writer_new(ctx, query_schema(query), (ArrowOptions){ctx->settings->time_zone},
+                         &writer));
+    text_append(&printer->text, arrow_writer_schema(writer));
+    for (Batch batch;; *row_count += batch.count) {
+        TRY(query_next(query, &batch));
+        if (batch.count == 0)
+            break;
+        TRY(arrow_writer_append(writer, &batch));
+        arrow_writer_add_record_batch(writer, &printer->text);
+        TRY(printer_flush(printer));
+    }
+    arrow_append_message(&printer->text, STR("")); // the end of the stream
+    return printer_flush(printer);
+}
+
 Status print_result(Query *query, Format format, size_t *row_count) {
     Ctx *ctx = query_context(query);
     FieldList fields = query_schema(query)->fields;
     // A plan is many lines in one value, and rows without columns have nothing to frame.
     bool is_plan =
         query_was_command(query) && fields.count == 1 && strcmp(fields.items[0].name, "plan") == 0;
-    if (fields.count == 0 || (is_plan && format == FORMAT_TABLE))
+    if ((fields.count == 0 && format != FORMAT_ARROW) || (is_plan && format == FORMAT_TABLE))
         format = FORMAT_TSV;
     Arena *scratch = arena_create(ctx->pool);
     Printer printer = {.ctx = ctx,
@@ -278,7 +308,8 @@ Status print_result(Query *query, Format format, size_t *row_count) {
                        .text = {scratch},
                        .widths = NEW_ARRAY(ctx->arena, size_t, fields.count)};
     *row_count = 0;
-    Status status = print_rows(&printer, query, row_count);
+    Status status = format == FORMAT_ARROW ? print_stream(&printer, query, row_count)
+                                           : print_rows(&printer, query, row_count);
     arena_release(scratch);
     return status;
 }

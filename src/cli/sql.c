@@ -6,8 +6,6 @@
 #include "cli/progress_bar.h"
 #include "sql/parser.h"
 
-#include <langinfo.h>
-#include <locale.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,7 +20,7 @@ static const char usage[] =
     "  -e SQL                 statements to run, separated by semicolons\n"
     "  -f FILE                a file of statements to run\n"
     "  -i FILE                a file to run first\n"
-    "  --format FORMAT        table (the default), csv, json or tsv\n"
+    "  --format FORMAT        table (the default), csv, json, tsv or arrow\n"
     "  --database NAME        the database to use\n"
     "  -d, --hivevar K=V      the value of ${K} in statements\n"
     "  -S, --silent           do not show progress, row counts and times\n"
@@ -128,7 +126,8 @@ static void take_sql_flag(Arguments *arguments, Request *request, Runner *runner
         add_setting(arena, &request->engine, value);
     } else if (take_value(arguments, "--format", &value)) {
         if (!format_parse(value, &runner->format))
-            exit_with(EXIT_USAGE, "--format must be table, csv, json or tsv, not '%s'", value);
+            exit_with(EXIT_USAGE, "--format must be table, csv, json, tsv or arrow, not '%s'",
+                      value);
     } else if (take_flag(arguments, "-S --silent")) {
         runner->timed = false;
     } else if (take_flag(arguments, "-v --verbose")) {
@@ -136,12 +135,6 @@ static void take_sql_flag(Arguments *arguments, Request *request, Runner *runner
     } else {
         take_common_flag(arguments, &request->engine);
     }
-}
-
-// Values are UTF-8 whatever the environment says, and their widths are measured as such.
-static void use_utf8(void) {
-    if (!setlocale(LC_CTYPE, "") || strcmp(nl_langinfo(CODESET), "UTF-8") != 0)
-        setlocale(LC_CTYPE, "C.UTF-8");
 }
 
 int run_sql(Arguments *arguments) {

@@ -239,6 +239,26 @@ NameList proto_get_names(Proto *message, uint32_t number) {
     return names;
 }
 
+IndexList proto_get_indexes(Proto *message, uint32_t number) {
+    IndexList indexes = {0};
+    for (size_t i = 0; message && i < message->entries.count; i++) {
+        Entry *entry = &message->entries.items[i];
+        if (entry->number != number)
+            continue;
+        entry->was_read = true;
+        if (entry->wire == WIRE_VARINT) {
+            list_push(message->reader->arena, &indexes, (uint32_t)entry->value);
+            continue;
+        }
+        Str rest = entry->wire == WIRE_BYTES ? entry_bytes(entry) : STR("");
+        for (uint64_t value; proto_take_varint(&rest, &value);)
+            list_push(message->reader->arena, &indexes, (uint32_t)value);
+        if (rest.length > 0 || entry->wire != WIRE_BYTES)
+            mark_malformed(message);
+    }
+    return indexes;
+}
+
 static Proto *entry_child(const Proto *message, Entry *entry, const char *name) {
     if (!entry->child)
         entry->child = proto_open(message->reader, name, entry_bytes(entry));

@@ -1,0 +1,12 @@
+// What the consumer and the producer share about the ways in which Spark and Substrait differ.
+#pragma once
+
+#include "plan/plan.h"
+
+// A copy of the context's settings with ANSI mode on or off, and otherwise what a plan assumes.
+Status settings_for_substrait(Ctx *ctx, bool ansi, const Settings **out);
+
+// Spark's IN and NOT IN over a subquery are FALSE where the standard's are NULL. This calls `visit`
+// for each of them in a place where that shows: anywhere but as a term of a condition.
+typedef Status MembershipVisit(Ctx *ctx, Expr **test);
+Status visit_valued_memberships(Ctx *ctx, Expr **slot, bool is_condition, MembershipVisit *visit);
