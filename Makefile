@@ -4,7 +4,13 @@
 #   make demo       runs a plain PySpark script on generated data
 #   make test       the unit, SQL and Python tests
 #   make test-s3    the S3 tests, on a real server and with no network
+<<<<<<< Updated upstream
 #   make test-browser    the web page, in headless Chromium
+=======
+#   make test-cluster    the tests on Ray: three raylets, with no network
+#   make cluster-answers   TPC-H, TPC-DS and the jobs on three raylets, against local mode: SCALE=1
+#   make bench-cluster   races two workers on Ray against local mode and Apache Spark: SCALE=10
+>>>>>>> Stashed changes
 #   make bench      races five engines: SUITE=tpch|tpcds|weblog SCALE=1 RACE='--peer duckdb'
 #                   WRITER=pyarrow|zstd|spark first has the files written again by that writer
 #   make bench-functions    races DuckDB on 30 functions and casts
@@ -58,7 +64,11 @@ define environment
 @$1/bin/pip install --quiet --disable-pip-version-check -r $2
 endef
 
+<<<<<<< Updated upstream
 .PHONY: test-browser all responsiveness fuzz bench-jobs guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
+=======
+.PHONY: all test-cluster cluster-answers bench-cluster responsiveness fuzz bench-jobs guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
+>>>>>>> Stashed changes
 .NOTPARALLEL:
 
 all: packages
@@ -78,6 +88,16 @@ test-browser: all .venv/ready
 test-s3: all .venv/ready .seaweedfs/bin/weed
 	@tools/install-packages iproute2
 	tools/loopback-only $(PYTHON) -m pytest -q tests/s3
+
+test-cluster: all .venv/ray
+	tools/loopback-only $(PYTHON) -m pytest -q tests/cluster
+
+cluster-answers: all .venv/ray data/tpch-$(SCALE) data/tpcds-$(SCALE)
+	tools/loopback-only $(PYTHON) tests/cluster/same_answers.py --jobs $(SHARED)/jobs \
+		--suite data/tpch-$(SCALE) $(SHARED)/bench/tpch --suite data/tpcds-$(SCALE) $(SHARED)/bench/tpcds
+
+bench-cluster: all .venv/ray java data/tpch-1 data/tpch-$(SCALE) $(QUERIES)
+	tools/loopback-only $(PYTHON) bench/cluster.py data/tpch-$(SCALE) $(QUERIES) --smaller data/tpch-1 $(RACE)
 
 bench: all .venv/peers java data/$(SUITE)-$(SCALE) $(TABLES) $(QUERIES)
 	$(PYTHON) bench/race.py $(TABLES) $(QUERIES) $(RACE)
@@ -151,7 +171,11 @@ sanitize: packages .venv/ready servers
 scoreboards: all .venv/ready data/tpch-0.01
 	$(PYTHON) tools/scoreboards.py $(SHARED) $(BOARDS)
 
+<<<<<<< Updated upstream
 check-all: test test-browser clients test-s3 lint sanitize answers data/tpch-0.01 java
+=======
+check-all: test clients test-s3 test-cluster cluster-answers lint sanitize answers data/tpch-0.01 java
+>>>>>>> Stashed changes
 	$(PYTHON) tools/scoreboards.py $(SHARED) --whole
 	$(call build,build-thread,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=thread,firesteel unit_tests)
 	$(call test,build-thread,--variant tiny-batches)
@@ -188,6 +212,11 @@ java:
 .venv/ready: tools/requirements.txt pyproject.toml
 	$(call environment,.venv,$<)
 	@.venv/bin/pip install --quiet --disable-pip-version-check --config-settings wheel.cmake=false -e .
+	@touch $@
+
+.venv/ray: tests/cluster/requirements.txt .venv/ready
+	@tools/install-packages iproute2
+	$(call environment,.venv,$<)
 	@touch $@
 
 .venv/peers: bench/requirements-peers.txt .venv/ready

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 // Rows that are read from an exchange are about to be hashed or sorted, where a scan's pass by.
-enum { EXCHANGE_WEIGHT = 4 };
+enum { EXCHANGE_WEIGHT = 2 };
 
 double size_of_rows(ColumnList columns, double rows) {
     enum { STRING_BYTES = 24, NESTED_BYTES = 64 };

@@ -1,0 +1,44 @@
+"""Three raylets, and a server whose queries all run on them."""
+
+import nodes
+import pytest
+import servers
+from firesteel.engine import find_program
+from pyspark.sql.connect.session import SparkSession
+
+CLIENT_PORT = 10001  # the network namespace is ours alone
+
+# The garbage collector may run this inside PySpark's thread pool, which it then waits for forever.
+del SparkSession.__del__
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolation():
+    with nodes.isolated():
+        yield
+
+
+@pytest.fixture(scope="session")
+def cluster(isolation):
+    with nodes.ray_nodes(3, ray_client_server_port=CLIENT_PORT) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def client_address(cluster):
+    return f"ray://127.0.0.1:{CLIENT_PORT}"
+
+
+@pytest.fixture(scope="session")
+def server(cluster):
+    flags = [f"--cluster=ray://{cluster.address}", "--conf=firesteel.cluster.always=true"]
+    with servers.firesteel(find_program(), 1, *flags) as started:
+        yield started
+
+
+@pytest.fixture
+def spark(server):
+    session = SparkSession.builder.remote(server.url).create()
+    session.client.set_retry_policies([])
+    yield session
+    session.stop()
