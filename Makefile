@@ -4,13 +4,10 @@
 #   make demo       runs a plain PySpark script on generated data
 #   make test       the unit, SQL and Python tests
 #   make test-s3    the S3 tests, on a real server and with no network
-<<<<<<< Updated upstream
 #   make test-browser    the web page, in headless Chromium
-=======
 #   make test-cluster    the tests on Ray: three raylets, with no network
 #   make cluster-answers   TPC-H, TPC-DS and the jobs on three raylets, against local mode: SCALE=1
 #   make bench-cluster   races two workers on Ray against local mode and Apache Spark: SCALE=10
->>>>>>> Stashed changes
 #   make bench      races five engines: SUITE=tpch|tpcds|weblog SCALE=1 RACE='--peer duckdb'
 #                   WRITER=pyarrow|zstd|spark first has the files written again by that writer
 #   make bench-functions    races DuckDB on 30 functions and casts
@@ -64,11 +61,7 @@ define environment
 @$1/bin/pip install --quiet --disable-pip-version-check -r $2
 endef
 
-<<<<<<< Updated upstream
-.PHONY: test-browser all responsiveness fuzz bench-jobs guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
-=======
-.PHONY: all test-cluster cluster-answers bench-cluster responsiveness fuzz bench-jobs guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
->>>>>>> Stashed changes
+.PHONY: test-browser all test-cluster cluster-answers bench-cluster responsiveness fuzz bench-jobs guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
 .NOTPARALLEL:
 
 all: packages
@@ -171,11 +164,7 @@ sanitize: packages .venv/ready servers
 scoreboards: all .venv/ready data/tpch-0.01
 	$(PYTHON) tools/scoreboards.py $(SHARED) $(BOARDS)
 
-<<<<<<< Updated upstream
-check-all: test test-browser clients test-s3 lint sanitize answers data/tpch-0.01 java
-=======
-check-all: test clients test-s3 test-cluster cluster-answers lint sanitize answers data/tpch-0.01 java
->>>>>>> Stashed changes
+check-all: test test-browser clients test-s3 test-cluster cluster-answers lint sanitize answers data/tpch-0.01 java
 	$(PYTHON) tools/scoreboards.py $(SHARED) --whole
 	$(call build,build-thread,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=thread,firesteel unit_tests)
 	$(call test,build-thread,--variant tiny-batches)
