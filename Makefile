@@ -12,6 +12,7 @@
 #                   WRITER=pyarrow|zstd|spark first has the files written again by that writer
 #   make bench-functions    races DuckDB on 30 functions and casts
 #   make bench-formats   races DuckDB and Polars at reading CSV and JSON, and writing Parquet
+#   make compare-jobs    `firesteel compare` on whole jobs, and on a planted difference
 #   make guard      a short race that fails if the engine has become slower
 #   make latency    races Apache Spark from start-up, and on a tiny query
 #   make responsiveness    times interrupts and small queries on a busy server, and watches its memory
@@ -61,7 +62,7 @@ define environment
 @$1/bin/pip install --quiet --disable-pip-version-check -r $2
 endef
 
-.PHONY: test-browser all test-cluster cluster-answers bench-cluster responsiveness fuzz bench-jobs guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
+.PHONY: portable-wheel compare-jobs test-browser all test-cluster cluster-answers bench-cluster responsiveness fuzz bench-jobs guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
 .NOTPARALLEL:
 
 all: packages
@@ -100,6 +101,9 @@ bench-functions: all .venv/ready
 
 bench-formats: all .venv/ready data/tpch-1
 	$(PYTHON) bench/formats.py data/tpch-1
+
+compare-jobs: all .venv/ready java
+	$(PYTHON) tests/compare_jobs.py $(SHARED)/jobs --skip stream_orders $(COMPARE)
 
 bench-jobs: all .venv/ready java
 	$(PYTHON) bench/jobs.py $(SHARED)/jobs stream_orders
@@ -146,6 +150,11 @@ docs: all .venv/ready
 wheel: packages .venv/ready
 	.venv/bin/pip wheel --no-deps --wheel-dir dist .
 
+portable-wheel: packages .venv/ready
+	@tools/install-packages patchelf
+	@.venv/bin/pip install --quiet --disable-pip-version-check auditwheel wheel
+	tools/portable-wheel $(PYTHON) dist
+
 lint: all .venv/ready
 	@tools/install-packages clang-format clang-tidy
 	git ls-files '*.c' '*.h' | xargs clang-format --dry-run --Werror
@@ -164,7 +173,7 @@ sanitize: packages .venv/ready servers
 scoreboards: all .venv/ready data/tpch-0.01
 	$(PYTHON) tools/scoreboards.py $(SHARED) $(BOARDS)
 
-check-all: test test-browser clients test-s3 test-cluster cluster-answers lint sanitize answers data/tpch-0.01 java
+check-all: test compare-jobs test-browser clients test-s3 test-cluster cluster-answers lint sanitize answers data/tpch-0.01 java
 	$(PYTHON) tools/scoreboards.py $(SHARED) --whole
 	$(call build,build-thread,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=thread,firesteel unit_tests)
 	$(call test,build-thread,--variant tiny-batches)

@@ -1,4 +1,4 @@
-"""The `firesteel` command. All but `submit` is the native program's."""
+"""The `firesteel` command. All but `submit` and `compare` is the native program's."""
 
 import os
 import signal
@@ -13,6 +13,10 @@ def main() -> None:
             from firesteel.submit import submit
 
             submit(sys.argv[2:])
+        elif sys.argv[1:2] == ["compare"]:
+            from firesteel.compare.command import compare
+
+            compare(sys.argv[2:])
         else:
             program = str(find_program())
             os.environ.setdefault("PYSPARK_PYTHON", sys.executable)

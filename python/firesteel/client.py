@@ -6,7 +6,7 @@ import importlib.util
 import os
 import threading
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -82,6 +82,8 @@ class Launcher:
     defaults: dict[str, str] = field(default_factory=dict)
     on_start: Callable[[SparkSession], None] = lambda _: None
     ui_port: int | None = None
+    start_engine: Callable[[Sequence[str], Mapping[str, str]], Engine] = Engine
+    ignores_remotes: bool = False  # so that even a builder which names a server gets our session
     engines: dict[SparkSession, Engine] = field(default_factory=dict)
     lock: threading.RLock = field(default_factory=threading.RLock)
 
@@ -98,7 +100,7 @@ class Launcher:
 
     def start(self, options: Mapping[str, object]) -> SparkSession:
         settings = self.defaults | setting_texts(options)
-        engine = Engine(self.flags(settings), settings)
+        engine = self.start_engine(self.flags(settings), settings)
         spark = connect(engine)
         self.engines[spark] = engine
         stop_session = spark.stop
@@ -132,9 +134,10 @@ class Launcher:
         def divert(method: str, start: Callable[[Mapping[str, object]], SparkSession]) -> None:
             original = getattr(getattr(builder, method), "original", getattr(builder, method))
 
-            def diverted(self: Any) -> Any:
-                remote = self._options.get("spark.remote", os.environ.get("SPARK_REMOTE", ""))
-                return original(self) if remote.startswith("sc://") else start(self._options)
+            def diverted(built: Any) -> Any:
+                remote = built._options.get("spark.remote", os.environ.get("SPARK_REMOTE", ""))
+                is_remote = remote.startswith("sc://") and not self.ignores_remotes
+                return original(built) if is_remote else start(built._options)
 
             vars(diverted)["original"] = original
             setattr(builder, method, diverted)

@@ -40,13 +40,8 @@ def read_properties(path: str) -> dict[str, str]:
     return dict(re.findall(r"(?m)^[ \t]*([^#!\s=:][^\s=:]*)[ \t=:]*(.*?)[ \t]*$", text))
 
 
-def parse_arguments(words: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        prog="firesteel submit",
-        description="Runs a PySpark script. spark-submit's flags for sizing a cluster are accepted "
-        "and have no effect.",
-        allow_abbrev=False,
-    )
+def make_parser(name: str, description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=name, description=description, allow_abbrev=False)
     add = parser.add_argument
     add("--threads", type=int, metavar="N", help="default: one for each core")
     add("--memory-limit", metavar="SIZE", help="such as 4g; default: four fifths of the machine's")
@@ -63,6 +58,10 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     add(*JVM_FLAGS.split(), dest="jvm", action="append", default=[], help=argparse.SUPPRESS)
     # The script and all that follows it, whatever that looks like.
     add("command", nargs=argparse.REMAINDER, metavar="SCRIPT [ARGUMENTS]")
+    return parser
+
+
+def parse_arguments(words: list[str], parser: argparse.ArgumentParser) -> argparse.Namespace:
     arguments = parser.parse_args(words)
     if not arguments.command:
         parser.error("name a script to run")
@@ -103,8 +102,18 @@ def greet(spark: Any) -> None:
         print(f"firesteel: the web page is at {spark.ui_url}", file=sys.stderr)
 
 
-def submit(words: list[str]) -> None:
-    arguments = parse_arguments(words)
+def make_launcher(arguments: argparse.Namespace) -> Launcher:
+    """The engine starts with the script's first session, whose builder may give static settings."""
+    return Launcher(
+        arguments.threads,
+        arguments.memory_limit,
+        default_settings(arguments),
+        on_start=greet,
+        ui_port=arguments.ui_port,
+    )
+
+
+def run_script(arguments: argparse.Namespace, launcher: Launcher) -> None:
     for value in arguments.jvm:
         print(f"firesteel: ignoring {value}, as there is no JVM to load it", file=sys.stderr)
     try:
@@ -113,14 +122,17 @@ def submit(words: list[str]) -> None:
         sys.exit(f"firesteel: {error} (this is {sys.executable})")
     os.environ.pop("SPARK_REMOTE", None)
     stand_ins.install()
-    # The engine starts with the script's first session, whose builder may give static settings.
-    Launcher(
-        arguments.threads,
-        arguments.memory_limit,
-        default_settings(arguments),
-        on_start=greet,
-        ui_port=arguments.ui_port,
-    ).serve_builders()
+    launcher.serve_builders()
     share_files(arguments, Path(arguments.command[0]))
     sys.argv = arguments.command
     runpy.run_path(sys.argv[0], run_name="__main__")
+
+
+def submit(words: list[str]) -> None:
+    parser = make_parser(
+        "firesteel submit",
+        "Runs a PySpark script. spark-submit's flags for sizing a cluster are accepted and have no "
+        "effect.",
+    )
+    arguments = parse_arguments(words, parser)
+    run_script(arguments, make_launcher(arguments))

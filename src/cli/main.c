@@ -12,6 +12,7 @@ static const char usage[] = "Usage: firesteel COMMAND [OPTIONS]\n"
                             "\n"
                             "  sql        run Spark SQL, or open a shell\n"
                             "  submit     run a PySpark script\n"
+                            "  compare    run one on Apache Spark too, and compare the results\n"
                             "  server     serve Spark Connect\n"
                             "  substrait  run, check or write a Substrait plan\n"
                             "  functions  list the built-in functions as JSON\n"
@@ -28,7 +29,9 @@ static int run_command(Arguments *arguments) {
     if (take_flag(arguments, "sql"))
         return run_sql(arguments);
     if (take_flag(arguments, "submit"))
-        return run_submit(arguments);
+        return run_in_python(arguments, "submit");
+    if (take_flag(arguments, "compare"))
+        return run_in_python(arguments, "compare");
     if (take_flag(arguments, "server"))
         return run_server(arguments);
     if (take_flag(arguments, "worker"))

@@ -33,7 +33,7 @@ Engine *engine_or_exit(Arena *arena, const EngineOptions *options);
 int run_functions(Arguments *arguments);
 int run_server(Arguments *arguments);
 int run_sql(Arguments *arguments);
-int run_submit(Arguments *arguments);
+int run_in_python(Arguments *arguments, const char *command);
 int run_substrait(Arguments *arguments);
 int run_worker(Arguments *arguments);
 

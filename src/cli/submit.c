@@ -1,4 +1,4 @@
-// firesteel submit, which hands over to the Python package.
+// firesteel submit and firesteel compare, which hand over to the Python package.
 #include "cli/options.h"
 
 #include <errno.h>
@@ -24,14 +24,14 @@ static void add_checkout_to_python_path(Arena *arena, const char *program) {
            1);
 }
 
-int run_submit(Arguments *arguments) {
+int run_in_python(Arguments *arguments, const char *command) {
     Arena *arena = arguments->arena;
     char program[PATH_MAX];
     if (realpath("/proc/self/exe", program)) {
         setenv("FIRESTEEL_BINARY", program, 1);
         add_checkout_to_python_path(arena, program);
     }
-    NameList words = LIST_OF(arena, NameList, python_program(), "-m", "firesteel", "submit");
+    NameList words = LIST_OF(arena, NameList, python_program(), "-m", "firesteel", command);
     while (*arguments->next)
         list_push(arena, &words, *arguments->next++);
     list_push(arena, &words, NULL);

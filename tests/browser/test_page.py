@@ -17,7 +17,7 @@ from pyspark.errors import PySparkException
 SECONDS_TO_WAIT = 30
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --window-size=1280,900"
+    "--disable-component-update --disable-sync --window-size=1200,860"
 )
 REPORT = """SELECT region, sum(price) AS revenue
 FROM sales JOIN shops USING (shop) WHERE price > 20 GROUP BY region"""
@@ -87,44 +87,39 @@ def pool():
 
 
 @pytest.fixture
-def spark(pool):
+def spark(pool, tmp_path):
     """It stops before the pool does, and so ends the queries that the pool waits for."""
-    session = firesteel.session(ui_port=0, threads=2)
+    session = firesteel.session({"spark.sql.warehouse.dir": tmp_path}, ui_port=0, threads=1)
     yield session
     session.stop()
 
 
-def make_tables(spark, folder):
+def make_tables(spark):
     tables = {
         "sales": spark.range(1000000).selectExpr("id % 400 AS shop", "id % 97 AS price"),
         "shops": spark.range(300).selectExpr("id AS shop", "concat('r', id % 6) AS region"),
     }
     for name, table in tables.items():
-        table.write.parquet(str(folder / name))
-        spark.read.parquet(str(folder / name)).createTempView(name)
+        table.write.saveAsTable(name)
 
 
 def test_progress_a_plan_and_cancelling(browser, spark, pool, tmp_path):
     browser.call("/url", {"url": spark.ui_url})
-    make_tables(spark, tmp_path)
+    make_tables(spark)
 
     gate = tmp_path / "gate"
 
     def wait_half_way(n):
-        while n == 5 and not gate.exists():
+        while n >= 6 and not gate.exists():
             time.sleep(0.05)
         return n
 
     spark.udf.register("checked", wait_half_way, "long")
     slow = pool.submit(spark.sql("SELECT checked(id) FROM range(0, 10, 1, 10)").collect)
     browser.wait(".percent", lambda texts: texts and texts != ["0%"])
-    gate.touch()
-    assert len(slow.result()) == 10
-    browser.wait(".state", lambda texts: set(texts) == {"finished"})
 
     assert len(spark.sql(REPORT).collect()) == 6
-    endless = pool.submit(spark.sql("SELECT max(hash(id)) FROM range(1000000000000)").collect)
-    browser.wait('[data-state="running"] code', lambda texts: "max(hash" in "".join(texts))
+    browser.wait('[data-state="finished"] code', lambda texts: REPORT in texts)
     browser.act('[data-state="finished"] .open')
     browser.wait("#text", lambda texts: texts == [REPORT])
     names = browser.wait(".node b", lambda texts: texts.count("Scan") == 2)
@@ -139,6 +134,10 @@ def test_progress_a_plan_and_cancelling(browser, spark, pool, tmp_path):
     browser.act(".node:has(.pushed)")
     assert "ReadSchema" in browser.wait("#operator")[0]
 
+    gate.touch()
+    assert len(slow.result()) == 10
+    browser.wait(".state", lambda texts: set(texts) == {"finished"})
+    endless = pool.submit(spark.sql("SELECT max(hash(id)) FROM range(1000000000000)").collect)
     browser.act('[data-state="running"] .cancel')
     with pytest.raises(PySparkException, match="OPERATION_CANCELED"):
         endless.result()

@@ -153,5 +153,5 @@ Status metadata_send(FlightCall *call, Packed command) {
     size_t head_size;
     Str schema = answer_schema(asked.table), batch = answer_batch(asked.table, &head_size);
     TRY(flight_send_ipc(call, schema, schema.length));
-    return flight_send_ipc(call, batch, head_size);
+    return asked.table->children->length > 0 ? flight_send_ipc(call, batch, head_size) : OK;
 }

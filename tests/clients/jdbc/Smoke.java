@@ -10,8 +10,10 @@ public class Smoke {
 
     static String column(ResultSet rows, String name) throws SQLException {
         List<String> values = new ArrayList<>();
-        while (rows.next())
-            values.add(rows.getString(name));
+        try (rows) {
+            while (rows.next())
+                values.add(rows.getString(name));
+        }
         return values.toString();
     }
 
@@ -25,13 +27,16 @@ public class Smoke {
             insert.setInt(1, 2);
             insert.setString(2, "jam");
             expect(1, insert.executeUpdate());
+            insert.close();
 
             expect("[tea, jam]", column(statement.executeQuery("FROM sales ORDER BY id"), "item"));
             PreparedStatement select = connection.prepareStatement("SELECT * FROM sales WHERE id > ?");
             select.setInt(1, 1);
             expect("[jam]", column(select.executeQuery(), "item"));
+            select.close();
             expect("[sales]", column(statement.executeQuery("SHOW TABLES"), "tableName"));
             expect("[ada]", column(statement.executeQuery("FROM firesteel.sessions"), "user_name"));
+            statement.close();
 
             DatabaseMetaData about = connection.getMetaData();
             expect("Firesteel", about.getDatabaseProductName());

@@ -82,6 +82,7 @@ function drawPlan(graph, nodes) {
   graph.prepend(edges);
 }
 
+// Another query's plans open at their costliest node, and the same one's stay where they were.
 export function drawPlans(target, operators) {
   const { scrollLeft, scrollTop } = target;
   const ids = [...new Set(operators.map((node) => node.plan_id))];
@@ -91,5 +92,8 @@ export function drawPlans(target, operators) {
     const nodes = operators.filter((node) => node.plan_id === id).map((node) => ({ ...node }));
     drawPlan(target.appendChild(element("div", "graph")), nodes);
   }
-  target.scrollTo(scrollLeft, scrollTop);
+  const query = String(operators[0]?.query_id);
+  if (target.dataset.query === query) target.scrollTo(scrollLeft, scrollTop);
+  else target.querySelector(".costliest")?.scrollIntoView({ block: "center", inline: "center" });
+  target.dataset.query = query;
 }
