@@ -9,7 +9,7 @@ static Status consume_query(Consumer *consumer, Proto *relation, Proto *named_st
     if (named_struct)
         TRY(consume_schema(consumer, named_struct, &schema));
     Plan *plan;
-    TRY(rows_plan_as(consumer, rows, schema, &plan));
+    TRY(fields_plan_as(consumer, rows, schema, &plan));
     *out = finished_spec(consumer, plan);
     return OK;
 }

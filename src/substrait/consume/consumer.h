@@ -169,8 +169,8 @@ Scope scope_over(const Site *site, const Rows *input);
 // Makes these values the fields. Any that is not a column of the plan is added to it.
 void rows_compute(Ctx *ctx, Rows *rows, ExprList values);
 // A plan whose columns are exactly the fields.
-Plan *rows_plan(Ctx *ctx, Rows rows);
+Plan *fields_plan(Ctx *ctx, Rows rows);
 // Likewise, cast to the types of a schema's fields, and with their names.
-Status rows_plan_as(Consumer *consumer, Rows rows, const Type *schema, Plan **out);
+Status fields_plan_as(Consumer *consumer, Rows rows, const Type *schema, Plan **out);
 // UNION ALL, with the columns cast to common types.
 Status build_union(Consumer *consumer, PlanList inputs, Plan **out);

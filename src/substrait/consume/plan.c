@@ -122,7 +122,7 @@ Status consume_subtree(Consumer *consumer, const Scope *outer, size_t ordinal, R
         plan_collect_outer_columns(ctx->arena, out->plan, &outer_columns);
         if (outer_columns.count > 0) // so it has other rows wherever it is used
             return OK;
-        subtree->definition = rows_plan(ctx, *out);
+        subtree->definition = fields_plan(ctx, *out);
         subtree->shared =
             (SharedInfo){column_new_id(), arena_printf(ctx->arena, "subtree%zu", ordinal)};
         list_push(ctx->arena, &consumer->shared, subtree);
@@ -171,7 +171,7 @@ static Status consume_result(Consumer *consumer, Spec **out) {
     if (root)
         TRY(name_fields(consumer, schema, get_RelRoot_names(root), &schema));
     Plan *plan;
-    TRY(rows_plan_as(consumer, rows, schema, &plan));
+    TRY(fields_plan_as(consumer, rows, schema, &plan));
     *out = finished_spec(consumer, plan);
     return OK;
 }

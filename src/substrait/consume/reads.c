@@ -282,7 +282,7 @@ static Status read_run(Consumer *consumer, ProtoList *items, const Type *schema,
     TRY(read_spec(consumer, spec, path, text ? spec->read.schema.type : schema, &rows));
     if (text)
         TRY(convert_texts(consumer->ctx, text, schema, &rows));
-    *out = rows_plan(consumer->ctx, rows);
+    *out = fields_plan(consumer->ctx, rows);
     return OK;
 }
 

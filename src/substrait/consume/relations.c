@@ -44,14 +44,14 @@ void rows_compute(Ctx *ctx, Rows *rows, ExprList values) {
     rows->plan = plan_project(ctx, rows->plan, exprs, added);
 }
 
-Plan *rows_plan(Ctx *ctx, Rows rows) {
+Plan *fields_plan(Ctx *ctx, Rows rows) {
     return columns_identical(rows.fields, rows.plan->output)
                ? rows.plan
                : plan_project(ctx, rows.plan, exprs_of_columns(ctx, rows.fields),
                               columns_renewed(ctx, rows.fields));
 }
 
-Status rows_plan_as(Consumer *consumer, Rows rows, const Type *schema, Plan **out) {
+Status fields_plan_as(Consumer *consumer, Rows rows, const Type *schema, Plan **out) {
     Ctx *ctx = consumer->ctx;
     if (rows.fields.count != schema->fields.count)
         return raise_invalid(consumer, "a relation has %zu fields, and its schema %zu.",

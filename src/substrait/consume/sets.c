@@ -21,7 +21,7 @@ static Status unify_plans(Consumer *consumer, PlanList plans) {
     for (size_t i = 0; i < plans.count; i++) {
         Rows rows = {plans.items[i]};
         rows_compute(ctx, &rows, values[i]);
-        plans.items[i] = rows_plan(ctx, rows);
+        plans.items[i] = fields_plan(ctx, rows);
     }
     return OK;
 }
@@ -99,7 +99,7 @@ Status consume_set(const Site *site, Rows *out) {
     PlanList inputs = {0};
     FOR_EACH (message, messages) {
         TRY(consume_relation(consumer, site->outer, *message, out));
-        list_push(ctx->arena, &inputs, rows_plan(ctx, *out));
+        list_push(ctx->arena, &inputs, fields_plan(ctx, *out));
     }
     TRY(unify_plans(consumer, inputs));
     if (operation != SetOp_UNION_ALL)

@@ -54,7 +54,7 @@ static Status build_in(const Scope *scope, ExprList needles, Proto *haystack, Ex
         members.items[i] = pair.items[1];
     }
     rows_compute(ctx, &rows, members);
-    *out = subquery_new(ctx, SUBQUERY_IN, rows_plan(ctx, rows), needles);
+    *out = subquery_new(ctx, SUBQUERY_IN, fields_plan(ctx, rows), needles);
     return OK;
 }
 
@@ -88,7 +88,7 @@ static Status consume_set_predicate(const Scope *scope, Proto *message, Expr **o
     Rows rows;
     TRY(consume_relation(consumer, scope, get_SetPredicate_tuples(message), &rows));
     if (operation == PredicateOp_UNIQUE)
-        return build_unique(consumer, rows_plan(consumer->ctx, rows), out);
+        return build_unique(consumer, fields_plan(consumer->ctx, rows), out);
     *out = exists(consumer->ctx, rows.plan);
     return OK;
 }
@@ -147,7 +147,7 @@ Status consume_subquery(const Scope *scope, Proto *message, Expr **out) {
     if ((part = get_Subquery_scalar(message))) {
         Rows rows;
         TRY(consume_rows(scope, get_ScalarSubquery_input(part), 1, &rows));
-        *out = subquery_new(ctx, SUBQUERY_SCALAR, rows_plan(ctx, rows), (ExprList){0});
+        *out = subquery_new(ctx, SUBQUERY_SCALAR, fields_plan(ctx, rows), (ExprList){0});
         return OK;
     }
     if ((part = get_Subquery_in_predicate(message))) {
