@@ -178,7 +178,7 @@ check-all: test compare-jobs test-browser clients test-s3 test-cluster cluster-a
 	$(call build,build-thread,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=thread,firesteel unit_tests)
 	$(call test,build-thread,--variant tiny-batches)
 	$(PYTHON) bench/servers.py $(PYTHON) tests/sqllogic --skip-own --remote {url}
-	$(PYTHON) bench/servers.py $(PYTHON) tests/parquet_exchange.py build/firesteel {url}
+	$(PYTHON) bench/servers.py $(PYTHON) tests/file_exchange.py build/firesteel {url}
 	$(PYTHON) tests/random_queries --binary build/firesteel --count 20000
 	$(PYTHON) bench/servers.py $(PYTHON) tests/random_queries --binary build/firesteel --spark {url} --count 1000
 	KILLS=100 $(PYTHON) -m pytest -q tests/python/test_safe_writes.py -k killed

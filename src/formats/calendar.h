@@ -4,6 +4,11 @@
 #include "types/time_zone.h"
 #include "vector/vector.h"
 
+// What Spark leaves in a file's metadata, from which its calendar is known.
+#define SPARK_VERSION_KEY STR("org.apache.spark.version")
+#define SPARK_ZONE_KEY STR("org.apache.spark.timeZone")
+#define SPARK_JULIAN_KEY STR("org.apache.spark.legacyDateTime")
+
 typedef enum {
     REBASE_CORRECTED, // the file is in our calendar
     REBASE_EXCEPTION, // a value on which the calendars differ is an error

@@ -45,3 +45,17 @@ Status options_refuse(Ctx *ctx, SettingList options, const char *key, const char
     }
     return raise_not_built(ctx, "The value '%s' of the option `%s`", value, key);
 }
+
+SettingList options_with_settings(Ctx *ctx, SettingList options, const char *family) {
+    static const char *const prefixes[] = {"spark.hadoop.", ""};
+    SettingList all = {0};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        size_t length = strlen(prefixes[i]);
+        FOR_EACH (setting, ctx->settings->entries)
+            if (strncmp(setting->key, prefixes[i], length) == 0 &&
+                str_starts_with(str_of(setting->key + length), str_of(family)))
+                list_push(ctx->arena, &all, (Setting){setting->key + length, setting->value});
+    }
+    list_extend(ctx->arena, &all, options);
+    return all;
+}

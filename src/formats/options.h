@@ -13,5 +13,7 @@ Str options_get_text(SettingList options, const char *key, const char *otherwise
 // For an option that Spark honours and we do not. It may be absent, or be one of the `harmless`
 // values, which are separated by spaces and match in any letter case.
 Status options_refuse(Ctx *ctx, SettingList options, const char *key, const char *harmless);
+// The options, after the settings whose keys begin with `family`, with or without `spark.hadoop.`.
+SettingList options_with_settings(Ctx *ctx, SettingList options, const char *family);
 
 #define raise_bad_option(ctx, ...) raise_as(ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED, __VA_ARGS__)

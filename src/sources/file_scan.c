@@ -232,9 +232,11 @@ static Status abandon_piece(Task *task) {
     Worker *worker = task->local;
     Error *error = &task->ctx->error;
     worker->piece = NULL;
-    // Spark reports a malformed record as its file's failure, though not as one to ignore.
-    if (error->condition >= E_MALFORMED_CSV_RECORD &&
-        error->condition <= E_MALFORMED_RECORD_IN_PARSING__WITHOUT_SUGGESTION)
+    // Spark reports a record that it cannot convert as its file's failure, though not as one to
+    // ignore.
+    if (error->condition == E_AVRO_INCOMPATIBLE_READ_TYPE ||
+        (error->condition >= E_MALFORMED_CSV_RECORD &&
+         error->condition <= E_MALFORMED_RECORD_IN_PARSING__WITHOUT_SUGGESTION))
         return raise_error(task->ctx, E_FAILED_READ_FILE__NO_HINT, "%s",
                            error_describe(task->ctx->arena, error));
     return file_table_ignores_error(task->ctx, scan->data.table) ? OK : FAILED;

@@ -4,9 +4,11 @@
 #include "sources/file_table.h"
 
 extern const FileFormat arrow_format;
+extern const FileFormat avro_format;
 extern const FileFormat binary_file_format;
 extern const FileFormat csv_format;
 extern const FileFormat json_format;
+extern const FileFormat orc_format;
 extern const FileFormat parquet_format;
 extern const FileFormat text_format;
 extern const FileFormat xml_format;

@@ -5,9 +5,9 @@
 #include "sources/lake/lake.h"
 #include "sources/postgres/postgres.h"
 
-static const FileFormat *const formats[] = {&arrow_format, &binary_file_format, &csv_format,
-                                            &json_format,  &parquet_format,     &text_format,
-                                            &xml_format};
+static const FileFormat *const formats[] = {&arrow_format,   &avro_format, &binary_file_format,
+                                            &csv_format,     &json_format, &orc_format,
+                                            &parquet_format, &text_format, &xml_format};
 
 static const FileFormat *format_named(const char *name) {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
@@ -19,11 +19,7 @@ static const FileFormat *format_named(const char *name) {
 bool format_is_files(const char *name) { return format_named(name) != NULL; }
 
 Status source_check_format(Ctx *ctx, const char *format) {
-    static const char *const known_to_spark[] = {"avro", "binaryFile", "csv",  "jdbc",
-                                                 "json", "orc",        "text", "xml"};
-    bool is_known = format_named(format) || lake_format_named(format);
-    for (size_t i = 0; i < COUNT_OF(known_to_spark); i++)
-        is_known |= name_equal_ignoring_case(format, known_to_spark[i]);
+    bool is_known = format_named(format) || lake_format_named(format) || format_is_database(format);
     return is_known ? OK
                     : raise_as(ctx, EXCEPTION_SPARK, E_DATA_SOURCE_NOT_FOUND,
                                "There is no data source named `%s`.", format);

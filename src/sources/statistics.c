@@ -188,3 +188,47 @@ bool statistics_overlap_keys(const PartStatistics *statistics, const KeyFilter *
     return key_filter_overlaps(filter, (int64_t)vector_integer(column->minimum, 0),
                                (int64_t)vector_integer(column->maximum, 0));
 }
+
+// ---- Conditions in the forms that indexes can answer
+
+bool condition_lists_values(Arena *arena, const Expr *condition, VectorList *values) {
+    if (condition->kind == EXPR_OR) {
+        FOR_EACH (input, condition->inputs)
+            if (!condition_lists_values(arena, *input, values))
+                return false;
+        return true;
+    }
+    Role role = condition->kind == EXPR_CALL ? expr_role(condition) : ROLE_NONE;
+    if (role != ROLE_EQUAL && role != ROLE_NULL_SAFE_EQUAL && role != ROLE_IN)
+        return false;
+    size_t column = role != ROLE_IN && expr_input(condition, 1)->kind == EXPR_COLUMN;
+    for (size_t i = 0; i < condition->inputs.count; i++) {
+        const Expr *input = expr_input(condition, i);
+        if (input->kind != (i == column ? EXPR_COLUMN : EXPR_LITERAL))
+            return false;
+        if (i != column)
+            list_push(arena, values, input->literal);
+    }
+    return true;
+}
+
+static bool is_field_path(const Expr *expr) {
+    while (expr->kind == EXPR_CALL && expr_role(expr) == ROLE_GET_FIELD)
+        expr = expr_input(expr, 0);
+    return expr->kind == EXPR_COLUMN;
+}
+
+Expr *condition_without_path(Arena *arena, const Expr *expr, ColumnId column, const Expr **path) {
+    if (is_field_path(expr)) {
+        if (*path && !expr_equal(*path, expr))
+            return NULL;
+        *path = expr;
+        return NEW(arena, Expr, .kind = EXPR_COLUMN, .type = expr->type, .column = column);
+    }
+    Expr *copy = arena_copy(arena, expr, sizeof *expr);
+    copy->inputs = list_clone(arena, expr->inputs);
+    FOR_EACH (input, copy->inputs)
+        if (!(*input = condition_without_path(arena, *input, column, path)))
+            return NULL;
+    return copy;
+}

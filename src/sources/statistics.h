@@ -21,3 +21,9 @@ Verdict statistics_judge(const Expr *condition, ColumnList columns,
                          const PartStatistics *statistics);
 // Whether some row of the part may pass.
 bool statistics_overlap_keys(const PartStatistics *statistics, const KeyFilter *filter);
+
+// False unless `condition` can hold only where its one column equals one of some literals.
+bool condition_lists_values(Arena *arena, const Expr *condition, VectorList *values);
+// A copy that reads the column where `expr` reads `path`, which is a struct's field in it at any
+// depth. `path` starts as NULL. The result is NULL if it reads several paths.
+Expr *condition_without_path(Arena *arena, const Expr *expr, ColumnId column, const Expr **path);

@@ -14,9 +14,9 @@ static bool take_suffix(Str *path, const char *suffix) {
 static const char *format_of_path(Str path) {
     static const char *const codecs[] = {".gz", ".zst", ".bz2", ".deflate", ".lz4", ".snappy"};
     static const Setting formats[] = {
-        {".csv", "csv"},     {".tsv", "csv"},      {".json", "json"},
-        {".jsonl", "json"},  {".ndjson", "json"},  {".parquet", "parquet"},
-        {".arrow", "arrow"}, {".arrows", "arrow"}, {".feather", "arrow"}};
+        {".csv", "csv"},       {".tsv", "csv"},         {".json", "json"},   {".jsonl", "json"},
+        {".ndjson", "json"},   {".parquet", "parquet"}, {".arrow", "arrow"}, {".arrows", "arrow"},
+        {".feather", "arrow"}, {".avro", "avro"},       {".orc", "orc"}};
     for (size_t i = 0; i < COUNT_OF(codecs) && !take_suffix(&path, codecs[i]);)
         i++;
     for (size_t i = 0; i < COUNT_OF(formats); i++)

@@ -35,6 +35,10 @@ static int32_t standard_offset(const TimeZone *zone) {
     return MIN(one, other);
 }
 
+int32_t julian_zone_offset(const TimeZone *zone, int64_t micros) {
+    return micros < FIRST_MICRO_OF_1900 ? standard_offset(zone) : time_zone_offset(zone, micros);
+}
+
 bool micros_from_julian(const TimeZone *zone, int64_t micros, int64_t *out) {
     *out = micros;
     if (micros >= FIRST_MICRO_OF_1900)

@@ -10,6 +10,8 @@ enum { FIRST_GREGORIAN_DAY = -141427 };
 
 int64_t days_from_julian(int64_t days);
 int64_t days_to_julian(int64_t days);
+// The offset that java.util gives a zone at an instant.
+int32_t julian_zone_offset(const TimeZone *zone, int64_t micros);
 // False on overflow.
 bool micros_from_julian(const TimeZone *zone, int64_t micros, int64_t *out);
 bool micros_to_julian(const TimeZone *zone, int64_t micros, int64_t *out);

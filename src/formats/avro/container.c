@@ -28,7 +28,7 @@ const char *avro_metadata(SettingList metadata, const char *key) {
 // ---- The header
 
 Status avro_header_read(AvroInput *input, AvroHeader *out) {
-    Arena *arena = input->ctx->arena;
+    Arena *arena = input->arena;
     Str key, value;
     *out = (AvroHeader){0};
     if (!str_starts_with((Str){input->at, (size_t)(input->end - input->at)}, MAGIC))

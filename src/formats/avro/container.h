@@ -34,7 +34,7 @@ Status avro_file_write(Ctx *ctx, Str schema, SettingList metadata, Codec codec, 
 bool avro_codec_find(const char *name, Codec *out);
 const char *avro_metadata(SettingList metadata, const char *key); // NULL if absent
 
-// The header's strings are copied to ctx->arena. It is sure to have a schema.
+// The header's strings are copied to the input's arena. It is sure to have a schema.
 Status avro_header_read(AvroInput *input, AvroHeader *out);
 // With a new marker.
 AvroHeader avro_header_new(Arena *arena, Str schema, SettingList metadata, Codec codec);

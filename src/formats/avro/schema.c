@@ -1,7 +1,6 @@
 // Reads a schema from its JSON.
 #include "formats/avro/schema.h"
 
-#include "base/settings.h"
 #include "types/number_text.h"
 
 #include <math.h>

@@ -1,6 +1,7 @@
 // Avro's schemas, and the Spark types that stand for them.
 #pragma once
 
+#include "base/settings.h"
 #include "encoding/json.h"
 #include "formats/calendar.h"
 
@@ -62,6 +63,9 @@ typedef struct {
     int64_t most_recursion;    // how often a record may appear inside itself, plus one
     Calendar calendar;
 } AvroOptions;
+
+// Those of a read or a write, as Spark names them.
+Status avro_options_parse(Ctx *ctx, SettingList options, bool is_read, AvroOptions *out);
 
 // The results of all these are in ctx->arena.
 Status avro_schema_parse(Ctx *ctx, Str json, const AvroSchema **out);

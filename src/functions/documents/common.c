@@ -2,7 +2,7 @@
 
 // ---- Options
 
-static SettingList options_of(Arena *arena, const Vector *map) {
+SettingList options_of_map(Arena *arena, const Vector *map) {
     SettingList options = {0};
     Span span = vector_span(map, 0);
     for (size_t i = span.start; i < span.start + span.length; i++)
@@ -40,7 +40,7 @@ static Status bind_options(Binding *binding, size_t index, SettingList *out) {
     TRY(fold_options(binding, index, &map));
     binding->arguments[1].replacement = map;
     binding->count = 2;
-    *out = options_of(binding->ctx->arena, map);
+    *out = options_of_map(binding->ctx->arena, map);
     return OK;
 }
 
@@ -74,7 +74,7 @@ Status bind_record_parsing(Binding *binding) {
 Status prepare_record_parsing(Call *call) {
     const DocumentFormat *format = call->function->variant;
     return format->new_parser(call->ctx, call->type,
-                              options_of(call->ctx->arena, call->constants[1]), &call->state);
+                              options_of_map(call->ctx->arena, call->constants[1]), &call->state);
 }
 
 Status parse_records(Call *call) {
@@ -114,7 +114,7 @@ Status bind_record_printing(Binding *binding) {
 Status prepare_record_printing(Call *call) {
     const DocumentFormat *format = call->function->variant;
     return format->new_printer(call->ctx, call->types[0],
-                               options_of(call->ctx->arena, call->constants[1]), &call->state);
+                               options_of_map(call->ctx->arena, call->constants[1]), &call->state);
 }
 
 INLINE bool print_row(Row row) {
@@ -139,7 +139,7 @@ Status bind_schema_inference(Binding *binding) {
     if (!vector_is_valid(text, 0))
         return raise_error(ctx, E_DATATYPE_MISMATCH__UNEXPECTED_NULL,
                            "The text for `%s` cannot be NULL.", binding->name);
-    TRY(format->infer(ctx, options_of(ctx->arena, options), vector_string(text, 0), &type));
+    TRY(format->infer(ctx, options_of_map(ctx->arena, options), vector_string(text, 0), &type));
     binding->value =
         literal_string(ctx->arena, binding->result, str_of(type_sql(ctx->arena, type)));
     return OK;

@@ -12,9 +12,8 @@ static Status bind_geospatial(Binding *binding) {
                        "`%s` needs the geospatial types, which are turned off.", binding->name);
 }
 
-static Status bind_jar(Binding *binding) {
-    return raise_as(binding->ctx, EXCEPTION_ANALYSIS,
-                    *(const Condition *)binding->function->variant,
+static Status bind_protobuf(Binding *binding) {
+    return raise_as(binding->ctx, EXCEPTION_ANALYSIS, E_PROTOBUF_NOT_LOADED_SQL_FUNCTIONS_UNUSABLE,
                     "`%s` needs a Spark module that comes as a jar.", binding->name);
 }
 
@@ -24,9 +23,6 @@ const Function refused_functions[] = {
     {REFUSED("java_method reflect try_reflect"), .bind = bind_jvm_method},
     {REFUSED("st_asbinary st_geogfromwkb st_geomfromwkb st_setsrid st_srid"),
      .bind = bind_geospatial},
-    {REFUSED("from_avro to_avro schema_of_avro"), .bind = bind_jar,
-     .variant = &(const Condition){E_AVRO_NOT_LOADED_SQL_FUNCTIONS_UNUSABLE}},
-    {REFUSED("from_protobuf to_protobuf"), .bind = bind_jar,
-     .variant = &(const Condition){E_PROTOBUF_NOT_LOADED_SQL_FUNCTIONS_UNUSABLE}},
+    {REFUSED("from_protobuf to_protobuf"), .bind = bind_protobuf},
     {0},
 };

@@ -1,6 +1,7 @@
 // Writing Parquet: each block is a row group.
 #pragma once
 
+#include "sources/column_summary.h"
 #include "sources/file_encoder.h"
 #include "sources/parquet/options.h"
 #include "sources/parquet/page_index.h"
@@ -69,17 +70,6 @@ Status chunk_encode(ChunkEncoder *encoder, const OutputLeaf *leaf, BatchList row
 
 // ---- The parts of that. Their vectors have no NULLs.
 
-// Flat values with ENCODING_DICTIONARY, or as they are if that does not pay.
-const Vector *try_dictionary(Arena *arena, const Vector *values, size_t most_bytes);
-
-typedef struct {
-    int64_t minimum, maximum;
-} IntegerBounds;
-
-typedef struct {
-    const Vector *minimum, *maximum; // literals; NULL when there are no values
-} Bounds;
-
 typedef struct {
     Bounds bounds;
     int64_t null_count;
@@ -87,13 +77,6 @@ typedef struct {
 
 typedef LIST(PageContent) PageContentList;
 
-// Whether the next function takes it, which is faster than going by a dictionary's codes.
-static inline bool has_integer_bounds(const Type *type) {
-    return type->layout == LAYOUT_INT32 || type->layout == LAYOUT_INT64;
-}
-
-IntegerBounds integer_bounds(const Vector *values, size_t start, size_t end);
-Bounds bounds_find(Arena *arena, const Vector *values, size_t start, size_t end);
 // Sets the summary's bounds and column index, in `arena`.
 void bounds_summarize(Arena *arena, Arena *scratch, const SchemaElement *leaf,
                       PageContentList pages, ChunkSummary *out);

@@ -2,6 +2,8 @@
 #include "sources/parquet/footer.h"
 
 #include "encoding/thrift.h"
+#include "formats/calendar.h"
+#include "sources/file_schemas.h"
 #include "sources/file_table.h"
 #include "sources/source_cache.h"
 #include "types/utf8.h"
@@ -208,11 +210,6 @@ static bool read_file_metadata(ThriftReader *reader, Footer *footer) {
             return false;
     }
     return !reader->failed && footer->root.element;
-}
-
-static Status raise_bad_footer(Ctx *ctx, const FileInfo *file, const char *problem) {
-    return raise_error(ctx, E_FAILED_READ_FILE__CANNOT_READ_FILE_FOOTER,
-                       "Cannot read the footer of the file %s: %s.", file->path, problem);
 }
 
 static Status footer_load(Ctx *ctx, Arena *arena, const FileInfo *info, void **out) {

@@ -5,9 +5,6 @@
 
 #define PARQUET_MAGIC STR("PAR1")
 #define SPARK_SCHEMA_KEY STR("org.apache.spark.sql.parquet.row.metadata")
-#define SPARK_VERSION_KEY STR("org.apache.spark.version")
-#define SPARK_ZONE_KEY STR("org.apache.spark.timeZone")
-#define SPARK_JULIAN_KEY STR("org.apache.spark.legacyDateTime")
 #define SPARK_JULIAN_INT96_KEY STR("org.apache.spark.legacyINT96")
 #define OUR_WRITER "firesteel version "
 

@@ -2,24 +2,10 @@
 
 #include "types/number_text.h"
 
-static SettingList with_settings(Ctx *ctx, SettingList options) {
-    static const char *const prefixes[] = {"spark.hadoop.", ""};
-    SettingList all = {0};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        size_t length = strlen(prefixes[i]);
-        FOR_EACH (setting, ctx->settings->entries)
-            if (strncmp(setting->key, prefixes[i], length) == 0 &&
-                str_starts_with(str_of(setting->key + length), STR("parquet.")))
-                list_push(ctx->arena, &all, (Setting){setting->key + length, setting->value});
-    }
-    list_extend(ctx->arena, &all, options);
-    return all;
-}
-
 // ---- Reading
 
 Status read_options_parse(Ctx *ctx, SettingList options, ReadOptions *out) {
-    options = with_settings(ctx, options);
+    options = options_with_settings(ctx, options, "parquet.");
     *out = (ReadOptions){
         .uses_page_index = true, .uses_bloom_filters = true, .verifies_own_files = true};
     const char *zone = ctx->settings->machine_time_zone;
@@ -73,7 +59,7 @@ static Status get_size(Ctx *ctx, SettingList options, const char *key, int64_t *
 }
 
 Status write_options_parse(Ctx *ctx, SettingList options, EncoderOptions *out) {
-    options = with_settings(ctx, options);
+    options = options_with_settings(ctx, options, "parquet.");
     *out = (EncoderOptions){
         options,
         .page_bytes = 1 << 20,

@@ -1,4 +1,5 @@
 // Parquet as a file format: its schema and statistics, and the table of all its operations.
+#include "sources/file_schemas.h"
 #include "sources/formats.h"
 #include "sources/parquet/chunk_statistics.h"
 #include "sources/parquet/encoder.h"
@@ -22,46 +23,8 @@ static Status read_file_schema(Ctx *ctx, const FileTable *table, const FileInfo 
     return parquet_infer_type(ctx, &footer->root, out);
 }
 
-// NULL if they do not merge.
-static const Type *merge_types(Ctx *ctx, const Type *a, const Type *b) {
-    if (a->kind == TYPE_DECIMAL && b->kind == TYPE_DECIMAL && a->scale == b->scale)
-        return a->precision >= b->precision ? a : b;
-    if (a->kind != b->kind || !type_is_nested(a))
-        return type_same(a, b) ? a : NULL;
-    Type *merged = arena_copy(ctx->arena, a, sizeof *a);
-    merged->fields = list_clone(ctx->arena, a->fields);
-    FOR_EACH (field, b->fields) {
-        ptrdiff_t known = a->kind == TYPE_STRUCT ? fields_find(ctx, a->fields, field->name)
-                                                 : field - b->fields.items;
-        if (known < 0) {
-            list_push(ctx->arena, &merged->fields, *field);
-            continue;
-        }
-        const Type **type = &merged->fields.items[known].type;
-        if (!(*type = merge_types(ctx, *type, field->type)))
-            return NULL;
-    }
-    return merged;
-}
-
 static Status infer_schema(Ctx *ctx, const FileTable *table, const Type **out) {
-    bool merges = setting_flag(ctx, "spark.sql.parquet.mergeSchema");
-    TRY(options_get_flag(ctx, table->options, "mergeSchema", &merges));
-    *out = NULL;
-    for (size_t i = 0; i < table->files.count && (merges || !*out); i++) {
-        const FileInfo *file = &table->files.items[i].info;
-        const Type *own, *so_far = *out;
-        if (read_file_schema(ctx, table, file, &own) != OK) {
-            if (file_table_ignores_error(ctx, table))
-                continue;
-            return FAILED;
-        }
-        if (!(*out = so_far ? merge_types(ctx, so_far, own) : own))
-            return raise_as(ctx, EXCEPTION_SPARK, E_CANNOT_MERGE_SCHEMAS,
-                            "The schema of %s, %s, does not merge with %s.", file->path,
-                            type_sql(ctx->arena, own), type_sql(ctx->arena, so_far));
-    }
-    return OK;
+    return file_schemas_merge(ctx, table, "spark.sql.parquet.mergeSchema", read_file_schema, out);
 }
 
 static Status count_rows(Ctx *ctx, const FileTable *table, const FileInfo *file,

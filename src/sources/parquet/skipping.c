@@ -9,28 +9,6 @@ enum { MOST_BLOOM_PROBES = 64 }; // each is a read
 
 // ---- Bloom filters
 
-// False unless `condition` can hold only where the column equals one of some literals.
-static bool list_wanted(Arena *arena, const Expr *condition, VectorList *values) {
-    if (condition->kind == EXPR_OR) {
-        FOR_EACH (input, condition->inputs)
-            if (!list_wanted(arena, *input, values))
-                return false;
-        return true;
-    }
-    Role role = condition->kind == EXPR_CALL ? expr_role(condition) : ROLE_NONE;
-    if (role != ROLE_EQUAL && role != ROLE_NULL_SAFE_EQUAL && role != ROLE_IN)
-        return false;
-    size_t column = role != ROLE_IN && expr_input(condition, 1)->kind == EXPR_COLUMN;
-    for (size_t i = 0; i < condition->inputs.count; i++) {
-        const Expr *input = expr_input(condition, i);
-        if (input->kind != (i == column ? EXPR_COLUMN : EXPR_LITERAL))
-            return false;
-        if (i != column)
-            list_push(arena, values, input->literal);
-    }
-    return true;
-}
-
 // The bytes that the file has for a value equal to the literal. `data` is NULL if there may be
 // several such forms, or if it is not known.
 static Str stored_form(Arena *arena, const ParquetField *leaf, const Vector *literal) {
@@ -60,7 +38,7 @@ static Status bloom_filter_passes(PageSource *source, Arena *arena, const Column
                                   ColumnTest test, const Expr *conjunct, bool *out) {
     VectorList values = {0};
     *out = true;
-    if (!list_wanted(arena, conjunct, &values) || values.count > MOST_BLOOM_PROBES)
+    if (!condition_lists_values(arena, conjunct, &values) || values.count > MOST_BLOOM_PROBES)
         return OK;
     BloomFilter filter;
     TRY(bloom_filter_open(source, chunk, &filter));
@@ -140,28 +118,6 @@ static Status skip_by_leaf(PageSource *source, Arena *scratch, const RowGroup *g
 
 // ---- Fields of structs, whose leaves have statistics of their own
 
-static bool is_field_path(const Expr *expr) {
-    while (expr->kind == EXPR_CALL && expr_role(expr) == ROLE_GET_FIELD)
-        expr = expr_input(expr, 0);
-    return expr->kind == EXPR_COLUMN;
-}
-
-// A copy that reads the column where `expr` reads `path` in it. NULL if it reads several paths.
-static Expr *without_path(Arena *arena, const Expr *expr, ColumnId column, const Expr **path) {
-    if (is_field_path(expr)) {
-        if (*path && !expr_equal(*path, expr))
-            return NULL;
-        *path = expr;
-        return NEW(arena, Expr, .kind = EXPR_COLUMN, .type = expr->type, .column = column);
-    }
-    Expr *copy = arena_copy(arena, expr, sizeof *expr);
-    copy->inputs = list_clone(arena, expr->inputs);
-    FOR_EACH (input, copy->inputs)
-        if (!(*input = without_path(arena, *input, column, path)))
-            return NULL;
-    return copy;
-}
-
 // NULL if the file lacks it.
 static const ParquetField *field_at(Ctx *ctx, const ParquetField *column, const Expr *path) {
     if (path->kind == EXPR_COLUMN)
@@ -180,7 +136,7 @@ Status skip_rows(PageSource *source, Arena *scratch, const RowGroup *group, Colu
         return skip_by_leaf(source, scratch, group, test, skipped);
     FOR_EACH (conjunct, test.conjuncts) {
         const Expr *path = NULL;
-        Expr *plain = without_path(scratch, *conjunct, test.column.id, &path);
+        Expr *plain = condition_without_path(scratch, *conjunct, test.column.id, &path);
         if (!plain || !path)
             continue;
         ColumnTest inner = {test.column, field_at(source->ctx, test.field, path), {&plain, 1, 1}};

@@ -1,6 +1,6 @@
 // Finds a chunk's distinct values. They are told apart by their bits, so -0.0 and each NaN survive.
 #include "base/hash.h"
-#include "sources/parquet/encoder.h"
+#include "sources/column_summary.h"
 
 enum { VALUES_FOR_EACH_ENTRY = 4, TINY_DICTIONARY = 64 }; // a larger dictionary does not pay
 // When hardly any of the first values repeat, the rest are not tried.
