@@ -95,15 +95,14 @@ set_source_files_properties(src/server/web/site.c PROPERTIES OBJECT_DEPENDS "${P
 add_library(engine OBJECT ${ENGINE_SOURCES})
 target_link_libraries(engine PRIVATE ${ENGINE_LIBRARIES})
 add_library(static STATIC $<TARGET_OBJECTS:engine>)
-add_library(shared SHARED $<TARGET_OBJECTS:engine>)
 target_link_libraries(static PUBLIC ${ENGINE_LIBRARIES})
-target_link_libraries(shared PRIVATE ${ENGINE_LIBRARIES})
-set_target_properties(static shared PROPERTIES OUTPUT_NAME firesteel)
+set_target_properties(static PROPERTIES OUTPUT_NAME engine) # with all its names, for the program
+include(cmake/libraries.cmake)
 
 add_executable(firesteel ${PROGRAM_SOURCES})
 target_link_libraries(firesteel PRIVATE static PkgConfig::EDIT)
 target_link_options(firesteel PRIVATE LINKER:--as-needed) # each library loaded slows start-up
-install(TARGETS firesteel DESTINATION bin)
+install(TARGETS firesteel DESTINATION bin COMPONENT program)
 
 if(FIRESTEEL_TESTS)
   enable_testing()

@@ -13,6 +13,7 @@
 #   make bench-functions    races DuckDB on 30 functions and casts
 #   make bench-formats   races DuckDB and Polars at reading CSV and JSON, and writing Parquet
 #   make compare-jobs    `firesteel compare` on whole jobs, and on a planted difference
+#   make bench-spatial   races the example plug-in's grid join against the nested loop
 #   make guard      a short race that fails if the engine has become slower
 #   make latency    races Apache Spark from start-up, and on a tiny query
 #   make responsiveness    times interrupts and small queries on a busy server, and watches its memory
@@ -62,7 +63,7 @@ define environment
 @$1/bin/pip install --quiet --disable-pip-version-check -r $2
 endef
 
-.PHONY: portable-wheel compare-jobs test-browser all test-cluster cluster-answers bench-cluster responsiveness fuzz bench-jobs guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
+.PHONY: portable-wheel compare-jobs test-browser all test-cluster cluster-answers bench-cluster responsiveness fuzz bench-jobs bench-spatial guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
 .NOTPARALLEL:
 
 all: packages
@@ -104,6 +105,9 @@ bench-formats: all .venv/ready data/tpch-1
 
 compare-jobs: all .venv/ready java
 	$(PYTHON) tests/compare_jobs.py $(SHARED)/jobs --skip stream_orders $(COMPARE)
+
+bench-spatial: all .venv/ready
+	$(PYTHON) bench/spatial.py $(RACE)
 
 bench-jobs: all .venv/ready java
 	$(PYTHON) bench/jobs.py $(SHARED)/jobs stream_orders
@@ -167,7 +171,7 @@ lint: all .venv/ready
 	tools/tidy
 
 sanitize: packages .venv/ready servers
-	$(call build,build-address,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=address$(,)undefined,firesteel unit_tests)
+	$(call build,build-address,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=address$(,)undefined,firesteel libraries unit_tests)
 	$(call test,build-address,--variant default --variant tiny-batches --variant distributed)
 
 scoreboards: all .venv/ready data/tpch-0.01
@@ -175,7 +179,7 @@ scoreboards: all .venv/ready data/tpch-0.01
 
 check-all: test compare-jobs test-browser clients test-s3 test-cluster cluster-answers lint sanitize answers data/tpch-0.01 java
 	$(PYTHON) tools/scoreboards.py $(SHARED) --whole
-	$(call build,build-thread,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=thread,firesteel unit_tests)
+	$(call build,build-thread,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=thread,firesteel libraries unit_tests)
 	$(call test,build-thread,--variant tiny-batches)
 	$(PYTHON) bench/servers.py $(PYTHON) tests/sqllogic --skip-own --remote {url}
 	$(PYTHON) bench/servers.py $(PYTHON) tests/file_exchange.py build/firesteel {url}

@@ -5,6 +5,7 @@ import signal
 import sys
 
 from firesteel.engine import EngineError, find_program
+from firesteel.plugins import plugin_flags
 
 
 def main() -> None:
@@ -21,7 +22,8 @@ def main() -> None:
             program = str(find_program())
             os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
             signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and exec keeps that
-            os.execv(program, [program, *sys.argv[1:]])
+            flags = plugin_flags() if sys.argv[1:2] in (["server"], ["sql"]) else []
+            os.execv(program, [program, *sys.argv[1:2], *flags, *sys.argv[2:]])
     except EngineError as error:
         sys.exit(f"firesteel: {error}")
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from firesteel.engine import Engine
+from firesteel.plugins import PluginPath, plugin_flags
 
 if TYPE_CHECKING:
     from pyspark.sql.connect.session import SparkSession
@@ -84,6 +85,7 @@ class Launcher:
     ui_port: int | None = None
     start_engine: Callable[[Sequence[str], Mapping[str, str]], Engine] = Engine
     ignores_remotes: bool = False  # so that even a builder which names a server gets our session
+    plugins: Sequence[PluginPath] = ()
     engines: dict[SparkSession, Engine] = field(default_factory=dict)
     lock: threading.RLock = field(default_factory=threading.RLock)
 
@@ -96,7 +98,7 @@ class Launcher:
             flags += ["--memory-limit", self.memory_limit]
         if self.ui_port is not None:
             flags += ["--ui-port", str(self.ui_port)]
-        return flags
+        return flags + plugin_flags(self.plugins)
 
     def start(self, options: Mapping[str, object]) -> SparkSession:
         settings = self.defaults | setting_texts(options)

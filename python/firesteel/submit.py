@@ -49,6 +49,7 @@ def make_parser(name: str, description: str) -> argparse.ArgumentParser:
     add("--ui-port", type=int, metavar="PORT", help="serve the web page; 0 for any free port")
     add("-c", "--conf", type=assignment, action="append", default=[], metavar="KEY=VALUE")
     add("--properties-file", type=existing_path, metavar="FILE", help="settings, one to a line")
+    add("--plugin", action="append", default=[], metavar="FILE", help="a plug-in to load")
     add("--name", help="the application's name")
     add("--master", help="local[N] asks for N threads; any other has no effect")
     add("--py-files", type=existing_paths, default=[], metavar="A,B", help="modules and archives")
@@ -110,6 +111,7 @@ def make_launcher(arguments: argparse.Namespace) -> Launcher:
         default_settings(arguments),
         on_start=greet,
         ui_port=arguments.ui_port,
+        plugins=[Path(path).resolve() for path in arguments.plugin],
     )
 
 

@@ -164,7 +164,8 @@ Status analyze_relation(Ctx *ctx, const Environment *environment, const Spec *sp
     Resolved *resolved;
     TRY(analyze(&analyzer, spec, &resolved));
     *out = resolved_plan(ctx, resolved);
-    return attach_definitions(ctx, analyzer.statement, out);
+    TRY(attach_definitions(ctx, analyzer.statement, out));
+    return apply_analyzer_rules(ctx, out);
 }
 
 Status analyze_schema(Ctx *ctx, const Environment *environment, const Spec *spec,

@@ -109,6 +109,9 @@ struct Environment {
 // The plan is in ctx->arena. The spec is left as it was, so it may be analysed again.
 Status analyze_relation(Ctx *ctx, const Environment *environment, const Spec *spec, Plan **out);
 
+// Those of plug-ins. analyze_relation ends with this, and so must whatever else makes a plan.
+Status apply_analyzer_rules(Ctx *ctx, Plan **plan);
+
 typedef struct Resolved Resolved;
 
 // A part of a spec, and what analyze_schema made of it before. Zero for none.

@@ -1,6 +1,7 @@
 // Generators, in a select list, in LATERAL VIEW and in FROM, and the other table functions.
 #include "analyzer/python.h"
 #include "analyzer/select.h"
+#include "base/extensions.h"
 #include "eval/bind.h"
 #include "eval/evaluator.h"
 #include "eval/python.h"
@@ -116,12 +117,16 @@ static Status call_table_function(const Analyzer *analyzer, const Spec *spec, Re
     TRY(resolve_name(analyzer, spec->function.name, &name));
     TRY(find_generator(analyzer, &call, &generator_name));
     bool is_range = name.count == 1 && name_equal_ignoring_case(name.items[0], "range");
+    const ExtensionSource *extension =
+        name.count == 1 ? extension_find(ctx, EXTENSION_TABLE_FUNCTION, name.items[0]) : NULL;
     if (!defined.python)
-        TRY(find_sql_function(analyzer, name, is_range || generator_name, &defined));
+        TRY(find_sql_function(analyzer, name, is_range || generator_name || extension, &defined));
     if (defined.python)
         return expand_python_table(&scope, defined.python, spec->exprs, out);
     if (defined.name.count > 0)
         return expand_table_function(&scope, &defined, spec->exprs, out);
+    if (extension)
+        return expand_extension_table(&scope, extension, name.items[0], spec->exprs, out);
     if (is_range)
         return analyze_range_call(&scope, spec->exprs, out);
     if (name.count == 1 && name_equal_ignoring_case(name.items[0], "table_changes"))

@@ -57,6 +57,17 @@ static Status add_generator(Select *select, const SpecExpr *spec, const char *na
     return OK;
 }
 
+// That of the function whose result it is, if the function has any.
+static const char *function_metadata(const Select *select, const Expr *value) {
+    const Expr *call = value->kind == EXPR_CALL ? value : NULL;
+    if (value->kind == EXPR_COLUMN)
+        call = map_get_id(&select->aggregation.columns, value->column);
+    FOR_EACH (window, select->windows)
+        if (value->kind == EXPR_COLUMN && window->column.id == value->column)
+            call = window->call;
+    return call ? call->call.function->metadata : NULL;
+}
+
 static Status add_expression(Select *select, const SpecExpr *spec, const SpecAlias *alias) {
     Ctx *ctx = select->scope.ctx;
     Named named;
@@ -65,13 +76,15 @@ static Status add_expression(Select *select, const SpecExpr *spec, const SpecAli
         return raise_at(ctx, spec->origin, E_MULTI_ALIAS_WITHOUT_GENERATOR,
                         "\"%s\" is not a generator, so it takes only one name.",
                         named.value->label);
+    const char *own = function_metadata(select, named.value);
     if (alias) {
         const char *inherited =
-            named.attribute ? metadata_when_renamed(named.attribute->column) : NULL;
+            named.attribute && !own ? metadata_when_renamed(named.attribute->column) : own;
         named.attribute = computed_attribute(ctx, alias->names.items[0], named.value,
                                              alias->metadata ? alias->metadata : inherited);
     } else if (has_generated_name(spec, named)) {
-        named.attribute = computed_attribute(ctx, named.name, named.value, GENERATED_NAME_METADATA);
+        named.attribute =
+            computed_attribute(ctx, named.name, named.value, own ? own : GENERATED_NAME_METADATA);
     }
     select_add_named(select, named);
     Item *item = &select->items.items[select->items.count - 1];

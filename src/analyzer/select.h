@@ -80,6 +80,11 @@ Status scope_add_window(const Scope *scope, const WindowSpec *window, Expr *call
 Status window_label(const Scope *scope, const WindowSpec *window, const char **out);
 void build_windows(Ctx *ctx, WindowCallList calls, Plan **plan);
 
+// ---- extensions.c
+
+Status expand_extension_table(const Scope *scope, const ExtensionSource *function, const char *name,
+                              SpecExprList specs, Resolved **out);
+
 // ---- generate.c
 
 typedef struct {

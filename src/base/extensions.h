@@ -6,14 +6,14 @@
 
 typedef enum {
     EXTENSION_SETTING,        // session/extensions.h
-    EXTENSION_ARROW_TYPE,     // its storage, a Type
+    EXTENSION_ARROW_TYPE,     // api/plugin/plugin.h
     EXTENSION_NODE,           // an ExtensionKind
     EXTENSION_SOURCE,         // sources/source.h
     EXTENSION_TABLE_FUNCTION, // likewise
-    // In these three, built-in rules have entries too, so that the order is that of the list.
-    EXTENSION_ANALYZER_RULE, // a Rule
-    EXTENSION_LOGICAL_RULE,  // likewise
-    EXTENSION_PHYSICAL_RULE, // a PhysicalRule
+    // These three are ExtensionRules, in the order in which they run.
+    EXTENSION_ANALYZER_RULE,
+    EXTENSION_LOGICAL_RULE,
+    EXTENSION_PHYSICAL_RULE,
     // By the type URL of Spark Connect's message: session/extensions.h.
     EXTENSION_RELATION_MESSAGE,
     EXTENSION_EXPRESSION_MESSAGE,
@@ -30,6 +30,14 @@ typedef LIST(Extension) ExtensionList;
 
 struct Extensions {
     ExtensionList lists[EXTENSION_KIND_COUNT];
+};
+
+typedef struct ExtensionRule ExtensionRule;
+
+struct ExtensionRule {
+    size_t position; // of the built-in rule before which it runs
+    // `root` is the slot of a Plan or, for a physical rule, of an Operator.
+    Status (*apply)(Ctx *ctx, const ExtensionRule *rule, void *root);
 };
 
 ExtensionList extensions_at(const Ctx *ctx, ExtensionPoint point);

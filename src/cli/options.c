@@ -1,11 +1,12 @@
 #include "cli/options.h"
 
+#include "api/plugin/load.h"
+
 #include <errno.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-enum { MOST_THREADS = 4096 };
 
 void exit_with(int status, const char *format, ...) {
     va_list values;
@@ -114,7 +115,7 @@ static void apply_master(EngineOptions *options, const char *master) {
                   master);
     const char *bracket = strchr(master, '[');
     size_t threads = bracket ? strtoul(bracket + 1, NULL, 10) : 1;
-    options->threads = MIN(threads, MOST_THREADS);
+    options->threads = MIN(threads, ENGINE_MOST_THREADS);
 }
 
 void take_common_flag(Arguments *arguments, EngineOptions *options) {
@@ -126,16 +127,20 @@ void take_common_flag(Arguments *arguments, EngineOptions *options) {
         fputs(arguments->usage, stdout);
         fflush(stdout);
         _Exit(EXIT_SUCCESS);
-    } else if (take_number(arguments, "--threads", 1, MOST_THREADS, &threads)) {
+    } else if (take_number(arguments, "--threads", 1, ENGINE_MOST_THREADS, &threads)) {
         options->threads = (size_t)threads;
     } else if (take_value(arguments, "--memory-limit", &value)) {
-        if (!parse_byte_size(value, &size) || size < 1 << 20)
+        if (!parse_byte_size(value, &size) || size < ENGINE_LEAST_MEMORY)
             exit_with(EXIT_USAGE, "--memory-limit must be a size of 1m or more, not '%s'", value);
         options->memory_limit = (size_t)size;
     } else if (take_value(arguments, "-c --conf --hiveconf", &value)) {
         add_setting(arena, options, value);
     } else if (take_value(arguments, "--cluster", &value)) {
         add_setting(arena, options, arena_printf(arena, "firesteel.cluster=%s", value));
+    } else if (take_value(arguments, "--plugin", &value)) {
+        char whole[PATH_MAX]; // a cluster's workers start in another folder
+        list_push(arena, &options->plugins,
+                  realpath(value, whole) ? name_copy(arena, whole) : value);
     } else if (take_value(arguments, "--properties-file", &value)) {
         add_properties(arena, options, value);
     } else if (take_value(arguments, "--master", &value)) {
@@ -157,7 +162,9 @@ void take_common_flag(Arguments *arguments, EngineOptions *options) {
 Engine *engine_or_exit(Arena *arena, const EngineOptions *options) {
     Error error = {0};
     Engine *engine;
-    if (engine_new(options, &error, &engine) != OK)
+    EngineOptions extended = *options;
+    extended.extend = plugins_load;
+    if (engine_new(&extended, &error, &engine) != OK)
         exit_with(EXIT_USAGE, "%s", error_describe(arena, &error));
     return engine;
 }

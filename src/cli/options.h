@@ -43,4 +43,5 @@ int run_worker(Arguments *arguments);
     "  --cluster WHERE        run large queries on Ray: local:N or ray://HOST:PORT\n"              \
     "  -c, --conf KEY=VALUE   a setting that each session starts with; repeatable\n"               \
     "  --properties-file FILE settings, one KEY VALUE or KEY=VALUE to a line\n"                    \
+    "  --plugin FILE          a plug-in to load; repeatable\n"                                     \
     "  -h, --help             show this\n"

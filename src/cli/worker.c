@@ -1,5 +1,6 @@
 // firesteel worker, which Ray's tasks start.
 #include "session/worker.h"
+#include "api/plugin/load.h"
 #include "cli/options.h"
 
 #include <signal.h>
@@ -15,7 +16,7 @@ static const char usage[] =
     "\n" COMMON_USAGE;
 
 int run_worker(Arguments *arguments) {
-    EngineOptions options = {0};
+    EngineOptions options = {.extend = plugins_load};
     arguments->usage = usage;
     while (*arguments->next)
         take_common_flag(arguments, &options);

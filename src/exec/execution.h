@@ -9,6 +9,7 @@ typedef struct Execution Execution;
 
 // Builds the physical plan in ctx->arena and runs the physical rules; `trace` is as in optimize.
 Status plan_physically(Ctx *ctx, Plan *plan, Text *trace, Operator **out);
+NameList physical_rule_names(Arena *arena); // of the built-in ones, as they run
 // With `metrics`, after a measured execution: rows, time and bytes for each operator.
 Status operator_print(Ctx *ctx, Text *out, const Operator *root, bool metrics);
 // What its line says after its name.

@@ -1,5 +1,6 @@
 #include "optimizer/optimizer.h"
 
+#include "base/extensions.h"
 #include "base/settings.h"
 #include "optimizer/rule.h"
 #include "plan/print.h"
@@ -115,6 +116,27 @@ static void restore_names(Ctx *ctx, Plan *plan, ColumnList names) {
     plan->output = output;
 }
 
+NameList logical_rule_names(Arena *arena) {
+    NameList names = {0};
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        list_push(arena, &names, rules[i]->name);
+    return names;
+}
+
+// Those of plug-ins that come just before the built-in rule at `position`.
+static Status apply_extensions(Ctx *ctx, size_t position, Plan **plan, Text *trace, Text *shown) {
+    ExtensionList extensions = extensions_at(ctx, EXTENSION_LOGICAL_RULE);
+    FOR_EACH (extension, extensions) {
+        const ExtensionRule *rule = extension->definition;
+        if (rule->position != position || !rule_is_enabled(ctx, extension->name))
+            continue;
+        TRY(rule->apply(ctx, rule, plan));
+        if (trace)
+            TRY(trace_rule(ctx, trace, extension->name, *plan, shown));
+    }
+    return OK;
+}
+
 Status optimize(Ctx *ctx, Plan **plan, Text *trace) {
     ColumnList names = (*plan)->output;
     // The copy gives every node one parent, however its builder put the plan together.
@@ -128,6 +150,7 @@ Status optimize(Ctx *ctx, Plan **plan, Text *trace) {
     Estimator *estimator = estimator_new(ctx);
     Exclusions exclusions = exclusions_of(ctx);
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
+        TRY(apply_extensions(ctx, i, plan, trace, &shown));
         if (!rules[i]->required && is_excluded(exclusions, rules[i]->name))
             continue;
         TRY(apply_rule(ctx, estimator, rules[i], plan));

@@ -9,5 +9,6 @@
 // `trace`, if given, gets the plan after each rule, or one line for a rule that changed nothing.
 Status optimize(Ctx *ctx, Plan **plan, Text *trace);
 
+NameList logical_rule_names(Arena *arena); // of the built-in ones, as they run
 // Whether an optional rule, logical or physical, should run under these settings.
 bool rule_is_enabled(const Ctx *ctx, const char *name);

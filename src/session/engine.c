@@ -1,6 +1,7 @@
 #include "base/cpu.h"
 #include "functions/registry.h"
 #include "session/cache.h"
+#include "session/extensions.h"
 #include "session/streaming/streams.h"
 
 #include <stdio.h>
@@ -26,20 +27,59 @@ static size_t default_memory_limit(void) {
     return MIN(machine, container) / 5 * 4;
 }
 
-static Status engine_configure(Engine *engine, SettingList given, Error *error) {
+static Status apply_settings(Ctx *ctx, Settings *settings, SettingList given) {
+    FOR_EACH (setting, given)
+        TRY(settings_set_checked(ctx, ctx->arena, settings, *setting));
+    return OK;
+}
+
+static Status add_plugin_paths(Ctx *ctx, Settings *settings, NameList paths) {
+    static const char key[] = "firesteel.plugins";
+    FOR_EACH (path, paths) {
+        const char *earlier = settings_get(settings, key);
+        if (strchr(*path, ',') || !**path)
+            return raise_as(ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED,
+                            "A plug-in's path cannot be empty or hold a comma, as '%s' does.",
+                            *path);
+        TRY(settings_set(ctx, ctx->arena, settings, key,
+                         earlier ? arena_printf(ctx->arena, "%s,%s", earlier, *path) : *path));
+    }
+    return OK;
+}
+
+// The settings say which plug-ins to load, and those define more settings.
+static Status configure_and_extend(Ctx *ctx, Settings *settings, const EngineOptions *options) {
+    TRY(apply_settings(ctx, settings, options->settings));
+    TRY(add_plugin_paths(ctx, settings, options->plugins));
+    Extensions *extensions = NEW_ARRAY(ctx->arena, Extensions, 1);
+    ctx->extensions = extensions;
+    if (options->extend)
+        TRY(options->extend(ctx, extensions, options->extend_argument));
+    SettingList own = {0};
+    FOR_EACH (extension, extensions->lists[EXTENSION_SETTING]) {
+        const char *given = settings_explicit(settings, extension->name);
+        const char *fallback = ((const ExtensionSetting *)extension->definition)->fallback;
+        if (given || fallback)
+            list_push(ctx->arena, &own, {extension->name, given ? given : fallback});
+    }
+    return apply_settings(ctx, settings, own);
+}
+
+static Status engine_configure(Engine *engine, const EngineOptions *options, Error *error) {
     Settings *settings = settings_new(engine->arena);
     engine->settings = settings;
-    Ctx ctx = {.arena = engine->arena, .pool = engine->pool, .settings = settings};
-    FOR_EACH (setting, given) {
-        if (settings_set_checked(&ctx, engine->arena, settings, *setting) != OK) {
-            *error = ctx.error;
-            return FAILED;
-        }
+    Ctx ctx = {engine->arena, engine->pool, settings, engine->functions};
+    if (configure_and_extend(&ctx, settings, options) != OK) {
+        *error = ctx.error;
+        error->origin = (Origin){0}; // its text goes with the engine
+        return FAILED;
     }
     if (ray_cluster_new(&ctx, &engine->ray) != OK) {
         *error = ctx.error;
         return FAILED;
     }
+    engine->functions = ctx.functions;
+    engine->extensions = ctx.extensions;
     engine->system_views = system_views_new(&ctx, engine);
     return OK;
 }
@@ -58,7 +98,7 @@ Status engine_new(const EngineOptions *options, Error *error, Engine **out) {
     engine->global_views = temporary_set_new(pool);
     engine->activity = activity_new();
     engine->cache = cache_new(pool);
-    if (engine_configure(engine, options->settings, error) != OK) {
+    if (engine_configure(engine, options, error) != OK) {
         engine_free(engine);
         return FAILED;
     }

@@ -162,6 +162,12 @@ Status query_next(Query *query, Batch *out) {
     return OK;
 }
 
+Status query_drain(Query *query) {
+    for (Batch batch = {.count = 1}; batch.count > 0;)
+        TRY(query_next(query, &batch));
+    return OK;
+}
+
 Arena *query_batch_arena(const Query *query) {
     return execution_batch_arena(query->statement.execution);
 }

@@ -1,8 +1,8 @@
 // Sessions, and their settings.
-#include "base/extensions.h"
 #include "base/thread.h"
 #include "base/warning.h"
 #include "session/cache.h"
+#include "session/extensions.h"
 #include "session/opened.h"
 #include "session/recent.h"
 #include "session/streaming/streams.h"
@@ -121,6 +121,9 @@ Status settings_set_checked(Ctx *ctx, Arena *arena, Settings *settings, Setting 
                            "The setting \"%s\" must be a time zone such as Europe/Paris or "
                            "+01:00, not '%s'.",
                            setting.key, setting.value);
+    const ExtensionSetting *extension = extension_find(ctx, EXTENSION_SETTING, setting.key);
+    if (extension)
+        TRY(extension->check(ctx, extension, setting.value));
     return settings_set(ctx, arena, settings, setting.key, setting.value);
 }
 

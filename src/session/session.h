@@ -9,15 +9,17 @@ typedef struct Engine Engine;   // threads, the memory budget, the catalog and t
 typedef struct Session Session; // settings, temporary views and variables; safe between threads
 typedef struct Query Query;     // one statement; one thread at a time, query_cancel aside
 
+enum { ENGINE_MOST_THREADS = 4096, ENGINE_LEAST_MEMORY = 1 << 20 };
+
 typedef struct {
     size_t threads;       // 0 for one on each core
     size_t memory_limit;  // 0 for most of the machine's
     SettingList settings; // what each session starts from
-    // Optional. Adds what plug-ins define, in ctx->arena, before the settings are checked. It may
-    // put layers on ctx->functions.
+    // Optional. Adds what plug-ins define, in ctx->arena. It may put a layer on
+    // ctx->functions.
     Status (*extend)(Ctx *ctx, Extensions *extensions, const void *argument);
     const void *extend_argument;
-    NameList plugins; // the paths that a command line gave
+    NameList plugins; // paths to add to the setting `firesteel.plugins`
 } EngineOptions;
 
 Status engine_new(const EngineOptions *options, Error *error, Engine **out);
@@ -59,5 +61,6 @@ Status query_explain(Query *query, ExplainMode mode, const char **out);
 // The first call starts the execution. Flat vectors, valid until the next call; zero rows at the
 // end.
 Status query_next(Query *query, Batch *out);
+Status query_drain(Query *query); // runs it to the end, and drops its rows
 // Holds the last batch, which has rows. Retaining it keeps the values, but not their types.
 Arena *query_batch_arena(const Query *query);

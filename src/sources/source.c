@@ -1,5 +1,6 @@
 #include "sources/source.h"
 
+#include "base/extensions.h"
 #include "base/secrets.h"
 #include "sources/formats.h"
 #include "sources/lake/lake.h"
@@ -19,6 +20,8 @@ static const FileFormat *format_named(const char *name) {
 bool format_is_files(const char *name) { return format_named(name) != NULL; }
 
 Status source_check_format(Ctx *ctx, const char *format) {
+    if (extension_find(ctx, EXTENSION_SOURCE, format))
+        return raise_not_built(ctx, "Writing a plug-in's format, or a lasting table in one,");
     bool is_known = format_named(format) || lake_format_named(format) || format_is_database(format);
     return is_known ? OK
                     : raise_as(ctx, EXCEPTION_SPARK, E_DATA_SOURCE_NOT_FOUND,
@@ -41,6 +44,9 @@ Status refuse_storage_options(Ctx *ctx, const char *path, SettingList options) {
 }
 
 Status source_open(Ctx *ctx, SourceCache *cache, const SourceOptions *options, TableSource **out) {
+    const ExtensionSource *extension = extension_find(ctx, EXTENSION_SOURCE, options->format);
+    if (extension)
+        return extension->open(ctx, extension, options, (VectorList){0}, out);
     if (format_is_database(options->format))
         return postgres_open(ctx, options, out);
     if (lake_format_named(options->format)) {

@@ -123,6 +123,14 @@ typedef struct {
     VectorList fills;
 } SourceOptions;
 
+// An EXTENSION_SOURCE, or an EXTENSION_TABLE_FUNCTION, which alone has arguments: literals.
+typedef struct ExtensionSource ExtensionSource;
+
+struct ExtensionSource {
+    Status (*open)(Ctx *ctx, const ExtensionSource *self, const SourceOptions *options,
+                   VectorList arguments, TableSource **out);
+};
+
 // Whether its tables are in a database, and so have no path.
 static inline bool format_is_database(const char *format) {
     return format && name_equal_ignoring_case(format, "jdbc");

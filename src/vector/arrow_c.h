@@ -1,7 +1,7 @@
 // Arrow's C data interface: vectors to and from another library in this process.
 #pragma once
 
-#include "vector/arrow_abi.h"
+#include "firesteel.h" // for the structs of the interface
 #include "vector/arrow_schema.h"
 
 // The keys of a field's metadata that name its extension type, here as in Arrow.

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from firesteel.engine import find_program
+from installation import Installation
 from pyspark.sql.connect.client.reattach import ExecutePlanResponseReattachableIterator
 from pyspark.sql.connect.client.retries import DefaultPolicy
 from pyspark.sql.connect.session import SparkSession
@@ -76,3 +77,9 @@ def spark(server_url):
     session.client.set_retry_policies([])  # or a crash would look like a hang
     yield session
     session.stop()
+
+
+@pytest.fixture(scope="session")
+def installation(program, tmp_path_factory):
+    """The libraries and the header of the program's build, installed in an empty folder."""
+    return Installation(Path(program).parent, tmp_path_factory.mktemp("installation"))

@@ -7,9 +7,9 @@ static Status extension_run(Job *job, Operator *self, Stage *into) {
     return ((const ExtensionInfo *)self->details)->kind->run(job, self, into);
 }
 
-// Nothing is known of the order of its rows.
+// Nothing is known of its rows, but that they follow the batches of its first input.
 static void extension_derive(Operator *self) {
-    self->properties = (Properties){0};
+    self->properties = (Properties){.serial = self->properties.serial};
     FOR_EACH (input, self->inputs)
         self->properties.unbounded |= (*input)->properties.unbounded;
 }

@@ -1,4 +1,5 @@
 // The physical rules, in order.
+#include "base/extensions.h"
 #include "exec/planner.h"
 #include "exec/rules/rule.h"
 #include "optimizer/optimizer.h"
@@ -31,12 +32,35 @@ static Status trace_step(Ctx *ctx, Text *trace, const char *name, const Operator
     return OK;
 }
 
+NameList physical_rule_names(Arena *arena) {
+    NameList names = {0};
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        list_push(arena, &names, rules[i]->name);
+    return names;
+}
+
+// Those of plug-ins that come just before the built-in rule at `position`.
+static Status apply_extensions(Ctx *ctx, size_t position, Operator **root, Text *trace,
+                               Str *shown) {
+    ExtensionList extensions = extensions_at(ctx, EXTENSION_PHYSICAL_RULE);
+    FOR_EACH (extension, extensions) {
+        const ExtensionRule *rule = extension->definition;
+        if (rule->position != position || !rule_is_enabled(ctx, extension->name))
+            continue;
+        TRY(rule->apply(ctx, rule, root));
+        if (trace)
+            TRY(trace_step(ctx, trace, extension->name, *root, shown));
+    }
+    return OK;
+}
+
 Status plan_physically(Ctx *ctx, Plan *plan, Text *trace, Operator **out) {
     TRY(operators_from_plan(ctx, plan, out));
     Str shown = STR("");
     if (trace)
         TRY(trace_step(ctx, trace, "choose_operators", *out, &shown));
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
+        TRY(apply_extensions(ctx, i, out, trace, &shown));
         if (!rules[i]->required && !rule_is_enabled(ctx, rules[i]->name))
             continue;
         TRY(apply_everywhere(ctx, rules[i], out));

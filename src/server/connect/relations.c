@@ -433,7 +433,7 @@ static const struct {
     {get_Relation_with_watermark, translate_watermark},
     {get_Relation_cached_remote_relation, translate_checkpoint},
     {get_Relation_parse, translate_parse},
-    {get_Relation_extension, translate_delta_relation},
+    {get_Relation_extension, translate_relation_extension},
 };
 
 Status translate_relation(Translator *translator, Proto *relation, Spec **out) {

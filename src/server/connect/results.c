@@ -281,6 +281,8 @@ static Status answer_command(Results *results, Translator *translator, Proto *co
     }
     if (proto_has(command, Command_create_dataframe_view))
         TRY(create_view(results, translator, get_Command_create_dataframe_view(command)));
+    else if (proto_has(command, Command_extension))
+        TRY(run_command_extension(translator, get_Command_extension(command)));
     else if (command_registers_python(command))
         TRY(register_python(translator, results->query, command));
     else if (proto_has(command, Command_write_operation))
@@ -291,9 +293,6 @@ static Status answer_command(Results *results, Translator *translator, Proto *co
     else if (proto_has(command, Command_merge_into_table_command))
         TRY(write_rows(results, translator, translate_merge_into,
                        get_Command_merge_into_table_command(command)));
-    else if (proto_has(command, Command_extension))
-        TRY(write_rows(results, translator, translate_delta_command,
-                       get_Command_extension(command)));
     else if (proto_has(command, Command_remove_cached_remote_relation_command))
         query_drop_checkpoint(results->query,
                               get_CachedRemoteRelation_relation_id(get_RemoveCheckpoint_relation(

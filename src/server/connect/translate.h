@@ -90,6 +90,12 @@ Status translate_onto(Translator *translator, Proto *expression, SpecExprList *l
 Status put_literal(Ctx *ctx, Text *out, const Vector *vector, size_t row);
 PlanId plan_id_in(Proto *message, uint32_t field);
 
+// ---- extensions.c
+
+RelationTranslation translate_relation_extension;
+ExprTranslation translate_expression_extension;
+Status run_command_extension(Translator *translator, Proto *any);
+
 // ---- types.c
 
 Status translate_type(Translator *translator, Proto *type, const Type **out);

@@ -53,11 +53,19 @@ static Status pull_batch(Ctx *ctx, HostStream *table, struct ArrowArray *out) {
     return out->release ? arrow_check_batch(ctx, &table->root, out) : OK;
 }
 
+static void release_stream(HostStream *table) {
+    if (table->stream.release)
+        table->stream.release(&table->stream);
+    table->stream.release = NULL;
+}
+
 static Status keep_next_batch(Ctx *ctx, HostStream *table) {
     struct ArrowArray *batch = NEW_ARRAY(table->arena, struct ArrowArray, 1);
     list_push(table->arena, &table->batches, batch);
     TRY(pull_batch(ctx, table, batch));
     table->is_whole = !batch->release;
+    if (table->is_whole) // it may be one of our own, and so hold the session that holds the table
+        release_stream(table);
     for (uint32_t start = 0; batch->release && start < batch->length;) {
         Span rows = stretch_from(batch, start);
         list_push(table->arena, &table->stretches, {batch, rows});
@@ -180,8 +188,7 @@ static void host_stream_free(void *argument) {
     HostStream *table = argument;
     FOR_EACH (batch, table->batches)
         ArrowArray_cleanup(*batch);
-    if (table->stream.release)
-        table->stream.release(&table->stream);
+    release_stream(table);
     arena_release(table->arena);
 }
 

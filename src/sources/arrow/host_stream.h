@@ -2,7 +2,8 @@
 #pragma once
 
 #include "sources/source.h"
-#include "vector/arrow_abi.h"
+
+struct ArrowArrayStream;
 
 // Moves the stream into ctx->arena, even on failure, and reads only its schema.
 //
