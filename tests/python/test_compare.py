@@ -94,6 +94,7 @@ def test_plans_that_could_reach_real_outputs(spark):
     ]:
         assert plans.possible_effect(sql(text))
     assert plans.possible_effect(plan_of(spark.range(1).mapInArrow(lambda rows: rows, "id long")))
+    assert not plans.possible_effect(plan_of(spark.range(1).select(spark.range(1).id + 1)))
     assert not plans.possible_effect(sql("(SELECT 1) -- DROP TABLE t"))
     assert plans.is_sorted(sql("SELECT * FROM (SELECT 1) ORDER BY 1").root)
     assert not plans.is_sorted(sql("SELECT rank() OVER (ORDER BY a), 'order by' FROM t").root)

@@ -97,7 +97,7 @@ def possible_effect(plan: Any) -> str | None:
             call = message.WhichOneof("cat_type")
             if not call.startswith(HARMLESS_CATALOG_CALLS) and not call.endswith("_exists"):
                 return str(call)
-        if kind.startswith(("Python", "CommonInlineUserDefined")):
+        if kind.startswith("CommonInlineUserDefined"):
             return "a Python function"
         if kind == "CreateDataFrameViewCommand" and message.is_global:
             return "a global view"

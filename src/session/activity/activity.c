@@ -138,19 +138,24 @@ void activity_count_ending(Activity *activity, QueryRecord *record) {
     }
 }
 
+static double share_done(const OperatorReport *stage) {
+    return stage->morsels > 0 ? (double)stage->morsels_done / (double)stage->morsels : 0;
+}
+
 // Each stage weighs as much as the rows that it is expected to give.
 static double estimate_progress(const QueryReport *report) {
     double done = 0, whole = 0;
-    FOR_EACH (stage, report->operators) {
-        if (!stage->is_stage ||
-            stage->plan != report->operators.items[report->operators.count - 1].plan)
-            continue;
-        double weight = MAX(stage->estimated_rows, 1);
+    for (size_t i = report->operators.count; i-- > 0;) {
+        const OperatorReport *at = &report->operators.items[i];
+        double weight = at->is_stage ? MAX(at->estimated_rows, 1) : 0;
+        done += weight * share_done(at);
         whole += weight;
-        if (stage->morsels > 0)
-            done += weight * (double)stage->morsels_done / (double)stage->morsels;
+        if (at->parent != 0)
+            continue;
+        // A root that hands out the work itself, as to a cluster, counts all of it.
+        return !at->is_stage && at->morsels > 0 ? share_done(at) : done / MAX(whole, 1);
     }
-    return whole > 0 ? MIN(done / whole, 0.99) : 0;
+    return 0;
 }
 
 void record_refresh(QueryRecord *record) {
@@ -174,7 +179,8 @@ void record_refresh(QueryRecord *record) {
         return;
     report->rows_returned = record->rows_returned;
     report->nanoseconds = clock_nanoseconds() - record->began;
-    report->progress = estimate_progress(report);
+    double progress = estimate_progress(report);
+    report->progress = MIN(progress, 0.99); // it is whole only once it has finished
 }
 
 QueryReport record_copy(QueryRecord *record, Arena *arena, bool with_operators) {
