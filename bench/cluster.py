@@ -9,6 +9,7 @@ mode's. The driver's memory is the peak of its engine and of its Python process 
 
 import argparse
 import contextlib
+import re
 import sys
 import tempfile
 import time
@@ -23,6 +24,9 @@ from engines import Track, connect, peak_megabytes
 
 MOST_SLOWDOWN, LEAST_LEAD, MOST_GROWTH = 2.0, 5.0, 1.5
 
+SHUFFLED_JOIN = """EXPLAIN ANALYZE SELECT max(l_comment), max(o_comment), sum(l_extendedprice + o_totalprice)
+    FROM lineitem JOIN orders ON l_orderkey = o_orderkey WHERE l_comment != o_comment"""
+
 Starter = Callable[[], contextlib.AbstractContextManager[servers.Server]]
 
 
@@ -31,6 +35,7 @@ class Result:
     seconds: dict[str, float] = field(default_factory=dict)
     answers: dict[str, pa.Table] = field(default_factory=dict)
     megabytes: float = 0
+    shuffle: str = ""
 
     @property
     def total(self) -> float:
@@ -46,6 +51,17 @@ def track_of(data: Path, server: servers.Server) -> Track:
     return Track(sorted(data.resolve().glob("*.parquet")), 1, server.url)
 
 
+def measure_shuffle(engine: Callable[[str], pa.Table]) -> str:
+    """Nearly all that this join costs beyond local mode's is the shuffle of both tables."""
+    engine("SET spark.sql.autoBroadcastJoinThreshold = -1")
+    began = time.perf_counter()
+    plan = engine(SHUFFLED_JOIN)[0][0].as_py()
+    seconds = time.perf_counter() - began
+    sizes = re.findall(r"bytes=(\d+) compressed=(\d+)", plan)
+    plain, stored = (sum(int(size[i]) for size in sizes) / 1e6 for i in range(2))
+    return f"{seconds:.2f} s, shuffling {plain:.0f} MB as {stored:.0f} MB"
+
+
 def measure(start: Starter, data: Path, queries: dict[str, str], runs: int) -> Result:
     result = Result()
     with start() as server:
@@ -59,6 +75,8 @@ def measure(start: Starter, data: Path, queries: dict[str, str], runs: int) -> R
             result.seconds[name] = min(times)
         processes = [server.pid, *children(server.pid)]
         result.megabytes = sum(peak_megabytes(pid) or 0 for pid in processes)
+        if runs > 1 and (data / "lineitem.parquet").exists():
+            result.shuffle = measure_shuffle(engine)
     return result
 
 
@@ -104,6 +122,9 @@ def main() -> int:
     for query in queries:
         print(f"{query:8}" + "".join(f"{r.seconds[query]:10.3f}" for r in results.values()))
     print(f"{'total':8}" + "".join(f"{r.total:10.3f}" for r in results.values()))
+
+    for name in racers:
+        print(f"{name}: lineitem joins orders without a broadcast in {results[name].shuffle}")
 
     local, store = results["local"], results["store"]
     faults = []

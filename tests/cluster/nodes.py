@@ -1,6 +1,7 @@
 """A Ray cluster of separate raylets on this machine, for tests under tools/loopback-only."""
 
 import contextlib
+import itertools
 import os
 import socket
 import sys
@@ -13,7 +14,9 @@ sys.path[:0] = [str(ROOT / "python"), str(ROOT / "bench")]
 from firesteel.cluster.connect import private_ray_environment  # noqa: E402
 from firesteel.engine import find_program  # noqa: E402
 
-NODE = {"num_cpus": 1, "num_gpus": 0, "object_store_memory": 512 << 20}
+# A raylet gives up on an agent that is slow to choose its own ports.
+AGENT_PORTS = "dashboard_agent_listen", "metrics_agent", "metrics_export", "runtime_env_agent"
+PORTS = itertools.count(9000)  # the network namespace is ours alone
 # So that a dead node is noticed in seconds.
 HEALTH_CHECKS = {
     "health_check_initial_delay_ms": 0,
@@ -37,15 +40,20 @@ def isolated():
         yield
 
 
+def add_node(cluster, **options):
+    options |= {f"{agent}_port": next(PORTS) for agent in AGENT_PORTS}
+    cluster.add_node(num_cpus=1, num_gpus=0, object_store_memory=512 << 20, **options)
+
+
 @contextlib.contextmanager
 def ray_nodes(count, **head):
     from ray.cluster_utils import Cluster
 
-    cluster = Cluster(shutdown_at_exit=False)
+    cluster = Cluster()
     try:
-        cluster.add_node(**NODE, **head, include_dashboard=False, _system_config=HEALTH_CHECKS)
+        add_node(cluster, **head, include_dashboard=False, _system_config=HEALTH_CHECKS)
         for _ in range(count - 1):
-            cluster.add_node(**NODE)
+            add_node(cluster)
         yield cluster
     finally:
         cluster.shutdown()

@@ -50,7 +50,7 @@ def three_nodes(request):
     if "spark" in request.fixturenames:
         cluster = request.getfixturevalue("cluster")
         while len(cluster.worker_nodes) < 2:
-            cluster.add_node(**nodes.NODE)
+            nodes.add_node(cluster)
 
 
 class Gate:
