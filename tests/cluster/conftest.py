@@ -1,5 +1,7 @@
 """Three raylets, and a server whose queries all run on them."""
 
+import subprocess
+
 import nodes
 import pytest
 import servers
@@ -30,8 +32,13 @@ def client_address(cluster):
 
 
 @pytest.fixture(scope="session")
-def server(cluster):
+def server(cluster, tmp_path_factory):
+    plugin = tmp_path_factory.mktemp("plugin") / "spatial.so"
+    sources = (nodes.ROOT / "examples/spatial").glob("*.c")
+    include = f"-I{nodes.ROOT / 'include'}"
+    subprocess.check_call(["cc", "-shared", "-fPIC", include, *sources, "-lm", "-o", plugin])
     flags = [f"--cluster=ray://{cluster.address}", "--conf=firesteel.cluster.always=true"]
+    flags.append(f"--plugin={plugin}")
     with servers.firesteel(find_program(), 1, *flags) as started:
         yield started
 

@@ -166,6 +166,17 @@ def test_functions_files_and_settings_reach_the_workers(spark, tmp_path):
     assert [tuple(row) for row in rows.collect()] == [(0, 9), (7, 9), (14, 9)]
 
 
+def test_plugins_reach_the_workers(spark):
+    points = "(SELECT st_point(id, 2 * id) AS p FROM range(0, 9, 1, 3))"
+    centre = f"SELECT st_centroid_agg(p) AS c FROM {points}"
+    near = f"SELECT count(*) FROM {points} a JOIN {points} b ON st_dwithin(a.p, b.p, 3)"
+    assert tuple(spark.sql(centre).first().c) == (4, 8)
+    assert spark.sql(near).first()[0] == 9 + 2 * 8
+    for sql, step in (centre, "st_centroid_agg"), (near, "GridJoin"):
+        stages = spark.sql(f"EXPLAIN {sql}").first()[0].partition("== Stages ==")[2]
+        assert step in stages.partition("on the driver")[0]
+
+
 def test_errors_keep_their_class(spark):
     with pytest.raises(ArithmeticException, match="DIVIDE_BY_ZERO"):
         spark.range(0, 9, 1, 3).selectExpr("1 / (id - 7)").collect()
