@@ -8,6 +8,8 @@
 #   make test-cluster    the tests on Ray: three raylets, with no network
 #   make cluster-answers   TPC-H, TPC-DS and the jobs on three raylets, against local mode: SCALE=1
 #   make bench-cluster   races two workers on Ray against local mode and Apache Spark: SCALE=10
+#   make test-iceberg    Iceberg tables, exchanged with pyiceberg and Spark on a REST server
+#   make bench-lakes     TPC-H on table formats against plain Parquet: SCALE=1
 #   make bench      races five engines: SUITE=tpch|tpcds|weblog SCALE=1 RACE='--peer duckdb'
 #                   WRITER=pyarrow|zstd|spark first has the files written again by that writer
 #   make bench-functions    races DuckDB on 30 functions and casts
@@ -63,7 +65,7 @@ define environment
 @$1/bin/pip install --quiet --disable-pip-version-check -r $2
 endef
 
-.PHONY: portable-wheel compare-jobs test-browser all test-cluster cluster-answers bench-cluster responsiveness fuzz bench-jobs bench-spatial guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
+.PHONY: test-iceberg bench-lakes portable-wheel compare-jobs test-browser all test-cluster cluster-answers bench-cluster responsiveness fuzz bench-jobs bench-spatial guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
 .NOTPARALLEL:
 
 all: packages
@@ -93,6 +95,14 @@ cluster-answers: all .venv/ray data/tpch-$(SCALE) data/tpcds-$(SCALE)
 
 bench-cluster: all .venv/ray java data/tpch-1 data/tpch-$(SCALE) $(QUERIES)
 	tools/loopback-only $(PYTHON) bench/cluster.py data/tpch-$(SCALE) $(QUERIES) --smaller data/tpch-1 $(RACE)
+
+test-iceberg: all .venv/ready java
+	@command -v mvn >/dev/null && command -v javac >/dev/null || tools/install-packages maven default-jdk-headless
+	mvn -q -B -f tests/iceberg dependency:copy-dependencies -DoutputDirectory=$(CURDIR)/build/iceberg-jars
+	$(PYTHON) tests/iceberg/exchange.py $(SEED:%=--seed %)
+
+bench-lakes: all .venv/ready data/tpch-$(SCALE) $(QUERIES)
+	$(PYTHON) bench/lake_tpch.py data/tpch-$(SCALE) $(QUERIES) --format iceberg
 
 bench: all .venv/peers java data/$(SUITE)-$(SCALE) $(TABLES) $(QUERIES)
 	$(PYTHON) bench/race.py $(TABLES) $(QUERIES) $(RACE)
@@ -177,7 +187,7 @@ sanitize: packages .venv/ready servers
 scoreboards: all .venv/ready data/tpch-0.01
 	$(PYTHON) tools/scoreboards.py $(SHARED) $(BOARDS)
 
-check-all: test compare-jobs test-browser clients test-s3 test-cluster cluster-answers lint sanitize answers data/tpch-0.01 java
+check-all: test test-iceberg compare-jobs test-browser clients test-s3 test-cluster cluster-answers lint sanitize answers data/tpch-0.01 java
 	$(PYTHON) tools/scoreboards.py $(SHARED) --whole
 	$(call build,build-thread,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=thread,firesteel libraries unit_tests)
 	$(call test,build-thread,--variant tiny-batches)

@@ -76,7 +76,9 @@ def sail(threads: int) -> contextlib.AbstractContextManager[Server]:
     return serve(command, port, environment | {"RUST_LOG": "off"})
 
 
-def spark(threads: int) -> contextlib.AbstractContextManager[Server]:
+def spark(
+    threads: int, more: dict[str, str] | None = None
+) -> contextlib.AbstractContextManager[Server]:
     """It needs Java, and the whole pyspark package."""
     package = importlib.util.find_spec("pyspark")
     assert package and package.origin
@@ -88,6 +90,7 @@ def spark(threads: int) -> contextlib.AbstractContextManager[Server]:
         "spark.log.level": "ERROR",
         "spark.sql.shuffle.partitions": 2 * threads,
         "spark.ui.enabled": "false",
+        **(more or {}),
     }
     command = [str(home / "bin" / "spark-submit"), "--master", f"local[{threads}]"]
     command += ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer"]

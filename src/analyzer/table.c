@@ -1,6 +1,7 @@
 // The relations that a query starts from: tables, views, files, local rows and ranges.
 #include "analyzer/python_source.h"
 #include "analyzer/relations.h"
+#include "catalog/external.h"
 #include "eval/evaluator.h"
 #include "functions/cast.h"
 #include "functions/coercion.h"
@@ -299,7 +300,15 @@ Status source_options_of(Ctx *ctx, const SpecRead *read, SourceOptions *out) {
 Status analyze_read(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
     SourceOptions options;
     TRY(source_options_of(analyzer->ctx, &spec->read, &options));
-    return read_files(analyzer, spec, &options, out);
+    const char *path =
+        options.paths.count == 1 ? options.paths.items[0] : options_get(options.options, "path");
+    if (lake_format_named(options.format) != &iceberg_format || !path || strchr(path, '/') ||
+        options.schema)
+        return read_files(analyzer, spec, &options, out);
+    Spec *table = spec_leaf(analyzer->ctx->arena, SPEC_TABLE);
+    table->table.name = iceberg_name_of_path(analyzer->ctx->arena, path);
+    table->table.options = options.options;
+    return analyze_table(analyzer, table, out);
 }
 
 // ---- Local rows and ranges

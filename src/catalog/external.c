@@ -14,6 +14,11 @@ Status external_locate(Ctx *ctx, Catalog *catalog, FullName name, ExternalPlace 
                                 &out->catalog);
 }
 
+SpecName iceberg_name_of_path(Arena *arena, const char *path) {
+    return strchr(path, '/') ? (SpecName){LIST_OF(arena, NameList, iceberg_format.name, path)}
+                             : (SpecName){.text = path};
+}
+
 static const char *take_pair(Ctx *ctx, SettingList *pairs, const char *key) {
     const char *value = pairs_get(*pairs, key);
     pairs_set(ctx->arena, pairs, key, NULL);

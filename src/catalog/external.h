@@ -3,6 +3,7 @@
 
 #include "catalog/catalog.h"
 #include "sources/iceberg/view.h"
+#include "spec/spec.h"
 
 // Where a database or a table of such a catalog is, or would be. A database has no `name.name`.
 typedef struct {
@@ -11,6 +12,9 @@ typedef struct {
 } ExternalPlace;
 
 Status external_locate(Ctx *ctx, Catalog *catalog, FullName name, ExternalPlace *out);
+
+// What load() and save() are given in the format `iceberg` is a path only if it has a slash.
+SpecName iceberg_name_of_path(Arena *arena, const char *path);
 
 // These are as their namesakes in catalog.h.
 Status external_database_find(Ctx *ctx, Catalog *catalog, const char *name, Database **out);

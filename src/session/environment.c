@@ -104,6 +104,26 @@ static Status relation_of_temporary(Query *query, const TempView *view, Relation
     return OK;
 }
 
+// A query that names a table twice asks its catalog once, and so sees one version of it.
+static Status find_table_once(Query *query, FullName name, Table **out) {
+    Ctx *ctx = &query->ctx;
+    Reads *reads = &query->reads;
+    uint64_t now = query->session->engine->commands_run;
+    if (reads->loaded_at != now)
+        reads->loaded = (TableList){0};
+    reads->loaded_at = now;
+    FOR_EACH (table, reads->loaded) {
+        if (tables_include((TableList){table, 1}, name)) {
+            *out = arena_copy(ctx->arena, *table, sizeof **table);
+            return OK;
+        }
+    }
+    TRY(table_find(ctx, query_catalog(query), name, out));
+    if (*out && (*out)->iceberg)
+        list_push(ctx->arena, &reads->loaded, arena_copy(ctx->arena, *out, sizeof **out));
+    return OK;
+}
+
 static Status find_relation(Ctx *ctx, const Environment *environment, Lookup lookup,
                             Relation *out) {
     Query *query = environment->session;
@@ -116,7 +136,7 @@ static Status find_relation(Ctx *ctx, const Environment *environment, Lookup loo
     FullName name;
     Table *table;
     TRY(full_name_of(ctx, lookup.parts, lookup.database, &name));
-    TRY(table_find(ctx, query_catalog(query), name, &table));
+    TRY(find_table_once(query, name, &table));
     if (!table)
         return OK;
     list_push(ctx->arena, &query->reads.tables, table);

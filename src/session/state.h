@@ -56,6 +56,8 @@ typedef struct {
     NameList temporaries;         // those that the statement names itself, such as: view `v`
     LIST(const TempView *) views; // these two at any depth
     TableList tables;
+    TableList loaded;           // from other catalogs,
+    uint64_t loaded_at;         // when the engine had run so many commands
     const char *local_variable; // one of a script's, or NULL
     bool is_fleeting;           // see Environment
 } Reads;

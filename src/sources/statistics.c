@@ -132,6 +132,20 @@ static Verdict judge_prefix(const PartStatistics *part, const Expr *prefix) {
     return possible & EQUAL ? PASSES_SOME : PASSES_NONE;
 }
 
+// By what its pattern begins with, before any wildcard or escape.
+static Verdict judge_like(const PartStatistics *part, const Expr *pattern) {
+    if (pattern->kind != EXPR_LITERAL || !vector_is_valid(pattern->literal, 0))
+        return PASSES_SOME;
+    Str text = vector_string(pattern->literal, 0);
+    size_t length = 0; // only ASCII, since invalid UTF-8 may match other characters
+    while (length < text.length && (int8_t)text.data[length] > 0 &&
+           !strchr("%_\\", text.data[length]))
+        length++;
+    View prefix = view_of(str_slice(text, 0, length));
+    return judge_prefix(part, &(Expr){EXPR_LITERAL, .literal = &(Vector){
+                                                        pattern->type, ENCODING_FLAT, 1, &prefix}});
+}
+
 static const PartStatistics *statistics_of(const Expr *expr, ColumnList columns,
                                            const PartStatistics *statistics) {
     ptrdiff_t index = expr->kind == EXPR_COLUMN ? column_find(columns, expr->column) : -1;
@@ -156,6 +170,7 @@ static Verdict judge_call(const Expr *call, ColumnList columns, const PartStatis
     case ROLE_IS_NULL: return is_null;
     case ROLE_IS_NOT_NULL: return PASSES_ALL - is_null;
     case ROLE_STARTS_WITH: return judge_prefix(part, expr_input(call, 1));
+    case ROLE_LIKE: return judge_like(part, expr_input(call, 1));
     case ROLE_IN:
         for (size_t i = 1; i < call->inputs.count && is_listed == PASSES_NONE; i++)
             is_listed = judge_comparison(part, expr_input(call, i), EQUAL);

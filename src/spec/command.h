@@ -163,6 +163,7 @@ typedef struct {
     SpecExprList cluster_by;   // columns
     int64_t bucket_count;      // or 0
     NameList bucket_columns, bucket_sort_columns;
+    size_t parts_after_buckets; // of `partitioning`, where the buckets were among those
 } SpecTableDefinition;
 
 typedef enum {

@@ -46,7 +46,8 @@ def answers(server: Server, variant: Variant, records: list[Record]) -> Iterator
         for record in records:
             sql = record.sql.replace("__TMP__", scratch).replace("__DATA__", str(TESTS / "data"))
             if record.kind == "set":
-                yield session.set(record.header[1], " ".join(record.header[2:]))
+                value = " ".join(record.header[2:]).replace("__TMP__", scratch)
+                yield session.set(record.header[1], value)
             else:
                 yield session.run(f"EXPLAIN {sql}" if record.kind == "plan" else sql)
     session.release()

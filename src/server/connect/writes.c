@@ -134,12 +134,14 @@ static Status translate_partitioning(Translator *translator, ProtoList messages,
     SpecExprList parts = {0};
     TRY(translate_each(translator, translate_expression, messages, &parts));
     FOR_EACH (part, parts) {
-        if (table->bucket_count == 0 && is_bucketing(*part))
+        if (table->bucket_count == 0 && is_bucketing(*part)) {
             TRY(set_buckets(translator,
                             (int64_t)vector_integer(spec_expr_input(*part, 0)->literal, 0),
                             spec_expr_input(*part, 1)->reference.name.parts, table));
-        else
-            list_push(translator->arena, &table->partitioning, *part);
+            continue;
+        }
+        list_push(translator->arena, &table->partitioning, *part);
+        table->parts_after_buckets += table->bucket_count > 0;
     }
     return OK;
 }

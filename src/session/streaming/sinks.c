@@ -99,17 +99,19 @@ static Status save_batch(StreamSink *sink, const MicroBatch *batch, Plan *rows) 
 }
 
 static Status open_saving(Ctx *ctx, const WriteOptions *write, OutputMode mode, StreamSink **out) {
-    bool is_delta = name_equal_ignoring_case(write->format, "delta");
-    if (is_delta && !write->path)
+    bool is_lake = lake_format_named(write->format) != NULL;
+    if (is_lake && !write->path)
         return raise_bad_option(ctx, "'path' is not specified.");
     SpecCommand command = {
         COMMAND_SAVE, .location = write->path,
         .table = {.format = write->format, .options = write->options},
-        .save = {is_delta && mode == OUTPUT_COMPLETE ? SAVE_OVERWRITE : SAVE_APPEND,
+        .save = {is_lake && mode == OUTPUT_COMPLETE ? SAVE_OVERWRITE : SAVE_APPEND,
                  write->partition_columns}};
-    StreamSink sink = {is_delta ? arena_printf(ctx->arena, "DeltaSink[%s]", write->path)
-                                : "KafkaTable",
-                       save_batch, .counts_rows = !is_delta};
+    StreamSink sink = {name_equal_ignoring_case(write->format, "delta")
+                           ? arena_printf(ctx->arena, "DeltaSink[%s]", write->path)
+                       : is_lake ? write->path
+                                 : "KafkaTable",
+                       save_batch, .counts_rows = !is_lake};
     *out = &NEW(ctx->arena, Saving, sink, command)->sink;
     return OK;
 }
@@ -176,6 +178,8 @@ static Status aim_at_table(Query *query, const StreamRequest *request, WriteOpti
     *write = (WriteOptions){table->format, table->location, list_clone(ctx->arena, table->options),
                             WRITE_APPEND, table->partition_columns};
     list_extend(ctx->arena, &write->options, request->options);
+    if (table->iceberg) // it is committed through its catalog
+        write->path = path_as_sql(ctx, full_name_parts(ctx, table->name));
     return lake_format_named(table->format)
                ? OK
                : check_table_columns(ctx, table, query->statement.plan->output);
@@ -195,7 +199,7 @@ bool stream_sink_needs_checkpoint(const StreamRequest *request) {
 
 static Status check_mode(Ctx *ctx, const char *format, OutputMode mode) {
     if (mode == OUTPUT_APPEND || is_format(format, "kafka") ||
-        (mode == OUTPUT_COMPLETE && is_format(format, "delta")))
+        (mode == OUTPUT_COMPLETE && lake_format_named(format)))
         return OK;
     return raise_error(
         ctx, E_STREAMING_OUTPUT_MODE__UNSUPPORTED_DATASOURCE,
@@ -214,7 +218,7 @@ static Status open_stored(Query *query, const StreamRequest *request, WriteOptio
         TRY(aim_at_table(query, request, &write));
     }
     TRY(check_mode(ctx, write.format, mode));
-    if (is_format(write.format, "delta") || is_format(write.format, "kafka"))
+    if (lake_format_named(write.format) || is_format(write.format, "kafka"))
         return open_saving(ctx, &write, mode, out);
     if (format_is_files(write.format))
         return file_sink_open(ctx, &write, query->statement.plan, out);

@@ -225,6 +225,7 @@ static Status open_existing(Ctx *ctx, SourceCache *cache, const char *location, 
 
 const LakeFormat delta_format = {
     .name = "delta",
+    .extra_columns = E_DELTA_METADATA_MISMATCH,
     .null_violation = E_DELTA_NOT_NULL_CONSTRAINT_VIOLATED,
     .many_matches = E_DELTA_MULTIPLE_SOURCE_ROW_MATCHING_TARGET_ROW_IN_MERGE,
     .counts_rows = true,

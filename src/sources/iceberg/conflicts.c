@@ -49,7 +49,8 @@ Status iceberg_check_conflicts(Ctx *ctx, const LakeTable *lake, const LakeChange
                                const IcebergMetadata *metadata, const IcebergListing *latest) {
     Arena *arena = ctx->arena;
     IcebergView view = *iceberg_view(lake);
-    if (latest == view.listing || (change->removed.count == 0 && !change->read))
+    if (latest == view.listing || change->operation == LAKE_APPEND ||
+        (change->removed.count == 0 && !change->read))
         return OK;
     Map before = index_files(arena, view.listing->files), now = index_files(arena, latest->files);
     FOR_EACH (file, change->removed)

@@ -26,7 +26,6 @@ typedef struct {
     const LakeTable *lake;
     const IcebergView *view;
     const LakeChange *asked;
-    const char *branch;
     int64_t id;
     IcebergFileList added;
     // The rest is for one attempt.
@@ -123,10 +122,14 @@ static bool is_mergeable(const Commit *commit, const IcebergManifest *manifest) 
 
 static bool merges_manifests(const Commit *commit) {
     const char *wish = iceberg_property(commit->metadata, "commit.manifest-merge.enabled", "true");
-    size_t count = 0;
+    const char *limit =
+        iceberg_property(commit->metadata, "commit.manifest.min-count-to-merge", "");
+    int64_t count = 0, least;
+    if (!integer_parse(str_of(limit), &least))
+        least = MERGED_MANIFEST_COUNT;
     FOR_EACH (manifest, commit->listing->manifests)
         count += is_mergeable(commit, manifest);
-    return count >= MERGED_MANIFEST_COUNT && name_equal_ignoring_case(wish, "true");
+    return count >= least && name_equal_ignoring_case(wish, "true");
 }
 
 // Early lists lack what later ones must say.
@@ -256,7 +259,7 @@ static Status add_snapshot(Commit *commit, const IcebergSnapshot *parent, Iceber
                  &snapshot.manifest_list));
     TRY(iceberg_manifests_write(ctx, commit->metadata, &snapshot, commit->manifests));
     change_add_snapshot(change, commit->id, snapshot_json(commit, &snapshot));
-    change_set_reference(change, commit->branch, true, commit->id);
+    change_set_reference(change, commit->view->branch, true, commit->id);
     return OK;
 }
 
@@ -271,9 +274,10 @@ static Status begin_attempt(Commit *commit, IcebergChange *change) {
     Ctx *ctx = commit->ctx;
     const IcebergView *view = commit->view;
     const IcebergMetadata *base = change->base, *seen = view->table->metadata;
-    const IcebergReference *reference = iceberg_find_reference(base, commit->branch);
+    const IcebergReference *reference = iceberg_find_reference(base, commit->view->branch);
     if (reference && !reference->is_branch)
-        return raise_bad_option(ctx, "`%s` is a tag, which cannot be written.", commit->branch);
+        return raise_bad_option(ctx, "`%s` is a tag, which cannot be written.",
+                                commit->view->branch);
     // Rows that are rewritten would lose the values of a column that was added meanwhile.
     if (base->version != seen->version || (view->pending && !defines_alike(base, seen)) ||
         (commit->asked->removed.count > 0 && base->last_column_id != seen->last_column_id))
@@ -283,7 +287,6 @@ static Status begin_attempt(Commit *commit, IcebergChange *change) {
                        commit->lake,
                        view,
                        commit->asked,
-                       commit->branch,
                        commit->id,
                        commit->added,
                        view->pending ? view->metadata : base,
@@ -323,8 +326,8 @@ static Status make_change(IcebergChange *change, void *argument) {
     const IcebergView *view = commit->view;
     IcebergTable latest = {view->table->catalog, view->table->name, change->base};
     const IcebergSnapshot *parent =
-        view->is_replaced ? NULL : iceberg_branch_head(change->base, commit->branch);
-    if (parent && has_batch(change->base, commit->branch, commit->asked->options))
+        view->is_replaced ? NULL : iceberg_branch_head(change->base, commit->view->branch);
+    if (parent && has_batch(change->base, commit->view->branch, commit->asked->options))
         return raise_iceberg_conflict(ctx, view->table, "wrote the same batch of the stream");
     TRY(begin_attempt(commit, change));
     TRY(iceberg_listing_get(ctx, &latest, parent, &commit->listing));
@@ -343,15 +346,7 @@ static Status make_change(IcebergChange *change, void *argument) {
 static Status commit_rows(Commit *commit, bool *may_be_done) {
     Ctx *ctx = commit->ctx;
     const IcebergView *view = commit->view;
-    const char *branch = options_get(commit->asked->options, "branch");
     TRY(iceberg_check_writable(ctx, commit->lake));
-    if (branch && strcmp(branch, view->branch) != 0 && commit->asked->operation != LAKE_APPEND)
-        return raise_not_built(ctx, "Overwriting a branch by an option, and not as t.branch_%s,",
-                               branch);
-    commit->branch = branch ? branch : view->branch;
-    if (branch && !iceberg_find_reference(view->metadata, branch) &&
-        strcmp(branch, MAIN_BRANCH) != 0)
-        return raise_bad_option(ctx, "The table has no branch `%s`.", branch);
     FOR_EACH (written, commit->asked->added) {
         IcebergFile file;
         TRY(iceberg_describe_written(ctx, view->metadata, written, &file));

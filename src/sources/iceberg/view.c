@@ -256,6 +256,7 @@ const LakeFormat iceberg_format = {
     .name = "iceberg",
     .null_violation = E_NOT_NULL_ASSERT_VIOLATION,
     .many_matches = E_MERGE_CARDINALITY_VIOLATION,
+    .extra_columns = E_INSERT_COLUMN_ARITY_MISMATCH__TOO_MANY_DATA_COLUMNS,
     .open = open_path,
     .view = iceberg_metadata_table,
     .describe_file = describe_file,

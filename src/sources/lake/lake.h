@@ -89,8 +89,9 @@ typedef struct {
 
 struct LakeFormat {
     const char *name;
-    // Its errors for a NULL in a required field, and for a row that MERGE matches twice.
-    Condition null_violation, many_matches;
+    // Its errors for a NULL in a required field, for a row that MERGE matches twice, and for
+    // columns that the table lacks.
+    Condition null_violation, many_matches, extra_columns;
     bool counts_rows; // DELETE, UPDATE and MERGE give a row of counts
 
     // `location` is as the user wrote it. Fails if there is no table.

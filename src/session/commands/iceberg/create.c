@@ -1,6 +1,7 @@
 // CREATE, REPLACE, DROP and RENAME of an Iceberg table.
 #include "catalog/columns.h"
 #include "session/commands/iceberg/iceberg.h"
+#include "session/commands/lake/lake.h"
 #include "storage/storage.h"
 
 // ---- The parts of a definition
@@ -65,7 +66,11 @@ static Status find_terms(Command *command, IcebergTermList *out) {
                     spec_literal(arena, literal_integer(arena, &type_bigint, asked->bucket_count)));
         FOR_EACH (name, asked->bucket_columns)
             list_push(arena, &arguments, spec_column(arena, *name));
-        list_push(arena, &written, spec_call(arena, "bucket", arguments));
+        list_push(arena, &written, NULL);
+        size_t at = written.count - 1;
+        for (; at > written.count - 1 - asked->parts_after_buckets; at--)
+            written.items[at] = written.items[at - 1];
+        written.items[at] = spec_call(arena, "bucket", arguments);
     }
     *out = (IcebergTermList){NEW_ARRAY(arena, IcebergTerm, written.count), written.count};
     for (size_t i = 0; i < written.count; i++)
@@ -148,9 +153,10 @@ static Status find_definition(Creation *creation) {
     return find_terms(command, &creation->terms);
 }
 
-static Status write_rows(Creation *creation, UNUSED const LakeTable *lake,
-                         UNUSED LakeOperation operation) {
-    return raise_not_built(creation->command->ctx, "Making an Iceberg table from a query");
+static Status write_rows(Creation *creation, const LakeTable *lake) {
+    Command *command = creation->command;
+    return lake_write(command, lake, creation->rows,
+                      &(LakeWrite){LAKE_APPEND, .options = command->asked->table.options});
 }
 
 // With rows, it appears whole or not at all.
@@ -170,7 +176,7 @@ static Status create_table(Creation *creation) {
     if (!creation->rows)
         return OK;
     TRY(iceberg_lake(ctx, table, (SettingList){0}, &lake));
-    return write_rows(creation, lake, LAKE_APPEND);
+    return write_rows(creation, lake);
 }
 
 static Status redefine(IcebergChange *change, void *argument) {
@@ -193,7 +199,7 @@ static Status replace_table(Creation *creation, const IcebergTable *table) {
         return iceberg_commit(ctx, table, redefine, creation, NULL);
     TRY(redefine(&change, creation));
     TRY(iceberg_lake_changed(ctx, table, (SettingList){0}, &change, true, &lake));
-    return write_rows(creation, lake, LAKE_APPEND);
+    return write_rows(creation, lake);
 }
 
 // `table` is NULL if there is none.
@@ -261,6 +267,22 @@ Status external_save_table(Command *command) {
     list_push(ctx->arena, &insert->command->insert.options,
               (Setting){"partitionOverwriteMode", "static"});
     return command_run(command->query, insert, &(Plan *){0});
+}
+
+Status external_save(Command *command) {
+    Ctx *ctx = command->ctx;
+    Spec *spec = spec_command(ctx->arena, COMMAND_SAVE_TABLE, spec_input(command->spec));
+    SpecCommand *save = spec->command;
+    const SpecCommand *asked = command->asked;
+    const char *path =
+        asked->location ? asked->location : options_get(asked->table.options, "path");
+    if (!path)
+        return raise_bad_option(ctx, "A table's name or a path to save to is needed.");
+    save->name = iceberg_name_of_path(ctx->arena, path);
+    save->table = asked->table;
+    save->save = (SpecSave){asked->save.mode, asked->save.partition_columns, true};
+    save->if_not_exists = asked->save.mode == SAVE_IGNORE;
+    return command_run(command->query, spec, &(Plan *){0});
 }
 
 // ---- Dropping and renaming

@@ -16,6 +16,7 @@ Status external_alter_database(Command *command);
 Status external_drop_database(Command *command);
 Status external_create_table(Command *command);
 Status external_save_table(Command *command);
+Status external_save(Command *command);
 Status external_drop_table(Command *command);
 Status external_rename_table(Command *command);
 Status external_alter_table(Command *command);

@@ -17,6 +17,12 @@ static Status refuse_view(Command *command) {
     return raise_not_built(command->ctx, "A lasting view or function in an Iceberg catalog");
 }
 
+static Status refuse_built_in(Command *command) {
+    return raise_not_built(command->ctx,
+                           "An Iceberg table in " CATALOG_NAME ", rather than at a path or in a "
+                           "catalog of the type rest or hadoop,");
+}
+
 static CommandHandler *handler_for(const SpecCommand *asked) {
     switch (asked->kind) {
     case COMMAND_CREATE_DATABASE: return external_create_database;
@@ -55,6 +61,7 @@ static CommandHandler *handler_for(const SpecCommand *asked) {
     case COMMAND_SET_CLUSTERING:
     case COMMAND_REPAIR_TABLE:
     case COMMAND_ANALYZE_TABLE:
+    case COMMAND_OPTIMIZE:
     case COMMAND_VACUUM:
     case COMMAND_RESTORE:
     case COMMAND_DESCRIBE_HISTORY:
@@ -83,6 +90,11 @@ Status external_handler(Command *command, CommandHandler **out) {
     const char *current = command->query->environment.database;
     NameList parts;
     FullName name = {0};
+    bool makes_iceberg = lake_format_named(asked->table.format) == &iceberg_format;
+    if (asked->kind == COMMAND_SAVE && makes_iceberg) {
+        *out = external_save;
+        return OK;
+    }
     if (!(*out = handler_for(asked)))
         return OK;
     TRY(command_resolve_name(command, asked->name, &parts));
@@ -94,6 +106,6 @@ Status external_handler(Command *command, CommandHandler **out) {
             name = external_name_of(ctx, parts, current);
     }
     if (!database_is_external(name.database))
-        *out = NULL;
+        *out = makes_iceberg ? refuse_built_in : NULL;
     return OK;
 }

@@ -186,7 +186,7 @@ static Status fit_schema(Ctx *ctx, const Plan *rows, const LakeWrite *write,
     if (merged == (*table)->schema)
         return OK;
     if (!merges)
-        return raise_error(ctx, E_DELTA_METADATA_MISMATCH,
+        return raise_error(ctx, (*table)->format->extra_columns,
                            "A schema mismatch detected: the table has %s, and the data %s. Set the "
                            "option mergeSchema to add columns.",
                            type_sql(ctx->arena, (*table)->schema), type_sql(ctx->arena, given));
