@@ -198,8 +198,8 @@ FIRESTEEL_API firesteel_frame *firesteel_select(firesteel_frame *frame,
 FIRESTEEL_API firesteel_frame *firesteel_filter(firesteel_frame *frame, firesteel_expr *condition);
 /* Names the frame, so that its columns can be told from another's: "name.column". */
 FIRESTEEL_API firesteel_frame *firesteel_alias(firesteel_frame *frame, const char *name);
-/* `kind` is "inner", "left", "right", "full", "semi", "anti" or "cross". `condition` may be NULL.
- */
+/* `kind` is "inner", "left", "right", "full", "semi", "anti" or "cross". The condition is
+ * optional. */
 FIRESTEEL_API firesteel_frame *firesteel_join(firesteel_frame *left, firesteel_frame *right,
                                               const char *kind, firesteel_expr *condition);
 /* Its columns are the keys, and then the aggregates. */
@@ -311,8 +311,7 @@ typedef struct firesteel_extent {
     uint32_t start, end; /* the end is just past the last */
 } firesteel_extent;
 
-/* Where the rows of a window function's result are. A position counts rows in the window's order.
- */
+/* Where the rows of a window function's result are. Positions follow the window's order. */
 typedef struct firesteel_window {
     size_t size;
     uint32_t first;                     /* the position of the result's row 0 */
@@ -338,8 +337,7 @@ typedef struct firesteel_function {
     size_t size;
     const char *name;
     /* Such as "(text string, count int = 1) -> array<string>", or "(a T:numeric, b T) -> T".
-     * Arguments are cast to fit. A whole parameter or the result may be a registered type's name.
-     */
+     * Arguments are cast to fit. A whole parameter or the result may be a registered type. */
     const char *signature;
     const char *doc; /* for DESCRIBE FUNCTION */
     unsigned flags;
@@ -614,8 +612,8 @@ struct firesteel_host {
     /* ---- Logical plans. The inputs of a new node may be any nodes from below the rule's. */
 
     /* "scan", "project", "filter", "aggregate", "sort", "limit", "union", "window"; "inner join",
-     * "left join", "right join", "full join", "semi join", "anti join"; a registered kind; or "".
-     */
+     * "left join", "right join", "full join", "semi join", "anti join"; the name of a registered
+     * kind; or "". */
     const char *(*node_kind)(const firesteel_node *node);
     firesteel_node *(*node_input)(const firesteel_node *node,
                                   size_t index); /* NULL past the last */

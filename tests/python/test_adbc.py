@@ -119,6 +119,15 @@ def test_options(connect, cursor):
         connect(**{"adbc.firesteel.memory_limit": "1k"})
 
 
+def test_substrait(cursor, program):
+    command = [program, "substrait", "emit", "--format", "json", "-e"]
+    plan = output_of(*command, "SELECT sum(n) AS total FROM VALUES (1), (2) AS t(n)").encode()
+    assert cursor.adbc_execute_schema(plan).names == ["total"]
+    assert rows(cursor, plan) == [(3,)]
+    with pytest.raises(adbc.ProgrammingError, match="MALFORMED"):
+        cursor.execute(b"no plan")
+
+
 def test_cancel(cursor):
     cursor.execute("SELECT sum(hash(id)) FROM range(1000000000000000)")
     timer = threading.Timer(0.05, cursor.adbc_cancel)

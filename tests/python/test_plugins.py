@@ -313,6 +313,17 @@ def test_spatial_functions(spark):
         rows(spark, "SELECT st_x(named_struct('y', 1d, 'x', 2d))")
 
 
+def test_a_node_travels_to_workers(spark):
+    spark.conf.set("firesteel.cluster.inProcessWorkers", 2)
+    spark.conf.set("firesteel.cluster.always", True)
+    near = "st_dwithin(st_point(a.id, 0), st_point(b.id, 0), 2)"
+    query = f"SELECT count(*), glue('') FROM range(0, 100, 1, 4) a JOIN range(100) b ON {near}"
+    assert rows(spark, query) == [(5 * 100 - 6, "")]
+    stages = spark.sql(f"EXPLAIN ANALYZE {query}").first()[0]
+    assert re.search(r"(?s)Stage.*GridJoin within 2", stages), stages
+    assert rows(spark, "SELECT sum(square) FROM squares(4)") == [(14,)]
+
+
 @pytest.mark.parametrize("radius", [0.0, 1.0, 30.0])
 def test_grid_join(spark, radius):
     draw = random.Random(7)

@@ -160,6 +160,29 @@ static void test_streams_in(void **state) {
     assert_fails(firesteel_run(sum), "only once");
 }
 
+static void test_substrait_over_a_stream(void **state) {
+    (void)state;
+    assert_fine(firesteel_create_view(through_stream("SELECT 0L AS n", 0), "t"));
+    for (unsigned flags = 0; flags <= FIRESTEEL_AS_JSON; flags++) {
+        char *plan;
+        size_t size;
+        struct ArrowSchema schema;
+        struct ArrowArrayStream result;
+        firesteel_frame *sum = firesteel_aggregate(firesteel_table(b, "t"), NULL,
+                                                   EXPRS(firesteel_parse(b, "sum(n) AS total")));
+        assert_fine(firesteel_substrait_emit(sum, flags, &plan, &size));
+        assert_fine(firesteel_create_view(
+            through_stream("SELECT id AS n FROM range(5)", FIRESTEEL_READ_ONCE), "t"));
+        assert_fine(firesteel_substrait_validate(session, plan, size, &schema));
+        assert_string_equal(schema.children[0]->name, "total");
+        schema.release(&schema);
+        assert_fails(firesteel_substrait_validate(session, plan, size / 2, NULL), "");
+        assert_fine(firesteel_substrait_execute(session, plan, size, &result));
+        firesteel_free(plan);
+        assert_rows(firesteel_read_stream(b, &result, 0), "10;");
+    }
+}
+
 static void test_an_array_outlives_everything(void **state) {
     struct ArrowArrayStream stream;
     struct ArrowArray batch, column;
@@ -294,6 +317,7 @@ int main(void) {
         TEST(test_mistakes),
         TEST(test_streams_in),
         TEST(test_an_array_outlives_everything),
+        TEST(test_substrait_over_a_stream),
         TEST(test_cancel),
         TEST(test_a_small_stack),
         TEST(test_a_linked_plugin_reads_the_hosts_own_memory),

@@ -26,6 +26,8 @@ static AdbcStatus status_of(const firesteel_error *failure) {
         {"KD001", ADBC_IO},
         {"XX", ADBC_INTERNAL},
     };
+    if (failure->condition == E_MALFORMED_PROTOBUF_MESSAGE) // Spark counts it as internal
+        return ADBC_INVALID_ARGUMENT;
     Str state = str_of(firesteel_error_sqlstate(failure));
     for (size_t i = 0; i < COUNT_OF(classes); i++)
         if (str_starts_with(state, str_of(classes[i].prefix)))
