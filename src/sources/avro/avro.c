@@ -43,11 +43,11 @@ static Status drop_other_extensions(Ctx *ctx, FileTable *table) {
     TRY(options_get_flag(ctx, options, "avro.mapred.ignore.inputs.without.extension", &drops));
     bool keeps = !drops;
     TRY(options_get_flag(ctx, options, "ignoreExtension", &keeps));
-    TableFileList files = {0};
+    size_t kept = 0;
     FOR_EACH (file, table->files)
         if (keeps || str_ends_with(str_of(file->info.path), STR(".avro")))
-            list_push(ctx->arena, &files, *file);
-    table->files = files;
+            table->files.items[kept++] = *file;
+    table->files.count = kept;
     return OK;
 }
 
