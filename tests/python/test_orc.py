@@ -198,6 +198,25 @@ def test_reads_only_what_can_pass(spark, damaged):
     assert sorted(damaged.join(keys, "id").select("id", "note").collect()) == [(7, b""), (9, b"")]
 
 
+@pytest.mark.parametrize("stride", [7001, 10**6])
+def test_threads_share_a_large_stripe(start_server, tmp_path, stride):
+    ids = pa.array(range(300000))
+    table = pa.table({"id": ids, "s": ids.cast("string")})
+    orc.write_table(table, tmp_path / "t", compression="zstd", row_index_stride=stride)
+    with start_server("--threads", "3") as url:
+        spark = SparkSession.builder.remote(url).create()
+        assert spark.read.orc(str(tmp_path / "t")).toArrow().equals(table)
+        spark.stop()
+
+
+def test_char_loses_its_padding(spark, tmp_path):
+    orc.write_table(pa.table({"c": ["ab  ", "abcd"]}), tmp_path / "t")
+    string, char = b"\x08\x07\x20\x00", b"\x08\x11\x20\x04"  # a type's kind and length
+    (tmp_path / "t").write_bytes((tmp_path / "t").read_bytes().replace(string, char))
+    frame = spark.read.orc(str(tmp_path / "t"))
+    assert (frame.dtypes, frame.collect()) == ([("c", "string")], [("ab",), ("abcd",)])
+
+
 def test_brotli(spark, tmp_path):
     spark.createDataFrame(TABLE).coalesce(1).write.orc(str(tmp_path / "t"), compression="brotli")
     check_reading(spark, tmp_path / "t")

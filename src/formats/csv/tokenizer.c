@@ -65,6 +65,9 @@ static void take_to_boundary(Tokenizer *in) {
     char separator = in->dialect->separator.data[0];
     while (!is_at_boundary(in))
         take_run(in, separator, separator);
+}
+
+static void trim_value(Tokenizer *in) {
     while (in->dialect->trims_trailing && in->value.length > 0 &&
            (uint8_t)in->value.data[in->value.length - 1] <= ' ')
         in->value.length--;
@@ -98,6 +101,28 @@ typedef struct {
     bool has_stray, is_done, is_skipped;
 } Quoted;
 
+// After a stray quote and an escape, Spark's parser reads on to a separator as if there were no
+// quotes. It drops that separator, and the escapes before it, and is then inside the quotes again.
+static void take_past_separator(Tokenizer *in, Quoted *state) {
+    const CsvDialect *dialect = in->dialect;
+    while (!is_at_boundary(in)) {
+        uint32_t held = state->held, symbol = in->symbol;
+        bool is_special = symbol == dialect->quote || symbol == dialect->escape;
+        bool waits = is_special && (held == NOTHING || (held == symbol && held == dialect->quote));
+        if (held == dialect->quote)
+            utf8_append(&in->value, held);
+        if (!waits)
+            utf8_append(&in->value, symbol);
+        state->held = waits ? symbol : NOTHING;
+        advance(in);
+    }
+    state->held = NOTHING;
+    state->is_done = in->symbol != SEPARATOR;
+    if (!state->is_done)
+        advance(in);
+    state->is_done |= state->has_stray && is_at_boundary(in);
+}
+
 static void take_quote_or_escape(Tokenizer *in, Quoted *state) {
     const CsvDialect *dialect = in->dialect;
     uint32_t held = state->held, symbol = state->held = in->symbol;
@@ -111,11 +136,17 @@ static void take_quote_or_escape(Tokenizer *in, Quoted *state) {
         utf8_append(&in->value, held);
         in->out->signs |= symbol == held ? SAW_DOUBLED_QUOTE : SAW_STRAY_QUOTE;
     }
+    advance(in);
     if (held == dialect->quote && symbol != held) {
         utf8_append(&in->value, symbol);
-        *state = (Quoted){NOTHING, true, .is_skipped = dialect->stray_quotes == STRAY_SKIP_VALUE};
+        state->held = NOTHING;
+        state->is_skipped = dialect->stray_quotes == STRAY_SKIP_VALUE;
+        state->has_stray |= state->is_skipped;
+        if (!state->is_skipped) {
+            take_past_separator(in, state);
+            return;
+        }
     }
-    advance(in);
     state->is_done = state->has_stray && is_at_boundary(in);
 }
 
@@ -134,13 +165,23 @@ static Status split_value(Tokenizer *in) {
     return OK;
 }
 
-// The value was not quoted after all, so it gets its opening quote back.
-static void take_as_unquoted(Tokenizer *in) {
+static bool is_before_quote(Tokenizer ahead) {
+    bool is_quote = ahead.symbol == ahead.dialect->quote;
+    advance(&ahead);
+    return !is_quote && ahead.symbol == ahead.dialect->quote;
+}
+
+// The value was not quoted after all, so it gets its opening quote back. Spark's parser may take
+// the end of the text for one more.
+static void take_as_unquoted(Tokenizer *in, bool ends_in_quote) {
     Text value = {in->value.arena};
     utf8_append(&value, in->dialect->quote);
     text_append(&value, text_str(&in->value));
     in->value = value;
     take_to_boundary(in);
+    if (ends_in_quote && in->symbol == TEXT_END)
+        utf8_append(&in->value, in->dialect->quote);
+    trim_value(in);
 }
 
 // A quote, and perhaps `blanks`, were followed by more of the value.
@@ -161,7 +202,7 @@ static Status take_stray_quote(Tokenizer *in, Quoted *state, Str blanks) {
     utf8_append(&in->value, dialect->quote);
     text_append(&in->value, blanks);
     if (dialect->stray_quotes != STRAY_STOP_AT_CLOSING_QUOTE) {
-        take_as_unquoted(in);
+        take_as_unquoted(in, !state->has_stray && is_before_quote(*in));
         state->is_done = true;
         state->is_skipped = dialect->stray_quotes == STRAY_SKIP_VALUE;
     }
@@ -215,6 +256,7 @@ static Status read_value(Tokenizer *in) {
     if (in->symbol == in->dialect->quote)
         return read_quoted(in);
     take_to_boundary(in);
+    trim_value(in);
     return add_value(in, in->value.length > 0 ? text_str(&in->value) : (Str){0});
 }
 
