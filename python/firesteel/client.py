@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from firesteel.cluster.connect import check_address
 from firesteel.engine import Engine
 from firesteel.plugins import PluginPath, plugin_flags
 
@@ -102,6 +103,8 @@ class Launcher:
 
     def start(self, options: Mapping[str, object]) -> SparkSession:
         settings = self.defaults | setting_texts(options)
+        if "firesteel.cluster" in settings:  # the engine could only say it on standard error
+            check_address(settings["firesteel.cluster"])
         engine = self.start_engine(self.flags(settings), settings)
         spark = connect(engine)
         self.engines[spark] = engine

@@ -3,6 +3,7 @@
 #include "base/warning.h"
 #include "cluster/driver.h"
 #include "storage/storage.h"
+#include "types/number_text.h"
 
 #include <inttypes.h>
 
@@ -30,14 +31,29 @@ static void Driver_cleanup(Driver *driver) {
     Status removed UNUSED = driver->folder ? storage_remove(&tidying, driver->folder) : OK;
 }
 
+static Status read_sizes(Ctx *ctx, Driver *driver) {
+    const double most = 0x1p60;
+    driver->is_forced = setting_flag(ctx, "firesteel.cluster.always");
+    double smallest = (double)setting_integer(ctx, "firesteel.cluster.task.minBytes");
+    double largest = (double)setting_integer(ctx, "firesteel.cluster.task.maxBytes");
+    driver->smallest_task = driver->is_forced ? 1 : fmin(fmax(smallest, 1), most);
+    driver->largest_task = fmin(fmax(largest, driver->smallest_task), most);
+    driver->least_skewed_size =
+        setting_flag(ctx, "spark.sql.adaptive.skewJoin.enabled")
+            ? (double)setting_integer(ctx,
+                                      "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes")
+            : (double)INFINITY;
+    const char *factor = setting_text(ctx, "spark.sql.adaptive.skewJoin.skewedPartitionFactor");
+    if (!double_parse(str_of(factor), &driver->skew_factor))
+        return raise_as(ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED,
+                        "The setting skewedPartitionFactor must be a number, not '%s'.", factor);
+    return OK;
+}
+
 static Status driver_start(Driver *driver, Cluster cluster) {
     Ctx *ctx = driver->ctx;
     driver->owners = driver->definitions = driver->build_keys = (Map){ctx->arena};
-    driver->is_forced = setting_flag(ctx, "firesteel.cluster.always");
-    int64_t smallest = setting_integer(ctx, "firesteel.cluster.task.minBytes");
-    int64_t largest = setting_integer(ctx, "firesteel.cluster.task.maxBytes");
-    driver->smallest_task = driver->is_forced ? 1 : (double)MAX(smallest, 1);
-    driver->largest_task = MAX((double)largest, driver->smallest_task);
+    TRY(read_sizes(ctx, driver));
     driver->session = arena_printf(ctx->arena, "%" PRId64, warnings_audience(ctx));
     const char *folder = setting_text(ctx, "firesteel.shuffle.dir");
     if (folder && driver->job) {

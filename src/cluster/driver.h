@@ -18,6 +18,7 @@ typedef struct {
     Runner *runner;
     bool is_forced;
     double smallest_task, largest_task; // in bytes read
+    double skew_factor, least_skewed_size;
     const char *session;
     const char *folder; // of this query's pieces, or NULL for the runner's store
     uint64_t piece_count, task_count;

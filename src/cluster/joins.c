@@ -143,27 +143,21 @@ static int compare_sizes(const void *a, const void *b) {
 }
 
 // The size that a bucket's side must pass to count as skewed; and `typical`, that of most.
-static double skew_threshold(Ctx *ctx, const Exchange *side, double *typical) {
+static double skew_threshold(const Driver *driver, const Exchange *side, double *typical) {
     size_t count = side->bucket_count;
-    double *sizes = NEW_ARRAY(ctx->arena, double, count);
+    double *sizes = NEW_ARRAY(driver->ctx->arena, double, count);
     for (size_t i = 0; i < count; i++)
         sizes[i] = exchange_size(side, (Portion){i, i + 1, 0, side->source.tasks.count});
     qsort(sizes, count, sizeof *sizes, compare_sizes);
     *typical = sizes[(count - 1) / 2];
-    if (!setting_flag(ctx, "spark.sql.adaptive.skewJoin.enabled"))
-        return INFINITY;
-    double factor =
-        strtod(setting_text(ctx, "spark.sql.adaptive.skewJoin.skewedPartitionFactor"), NULL);
-    return MAX(factor * *typical,
-               (double)setting_integer(
-                   ctx, "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes"));
+    return fmax(driver->skew_factor * *typical, driver->least_skewed_size);
 }
 
 // Cuts each skewed portion of `side` by the tasks that wrote it, and repeats the other side's.
 static void split_skewed(const Driver *driver, const Exchange *side, PortionList *own,
                          PortionList *other) {
     Arena *arena = driver->ctx->arena;
-    double typical, threshold = skew_threshold(driver->ctx, side, &typical);
+    double typical, threshold = skew_threshold(driver, side, &typical);
     PortionList cut = {0}, repeated = {0};
     for (size_t i = 0; i < own->count; i++) {
         Portion whole = own->items[i];

@@ -1,7 +1,6 @@
 """A Ray cluster of separate raylets on this machine, for tests under tools/loopback-only."""
 
 import contextlib
-import itertools
 import os
 import socket
 import sys
@@ -14,9 +13,6 @@ sys.path[:0] = [str(ROOT / "python"), str(ROOT / "bench")]
 from firesteel.cluster.connect import private_ray_environment  # noqa: E402
 from firesteel.engine import find_program  # noqa: E402
 
-# A raylet gives up on an agent that is slow to choose its own ports.
-AGENT_PORTS = "dashboard_agent_listen", "metrics_agent", "metrics_export", "runtime_env_agent"
-PORTS = itertools.count(9000)  # the network namespace is ours alone
 # So that a dead node is noticed in seconds.
 HEALTH_CHECKS = {
     "health_check_initial_delay_ms": 0,
@@ -41,7 +37,6 @@ def isolated():
 
 
 def add_node(cluster, **options):
-    options |= {f"{agent}_port": next(PORTS) for agent in AGENT_PORTS}
     cluster.add_node(num_cpus=1, num_gpus=0, object_store_memory=512 << 20, **options)
 
 

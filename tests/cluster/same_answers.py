@@ -15,6 +15,15 @@ import servers
 from answers import agrees
 from engines import Track, connect
 from firesteel.engine import find_program
+from pyspark.errors import PySparkException
+
+
+def outcome(engine, sql):
+    """The rows, or the condition of an error, such as small data's division by zero."""
+    try:
+        return engine(sql)
+    except PySparkException as error:
+        return error.getCondition() or str(error)
 
 
 def count_differences(local, cluster, data, queries):
@@ -25,7 +34,13 @@ def count_differences(local, cluster, data, queries):
     different = 0
     for path in paths:
         sql = path.read_text(encoding="utf-8").strip().rstrip(";")
-        if not agrees(sql, there(sql), here(sql), here):
+        staged, expected = outcome(there, sql), outcome(here, sql)
+        if errors := [answer for answer in (staged, expected) if isinstance(answer, str)]:
+            print(f"{path} raises {errors}", flush=True)
+            same = len(errors) == 2 and staged == expected
+        else:
+            same = agrees(sql, staged, expected, here)
+        if not same:
             print(f"{path} differs", flush=True)
             different += 1
     print(f"{queries}: {len(paths) - different} of {len(paths)} the same", flush=True)

@@ -1,7 +1,10 @@
 """Queries in stages, on workers inside the engine, against the same queries in local mode."""
 
 import re
+import socket
+import subprocess
 
+import firesteel
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -174,3 +177,15 @@ def test_explain_analyze_adds_up_the_tasks(cluster):
     plan = cluster.sql(sql).first()[0]
     assert re.search(r"Range .*rows=9000 ", plan)
     assert re.search(r"Aggregate .*rows=10 ", plan)
+
+
+def test_a_cluster_that_cannot_be_reached_is_named(program):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = f"ray://127.0.0.1:{unused.getsockname()[1]}"
+        with pytest.raises(firesteel.EngineError, match=f"Cannot reach a Ray cluster at {address}"):
+            firesteel.session(cluster=address)
+    command = [program, "server", "--port", "0", "--cluster", "spark://head:7077"]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert ended.returncode != 0
+    assert "A cluster is local:N or ray://HOST:PORT" in ended.stderr

@@ -11,10 +11,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from firesteel.engine import EngineError
+
 SECONDS_TO_REACH = 5
 
 
-class ClusterError(Exception):
+class ClusterError(EngineError):
     """Its text is a sentence for the user."""
 
 
@@ -56,16 +58,27 @@ def is_ray_head(host: str, port: int) -> bool:
     return True
 
 
-def reach(host: str, port: int) -> str:
-    """The address to give Ray, which would itself keep trying for minutes."""
+@contextlib.contextmanager
+def reaching(host: str, port: int) -> Iterator[None]:
     try:
-        socket.create_connection((host.strip("[]"), port), SECONDS_TO_REACH).close()
-        import_ray()
-        return f"{host}:{port}" if is_ray_head(host, port) else f"ray://{host}:{port}"
+        yield
     except OSError as error:
         raise ClusterError(
             f"Cannot reach a Ray cluster at ray://{host}:{port}: {error.strerror or error}."
         ) from None
+
+
+def check_address(address: str) -> int | tuple[str, int]:
+    """Gives a private cluster's size, or a host and port that answer. Ray would try for minutes."""
+    if local := re.fullmatch(r"local:([1-9]\d{0,3})", address):
+        return int(local[1])
+    remote = re.fullmatch(r"ray://([^/]+):(\d+)", address)
+    if not remote or int(remote[2]) > 65535:
+        raise ClusterError(f"A cluster is local:N or ray://HOST:PORT, and not '{address}'.")
+    host, port = remote[1], int(remote[2])
+    with reaching(host, port):
+        socket.create_connection((host.strip("[]"), port), SECONDS_TO_REACH).close()
+    return host, port
 
 
 @contextlib.contextmanager
@@ -74,15 +87,17 @@ def connected(address: str, threads: int) -> Iterator[None]:
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     options: dict[str, Any] = {"logging_level": "ERROR"}
     with tempfile.TemporaryDirectory(prefix="firesteel-ray-") as folder:
-        if local := re.fullmatch(r"local:([1-9]\d{0,3})", address):
+        place = check_address(address)
+        if isinstance(place, int):
             os.environ.update(private_ray_environment(Path(folder)))
-            options |= {"address": "local", "num_cpus": int(local[1]) * threads}
+            options |= {"address": "local", "num_cpus": place * threads}
             options |= {"num_gpus": 0, "include_dashboard": False}
-        elif (remote := re.fullmatch(r"ray://([^/]+):(\d+)", address)) and int(remote[2]) < 65536:
-            options["address"] = reach(remote[1], int(remote[2]))
-        else:
-            raise ClusterError(f"A cluster is local:N or ray://HOST:PORT, and not '{address}'.")
-        ray = import_ray()
+        ray = import_ray()  # only now, as it reads the environment
+        if isinstance(place, tuple):
+            with reaching(*place):
+                options["address"] = (
+                    address.removeprefix("ray://") if is_ray_head(*place) else address
+                )
         try:
             ray.init(**options)
         except Exception as error:
