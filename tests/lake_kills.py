@@ -35,13 +35,16 @@ def check(shell, table, format, count, seed):
         rows = ROWS.format(number=number, merges=merges)
         sql = MERGE.format(table=table, rows=rows) if merges else f"INSERT INTO {table} {rows}"
         limit = chance.uniform(0, 3 * usual_seconds) if chance.random() < 0.4 else None
-        try:
-            ended = subprocess.run([*shell, "-e", sql], capture_output=True, timeout=limit)
-        except subprocess.TimeoutExpired:
-            return "killed"
-        if ended.returncode != 0 and not (merges and b"concurrent" in ended.stderr.lower()):
-            sys.exit(f"{sql}\n{ended.stderr.decode()}")
-        return "committed" if ended.returncode == 0 else "in conflict"
+        for _ in range(5):  # merges all change the counter's row, so they often conflict
+            try:
+                ended = subprocess.run([*shell, "-e", sql], capture_output=True, timeout=limit)
+            except subprocess.TimeoutExpired:
+                return "killed"
+            if ended.returncode == 0:
+                return "committed"
+            if not (merges and b"concurrent" in ended.stderr.lower()):
+                sys.exit(f"{sql}\n{ended.stderr.decode()}")
+        return "in conflict"
 
     with ThreadPoolExecutor(4) as pool:
         outcomes = list(pool.map(attempt, range(count)))

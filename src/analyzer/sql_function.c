@@ -5,6 +5,7 @@
 #include "functions/coercion.h"
 #include "plan/rewrite.h"
 #include "sql/parser.h"
+#include "storage/s3/granted.h"
 
 Status find_sql_function(const Analyzer *analyzer, NameList name, bool is_built_in,
                          SqlFunction *out) {
@@ -211,7 +212,7 @@ static Status expand(const Scope *scope, const SqlFunction *function, SpecExprLi
     const Settings *settings = ctx->settings;
     ctx->settings = function->settings ? function->settings : settings;
     Status status = resolve_body(&inner, function, out);
-    ctx->settings = settings;
+    settings_restore(ctx, settings);
     return status;
 }
 

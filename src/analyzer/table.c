@@ -7,6 +7,7 @@
 #include "functions/coercion.h"
 #include "sources/lake/lake.h"
 #include "sql/parser.h"
+#include "storage/s3/granted.h"
 #include "types/datetime_text.h"
 
 Analyzer analyzer_for_stored(const Analyzer *analyzer, const Expansion *expansion,
@@ -107,7 +108,7 @@ static Status expand_view(const Analyzer *analyzer, const Relation *view, Plan *
     const Settings *settings = ctx->settings;
     ctx->settings = view->settings ? view->settings : settings;
     Status status = analyze_view_query(&inner, view, out);
-    ctx->settings = settings;
+    settings_restore(ctx, settings);
     return status;
 }
 

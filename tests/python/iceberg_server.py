@@ -25,8 +25,8 @@ class RefusalError(Exception):
 class Catalog:
     """`on_commit` holds functions, one for each of the next commits, that are given its doer."""
 
-    def __init__(self, folder):
-        self.folder, self.namespaces, self.tables = folder, {}, {}
+    def __init__(self, warehouse):
+        self.warehouse, self.namespaces, self.tables, self.with_each_table = warehouse, {}, {}, {}
         self.tokens, self.on_commit, self.requests = None, [], []
 
     def answer(self, method, url, authorization, body):
@@ -93,13 +93,13 @@ class Catalog:
             raise RefusalError(404, "NoSuchTableException")
         return self.loaded(self.tables.pop(name) if method == "DELETE" else self.tables[name])
 
-    @staticmethod
-    def loaded(metadata):
-        return {"metadata-location": "none", "metadata": json.loads(metadata.model_dump_json())}
+    def loaded(self, metadata):
+        document = json.loads(metadata.model_dump_json())
+        return {"metadata-location": "none", "metadata": document, **self.with_each_table}
 
     def define(self, body):
         asked = CreateTableRequest(**{"location": None, "write-order": None, **body})
-        location = f"file://{self.folder}/{uuid.uuid4().hex}"
+        location = f"{self.warehouse}/{uuid.uuid4().hex}"
         return new_table_metadata(
             asked.table_schema,
             asked.partition_spec,
@@ -129,8 +129,8 @@ class Catalog:
 
 
 @contextlib.contextmanager
-def serve(folder):
-    catalog = Catalog(folder)
+def serve(warehouse):
+    catalog = Catalog(warehouse)
 
     class Handler(BaseHTTPRequestHandler):
         def respond(self):

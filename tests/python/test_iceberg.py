@@ -162,3 +162,21 @@ def test_racing_appends_all_count_and_their_manifests_are_merged(spark, lake):
         list(pool.map(lambda k: spark.sql(f"INSERT INTO t VALUES ({k})"), range(12)))
     assert sorted(values(spark.table("t"))) == list(range(12))
     assert spark.table("t.manifests").count() <= 4
+
+
+def test_a_job_that_sets_up_the_jar_runs_unchanged(program, tmp_path):
+    settings = {
+        "spark.jars.packages": "org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:1.12.0",
+        "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
+        "spark.sql.catalog.spark_catalog": "org.apache.iceberg.spark.SparkSessionCatalog",
+        "spark.sql.catalog.local": "org.apache.iceberg.spark.SparkCatalog",
+        "spark.sql.catalog.local.type": "hadoop",
+        "spark.sql.catalog.local.warehouse": str(tmp_path),
+    }
+    (tmp_path / "job.py").write_text(
+        "from pyspark.sql import SparkSession\n"
+        f"spark = SparkSession.builder.config(map={settings}).getOrCreate()\n"
+        "spark.range(3).writeTo('local.db.t').create()\n"
+        "print(spark.table('local.db.t').count())\n"
+    )
+    assert subprocess.check_output([program, "submit", tmp_path / "job.py"], text=True) == "3\n"

@@ -25,7 +25,7 @@ def set_up(spark, url):
 
 @pytest.fixture
 def server(spark, tmp_path):
-    with iceberg_server.serve(tmp_path) as catalog:
+    with iceberg_server.serve(tmp_path.as_uri()) as catalog:
         catalog.namespaces["db",] = {}
         set_up(spark, catalog.url)
         spark.conf.set(f"{KEY}.warehouse", str(tmp_path))  # so no test gets another's token

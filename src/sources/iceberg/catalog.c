@@ -1,6 +1,7 @@
 #include "sources/iceberg/catalog.h"
 
 #include "storage/http.h"
+#include "storage/s3/granted.h"
 #include "storage/storage.h"
 #include "types/number_text.h"
 
@@ -55,19 +56,25 @@ Status raise_iceberg_table_exists(Ctx *ctx, const IcebergCatalog *catalog, Icebe
                        iceberg_name_text(ctx, catalog, name));
 }
 
-// A catalog's own settings for S3 would send requests elsewhere than the session's do.
-Status iceberg_check_storage(Ctx *ctx, const IcebergTable *table, const char *location) {
-    static const Setting twins[] = {{"s3.endpoint", "fs.s3a.endpoint"},
-                                    {"s3.access-key-id", "fs.s3a.access.key"}};
-    for (size_t i = 0; !path_is_local(location) && i < COUNT_OF(twins); i++) {
-        bool is_set = !options_get(table->catalog->options, twins[i].key);
-        FOR_EACH (entry, ctx->settings->entries)
-            is_set |= str_ends_with(str_of(entry->key), str_of(twins[i].value));
-        if (!is_set)
-            return raise_not_built(ctx, "Giving a catalog `%s`, without the session's `%s`,",
-                                   twins[i].key, twins[i].value);
-    }
-    return OK;
+Status iceberg_grant_storage(Ctx *ctx, const IcebergTable *table, const char *location) {
+    static const Setting twins[] = {
+        {"client.region", "endpoint.region"},
+        {"s3.access-key-id", "access.key"},
+        {"s3.endpoint", "endpoint"},
+        {"s3.path-style-access", "path.style.access"},
+        {"s3.secret-access-key", "secret.key"},
+        {"s3.session-token", "session.token"},
+    };
+    SettingList values = {0};
+    if (path_is_local(location))
+        return OK;
+    TRY(options_refuse(ctx, table->storage, "s3.remote-signing-enabled", "false"));
+    TRY(options_refuse(ctx, table->storage, "s3.sse.type", "none"));
+    for (size_t i = 0; i < COUNT_OF(twins); i++)
+        if (options_get(table->storage, twins[i].key))
+            list_push(ctx->arena, &values,
+                      (Setting){twins[i].value, options_get(table->storage, twins[i].key)});
+    return bucket_grant(ctx, location, values);
 }
 
 // ---- Committing

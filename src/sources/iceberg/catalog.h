@@ -15,8 +15,9 @@ typedef struct IcebergTable {
     IcebergCatalog *catalog;
     IcebergName name;
     const IcebergMetadata *metadata;
-    bool is_staged;  // it will exist after its first commit
-    int64_t version; // in a catalog of folders, the number of its metadata file
+    bool is_staged;      // it will exist after its first commit
+    int64_t version;     // in a catalog of folders, the number of its metadata file
+    SettingList storage; // how to reach its files, in Iceberg's keys; the last of a key counts
 } IcebergTable;
 
 typedef struct {
@@ -75,7 +76,8 @@ Status iceberg_folder_catalog(Ctx *ctx, IcebergCatalog common, IcebergCatalog **
 // they load that version, which cannot be changed.
 Status iceberg_catalog_around(Ctx *ctx, SourceCache *cache, const char *path,
                               IcebergCatalog **catalog, IcebergName *name);
-Status iceberg_check_storage(Ctx *ctx, const IcebergTable *table, const char *location);
+// Lets the rest of the query reach the table's bucket in the way that its catalog says.
+Status iceberg_grant_storage(Ctx *ctx, const IcebergTable *table, const char *location);
 // Fails if it was dropped.
 Status iceberg_reload(Ctx *ctx, const IcebergTable **table);
 

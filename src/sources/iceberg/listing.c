@@ -151,6 +151,7 @@ static Status list_files(Ctx *ctx, Arena *scratch, const Request *request,
                          IcebergListing *listing) {
     DeleteIndex index = {{ctx->arena}, {ctx->arena}};
     TRY(iceberg_manifests_read(ctx, request->table, request->snapshot, &listing->manifests));
+    TRY(iceberg_manifests_fetch(ctx, request->table, listing->manifests));
     listing->contents = NEW_ARRAY(ctx->arena, IcebergFileList, listing->manifests.count);
     TRY(add_manifests(ctx, scratch, request->table, true, &index, listing));
     return add_manifests(ctx, scratch, request->table, false, &index, listing);

@@ -4,6 +4,7 @@
 #include "sources/iceberg/values.h"
 #include "sources/source_cache.h"
 #include "storage/whole_files.h"
+#include "task/job.h"
 #include "types/number_text.h"
 
 #include <inttypes.h>
@@ -148,6 +149,23 @@ static Status load_avro(Ctx *ctx, Arena *arena, const FileInfo *file, void **out
 static Status load(Ctx *ctx, const IcebergTable *table, const char *path, const Loaded **out) {
     TRY(path_resolve(ctx, path, &path));
     return source_cache_get(ctx, table->catalog->cache, &(FileInfo){path}, load_avro, (void **)out);
+}
+
+static Status fetch_one(Task *task, void *manifests, size_t index) {
+    return load(task->ctx, task->shared, ((const IcebergManifest *)manifests)[index].path,
+                &(const Loaded *){0});
+}
+
+Status iceberg_manifests_fetch(Ctx *ctx, const IcebergTable *table, IcebergManifestList manifests) {
+    if (manifests.count < 2)
+        return OK;
+    Job *job = job_new(ctx, source_cache_threads(table->catalog->cache), false);
+    Task task = job_task(job, (void *)table);
+    Status status = job_parallel(&task, manifests.count, fetch_one, manifests.items);
+    if (status != OK)
+        ctx->error = job_context(job)->error;
+    job_free(job);
+    return status;
 }
 
 static Status read_records(Ctx *ctx, const char *path, const Loaded *loaded,

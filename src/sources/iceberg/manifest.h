@@ -52,6 +52,8 @@ extern const IcebergRecord iceberg_entry_record, iceberg_file_record;
 // The snapshot may be NULL, which has none.
 Status iceberg_manifests_read(Ctx *ctx, const IcebergTable *table, const IcebergSnapshot *snapshot,
                               IcebergManifestList *out);
+// Brings them into the cache on all threads, since each may be a round trip.
+Status iceberg_manifests_fetch(Ctx *ctx, const IcebergTable *table, IcebergManifestList manifests);
 // Adds its entries, deleted ones too, with all that they inherit filled in.
 Status iceberg_manifest_read(Ctx *ctx, const IcebergTable *table, const IcebergManifest *manifest,
                              IcebergFileList *out);

@@ -1,6 +1,7 @@
 // A catalog that a server keeps, behind Iceberg's REST protocol.
 #include "sources/iceberg/document.h"
 #include "sources/iceberg/rest_client.h"
+#include "storage/storage.h"
 
 enum { HTTP_TIMEOUT = 408, HTTP_CONFLICT = 409, HTTP_TOO_MANY_REQUESTS = 429 };
 
@@ -143,10 +144,31 @@ static Status list_tables(Ctx *ctx, IcebergCatalog *catalog, NameList parent, Na
     return OK;
 }
 
+// The catalog's, then the table's, then the credentials that were handed out for its location.
+static SettingList storage_options(Ctx *ctx, IcebergCatalog *catalog, const Json *loaded) {
+    Arena *arena = ctx->arena;
+    SettingList options = list_clone(arena, rest_options(rest_of(catalog))), granted = {0};
+    const char *location = member_text(arena, json_member(loaded, "metadata"), "location");
+    JsonList credentials = member_items(loaded, "storage-credentials");
+    size_t longest = 0;
+    FOR_EACH (credential, credentials) {
+        const char *prefix = member_text(arena, *credential, "prefix");
+        if (prefix && location && strlen(prefix) >= longest &&
+            str_starts_with(str_of(path_join(ctx, location, "data/")), str_of(prefix))) {
+            granted = member_pairs(arena, *credential, "config");
+            longest = strlen(prefix);
+        }
+    }
+    list_extend(arena, &options, member_pairs(arena, loaded, "config"));
+    list_extend(arena, &options, granted);
+    return options;
+}
+
 static Status table_of_answer(Ctx *ctx, IcebergCatalog *catalog, IcebergName name,
                               RestAnswer answer, IcebergTable **out) {
     TRY(check_answer(ctx, catalog, answer, E_TABLE_OR_VIEW_ALREADY_EXISTS));
-    *out = NEW(ctx->arena, IcebergTable, catalog, name);
+    *out = NEW(ctx->arena, IcebergTable, catalog, name,
+               .storage = storage_options(ctx, catalog, answer.body));
     return iceberg_metadata_parse(ctx, ctx->arena, json_member(answer.body, "metadata"),
                                   member_text(ctx->arena, answer.body, "metadata-location"),
                                   &(*out)->metadata);

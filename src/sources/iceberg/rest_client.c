@@ -22,6 +22,8 @@ typedef struct RestSession {
     SettingList options; // with the server's; they do not change once it is configured
 } RestSession;
 
+SettingList rest_options(const RestCatalog *catalog) { return catalog->session->options; }
+
 const char *rest_escape(Ctx *ctx, const char *text) {
     Text out = {ctx->arena};
     url_encode(&out, text, "");

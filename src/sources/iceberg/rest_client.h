@@ -23,6 +23,7 @@ typedef struct {
 
 // Fetches the configuration, unless the engine has it. The functions after this one need it.
 Status rest_connect(Ctx *ctx, RestCatalog *catalog);
+SettingList rest_options(const RestCatalog *catalog); // with the server's
 // As one part of a URL.
 const char *rest_escape(Ctx *ctx, const char *text);
 const char *rest_escape_namespace(Ctx *ctx, const RestCatalog *catalog, NameList name);

@@ -173,7 +173,7 @@ static const char *operation_name(const Commit *commit) {
         return "replace";
     if (operation == LAKE_APPEND)
         return "append";
-    if (commit->added.count == 0 && commit->tallies[STATUS_DELETED][CONTENT_DATA].files > 0)
+    if (commit->added.count == 0 && (operation == LAKE_DELETE || commit->removed.count > 0))
         return "delete";
     return operation != LAKE_OVERWRITE_PARTITIONS && commit->removed.count == 0 &&
                    commit->added.count > 0

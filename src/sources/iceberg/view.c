@@ -77,6 +77,12 @@ static Status check_is_stored(Ctx *ctx, const LakeTable *lake, const LakeFile *f
                            lake->schema->fields.items[field].name);
 }
 
+// A writer may put 0.0 and -0.0 in one partition.
+static bool is_signed_zero(const Vector *value) {
+    return type_is_floating(value->type) && vector_is_valid(value, 0) &&
+           vector_double(value, 0) == 0;
+}
+
 // Whether every file has the column as a partition value.
 static Status is_partition_column(Ctx *ctx, const LakeTable *lake, size_t index, bool *out) {
     const IcebergView *view = iceberg_view(lake);
@@ -90,7 +96,8 @@ static Status is_partition_column(Ctx *ctx, const LakeTable *lake, size_t index,
     for (size_t i = 0; *out && i < lake->files.count; i++) {
         const Vector *value = iceberg_identity_value(
             view->metadata, iceberg_entry(&lake->files.items[i])->file, field);
-        *out = value && value->type->kind == type_child(lake->schema, index)->kind;
+        *out = value && value->type->kind == type_child(lake->schema, index)->kind &&
+               !is_signed_zero(value);
     }
     if (*out || !is_source || !iceberg_property(view->metadata, NAME_MAPPING_PROPERTY, NULL))
         return OK;
@@ -165,7 +172,7 @@ static Status open_view(Ctx *ctx, IcebergView *view, SettingList options, LakeTa
     bool reads_rows = !options_get(options, OPTION_METADATA_TABLE);
     Field stored;
     TRY(path_resolve(ctx, metadata->location, &lake->location));
-    TRY(iceberg_check_storage(ctx, view->table, lake->location));
+    TRY(iceberg_grant_storage(ctx, view->table, lake->location));
     TRY(iceberg_field_type(ctx, &view->schema->root, &lake->schema));
     TRY(iceberg_stored_field(ctx, metadata, &view->schema->root, &stored));
     lake->stored = stored.type;

@@ -126,6 +126,7 @@ class Table:
         number = len(self.snapshots) + 1
         self.snapshots.append(
             {"snapshot-id": number, "sequence-number": number, "timestamp-ms": 1000 * number}
+            | {"summary": {"operation": "overwrite"}}
             | {"manifest-list": str(self.write_avro(LIST_SCHEMA, self.manifests))}
         )
         log = [{key: s[key] for key in ("snapshot-id", "timestamp-ms")} for s in self.snapshots]
