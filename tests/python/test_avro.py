@@ -95,6 +95,15 @@ def test_writes_with_a_given_schema(spark, tmp_path):
     assert (written.metadata["avro.schema"], list(written)) == (json.dumps(SCHEMA), ROWS)
 
 
+def test_names_its_records_as_spark_does(spark, tmp_path):
+    rows = spark.sql("SELECT named_struct('price', 1.5) AS item")
+    rows.write.format("avro").save(str(tmp_path / "t"), recordName="sale", recordNamespace="shop")
+    schema = read(tmp_path / "t").writer_schema
+    item = schema["fields"][0]["type"]
+    names = [schema["name"], item["name"], item["fields"][0]["type"]["name"]]
+    assert names == ["shop.sale", "shop.sale.item", "shop.sale.item.price.fixed"]
+
+
 @pytest.mark.parametrize(("block_size", "split_size"), [(1, 7), (50, 333), (10**6, 999)])
 def test_every_row_is_in_one_split(spark, tmp_path, block_size, split_size):
     rows = [{"id": n, "s": f"longer than a view: {n}"} for n in range(min(60 * block_size, 5000))]

@@ -93,6 +93,16 @@ def test_a_selective_query_fetches_little(spark, web):
     assert web.sent < len(web.files["t.parquet"]) / 10
 
 
+@pytest.mark.parametrize("kind", ["orc", "avro"])
+def test_other_formats_are_read_in_few_requests(spark, web, tmp_path, kind):
+    spark.range(0, ROWS, 1, 1).selectExpr("id", "id / 2 half").write.save(str(tmp_path / "t"), kind)
+    web.files["t"] = next(tmp_path.glob(f"t/*.{kind}")).read_bytes()
+    spark.conf.set("spark.sql.files.maxPartitionBytes", len(web.files["t"]) // 2 + 1)
+    table = spark.read.load(f"{web.url}/t", kind).where("id >= 20000")
+    assert table.groupBy().sum().first() == (sum(range(20000, ROWS)), sum(range(20000, ROWS)) / 2)
+    assert web.count < 30
+
+
 def test_a_changed_file_is_noticed(spark, web):
     def total():
         return spark.read.parquet(f"{web.url}/t.parquet").selectExpr("sum(id)").first()[0]

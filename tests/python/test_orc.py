@@ -148,7 +148,7 @@ def test_old_hive_columns_match_by_position(spark, tmp_path):
     orc.write_table(pa.table({"_col0": [1], "_col1": ["a"]}), tmp_path / "t")
     frame = spark.read.schema("n long, s string, more int").orc(str(tmp_path / "t"))
     assert frame.where("s = 'a'").collect() == [(1, "a", None)]
-    with pytest.raises(PySparkException, match="by position"):
+    with pytest.raises(PySparkException, match="FAILED_READ_FILE"):
         spark.read.schema("n long").orc(str(tmp_path / "t")).collect()
 
 
@@ -209,12 +209,12 @@ def test_threads_share_a_large_stripe(start_server, tmp_path, stride):
         spark.stop()
 
 
-def test_char_loses_its_padding(spark, tmp_path):
+def test_char_is_a_string_with_its_padding(spark, tmp_path):
     orc.write_table(pa.table({"c": ["ab  ", "abcd"]}), tmp_path / "t")
     string, char = b"\x08\x07\x20\x00", b"\x08\x11\x20\x04"  # a type's kind and length
     (tmp_path / "t").write_bytes((tmp_path / "t").read_bytes().replace(string, char))
     frame = spark.read.orc(str(tmp_path / "t"))
-    assert (frame.dtypes, frame.collect()) == ([("c", "string")], [("ab",), ("abcd",)])
+    assert (frame.dtypes, frame.collect()) == ([("c", "string")], [("ab  ",), ("abcd",)])
 
 
 def test_brotli(spark, tmp_path):

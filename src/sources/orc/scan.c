@@ -6,8 +6,6 @@
 #include "sources/orc/column.h"
 #include "sources/orc/pruning.h"
 
-#include <stdlib.h>
-
 enum { SAMPLED_PLACES = 4 };
 
 // The given fields of one file after another.
@@ -61,10 +59,6 @@ static Status open_file(Reader *reader, const OrcFooter *footer) {
     return OK;
 }
 
-static int compare_ranges(const void *a, const void *b) {
-    return COMPARE(((const FileRange *)a)->offset, ((const FileRange *)b)->offset);
-}
-
 static Status open_stripe(Reader *reader, const OrcFooter *footer, const OrcStripe *stripe,
                           bool reads_all) {
     FileRangeList streams = {0};
@@ -75,8 +69,6 @@ static Status open_stripe(Reader *reader, const OrcFooter *footer, const OrcStri
     TRY(orc_directory_read(&reader->directory, stripe));
     for (size_t i = 0; i < reader->fields.count; i++)
         TRY(orc_column_start(reader->columns[i], &streams));
-    if (streams.count > 1)
-        qsort(streams.items, streams.count, sizeof(FileRange), compare_ranges);
     file_expect(&reader->input.file, streams, reads_all);
     return OK;
 }

@@ -67,6 +67,10 @@ static const Vector *floating_bound(BoundReader *reader) {
 static const Vector *string_bound(BoundReader *reader) {
     Proto *message = section(reader, STATISTICS_STRING);
     uint32_t number = BOUND_LEAST + reader->is_greatest;
+    // Other writers may shorten a bound without saying so.
+    int32_t writer = reader->footer->writer;
+    reader->is_exact &=
+        writer == ORC_WRITER_JAVA || writer == ORC_WRITER_CPP || writer == ORC_WRITER_UNREGISTERED;
     if (!proto_has(message, number)) {
         number = BOUND_BELOW + reader->is_greatest;
         reader->is_exact = false;

@@ -1,152 +1,12 @@
-// Encodes a stripe a column at a time. Runs end where row groups do, so a position in the row index
-// never lies inside one, except among the bits of a byte.
+// Encodes a stripe a column at a time: its NULLs, its values and its indexes.
 #include "base/warning.h"
 #include "encoding/protobuf.h"
-#include "encoding/varint.h"
-#include "sources/orc/encoder.h"
-#include "sources/orc/runs.h"
+#include "sources/orc/stream_encoder.h"
 #include "types/julian.h"
 
 #include <stdlib.h>
 
 enum { MOST_DICTIONARY_BYTES = 16 << 20 };
-
-typedef struct {
-    Ctx *ctx;
-    const OrcLayout *layout;
-    Arena *scratch; // for one of the row's own columns
-    Compressor *compressor;
-    Buffer *packed;
-    size_t group_count;
-    Text indexes, data;
-    Text index_list, data_list, encodings; // the parts of the stripe's footer
-    OrcSummary *summaries;
-} StripeEncoder;
-
-typedef struct {
-    StripeEncoder *stripe;
-    size_t number;
-    const size_t *starts; // the first value of each row group, and then the end
-    Text *positions;      // for each row group
-} ColumnEncoder;
-
-// ---- Streams
-
-// Notes where each chunk begins, and the last ends, if `offsets` is not NULL.
-static Status put_chunks(StripeEncoder *stripe, Text *out, Str plain, size_t *offsets) {
-    Codec codec = orc_codecs[stripe->layout->codec];
-    size_t start = out->length, step = (size_t)stripe->layout->chunk_size;
-    if (codec == CODEC_NONE)
-        text_append(out, plain);
-    for (size_t at = 0; codec != CODEC_NONE && at < plain.length; at += step) {
-        Str chunk = str_slice(plain, at, MIN(at + step, plain.length)), packed;
-        TRY(compress_block(stripe->ctx, stripe->compressor, codec, chunk, stripe->packed, &packed));
-        orc_put_chunk(out, packed.length < chunk.length ? packed : chunk,
-                      packed.length < chunk.length);
-        if (offsets)
-            offsets[at / step + 1] = out->length - start;
-    }
-    return check_limits(stripe->ctx);
-}
-
-static Status add_stream(const ColumnEncoder *column, OrcStreamKind kind, Str plain,
-                         size_t *offsets) {
-    StripeEncoder *stripe = column->stripe;
-    bool is_index = kind >= ORC_ROW_INDEX;
-    Text *out = is_index ? &stripe->indexes : &stripe->data;
-    Text *list = is_index ? &stripe->index_list : &stripe->data_list;
-    size_t start = out->length;
-    TRY(put_chunks(stripe, out, plain, offsets));
-    PROTO_NESTED (list, DIRECTORY_STREAMS) {
-        proto_put_int64(list, STREAM_KIND, kind);
-        proto_put_int64(list, STREAM_COLUMN, (int64_t)column->number);
-        proto_put_int64(list, STREAM_SIZE, (int64_t)(out->length - start));
-    }
-    return OK;
-}
-
-// Adds the values from `start` to `end`.
-typedef void ValueWriter(Text *out, const void *values, size_t start, size_t end);
-
-static void write_signed(Text *out, const void *values, size_t start, size_t end) {
-    orc_encode_integers(out, (const int64_t *)values + start, end - start, true);
-}
-
-static void write_unsigned(Text *out, const void *values, size_t start, size_t end) {
-    orc_encode_integers(out, (const int64_t *)values + start, end - start, false);
-}
-
-static void write_bytes(Text *out, const void *values, size_t start, size_t end) {
-    orc_encode_bytes(out, (const uint8_t *)values + start, end - start);
-}
-
-// These three take a Vector, and make no runs.
-static void write_floating(Text *out, const void *values, size_t start, size_t end) {
-    const Vector *vector = values;
-    size_t width = layout_width(vector->type->layout);
-    text_append(out, (Str){(const char *)vector->data + start * width, (end - start) * width});
-}
-
-static void write_strings(Text *out, const void *values, size_t start, size_t end) {
-    for (size_t i = start; i < end; i++)
-        text_append(out, vector_string(values, i));
-}
-
-static void write_decimals(Text *out, const void *values, size_t start, size_t end) {
-    const Vector *vector = values;
-    bool is_wide = vector->type->layout == LAYOUT_INT128;
-    for (size_t i = start; i < end; i++) {
-        int128_t value =
-            is_wide ? ((const int128_t *)vector->data)[i] : ((const int64_t *)vector->data)[i];
-        uint128_t bits = (uint128_t)value << 1 ^ (uint128_t)(value >> 127);
-        for (; bits > UINT64_MAX; bits >>= 7)
-            text_push(out, (char)(bits | 0x80));
-        varint_put(out, (uint64_t)bits);
-    }
-}
-
-// Adds a stream, and each row group's position in it.
-static Status add_values(const ColumnEncoder *column, OrcStreamKind kind, ValueWriter *write,
-                         const void *values) {
-    const StripeEncoder *stripe = column->stripe;
-    size_t *places = RAW_ARRAY(stripe->scratch, size_t, stripe->group_count);
-    Text plain = {stripe->scratch};
-    for (size_t group = 0; group < stripe->group_count; group++) {
-        places[group] = plain.length;
-        write(&plain, values, column->starts[group], column->starts[group + 1]);
-    }
-    size_t step = (size_t)stripe->layout->chunk_size;
-    size_t *offsets = NEW_ARRAY(stripe->scratch, size_t, plain.length / step + 2);
-    TRY(add_stream(column, kind, text_str(&plain), offsets));
-    bool is_compressed = orc_codecs[stripe->layout->codec] != CODEC_NONE;
-    for (size_t group = 0; group < stripe->group_count; group++) {
-        Text *positions = &column->positions[group];
-        if (is_compressed)
-            varint_put(positions, offsets[places[group] / step]);
-        varint_put(positions, is_compressed ? places[group] % step : places[group]);
-        if (write == write_signed || write == write_unsigned || write == write_bytes)
-            varint_put(positions, 0);
-    }
-    return OK;
-}
-
-static Status add_bits(const ColumnEncoder *column, OrcStreamKind kind, const uint8_t *flags) {
-    const StripeEncoder *stripe = column->stripe;
-    size_t groups = stripe->group_count, count = column->starts[groups];
-    size_t *starts = RAW_ARRAY(stripe->scratch, size_t, groups + 1);
-    for (size_t group = 0; group < groups; group++)
-        starts[group] = column->starts[group] / 8;
-    starts[groups] = (count + 7) / 8;
-    uint8_t *bytes = NEW_ARRAY(stripe->scratch, uint8_t, starts[groups]);
-    for (size_t i = 0; i < count; i++)
-        bytes[i / 8] |= (uint8_t)(flags[i] << (7 - i % 8));
-    ColumnEncoder in_bytes = *column;
-    in_bytes.starts = starts;
-    TRY(add_values(&in_bytes, kind, write_bytes, bytes));
-    for (size_t group = 0; group < groups; group++)
-        varint_put(&column->positions[group], column->starts[group] % 8);
-    return OK;
-}
 
 // ---- Values, none of which is NULL
 
@@ -175,21 +35,21 @@ static Status add_dictionary(const ColumnEncoder *column, const Vector *coded) {
     int64_t *codes = RAW_ARRAY(arena, int64_t, coded->count);
     for (size_t i = 0; i < coded->count; i++)
         codes[i] = ranks[((const uint32_t *)coded->data)[i]];
-    TRY(add_values(column, ORC_DATA, write_unsigned, codes));
+    TRY(orc_add_values(column, ORC_DATA, orc_write_unsigned, codes));
     const Vector *entries = vector_take(arena, coded->dictionary, order, count);
     Text lengths = {arena}, bytes = {arena};
-    write_unsigned(&lengths, lengths_of(arena, entries), 0, count);
-    write_strings(&bytes, entries, 0, count);
-    TRY(add_stream(column, ORC_LENGTH, text_str(&lengths), NULL));
-    return add_stream(column, ORC_DICTIONARY_DATA, text_str(&bytes), NULL);
+    orc_write_unsigned(&lengths, lengths_of(arena, entries), 0, count);
+    orc_write_strings(&bytes, entries, 0, count);
+    TRY(orc_add_stream(column, ORC_LENGTH, text_str(&lengths), NULL));
+    return orc_add_stream(column, ORC_DICTIONARY_DATA, text_str(&bytes), NULL);
 }
 
 static Status add_decimals(const ColumnEncoder *column, const Vector *values) {
     int64_t *scales = RAW_ARRAY(column->stripe->scratch, int64_t, values->count);
     for (size_t i = 0; i < values->count; i++)
         scales[i] = values->type->scale;
-    TRY(add_values(column, ORC_DATA, write_decimals, values));
-    return add_values(column, ORC_SECONDARY, write_signed, scales);
+    TRY(orc_add_values(column, ORC_DATA, orc_write_decimals, values));
+    return orc_add_values(column, ORC_SECONDARY, orc_write_signed, scales);
 }
 
 // Up to eight zeros are dropped, and the lowest three bits say one less than how many.
@@ -235,8 +95,8 @@ static Status add_timestamps(const ColumnEncoder *column, const Vector **values)
             "ORC cannot hold a timestamp inside the last second of 1969 UTC, so as in "
             "Spark it will be read a second later. Write it as TIMESTAMP_NTZ, or to Parquet."));
     *values = clocks;
-    TRY(add_values(column, ORC_DATA, write_signed, seconds));
-    return add_values(column, ORC_SECONDARY, write_unsigned, nanos);
+    TRY(orc_add_values(column, ORC_DATA, orc_write_signed, seconds));
+    return orc_add_values(column, ORC_SECONDARY, orc_write_unsigned, nanos);
 }
 
 // `values` may become a dictionary vector.
@@ -246,11 +106,12 @@ static Status add_data(const ColumnEncoder *column, const OutputColumn *own,
     switch (own->kind) {
     case ORC_STRUCT: return OK;
     case ORC_LIST:
-    case ORC_MAP: return add_values(column, ORC_LENGTH, write_unsigned, lengths_of(arena, *values));
-    case ORC_BOOLEAN: return add_bits(column, ORC_DATA, (*values)->data);
-    case ORC_BYTE: return add_values(column, ORC_DATA, write_bytes, (*values)->data);
+    case ORC_MAP:
+        return orc_add_values(column, ORC_LENGTH, orc_write_unsigned, lengths_of(arena, *values));
+    case ORC_BOOLEAN: return orc_add_bits(column, ORC_DATA, (*values)->data);
+    case ORC_BYTE: return orc_add_values(column, ORC_DATA, orc_write_bytes, (*values)->data);
     case ORC_FLOAT:
-    case ORC_DOUBLE: return add_values(column, ORC_DATA, write_floating, *values);
+    case ORC_DOUBLE: return orc_add_values(column, ORC_DATA, orc_write_floating, *values);
     case ORC_DECIMAL: return add_decimals(column, *values);
     case ORC_TIMESTAMP: return add_timestamps(column, values);
     case ORC_STRING:
@@ -259,10 +120,11 @@ static Status add_data(const ColumnEncoder *column, const OutputColumn *own,
             *values = try_dictionary(arena, *values, MOST_DICTIONARY_BYTES);
         if ((*values)->dictionary)
             return add_dictionary(column, *values);
-        TRY(add_values(column, ORC_DATA, write_strings, *values));
-        return add_values(column, ORC_LENGTH, write_unsigned, lengths_of(arena, *values));
+        TRY(orc_add_values(column, ORC_DATA, orc_write_strings, *values));
+        return orc_add_values(column, ORC_LENGTH, orc_write_unsigned, lengths_of(arena, *values));
     default:
-        return add_values(column, ORC_DATA, write_signed, vector_widen_integers(arena, *values));
+        return orc_add_values(column, ORC_DATA, orc_write_signed,
+                              vector_widen_integers(arena, *values));
     }
 }
 
@@ -303,7 +165,7 @@ static Status add_index(const ColumnEncoder *column, OrcKind kind, const Vector 
     if (whole->bounds.minimum)
         whole->bounds = (Bounds){vector_copy(stripe->ctx->arena, whole->bounds.minimum),
                                  vector_copy(stripe->ctx->arena, whole->bounds.maximum)};
-    return stripe->layout->has_index ? add_stream(column, ORC_ROW_INDEX, text_str(&index), NULL)
+    return stripe->layout->has_index ? orc_add_stream(column, ORC_ROW_INDEX, text_str(&index), NULL)
                                      : OK;
 }
 
@@ -317,7 +179,7 @@ static Status add_filters(const ColumnEncoder *column, const Vector *values) {
                              vector_slice(stripe->scratch, values, start, count),
                              stripe->layout->false_share);
     }
-    return add_stream(column, ORC_BLOOM_FILTER, text_str(&filters), NULL);
+    return orc_add_stream(column, ORC_BLOOM_FILTER, text_str(&filters), NULL);
 }
 
 // ---- Columns
@@ -336,7 +198,7 @@ static Status add_presence(ColumnEncoder *column, const Vector **values) {
         }
     if (count == all->count)
         return OK;
-    TRY(add_bits(column, ORC_PRESENT, flags));
+    TRY(orc_add_bits(column, ORC_PRESENT, flags));
     column->starts = starts;
     *values = vector_take(stripe->scratch, all, rows, count);
     return OK;
@@ -452,7 +314,7 @@ Status orc_encode_stripe(Ctx *ctx, Arena *arena, const FileLayout *file, BatchLi
     text_append(directory, text_str(&stripe.encodings));
     proto_put_name(directory, DIRECTORY_ZONE, layout->zone->id);
     text_append(bytes, text_str(&stripe.data));
-    TRY(put_chunks(&stripe, bytes, text_str(directory), NULL));
+    TRY(orc_put_chunks(&stripe, bytes, text_str(directory), NULL));
     summary->directory_size = (int64_t)bytes->length - summary->index_size - summary->data_size;
     *out = (EncodedBlock){text_str(bytes), summary};
     return OK;

@@ -176,13 +176,8 @@ static Status read_strings(const OrcColumn *column, OrcStream *data, OrcRuns *si
     if (widest > VIEW_MAX_LENGTH)
         return raise_out_of_range(column);
     TRY(orc_stream_take(data, total, &at));
-    bool is_padded = column->node->kind == ORC_CHAR;
-    for (size_t i = 0; i < count; at += lengths[i++]) {
-        Str text = {at, (size_t)lengths[i]};
-        while (unlikely(is_padded) && text.length > 0 && at[text.length - 1] == ' ')
-            text.length--;
-        out[i] = view_of(text);
-    }
+    for (size_t i = 0; i < count; at += lengths[i++])
+        out[i] = view_of((Str){at, (size_t)lengths[i]});
     return OK;
 }
 
