@@ -26,6 +26,7 @@
 #   make differential    compares random function calls with Apache Spark: CALLS=5000 SEED=1
 #   make fuzz       runs libFuzzer on each parser: TARGETS='csv json' SECONDS=600
 #   make answers    checks every TPC-DS query against Apache Spark at scale 1
+#   make substrait  runs TPC-H and TPC-DS as Substrait plans, and exchanges them with DataFusion
 #   make docs       rewrites docs/functions.md from the registry
 #   make wheel      a wheel in dist/
 #   make lint, make sanitize, make scoreboards    the rest of what CI runs
@@ -65,7 +66,7 @@ define environment
 @$1/bin/pip install --quiet --disable-pip-version-check -r $2
 endef
 
-.PHONY: test-iceberg bench-lakes portable-wheel compare-jobs test-browser all test-cluster cluster-answers bench-cluster responsiveness fuzz bench-jobs bench-spatial guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
+.PHONY: substrait test-iceberg bench-lakes portable-wheel compare-jobs test-browser all test-cluster cluster-answers bench-cluster responsiveness fuzz bench-jobs bench-spatial guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
 .NOTPARALLEL:
 
 all: packages
@@ -158,6 +159,10 @@ fuzz: all .venv/ready
 answers: all .venv/ready java data/tpcds-1
 	$(PYTHON) bench/check_answers.py data/tpcds-1 $(SHARED)/bench/tpcds data/tpcds-1-answers
 
+substrait: all .venv/peers data/tpch-$(SCALE) data/tpcds-$(SCALE)
+	$(PYTHON) tests/substrait_round_trip.py data/tpch-$(SCALE) $(SHARED)/bench/tpch --datafusion 18
+	$(PYTHON) tests/substrait_round_trip.py data/tpcds-$(SCALE) $(SHARED)/bench/tpcds
+
 docs: all .venv/ready
 	$(PYTHON) tools/function_docs.py build/firesteel > docs/functions.md
 
@@ -187,7 +192,7 @@ sanitize: packages .venv/ready servers
 scoreboards: all .venv/ready data/tpch-0.01
 	$(PYTHON) tools/scoreboards.py $(SHARED) $(BOARDS)
 
-check-all: test test-iceberg compare-jobs test-browser clients test-s3 test-cluster cluster-answers lint sanitize answers data/tpch-0.01 java
+check-all: test substrait test-iceberg compare-jobs test-browser clients test-s3 test-cluster cluster-answers lint sanitize answers data/tpch-0.01 java
 	$(PYTHON) tools/scoreboards.py $(SHARED) --whole
 	$(call build,build-thread,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=thread,firesteel libraries unit_tests)
 	$(call test,build-thread,--variant tiny-batches)

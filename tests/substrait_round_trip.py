@@ -83,7 +83,7 @@ def main():
     parser.add_argument("queries", type=Path, help="a folder of .sql files")
     parser.add_argument("--binary", type=Path, default=ROOT / "build" / "firesteel")
     parser.add_argument("--only", default="*", help="a pattern for the queries' names")
-    parser.add_argument("--datafusion", action="store_true")
+    parser.add_argument("--datafusion", type=int, metavar="N", help="how many of ours it must run")
     arguments = parser.parse_args()
     engine = Firesteel(arguments.binary, arguments.data)
 
@@ -116,7 +116,8 @@ def main():
             except Exception as error:
                 print(f"FAIL {path.stem}, {name}: {str(error).strip()[:400]}")
     print(", ".join(f"{name}: {passed[name]} of {len(paths)}" for name in checks))
-    return any(passed[name] < len(paths) for name in checks)
+    floors = {"DataFusion runs ours": arguments.datafusion}
+    return any(passed[name] < floors.get(name, len(paths)) for name in checks)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ FLOORS = ROOT / ".ci" / "floors.txt"
 
 @dataclass
 class Board:
-    command: str  # a script in the shared folder; it gets a server at {url}, or runs {start}
+    command: str  # a script, from the shared folder; it gets a server at {url}, or runs {start}
     counts: dict[str, str]  # for each floor, the pattern of its count in the last line
     sample: str = ""  # the arguments that cut it down for CI
 
@@ -49,6 +49,10 @@ BOARDS = {
     "parquet": Board(
         "formats/parquet_suite.py --min 0 --remote {url}", {"read": r"parquet: (\d+)"}
     ),
+    "substrait": Board(
+        "{root}/tools/substrait_suite.py {shared}/substrait --binary {program}",
+        {name: rf"{name} (\d+)" for name in ("standard", "legacy", "functions")},
+    ),
     "tpch": Board(
         "bench/race.py {root}/data/tpch-0.01 {shared}/bench/tpch --runs 1 --connect ours={url}",
         {"right": r"(\d+) of \d+ right"},
@@ -69,10 +73,11 @@ def server(program: Path, folder: str) -> Iterator[str]:
 
 def run_board(board: Board, arguments: argparse.Namespace) -> str:
     program, shared = arguments.binary.resolve(), arguments.shared.resolve()
-    script, *words = board.command.split() + ([] if arguments.whole else board.sample.split())
+    words = board.command.split() + ([] if arguments.whole else board.sample.split())
     start = shlex.join([str(program), "server", "--port"]) + " {port}"
     with tempfile.TemporaryDirectory() as folder, server(program, folder) as url:
-        words = [word.format(url=url, start=start, root=ROOT, shared=shared) for word in words]
+        values = {"url": url, "start": start, "root": ROOT, "shared": shared, "program": program}
+        script, *words = (word.format(**values) for word in words)
         command = [sys.executable, "-B", shared / script, *words]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     return done.stderr[-2000:] + done.stdout

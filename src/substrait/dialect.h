@@ -3,6 +3,10 @@
 
 #include "plan/plan.h"
 
+// Spark's functions whose second argument is a schema. They are bound to a NULL of that type, which
+// the analyzer makes of the text, and which a plan may give in its place.
+#define RECORD_PARSERS "from_json from_csv from_xml"
+
 // A copy of the context's settings with ANSI mode on or off, and otherwise what a plan assumes.
 Status settings_for_substrait(Ctx *ctx, bool ansi, const Settings **out);
 

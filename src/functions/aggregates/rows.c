@@ -178,7 +178,8 @@ Status rows_load(Call *call, Str saved, Batch *out) {
     for (size_t i = 0; fits && i < call->argument_count; i++)
         fits = same_layout(type_child(schema, i), call->types[i]);
     if (!fits)
-        return raise_error(call->ctx, E_INTERNAL_ERROR, "A saved state is of another aggregate.");
+        return raise_as(call->ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED,
+                        "A saved state is of another aggregate.");
     *out = batch_new(call->heap, call->argument_count, 0, NULL);
     for (size_t i = 0; i < out->width; i++) {
         Vector *column = vector_new(call->heap, call->types[i], 0);

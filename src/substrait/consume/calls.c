@@ -4,6 +4,7 @@
 #include "functions/coercion.h"
 #include "functions/datetime/common.h"
 #include "plan/rewrite.h"
+#include "substrait/dialect.h"
 #include "types/type_json.h"
 
 Status raise_arguments(const Invocation *call) {
@@ -228,6 +229,10 @@ static Status build_spark_cast(Invocation *call, Expr **out) {
 static Status build_spark(Invocation *call, Expr **out) {
     if (!call->place && names_include("cast try_cast", str_of(call->name)))
         return build_spark_cast(call, out);
+    const Expr *schema = call->arguments.count > 1 ? argument(call, 1) : NULL;
+    if (!call->place && schema && schema->type->kind == TYPE_STRING &&
+        names_include(RECORD_PARSERS, str_of(call->name)))
+        return expand_rewrite(call, out);
     TRY(bind_target(call, call->name, call->arguments, out));
     if (has_chosen(call, OPTION_IGNORE_NULLS, CHOICE_TRUE)) {
         if ((*out)->kind != EXPR_WINDOW || (*out)->inputs.count == 0)

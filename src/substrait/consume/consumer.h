@@ -149,9 +149,10 @@ Expr *expr_string(Ctx *ctx, const char *text);
 
 Status consume_relation(Consumer *consumer, const Scope *outer, Proto *message, Rows *out);
 Status consume_subtree(Consumer *consumer, const Scope *outer, size_t ordinal, Rows *out);
-// A WriteRel or a DdlRel. Leaves `out` alone for any other relation.
+// A WriteRel, an UpdateRel or a DdlRel. Leaves `out` alone for any other relation.
 Status consume_command(Consumer *consumer, Proto *message, Spec **out);
 Status consume_table_name(Consumer *consumer, Proto *named_table, SpecName *out);
+Status read_named_table(Consumer *consumer, Proto *named_table, const Type *schema, Rows *out);
 // The plan under its shared definitions.
 Spec *finished_spec(Consumer *consumer, Plan *plan);
 

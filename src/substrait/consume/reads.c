@@ -3,6 +3,7 @@
 #include "functions/coercion.h"
 #include "storage/storage.h"
 #include "substrait/consume/consumer.h"
+#include "types/calendar.h"
 
 static ColumnList columns_of(Ctx *ctx, const Type *schema) {
     ColumnList columns = {0};
@@ -100,7 +101,7 @@ static Status read_spec(Consumer *consumer, const Spec *spec, const char *name, 
 
 // ---- Tables
 
-static Status read_named_table(Consumer *consumer, Proto *message, const Type *schema, Rows *out) {
+Status read_named_table(Consumer *consumer, Proto *message, const Type *schema, Rows *out) {
     Spec *table = spec_leaf(consumer->arena, SPEC_TABLE);
     TRY(consume_table_name(consumer, message, &table->table.name));
     return read_spec(consumer, table, name_quoted(consumer->ctx, table->table.name.parts), schema,
@@ -124,9 +125,12 @@ static Status read_iceberg_table(Consumer *consumer, Proto *message, const Type 
     spec->read = (SpecRead){"iceberg", LIST_OF(arena, NameList, path)};
     if (proto_has(direct, IcebergMetadata_snapshot_id))
         list_push(arena, &spec->read.options,
-                  (Setting){"versionAsOf", get_IcebergMetadata_snapshot_id(direct)});
+                  (Setting){"snapshot-id", get_IcebergMetadata_snapshot_id(direct)});
+    long long millis =
+        floor_divide(get_IcebergMetadata_snapshot_timestamp(direct), MICROS_PER_MILLI);
     if (proto_has(direct, IcebergMetadata_snapshot_timestamp))
-        return raise_not_built(consumer->ctx, "IcebergMetadata.snapshot_timestamp");
+        list_push(arena, &spec->read.options,
+                  (Setting){"as-of-timestamp", arena_printf(arena, "%lld", millis)});
     return read_spec(consumer, spec, path, schema, out);
 }
 

@@ -267,8 +267,10 @@ Status consume_relation(Consumer *consumer, const Scope *outer, Proto *message, 
         return consume_subtree(
             consumer, outer, (uint32_t)get_ReferenceRel_subtree_ordinal(get_Rel_reference(message)),
             out);
-    if (proto_has(message, Rel_write) || proto_has(message, Rel_ddl))
-        return raise_not_built(consumer->ctx, "A write or DDL relation under another relation");
+    if (proto_has(message, Rel_write) || proto_has(message, Rel_update) ||
+        proto_has(message, Rel_ddl))
+        return raise_not_built(consumer->ctx,
+                               "A write, update or DDL relation under another relation");
     if (!proto_has(message, Rel_detached_rel_ordinal))
         return raise_unknown(consumer, message, "relation");
     TRY(take_detached(consumer, consumer->subtree->detached_rels,

@@ -4,6 +4,7 @@
 #include "functions/datetime/common.h"
 #include "functions/registry.h"
 #include "functions/standard/exact.h"
+#include "substrait/dialect.h"
 #include "substrait/produce/producer.h"
 #include "types/decimal.h"
 #include "types/type_json.h"
@@ -244,6 +245,22 @@ static Status same_lambda(const CallRequest *request, size_t index, UNUSED Field
     return OK;
 }
 
+static bool constants_agree(ExprList a, ExprList b) {
+    for (size_t i = 0; i < MIN(a.count, b.count); i++)
+        if (a.items[i]->kind == EXPR_LITERAL && b.items[i]->kind == EXPR_LITERAL &&
+            type_same(a.items[i]->type, b.items[i]->type) &&
+            !literal_identical(a.items[i]->literal, b.items[i]->literal))
+            return false;
+    return a.count == b.count;
+}
+
+static bool absorbed_agree(const Expr *a, const Expr *b) {
+    bool agree = a->call.absorbed.count == b->call.absorbed.count;
+    for (size_t i = 0; agree && i < a->call.absorbed.count; i++)
+        agree = expr_equal(a->call.absorbed.items[i], b->call.absorbed.items[i]);
+    return agree;
+}
+
 // Binding may have rewritten a call past telling, so it is bound again to see that it has not.
 static bool binds_again(Producer *producer, const Expr *call, ExprList arguments, bool ansi) {
     Ctx *ctx = producer->ctx;
@@ -269,8 +286,28 @@ static bool binds_again(Producer *producer, const Expr *call, ExprList arguments
     const Function *a = again->call.function, *b = call->call.function;
     return a->kernel == b->kernel && a->aggregate == b->aggregate && a->window == b->window &&
            again->call.mode == call->call.mode && type_same(again->type, call->type) &&
-           expr_argument_count(again) == expr_argument_count(call) &&
-           again->call.absorbed.count == call->call.absorbed.count;
+           constants_agree((ExprList){again->inputs.items, expr_argument_count(again)},
+                           (ExprList){call->inputs.items, expr_argument_count(call)}) &&
+           absorbed_agree(again, call);
+}
+
+// Puts back the constants that binding took away. The last ones may have been defaults, which can
+// mean something else when they are written.
+static bool restore_arguments(Producer *producer, const Expr *call, bool ansi,
+                              ExprList *arguments) {
+    Ctx *ctx = producer->ctx;
+    if (names_include(RECORD_PARSERS, str_of(call->call.name)) && arguments->count == 2) {
+        *arguments = LIST_OF(ctx->arena, ExprList, expr_input(call, 0), expr_null(ctx, call->type),
+                             expr_input(call, 1));
+        return binds_again(producer, call, *arguments, ansi);
+    }
+    size_t kept = arguments->count;
+    *arguments = list_clone(ctx->arena, *arguments);
+    list_extend(ctx->arena, arguments, call->call.absorbed);
+    while (!binds_again(producer, call, *arguments, ansi))
+        if (arguments->count-- == kept)
+            return false;
+    return true;
 }
 
 Translation translate_spark_cast(Producer *producer, Expr *value, const Type *to, EvalMode mode) {
@@ -295,11 +332,9 @@ Status translate_call(Producer *producer, const Expr *call, Translation *out) {
     if (translate_standard(producer, call, out))
         return OK;
     *out = plain;
-    out->arguments = list_clone(ctx->arena, arguments);
-    list_extend(ctx->arena, &out->arguments, call->call.absorbed);
     bool ansi = call->call.mode == MODE_TRY ? ctx->settings->ansi : call->call.mode == MODE_ANSI;
     if (call->call.function->flags & RUNS_PYTHON ||
-        !binds_again(producer, call, out->arguments, ansi))
+        !restore_arguments(producer, call, ansi, &out->arguments))
         return raise_no_form(producer, "the call \"%s\"", call->label);
     if (!ansi)
         list_push(ctx->arena, &out->options, (Setting){"ansi", "FALSE"});
