@@ -10,6 +10,8 @@
 #   make bench-cluster   races two workers on Ray against local mode and Apache Spark: SCALE=10
 #   make test-iceberg    Iceberg tables, exchanged with pyiceberg and Spark on a REST server
 #   make bench-lakes     TPC-H on table formats against plain Parquet: SCALE=1
+#   make test-delta   Delta tables, exchanged with deltalake and Spark, and under killed writers
+#   make bench-merge  races deltalake at merging 1% new rows into a Delta table: ROWS=60000000
 #   make bench      races five engines: SUITE=tpch|tpcds|weblog SCALE=1 RACE='--peer duckdb'
 #                   WRITER=pyarrow|zstd|spark first has the files written again by that writer
 #   make bench-functions    races DuckDB on 30 functions and casts
@@ -35,6 +37,7 @@
 SUITE ?= tpch
 SCALE ?= 1
 CALLS ?= 5000
+ROWS ?= 60000000
 SECONDS ?= 600
 SHARED ?= ../shared
 JOBS ?= $(shell nproc)
@@ -66,7 +69,7 @@ define environment
 @$1/bin/pip install --quiet --disable-pip-version-check -r $2
 endef
 
-.PHONY: substrait test-iceberg bench-lakes portable-wheel compare-jobs test-browser all test-cluster cluster-answers bench-cluster responsiveness fuzz bench-jobs bench-spatial guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
+.PHONY: test-delta bench-merge substrait test-iceberg bench-lakes portable-wheel compare-jobs test-browser all test-cluster cluster-answers bench-cluster responsiveness fuzz bench-jobs bench-spatial guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
 .NOTPARALLEL:
 
 all: packages
@@ -104,9 +107,20 @@ test-iceberg: all .venv/ready java
 
 bench-lakes: all .venv/ready data/tpch-$(SCALE) $(QUERIES)
 	$(PYTHON) bench/lake_tpch.py data/tpch-$(SCALE) $(QUERIES) --format iceberg
+	$(PYTHON) bench/lake_tpch.py data/tpch-$(SCALE) $(QUERIES) --format delta
 
 bench: all .venv/peers java data/$(SUITE)-$(SCALE) $(TABLES) $(QUERIES)
 	$(PYTHON) bench/race.py $(TABLES) $(QUERIES) $(RACE)
+
+test-delta: all .venv/ready java
+	@command -v mvn >/dev/null || tools/install-packages maven
+	mvn -q -B -f tests/lakehouse dependency:copy-dependencies -DoutputDirectory=$(CURDIR)/build/delta-jars -DincludeGroupIds=io.delta,io.unitycatalog,org.locationtech.jts
+	$(PYTHON) tests/lakehouse/with_spark.py build/delta-jars $(PYTHON) tests/sqllogic --skip-own --remote {url} tests/sql/delta
+	$(PYTHON) tests/lakehouse/with_spark.py build/delta-jars $(PYTHON) tests/lakehouse/delta_sequences.py --spark {url} $(SEED:%=--seed %)
+	$(PYTHON) tests/lake_kills.py --format delta $(SEED:%=--seed %)
+
+bench-merge: all .venv/ready
+	$(PYTHON) bench/delta_merge.py --rows $(ROWS) --goal 1.5
 
 bench-functions: all .venv/ready
 	$(PYTHON) bench/functions.py --data data $(RACE)
@@ -192,11 +206,11 @@ sanitize: packages .venv/ready servers
 scoreboards: all .venv/ready data/tpch-0.01
 	$(PYTHON) tools/scoreboards.py $(SHARED) $(BOARDS)
 
-check-all: test substrait test-iceberg compare-jobs test-browser clients test-s3 test-cluster cluster-answers lint sanitize answers data/tpch-0.01 java
+check-all: test test-delta substrait test-iceberg compare-jobs test-browser clients test-s3 test-cluster cluster-answers lint sanitize answers data/tpch-0.01 java
 	$(PYTHON) tools/scoreboards.py $(SHARED) --whole
 	$(call build,build-thread,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=thread,firesteel libraries unit_tests)
 	$(call test,build-thread,--variant tiny-batches)
-	$(PYTHON) bench/servers.py $(PYTHON) tests/sqllogic --skip-own --remote {url}
+	$(PYTHON) bench/servers.py $(PYTHON) tests/sqllogic --skip-own --remote {url} $(filter-out %/delta,$(wildcard tests/sql/*))
 	$(PYTHON) bench/servers.py $(PYTHON) tests/file_exchange.py build/firesteel {url}
 	$(PYTHON) tests/random_queries --binary build/firesteel --count 20000
 	$(PYTHON) bench/servers.py $(PYTHON) tests/random_queries --binary build/firesteel --spark {url} --count 1000

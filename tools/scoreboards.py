@@ -49,6 +49,10 @@ BOARDS = {
     "parquet": Board(
         "formats/parquet_suite.py --min 0 --remote {url}", {"read": r"parquet: (\d+)"}
     ),
+    "delta": Board(
+        "{root}/tests/lakehouse/delta_tables.py {shared}/formats/delta --remote {url}",
+        {"tables": r"delta: (\d+)"},
+    ),
     "substrait": Board(
         "{root}/tools/substrait_suite.py {shared}/substrait --binary {program}",
         {name: rf"{name} (\d+)" for name in ("standard", "legacy", "functions")},

@@ -23,7 +23,8 @@ static Status find_table(Merge *merge) {
         scan = plan_input(scan);
     const LakeTable *table = merge->table =
         scan->kind == PLAN_SCAN ? source_lake(scan->scan.source) : NULL;
-    bool is_whole = table && !table->is_view && attributes.count == table->schema->fields.count;
+    bool is_whole = table && !table->is_view && !table->is_narrowed &&
+                    attributes.count == table->schema->fields.count;
     for (size_t i = 0; is_whole && i < attributes.count; i++)
         is_whole = attributes.items[i]->column.id == scan->scan.columns.items[i].id &&
                    strcmp(attributes.items[i]->column.name, scan->scan.columns.items[i].name) == 0;

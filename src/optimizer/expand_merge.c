@@ -121,10 +121,12 @@ static Status build_value(const Expansion *expansion, size_t index, const Type *
         is_one_column &= value->kind == EXPR_COLUMN && expr_equal(value, cases.items[1]);
     }
     list_push(ctx->arena, &cases, expr_null(ctx, type));
-    *out = cases.count == 1 ? cases.items[0]
-           : is_one_column  ? read_column(expansion, column_for(cases.items[1]))
-                            : expr_case(ctx, cases);
-    if ((*out)->kind == EXPR_CASE) // its branches may differ in what they allow to be NULL
+    *out = cases.count == 1                                   ? cases.items[0]
+           : expansion->branches.count == 1 && !is_one_column ? cases.items[1]
+           : is_one_column ? read_column(expansion, column_for(cases.items[1]))
+                           : expr_case(ctx, cases);
+    if (expansion->branches.count > 1 &&
+        (*out)->kind == EXPR_CASE) // its branches may differ in what they allow to be NULL
         (*out)->type = type;
     return OK;
 }

@@ -1,6 +1,7 @@
 #include "session/lake_tables.h"
 
 #include "plan/rewrite.h"
+#include "session/commands/targets.h"
 #include "sources/delta/delta.h"
 #include "sources/delta/properties.h"
 #include "sources/delta/protocol.h"
@@ -21,14 +22,27 @@ static void add_protocol(Ctx *ctx, const DeltaProtocol *protocol, SettingList *p
                   "supported");
 }
 
+static void add_clustering(Ctx *ctx, ColumnPaths columns, SettingList *properties) {
+    Text json = {ctx->arena};
+    FOR_EACH (path, columns) {
+        text_push(&json, path == columns.items ? '[' : ',');
+        print_names(&json, *path);
+    }
+    text_push(&json, ']');
+    pairs_set(ctx->arena, properties, PROPERTY_CLUSTERING,
+              columns.count > 0 ? text_finish(&json) : NULL);
+}
+
 static void take_definition(Ctx *ctx, const LakeTable *lake, Table *table) {
     table->lake = lake;
     table->schema = lake->schema;
     table->comment = lake->comment;
     table->partition_columns = lake->partition_columns;
     table->properties = list_clone(ctx->arena, lake->properties);
-    if (lake->format == &delta_format)
-        add_protocol(ctx, delta_of(lake)->protocol, &table->properties);
+    if (lake->format != &delta_format)
+        return;
+    add_protocol(ctx, delta_of(lake)->protocol, &table->properties);
+    add_clustering(ctx, delta_clustering(ctx, lake), &table->properties);
 }
 
 Table *table_of_lake(Ctx *ctx, FullName name, const LakeTable *lake) {
@@ -91,7 +105,7 @@ static Status scan_latest(Rewriter *rewriter, Plan **slot) {
     TRY(lake_latest(ctx, old, &latest));
     size_t width = old->schema->fields.count;
     latest = lake_with_files(ctx->arena, latest, latest->files);
-    latest->is_view = latest->schema->fields.count > width;
+    latest->is_narrowed = latest->schema->fields.count > width;
     latest->schema = first_fields(ctx->arena, latest->schema, width);
     bool fits = type_equal(latest->schema, old->schema);
     FOR_EACH (name, latest->partition_columns)

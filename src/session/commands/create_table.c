@@ -114,7 +114,7 @@ static Status copy_definition(Command *command, Table *table) {
         table->format = model.table->format;
         table->options = model.table->options;
     }
-    return OK;
+    return put_partition_columns_last(command->ctx, table);
 }
 
 static Status begin_definition(Command *command, Table *table) {

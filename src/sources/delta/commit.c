@@ -198,7 +198,7 @@ static Str print_commit(Ctx *ctx, const Attempt *attempt) {
     return text_str(&lines);
 }
 
-static Status complete_actions(Ctx *ctx, const LakeTable *table, SettingList options,
+static Status complete_actions(Ctx *ctx, const LakeTable *table, const LakeChange *change,
                                DeltaActions *actions) {
     const DeltaTable *state = delta_of(table);
     const DeltaActions *before = &state->snapshot->state;
@@ -214,8 +214,9 @@ static Status complete_actions(Ctx *ctx, const LakeTable *table, SettingList opt
     actions->metadata = state->metadata == before->metadata ? NULL : state->metadata;
     if (state->clustering != options_get(before->domains, CLUSTERING_DOMAIN))
         list_push(ctx->arena, &actions->domains, (Setting){CLUSTERING_DOMAIN, state->clustering});
-    DeltaProgress progress;
-    TRY(progress_to_record(ctx, options, &progress));
+    DeltaProgress progress = {0};
+    if (change->records_progress)
+        TRY(progress_to_record(ctx, change->options, &progress));
     if (progress.application)
         list_push(ctx->arena, &actions->progress, progress);
     return OK;
@@ -238,7 +239,7 @@ static void checkpoint_if_due(const Ctx *ctx, const LakeTable *table, int64_t ve
 
 Status delta_commit_actions(Ctx *ctx, const LakeTable *table, const LakeChange *change,
                             DeltaActions actions) {
-    TRY(complete_actions(ctx, table, change->options, &actions));
+    TRY(complete_actions(ctx, table, change, &actions));
     bool is_empty = !actions.protocol && !actions.metadata &&
                     actions.added.count + actions.removed.count + actions.progress.count +
                             actions.domains.count ==

@@ -21,14 +21,16 @@ static void add_big_endian(Text *out, uint32_t value) {
 static bool z85_decode(const char *text, Text *out) {
     size_t length = strlen(text);
     for (size_t start = 0; start + 5 <= length; start += 5) {
+        // No word begins with #. Some writers put one for each byte that the last word lacks.
+        size_t lacking = MIN(strspn(text + start, "#"), sizeof(uint32_t) - 1);
         uint32_t word = 0;
-        for (size_t i = start; i < start + 5; i++) {
+        for (size_t i = start + lacking; i < start + 5; i++) {
             const char *digit = strchr(z85_digits, text[i]);
             if (!digit)
                 return false;
             word = word * 85 + (uint32_t)(digit - z85_digits);
         }
-        add_big_endian(out, word);
+        add_big_endian(out, word << 8 * lacking);
     }
     return length % 5 == 0;
 }

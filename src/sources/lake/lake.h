@@ -44,6 +44,7 @@ typedef struct LakeTable {
     SettingList properties;
     const char *comment;
     bool is_view;         // it is made of a table's files, but is not that table
+    bool is_narrowed;     // it lacks the last of the table's columns
     bool records_changes; // commits that change single rows take `change_data`
     bool marks_deletions; // commits take `trimmed` files, so that none need be rewritten
 
@@ -83,6 +84,7 @@ typedef struct {
     const char *label;
     SettingList parameters, metrics;
     bool is_recorded_if_empty;
+    bool records_progress; // the writer has asked `has_applied`, which is to say yes from now on
 } LakeChange;
 
 #define CHANGE_TYPE_COLUMN "_change_type"

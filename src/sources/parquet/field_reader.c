@@ -44,15 +44,18 @@ bool leaf_is_stored_as(const ParquetField *leaf, const Type *type) {
            (own->kind == TYPE_BIGINT && type->kind == TYPE_DAY_TIME);
 }
 
-// The widenings that Spark's vectorized reader allows.
+// The widenings that Spark's vectorized reader allows, and those of early Delta tables.
 static bool leaf_casts_to(const ParquetField *leaf, const Type *type) {
     const Type *own = leaf->type;
     bool is_int32 = leaf->element->physical == PHYSICAL_INT32;
     if (type->kind == TYPE_DECIMAL && own->kind == TYPE_DECIMAL)
         return type->scale >= own->scale &&
                type->precision - type->scale >= own->precision - own->scale;
+    static const int digits[] = {
+        [TYPE_TINYINT] = 3, [TYPE_SMALLINT] = 5, [TYPE_INT] = 10, [TYPE_BIGINT] = 20};
     if (type->kind == TYPE_DECIMAL)
-        return type_is_integral(own) && type->precision - type->scale >= (is_int32 ? 10 : 20);
+        return type_is_integral(own) &&
+               type->precision - type->scale >= MIN(digits[own->kind], is_int32 ? 10 : 20);
     if (type_is_integral(own))
         return is_int32 && (type_is_integral(type) || type->kind == TYPE_DOUBLE);
     return (own->kind == TYPE_FLOAT && type->kind == TYPE_DOUBLE) ||

@@ -235,17 +235,14 @@ static Status find_read_rows(Changes *changes, Plan **plan, Plan *scan) {
     FOR_EACH (clause, changes->merge->merge->clauses)
         if (clause->when == WHEN_NOT_MATCHED_BY_SOURCE)
             return OK;
-    bool reads_again;
-    TableSource *source = scan->scan.source;
-    scan->scan.source = &(TableSource){&(TableSourceOps){0}}; // so that only other scans count
-    Status status = plan_reads_table(ctx, plan, changes->table, &reads_again);
-    scan->scan.source = source;
+    size_t scans;
+    TRY(count_scans_of(ctx, plan, changes->table, &scans));
     expr_split_conjuncts(ctx->arena, changes->merge->exprs.items[0], &conjuncts);
     FOR_EACH (conjunct, conjuncts)
-        if (!reads_again && expr_is_deterministic(*conjunct) &&
+        if (scans == 1 && expr_is_deterministic(*conjunct) &&
             expr_reads_only(*conjunct, read->columns))
             list_push(ctx->arena, &read->conjuncts, *conjunct);
-    return status;
+    return OK;
 }
 
 static Status analyze_changes(Changes *changes, const Spec *spec, Plan **out) {
@@ -345,7 +342,7 @@ static void describe(const Changes *changes) {
 
 Status command_change_rows(Command *command) {
     Ctx *ctx = command->ctx;
-    Changes changes = {command, ctx, .change = &(LakeChange){0}};
+    Changes changes = {command, ctx, .change = &(LakeChange){.records_progress = true}};
     Plan *plan, *inserted = NULL;
     bool is_applied = false;
     TRY(analyze_changes(&changes, spec_input(command->spec), &plan));

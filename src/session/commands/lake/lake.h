@@ -41,8 +41,7 @@ typedef struct {
 Status lake_write_files(Command *command, const LakeTable *table, Plan *rows, FileWrite write,
                         WrittenFileList *files);
 Status lake_scan(Ctx *ctx, const LakeTable *table, LakeFileList files, Plan **out);
-// Whether the plan has a scan of the table.
-Status plan_reads_table(Ctx *ctx, Plan **plan, const LakeTable *table, bool *out);
+Status count_scans_of(Ctx *ctx, Plan **plan, const LakeTable *table, size_t *out);
 // Fills in the change's files, for `rows` to take the place of those that meet the condition.
 Status lake_replace_rows(Command *command, const LakeTable *table, SpecExpr *condition, Plan *rows,
                          LakeChange *change);

@@ -52,18 +52,18 @@ Status lake_scan(Ctx *ctx, const LakeTable *table, LakeFileList files, Plan **ou
 
 typedef struct {
     const char *location;
-    bool *is_found;
+    size_t *count;
 } Search;
 
 static Status look_at_scan(Rewriter *rewriter, Plan **slot) {
     const Search *search = rewriter->state;
     const LakeTable *lake = source_lake((*slot)->scan.source);
-    *search->is_found |= lake && strcmp(lake->location, search->location) == 0;
+    *search->count += lake && strcmp(lake->location, search->location) == 0;
     return OK;
 }
 
-Status plan_reads_table(Ctx *ctx, Plan **plan, const LakeTable *table, bool *out) {
-    *out = false;
+Status count_scans_of(Ctx *ctx, Plan **plan, const LakeTable *table, size_t *out) {
+    *out = 0;
     return rewrite_plan(&(Rewriter){ctx, BIT(PLAN_SCAN), .on_plan = look_at_scan,
                                     .state = &(Search){table->location, out}},
                         plan);
@@ -232,8 +232,8 @@ static Status find_replaced(Ctx *ctx, const LakeWrite *write, SpecExpr **out) {
 }
 
 static LakeChange change_of_write(Ctx *ctx, const LakeTable *table, const LakeWrite *write) {
-    LakeChange change = {write->operation, .options = write->options, .label = write->label,
-                         .parameters = write->parameters};
+    LakeChange change = {write->operation, .options = write->options, .records_progress = true,
+                         .label = write->label, .parameters = write->parameters};
     if (!change.label) {
         change.label = "WRITE";
         change.parameters =
@@ -248,13 +248,14 @@ Status lake_write(Command *command, const LakeTable *table, Plan *rows, const La
     Ctx *ctx = command->ctx;
     LakeChange change = change_of_write(ctx, table, write);
     SpecExpr *condition;
-    bool is_applied = false, reads_table;
+    bool is_applied = false;
+    size_t own_scans;
     if (table->format->has_applied)
         TRY(table->format->has_applied(ctx, table, write->options, &is_applied));
     if (is_applied)
         return OK;
     TRY(find_replaced(ctx, write, &condition));
-    TRY(plan_reads_table(ctx, &rows, table, &reads_table));
+    TRY(count_scans_of(ctx, &rows, table, &own_scans));
     TRY(fit_schema(ctx, rows, write, &table));
     TRY(fit_rows(ctx, table, &rows));
     if (condition)
@@ -264,7 +265,7 @@ Status lake_write(Command *command, const LakeTable *table, Plan *rows, const La
     bool replaces_all = write->operation == LAKE_OVERWRITE && !condition;
     if (replaces_all)
         change.removed = (write->replaced ? write->replaced : table)->files;
-    if (replaces_all || reads_table)
+    if (replaces_all || own_scans > 0)
         change.read = NEW_ARRAY(ctx->arena, LakeFilter, 1);
     FileTotals added = totals_of_written(change.added);
     add_metric(ctx, &change, "numFiles", added.files);
