@@ -192,8 +192,9 @@ def test_rows_of_the_driver_reach_the_workers(spark):
 JOB = """
 from pyspark.sql import SparkSession
 spark = SparkSession.builder.config("firesteel.cluster.always", "true").getOrCreate()
-sql = "SELECT count(*) FROM (SELECT DISTINCT xxhash64(id % 70000) FROM range(0, 200000, 1, 4))"
-print(spark.sql(sql).first()[0], "Stage 2: " in spark.sql("EXPLAIN " + sql).first()[0])
+spark.range(70000).localCheckpoint().createTempView("kept")
+sql = "SELECT DISTINCT xxhash64(id) FROM range(0, 200000, 1, 4) JOIN kept USING (id)"
+print(spark.sql(sql).toArrow().num_rows, "Stage 2: " in spark.sql("EXPLAIN " + sql).first()[0])
 """
 
 

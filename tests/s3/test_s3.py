@@ -157,3 +157,17 @@ def test_no_secret_is_shown(sql, keys):
     assert "cannot hold credentials" in sql(
         "SELECT * FROM text.`s3a://me:s3cr3t@lake/x`", fails=True
     )
+
+
+def test_the_tasks_of_a_cluster_read_shuffle_and_write(sql, proxy, store, keys, wide):
+    settings = keys | {
+        "firesteel.cluster.inProcessWorkers": "3",
+        "firesteel.cluster.always": "true",
+        "firesteel.shuffle.dir": "s3://lake/shuffle",
+    }
+    rows = f"SELECT /*+ REPARTITION(4, key) */ id, key FROM {WIDE} WHERE id % 10 = 0"
+    sql(f"INSERT OVERWRITE DIRECTORY 's3://lake/staged' USING parquet {rows}", settings)
+    written = pq.read_table("lake/staged", filesystem=store)["id"].to_pylist()
+    assert sorted(written) == list(range(0, ROWS, 10))
+    assert any(method == "GET" and "/shuffle/" in path for method, path, _ in proxy.requests)
+    assert names(store, "lake/shuffle") == []

@@ -5,7 +5,6 @@ It holds references to pieces, and fetches only those that the engine asks for: 
 
 import contextlib
 import functools
-import pickle
 import socket
 import threading
 from collections.abc import Iterator
@@ -90,11 +89,11 @@ class Query:
             if len(self.fetched) == FETCHED_PIECES_KEPT:
                 del self.fetched[next(iter(self.fetched))]
             self.fetched[piece] = self.ray.get(self.first_ready([self.reference(piece)]))
-        self.link.send(link.FRAME, link.frame_of(self.fetched[piece], frame))
+        self.link.send(link.FRAME, self.fetched[piece].frame(frame))
 
     def append(self, body: bytes) -> None:
         (piece,), frame = link.unpack(body, 1)
-        self.own.setdefault(piece, []).append(pickle.PickleBuffer(frame))
+        self.own.setdefault(piece, Piece()).frames.append(frame)
 
     def forget(self, body: bytes) -> None:
         (first, count), _ = link.unpack(body, 2)

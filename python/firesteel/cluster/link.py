@@ -7,7 +7,7 @@ import pickle
 import select
 import socket
 import struct
-from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 APPEND, READ, FRAME = b"A", b"R", b"B"
 HELLO, SUBMIT, WAIT, FORGET = b"H", b"T", b"W", b"G"
@@ -19,8 +19,19 @@ SOCKET_BUFFER = 4 << 20
 SECONDS_BETWEEN_CHECKS = 0.05
 
 Bytes = bytes | memoryview
-# Its frames. Ray copies these buffers straight into its store, and maps them for readers.
-Piece = list[pickle.PickleBuffer]
+
+
+@dataclass
+class Piece:
+    frames: list[Bytes] = field(default_factory=list)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Ray copies such buffers straight into its store, and maps them for readers."""
+        return Piece, ([pickle.PickleBuffer(frame) for frame in self.frames],)
+
+    def frame(self, number: int) -> memoryview:
+        """Any number past the end stands for the last."""
+        return memoryview(self.frames[min(number, len(self.frames) - 1)])
 
 
 class FragmentError(Exception):
@@ -38,11 +49,6 @@ def pack(*words: int) -> bytes:
 def unpack(body: Bytes, count: int) -> tuple[tuple[int, ...], memoryview]:
     """The first words, and the rest."""
     return struct.unpack_from(f"<{count}Q", body), memoryview(body)[8 * count :]
-
-
-def frame_of(piece: Sequence[pickle.PickleBuffer], number: int) -> memoryview:
-    """Any number past the end stands for the last."""
-    return memoryview(piece[min(number, len(piece) - 1)])
 
 
 class Link:

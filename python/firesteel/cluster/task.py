@@ -1,7 +1,6 @@
 """What runs in a Ray worker: it hands a fragment and its pieces to an engine that stays warm."""
 
 import os
-import pickle
 import socket
 import subprocess
 from dataclasses import dataclass
@@ -49,10 +48,10 @@ class WorkerEngine:
             kind, body = self.link.receive()
             if kind == link.READ:
                 (piece, frame), _ = link.unpack(body, 2)
-                self.link.send(link.FRAME, link.frame_of(inputs[piece], frame))
+                self.link.send(link.FRAME, inputs[piece].frame(frame))
             elif kind == link.APPEND:
                 (piece,), rest = link.unpack(body, 1)
-                outputs[piece].append(pickle.PickleBuffer(rest))
+                outputs[piece].frames.append(rest)
             elif kind == link.DONE:
                 return body
             else:
@@ -83,7 +82,7 @@ def run_fragment(
     if engine and (engine.setup != setup or engine.process.poll() is not None):
         stop_engine()
     engine = engine or WorkerEngine(setup)
-    outputs: dict[int, Piece] = {number: [] for number in made}
+    outputs = {number: Piece() for number in made}
     try:
         outcome = engine.run(fragment, dict(zip(numbers, pieces, strict=True)), outputs)
     except BaseException as error:
