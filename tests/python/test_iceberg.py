@@ -156,6 +156,22 @@ def test_by_path(spark, tmp_path):
     assert other.scan().to_arrow().to_pydict() == {"id": [6]}
 
 
+def test_the_folder_of_a_catalogs_table_is_only_read(spark, tmp_path):
+    table = Table(tmp_path, column(1, "k", "int"))
+    for key in 1, 2:
+        table.add_rows(keys(key))
+        table.commit()
+        named = tmp_path / f"metadata/{key + 8:05}-a.metadata.json"
+        (tmp_path / f"metadata/v{key}.metadata.json").rename(named)
+    assert values(spark.read.format("iceberg").load(str(tmp_path))) == [1, 2]
+    for command in "DELETE FROM", "DROP TABLE":
+        with pytest.raises(PySparkException, match="only through its catalog"):
+            spark.sql(f"{command} iceberg.`{tmp_path}`")
+    named.with_name("00010-b.metadata.json").touch()
+    with pytest.raises(PySparkException, match="Only its catalog knows"):
+        spark.read.format("iceberg").load(str(tmp_path)).collect()
+
+
 def test_racing_appends_all_count_and_their_manifests_are_merged(spark, lake):
     spark.sql("CREATE TABLE t (k INT) TBLPROPERTIES ('commit.manifest.min-count-to-merge' = 4)")
     with ThreadPoolExecutor(4) as pool:

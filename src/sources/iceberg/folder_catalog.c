@@ -2,6 +2,7 @@
 // metadata/vN.metadata.json, and a commit is whoever first makes the next.
 #include "base/thread.h"
 #include "base/uuid.h"
+#include "base/warning.h"
 #include "sources/iceberg/catalog.h"
 #include "sources/iceberg/document.h"
 #include "sources/source_cache.h"
@@ -65,42 +66,62 @@ static int64_t hinted_version(Ctx *ctx, const char *folder) {
     return is_read ? parse_version(str_trim_blanks(text)) : 0;
 }
 
-// `has_others` tells of metadata files that are named as other catalogs do it.
-static Status listed_version(Ctx *ctx, const char *folder, int64_t *out, bool *has_others) {
+// `others` gets the metadata files that are named as other catalogs do it: 00007-UUID.
+static Status listed_version(Ctx *ctx, const char *folder, int64_t *out, FileInfoList *others) {
     FileInfoList files = {0};
     *out = 0;
     TRY(list_if_any(ctx, path_join(ctx, folder, "metadata"), &files));
     FOR_EACH (file, files) {
         const char *name = path_name(file->path);
-        if (str_ends_with(str_of(name), STR(SUFFIX)) && *name == 'v')
+        if (!str_ends_with(str_of(name), STR(SUFFIX)))
+            continue;
+        if (*name == 'v')
             *out = MAX(*out, parse_version((Str){name + 1, strcspn(name + 1, ".")}));
-        else
-            *has_others |= str_ends_with(str_of(name), STR(SUFFIX));
+        else if (ascii_is_digit(*name))
+            list_push(ctx->arena, others, *file);
     }
     return OK;
 }
 
-// It is 0 if the folder has no table.
+// The last is the current one, unless it is left from a commit that failed or is under way.
+static Status guess_latest(Ctx *ctx, const char *folder, FileInfoList files, FileInfo *out) {
+    int64_t highest = -1;
+    bool is_tied = false;
+    FOR_EACH (file, files) {
+        const char *name = path_name(file->path);
+        int64_t number = parse_version((Str){name, strcspn(name, "-.")});
+        is_tied = number > highest ? false : is_tied || number == highest;
+        *out = number > highest ? *file : *out;
+        highest = MAX(highest, number);
+    }
+    if (is_tied)
+        return raise_bad_option(ctx,
+                                "Only its catalog knows the current version of the Iceberg table "
+                                "in %s. Name it there, or read one metadata file.",
+                                folder);
+    return warn(ctx,
+                "The Iceberg table in %s belongs to a catalog, so its last metadata file is read, "
+                "which may not be committed. Name the table in that catalog to be sure.",
+                folder);
+}
+
+// The version is 0 if the folder has no table of this catalog's.
 static Status latest_version(Ctx *ctx, const char *folder, int64_t *version, FileInfo *file) {
-    bool has_others = false;
+    FileInfoList others = {0};
     *file = (FileInfo){0};
     if ((*version = hinted_version(ctx, folder)) > 0)
         TRY(inspect_version(ctx, folder, *version, file));
     if (file->kind != ENTRY_FILE) {
-        TRY(listed_version(ctx, folder, version, &has_others));
-        if (*version == 0 && has_others)
-            return raise_bad_option(ctx,
-                                    "Only its catalog knows the current version of the Iceberg "
-                                    "table in %s. Name it there, or read one metadata file.",
-                                    folder);
+        TRY(listed_version(ctx, folder, version, &others));
+        if (*version == 0)
+            return others.count > 0 ? guess_latest(ctx, folder, others, file) : OK;
         TRY(inspect_version(ctx, folder, *version, file));
     }
-    for (FileInfo next; *version > 0; ++*version, *file = next) {
+    for (FileInfo next;; ++*version, *file = next) {
         TRY(inspect_version(ctx, folder, *version + 1, &next));
         if (next.kind != ENTRY_FILE)
-            break;
+            return OK;
     }
-    return OK;
 }
 
 // ---- Metadata files
@@ -158,12 +179,18 @@ static void leave_hint(const Ctx *ctx, const char *folder, int64_t version) {
                                      str_of(arena_printf(own.arena, "%" PRId64, version)));
 }
 
+static Status check_is_own(Ctx *ctx, const IcebergTable *table) {
+    if (table->version > 0 || table->is_staged)
+        return OK;
+    return raise_bad_option(ctx, "The table of %s can be changed only through its catalog.",
+                            table->metadata->path);
+}
+
 static Status prepare_commit(const IcebergTable *table, const IcebergChange *change,
                              const char **folder, const char **text, bool *is_latest) {
     Ctx *ctx = change->ctx;
     IcebergTable *latest;
-    if (table->version == 0 && !table->is_staged)
-        return raise_bad_option(ctx, "A table that is read from one metadata file cannot change.");
+    TRY(check_is_own(ctx, table));
     TRY(folder_of(ctx, table->catalog, table->name, folder));
     TRY(change_apply(change, text));
     // That the next number is free says little, once old versions are removed or tables dropped.
@@ -240,6 +267,7 @@ static Status rename_table(Ctx *ctx, UNUSED const IcebergTable *table, UNUSED Ic
 // The metadata goes first, so that what is left by a crash is no table.
 static Status drop_table(Ctx *ctx, const IcebergTable *table, UNUSED bool purges) {
     const char *folder;
+    TRY(check_is_own(ctx, table));
     TRY(folder_of(ctx, table->catalog, table->name, &folder));
     const char *metadata = path_join(ctx, folder, "metadata");
     TRY(path_is_local(folder)
@@ -252,10 +280,10 @@ static Status drop_table(Ctx *ctx, const IcebergTable *table, UNUSED bool purges
 
 static Status holds_table(Ctx *ctx, const char *folder, bool *out) {
     int64_t version = hinted_version(ctx, folder);
-    *out = false;
+    FileInfoList others = {0};
     if (version == 0)
-        TRY(listed_version(ctx, folder, &version, out));
-    *out |= version > 0;
+        TRY(listed_version(ctx, folder, &version, &others));
+    *out = version > 0 || others.count > 0;
     return OK;
 }
 
