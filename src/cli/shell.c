@@ -85,7 +85,8 @@ static void shell_open(Shell *shell, Arena *arena) {
     el_set(shell->editor, EL_SIGNAL, 1);
     el_set(shell->editor, EL_HIST, history, shell->history);
     el_set(shell->editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
-    el_set(shell->editor, EL_ADDFN, "complete", "Complete a word", complete);
+    // In wide characters, since libedit never frees the copies that it would make of others.
+    el_wset(shell->editor, EL_ADDFN, L"complete", L"Complete a word", complete);
     el_set(shell->editor, EL_BIND, "^I", "complete", NULL);
     el_source(shell->editor, NULL);
 }
