@@ -235,3 +235,7 @@ def test_cut_and_foreign_files(spark, tmp_path):
 def test_what_is_not_built_is_refused(spark, tmp_path):
     with pytest.raises(PySparkException, match=r"orc\.encrypt"):
         spark.range(1).write.option("orc.encrypt", "pii:id").orc(str(tmp_path / "t"))
+    orc.write_table(pa.table({"s": ["2024-01-02"]}), tmp_path / "t.orc")
+    reader = spark.read.schema("s date").option("ignoreCorruptFiles", True)
+    with pytest.raises(PySparkException, match="NOT_IMPLEMENTED"):
+        reader.orc(str(tmp_path / "t.orc")).collect()

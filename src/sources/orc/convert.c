@@ -27,6 +27,16 @@ static bool is_built(const Type *from, const Type *to) {
     return from->kind == TYPE_TIMESTAMP && to->kind == TYPE_DATE;
 }
 
+// The rest of what Spark converts.
+static bool is_unbuilt(const Type *from, const Type *to) {
+    if (from->kind == TYPE_TIMESTAMP)
+        return is_number(to) || to->kind == TYPE_STRING;
+    if (to->kind == TYPE_TIMESTAMP)
+        return is_number(from) || from->kind == TYPE_STRING;
+    return (from->kind == TYPE_STRING && to->kind == TYPE_DATE) ||
+           (from->kind == TYPE_BINARY && to->kind == TYPE_STRING);
+}
+
 Status orc_check_conversion(const OrcColumn *column) {
     const OrcInput *input = column->directory->input;
     Ctx *ctx = input->ctx;
@@ -35,6 +45,10 @@ Status orc_check_conversion(const OrcColumn *column) {
         (column->node->type && is_built(column->node->type, orc_stored_type(wanted))))
         return OK;
     TRY(orc_infer_type(ctx, column->node, &own));
+    if (column->node->type && is_unbuilt(column->node->type, orc_stored_type(wanted)))
+        return raise_not_built(ctx, "Reading the ORC column `%s`, which is %s, as %s",
+                               column->node->name, type_sql(ctx->arena, own),
+                               type_sql(ctx->arena, wanted));
     return raise_damaged_orc(
         input,
         arena_printf(ctx->arena, "its column `%s` is %s, which cannot be read as %s",
