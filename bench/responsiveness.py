@@ -6,6 +6,7 @@ ones, and how memory moves over many small queries.
 
 import argparse
 import contextlib
+import logging
 import os
 import re
 import statistics
@@ -111,6 +112,7 @@ def resident_megabytes(pid: int) -> float:
 
 
 def measure_memory(server: servers.Server, count: int) -> bool:
+    logging.disable()  # PySpark logs each error
     spark, sizes = connect(server.url), []
     for n in range(count):
         with contextlib.suppress(PySparkException):
