@@ -188,7 +188,8 @@ FIRESTEEL_API firesteel_frame *firesteel_read(firesteel_builder *builder, const 
 /* Takes the stream over, and calls it from the engine's threads, one at a time. The first scan
  * takes all of its batches and keeps them, without a copy, for as long as the builder or a view
  * needs the frame. With FIRESTEEL_READ_ONCE each batch is released as soon as it has been read, on
- * one thread, and a second scan fails. */
+ * one thread, and a second scan fails. A view of one of the session's own streams keeps the
+ * session until that has been read to its end, or the view is dropped. */
 enum { FIRESTEEL_READ_ONCE = 1 };
 FIRESTEEL_API firesteel_frame *
 firesteel_read_stream(firesteel_builder *builder, struct ArrowArrayStream *stream, unsigned flags);

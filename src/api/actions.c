@@ -25,7 +25,7 @@ static firesteel_error *act(firesteel_frame *frame, RunStep *step, Action action
         return error_export(frame->mistake);
     if (!builder->session)
         return error_of_misuse("A message handler can only build frames.");
-    Run *run = builder_run(builder);
+    Run *run = builder_run(builder, frame);
     action.spec = action.spec ? action.spec : frame->spec;
     return stream ? run_to_stream(run, step, &action, stream) : run_once(run, step, &action);
 }

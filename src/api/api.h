@@ -70,6 +70,9 @@ Status query_prepare_relation(Query *query, const Spec *spec);
 
 struct firesteel_builder {
     Ctx ctx; // its arena holds the specs
+    // Keeps the host's streams. A query retains only those that it reads, so that its own results
+    // can become another of them without a cycle.
+    Arena *streams;
     uint64_t number;
     firesteel_session *session;    // NULL in a plug-in's message handler,
     const MessageReader *messages; // which has this instead
@@ -80,6 +83,7 @@ struct firesteel_frame {
     firesteel_builder *builder;
     const Error *mistake;
     Spec *spec;
+    Arena *streams; // keeps those that it reads; may be NULL
 };
 
 struct firesteel_expr {
@@ -88,8 +92,9 @@ struct firesteel_expr {
     SpecExpr *spec;
 };
 
-// A run that keeps what the builder has made, and that canceling the builder stops.
-Run *builder_run(firesteel_builder *builder);
+// A run that canceling the builder stops. It keeps the builder's specs, and the streams of `frame`,
+// which may be NULL.
+Run *builder_run(firesteel_builder *builder, const firesteel_frame *frame);
 // Unless the status is OK, these keep the builder's error.
 firesteel_frame *frame_new(firesteel_builder *builder, Status status, Spec *spec);
 firesteel_expr *expr_new(firesteel_builder *builder, Status status, SpecExpr *spec);
@@ -99,5 +104,3 @@ Status expr_spec(firesteel_builder *builder, const firesteel_expr *expr, SpecExp
 Status expr_specs(firesteel_builder *builder, firesteel_expr *const *exprs, SpecExprList *list);
 // A copy of an argument that must not be NULL.
 Status builder_text(firesteel_builder *builder, const char *text, const char **out);
-// A SPEC_PLAN that scans the stream: see host_stream_open.
-Status spec_of_stream(Ctx *ctx, struct ArrowArrayStream *stream, bool keeps, Spec **out);

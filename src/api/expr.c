@@ -11,6 +11,7 @@ firesteel_builder *firesteel_builder_new(firesteel_session *session) {
     session->references++;
     builder->ctx.pool = session_pool(session);
     builder->ctx.arena = arena_create(builder->ctx.pool);
+    builder->streams = arena_create(builder->ctx.pool);
     builder->number = column_new_id();
     builder->session = session;
     return builder;
@@ -19,6 +20,7 @@ firesteel_builder *firesteel_builder_new(firesteel_session *session) {
 void firesteel_builder_free(firesteel_builder *builder) {
     if (!builder)
         return;
+    arena_release(builder->streams);
     arena_release(builder->ctx.arena);
     firesteel_session_free(builder->session);
     free(builder);
@@ -28,9 +30,11 @@ void firesteel_builder_cancel(firesteel_builder *builder) {
     session_cancel_runs(builder->session, builder->number);
 }
 
-Run *builder_run(firesteel_builder *builder) {
+Run *builder_run(firesteel_builder *builder, const firesteel_frame *frame) {
     Run *run = run_new(builder->session, builder->number);
     arena_depend_on(query_context(run->query)->arena, builder->ctx.arena);
+    if (frame && frame->streams)
+        arena_depend_on(query_context(run->query)->arena, frame->streams);
     return run;
 }
 

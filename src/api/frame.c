@@ -33,26 +33,46 @@ firesteel_frame *firesteel_read(firesteel_builder *builder, const char *format, 
     return frame_new(builder, OK, spec);
 }
 
-Status spec_of_stream(Ctx *ctx, struct ArrowArrayStream *stream, bool keeps, Spec **out) {
+static Arena *new_stream_arena(firesteel_builder *builder) {
+    Arena *arena = arena_create(builder->ctx.pool);
+    arena_depend_on(builder->streams, arena);
+    arena_release(arena);
+    return arena;
+}
+
+static Status fill_stream(Ctx *ctx, struct ArrowArrayStream *stream, unsigned flags, Spec *spec) {
     TableSource *source;
-    TRY(host_stream_open(ctx, stream, keeps, &source));
-    *out = spec_leaf(ctx->arena, SPEC_PLAN);
-    (*out)->plan = source_plan(ctx, source, "stream");
+    if (!stream)
+        return raise_misuse(ctx, "The stream is NULL.");
+    TRY(host_stream_open(ctx, stream, !(flags & FIRESTEEL_READ_ONCE), &source));
+    if (flags & ~(unsigned)FIRESTEEL_READ_ONCE)
+        return raise_misuse(ctx, "A stream cannot be read with the flags %u.", flags);
+    spec->plan = source_plan(ctx, source, "stream");
     return OK;
 }
 
 firesteel_frame *firesteel_read_stream(firesteel_builder *builder, struct ArrowArrayStream *stream,
                                        unsigned flags) {
-    Ctx *ctx = &builder->ctx;
-    Spec *spec = NULL;
-    Status status = stream ? spec_of_stream(ctx, stream, !(flags & FIRESTEEL_READ_ONCE), &spec)
-                           : raise_misuse(ctx, "The stream is NULL.");
-    if (status == OK && flags & ~(unsigned)FIRESTEEL_READ_ONCE)
-        status = raise_misuse(ctx, "A stream cannot be read with the flags %u.", flags);
-    return frame_new(builder, status, spec);
+    Arena *specs = builder->ctx.arena, *own = new_stream_arena(builder);
+    Spec *spec = spec_leaf(specs, SPEC_PLAN);
+    builder->ctx.arena = own;
+    Status status = fill_stream(&builder->ctx, stream, flags, spec);
+    builder->ctx.arena = specs;
+    firesteel_frame *frame = frame_new(builder, status, spec);
+    frame->streams = own;
+    return frame;
 }
 
 // ---- Frames over others
+
+static Arena *streams_of_both(firesteel_builder *builder, Arena *first, Arena *second) {
+    if (!first || !second || first == second)
+        return first ? first : second;
+    Arena *both = new_stream_arena(builder);
+    arena_depend_on(both, first);
+    arena_depend_on(both, second);
+    return both;
+}
 
 // A node over the inputs, with the expressions of each list in turn. Its spec is there for the
 // caller to complete, even after a mistake.
@@ -60,15 +80,19 @@ static firesteel_frame *above(SpecKind kind, firesteel_frame *const *inputs, siz
                               firesteel_expr *const *const *lists, size_t list_count) {
     firesteel_builder *builder = inputs[0]->builder;
     Spec *spec = spec_leaf(builder->ctx.arena, kind), *input;
+    Arena *streams = NULL;
     for (size_t i = 0; i < input_count; i++) {
         if (frame_spec(builder, inputs[i], &input) != OK)
             return frame_new(builder, FAILED, spec);
         list_push(builder->ctx.arena, &spec->inputs, input);
+        streams = streams_of_both(builder, streams, inputs[i]->streams);
     }
     for (size_t i = 0; i < list_count; i++)
         if (expr_specs(builder, lists[i], &spec->exprs) != OK)
             return frame_new(builder, FAILED, spec);
-    return frame_new(builder, OK, spec);
+    firesteel_frame *frame = frame_new(builder, OK, spec);
+    frame->streams = streams;
+    return frame;
 }
 
 static firesteel_frame *above_one(SpecKind kind, firesteel_frame *input,

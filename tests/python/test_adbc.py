@@ -69,7 +69,8 @@ def test_parameters(cursor):
     many = pa.record_batch({"n": [2, 0, 1]})
     assert rows(cursor, "SELECT id FROM range(?)", many) == [(0,), (1,), (0,)]
     assert rows(cursor, "SELECT ?", many.slice(0, 0)) == []
-    assert cursor.adbc_prepare("SELECT :a, v:b, :c, :a, ':d' FROM t").names == ["a", "c"]
+    named = "SELECT :a, v:b, :c, :a, ':d' FROM (SELECT parse_json('1') AS v)"
+    assert cursor.adbc_prepare(named).names == ["a", "c"]
     assert cursor.adbc_prepare("SELECT ?, ?").names == ["0", "1"]
     assert cursor.adbc_execute_schema("SELECT 1 / 0 AS x, ? AS y").types == [
         pa.float64(),
@@ -168,6 +169,13 @@ def test_ingest_modes(cursor, temporary):
     ]
     assert ingest("replace", c=range(5000)) == 5000
     assert rows(cursor, "SELECT sum(c) FROM odd_name") == [(sum(range(5000)),)]
+
+
+def test_a_replaced_temporary_table_lets_go_of_its_rows(cursor):
+    before = pa.total_allocated_bytes()
+    for _ in range(5):
+        cursor.adbc_ingest("t", pa.table({"n": pa.repeat(1, 100_000)}), "replace", temporary=True)
+    assert 800_000 <= pa.total_allocated_bytes() - before < 1_600_000
 
 
 def test_a_stream_that_fails_ingests_nothing(cursor):

@@ -8,7 +8,7 @@ import pytest
 from seeds import write_seeds
 
 FUZZ = Path(__file__).resolve().parents[1] / "fuzz"
-TARGETS = sorted(p.stem for p in (FUZZ / "seeds").glob("*.py") if "\ndef seeds(" in p.read_text())
+TARGETS = sorted(p.stem for p in (FUZZ / "seeds").glob("*.py") if "def seeds(" in p.read_text())
 MOST_SEEDS, CHANGED_RUNS = 400, 1500
 
 

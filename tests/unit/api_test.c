@@ -158,6 +158,14 @@ static void test_streams_in(void **state) {
                                             EXPRS(firesteel_parse(b, "sum(id)")));
     assert_rows(sum, "12497500;");
     assert_fails(firesteel_run(sum), "only once");
+
+    // A stream that is never read goes with the builder, and a view keeps both of its own.
+    through_stream(sql, 0);
+    assert_fine(firesteel_create_view(
+        firesteel_union(through_stream("SELECT 1", 0), through_stream("SELECT 2", 0)), "two"));
+    firesteel_builder_free(b);
+    b = firesteel_builder_new(session);
+    assert_rows(firesteel_table(b, "two"), "1;2;");
 }
 
 static void test_substrait_over_a_stream(void **state) {

@@ -17,7 +17,7 @@ typedef struct {
 } Work;
 
 static Run *run_of(const Work *work) {
-    Run *run = builder_run(work->execute->builder);
+    Run *run = builder_run(work->execute->builder, work->execute->bound);
     if (work->parsed)
         arena_depend_on(query_context(run->query)->arena, work->parsed);
     return run;

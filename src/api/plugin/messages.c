@@ -27,7 +27,7 @@ static Status call_handler(const PluginHandler *own, firesteel_builder *builder,
 
 static Status handle_message(Ctx *ctx, const MessageHandler *handler, const MessageReader *reader,
                              Str bytes, Spec **relation, SpecExpr **expression) {
-    firesteel_builder builder = {.ctx = *ctx, .messages = reader};
+    firesteel_builder builder = {.ctx = *ctx, .streams = ctx->arena, .messages = reader};
     if (call_handler((const PluginHandler *)handler, &builder, bytes, relation, expression) == OK)
         return OK;
     ctx->error = builder.ctx.error;

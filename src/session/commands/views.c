@@ -84,6 +84,19 @@ static Status raise_recursive(Ctx *ctx, const char *name) {
 
 // ---- Temporary views
 
+static Status prepare_to_replace(Command *command, const TempView *replaced, const TempView *view,
+                                 bool may_replace) {
+    TRY(check_view_may_change(command->ctx, replaced));
+    if (!may_replace)
+        return OK;
+    FOR_EACH (read, command->query->reads.views)
+        if (*read == replaced && view->definition.query.text)
+            return raise_recursive(command->ctx, view->temporary.name);
+    if (replaced->digest != view->digest)
+        uncache_view(command, replaced);
+    return OK;
+}
+
 static Status define_temporary(Command *command, TemporarySet *views, Table definition,
                                bool replace) {
     Ctx *ctx = command->ctx;
@@ -101,14 +114,12 @@ static Status define_temporary(Command *command, TemporarySet *views, Table defi
         view->plan = plan;
     view->digest = view->plan ? command->query->lineage.finished : column_new_id();
 
-    const TempView *replaced = temporary_find(ctx, views, name);
-    if (replaced)
-        TRY(check_view_may_change(ctx, replaced));
-    FOR_EACH (read, reads->views)
-        if (*read == replaced && replace && view->definition.query.text)
-            return raise_recursive(ctx, name);
-    if (replace && replaced && replaced->digest != view->digest)
-        uncache_view(command, replaced);
+    // Found aside, or the new view's arena would keep the old one, and that one all before it.
+    Ctx aside = {arena_create(ctx->pool), ctx->pool, ctx->settings};
+    const TempView *replaced = temporary_find(&aside, views, name);
+    Status status = replaced ? prepare_to_replace(command, replaced, view, replace) : OK;
+    arena_release(aside.arena);
+    TRY(status);
     if (!temporary_add(ctx, views, &view->temporary, replace))
         return raise_error(ctx, E_TEMP_TABLE_OR_VIEW_ALREADY_EXISTS,
                            "There is already a temporary view named `%s`.", name);

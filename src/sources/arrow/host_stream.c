@@ -45,18 +45,22 @@ static Span stretch_from(const struct ArrowArray *batch, uint32_t start) {
     return (Span){start, start < tail ? MIN(tail - start, STRETCH_LENGTH) : count - start};
 }
 
-// `out` is left released at the end of the stream.
-static Status pull_batch(Ctx *ctx, HostStream *table, struct ArrowArray *out) {
-    struct ArrowArray batch = {0};
-    TRY(arrow_stream_check(ctx, &table->stream, table->stream.get_next(&table->stream, &batch)));
-    *out = batch;
-    return out->release ? arrow_check_batch(ctx, &table->root, out) : OK;
-}
-
 static void release_stream(HostStream *table) {
     if (table->stream.release)
         table->stream.release(&table->stream);
     table->stream.release = NULL;
+}
+
+// `out` is left released at the end of the stream, and so is the stream.
+static Status pull_batch(Ctx *ctx, HostStream *table, struct ArrowArray *out) {
+    struct ArrowArray batch = {0};
+    if (table->stream.release)
+        TRY(arrow_stream_check(ctx, &table->stream,
+                               table->stream.get_next(&table->stream, &batch)));
+    *out = batch;
+    if (!batch.release) // it may be one of our own, and so hold the session that holds the table
+        release_stream(table);
+    return out->release ? arrow_check_batch(ctx, &table->root, out) : OK;
 }
 
 static Status keep_next_batch(Ctx *ctx, HostStream *table) {
@@ -64,8 +68,6 @@ static Status keep_next_batch(Ctx *ctx, HostStream *table) {
     list_push(table->arena, &table->batches, batch);
     TRY(pull_batch(ctx, table, batch));
     table->is_whole = !batch->release;
-    if (table->is_whole) // it may be one of our own, and so hold the session that holds the table
-        release_stream(table);
     for (uint32_t start = 0; batch->release && start < batch->length;) {
         Span rows = stretch_from(batch, start);
         list_push(table->arena, &table->stretches, {batch, rows});
