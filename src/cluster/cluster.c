@@ -87,6 +87,23 @@ static Status run_stages(Driver start, Cluster cluster, Operator *plan, Stage *i
 
 // ---- The operator
 
+static const char *find_sql_in(ExprList exprs, const char *sql) {
+    const char *found = NULL;
+    for (size_t i = 0; i < exprs.count && !found; i++) {
+        const char *own = exprs.items[i]->origin.text;
+        found = own && strcmp(own, sql) == 0 ? own : find_sql_in(exprs.items[i]->inputs, sql);
+    }
+    return found;
+}
+
+// A worker's error comes with a copy of the SQL, which goes with the job. The plan's own lasts.
+static const char *find_sql(const Operator *self, const char *sql) {
+    const char *found = find_sql_in(self->exprs, sql);
+    for (size_t i = 0; i < self->inputs.count && !found; i++)
+        found = find_sql(self->inputs.items[i], sql);
+    return found;
+}
+
 // Ray makes lost pieces again. Where it cannot, or they could differ, the query starts over.
 static Status stages_run(Job *job, Operator *self, Stage *into) {
     Stages *stages = self->details;
@@ -99,6 +116,8 @@ static Status stages_run(Job *job, Operator *self, Stage *into) {
                          .text = stages->is_explained ? &stages->text : NULL};
         if (run_stages(driver, stages->cluster, operator_input(self), into, &is_delivering) == OK)
             return OK;
+        Origin *origin = &ctx->error.origin;
+        origin->text = origin->text ? find_sql(self, origin->text) : NULL;
         if (ctx->error.condition != E_SHUFFLE_OUTPUT_LOST || is_delivering ||
             attempt == MOST_ATTEMPTS)
             return FAILED;

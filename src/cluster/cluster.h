@@ -7,8 +7,9 @@
 typedef struct RayCluster RayCluster;
 
 // Reaches the cluster that `firesteel.cluster` names, or starts it. `out` is NULL if that is not
-// set, and otherwise lives in ctx->arena and must be freed, even after a failure.
-Status ray_cluster_new(Ctx *ctx, RayCluster **out);
+// set, and otherwise lives in ctx->arena and must be freed, even after a failure. `memory_limit` is
+// the one that the engine was given, or 0, and holds for each task unless a setting says otherwise.
+Status ray_cluster_new(Ctx *ctx, size_t memory_limit, RayCluster **out);
 void ray_cluster_free(RayCluster *cluster);
 
 typedef struct {

@@ -93,15 +93,15 @@ static const char bootstrap[] =
     "from firesteel.cluster.driver import main\n"
     "main(3)\n";
 
-Status ray_cluster_new(Ctx *ctx, RayCluster **out) {
+Status ray_cluster_new(Ctx *ctx, size_t memory_limit, RayCluster **out) {
     const char *address = setting_text(ctx, "firesteel.cluster");
     *out = NULL;
     if (!address)
         return OK;
+    int64_t memory = setting_integer(ctx, "firesteel.cluster.task.memory");
     Text greeting = {ctx->arena};
     text_append(&greeting, WORDS((uint64_t)setting_integer(ctx, "firesteel.cluster.task.threads"),
-                                 (uint64_t)setting_integer(ctx, "firesteel.cluster.task.memory"),
-                                 strlen(address)));
+                                 memory > 0 ? (uint64_t)memory : memory_limit, strlen(address)));
     text_add(&greeting, address);
     wire_put_settings(&greeting, ctx->settings->entries);
     *out = NEW(ctx->arena, RayCluster, python_host_running(bootstrap), text_str(&greeting));

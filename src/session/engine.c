@@ -74,7 +74,7 @@ static Status engine_configure(Engine *engine, const EngineOptions *options, Err
         error->origin = (Origin){0}; // its text goes with the engine
         return FAILED;
     }
-    if (ray_cluster_new(&ctx, &engine->ray) != OK) {
+    if (ray_cluster_new(&ctx, options->memory_limit, &engine->ray) != OK) {
         *error = ctx.error;
         return FAILED;
     }

@@ -38,7 +38,7 @@ def server(cluster, tmp_path_factory):
     include = f"-I{nodes.ROOT / 'include'}"
     subprocess.check_call(["cc", "-shared", "-fPIC", include, *sources, "-lm", "-o", plugin])
     flags = [f"--cluster=ray://{cluster.address}", "--conf=firesteel.cluster.always=true"]
-    flags.append(f"--plugin={plugin}")
+    flags += [f"--plugin={plugin}", "--memory-limit=128m"]
     with servers.firesteel(find_program(), 1, *flags) as started:
         yield started
 

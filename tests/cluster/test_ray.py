@@ -1,6 +1,7 @@
 """What only a real cluster shows. tests/python/test_stages.py has the rest."""
 
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -175,6 +176,13 @@ def test_plugins_reach_the_workers(spark):
     for sql, step in (centre, "st_centroid_agg"), (near, "GridJoin"):
         stages = spark.sql(f"EXPLAIN {sql}").first()[0].partition("== Stages ==")[2]
         assert step in stages.partition("on the driver")[0]
+
+
+def test_workers_spill_within_their_limit(spark):
+    rows = "SELECT id, repeat(id, 30) AS text FROM range(0, 2000000, 1, 3)"
+    ranks = f"SELECT text, row_number() OVER (PARTITION BY id % 3 ORDER BY -id) AS n FROM ({rows})"
+    plan = spark.sql(f"EXPLAIN ANALYZE SELECT max(text), sum(n) FROM ({ranks})").first()[0]
+    assert re.search(r"Window .*rows=2000000 .*spilled=", plan)
 
 
 def test_errors_keep_their_class(spark):

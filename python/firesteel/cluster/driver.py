@@ -40,7 +40,7 @@ def measure_cluster(setup: Setup) -> tuple[int, int]:
     shares = [int(memory * ENGINE_SHARE_OF_MEMORY / count) for count, memory in slots if count]
     if not shares:
         raise ClusterError(f"No node of the Ray cluster has the {setup.threads} CPUs of a task.")
-    return sum(count for count, _ in slots), setup.memory or max(min(shares), LEAST_MEMORY)
+    return sum(count for count, _ in slots), max(setup.memory or min(shares), LEAST_MEMORY)
 
 
 class Query:
