@@ -39,7 +39,14 @@ def test_commands_give_sparks_answers(program):
     subprocess.run([*runner, TESTS / "iceberg/commands.test"], check=True)
 
 
-def test_deletes_apply_by_sequence_number_and_partition(spark, lake):
+@pytest.fixture(params=["local", "distributed"])
+def each_mode(request, spark):
+    if request.param == "distributed":
+        spark.conf.set("firesteel.cluster.inProcessWorkers", "3")
+        spark.conf.set("firesteel.cluster.always", "true")
+
+
+def test_deletes_apply_by_sequence_number_and_partition(spark, lake, each_mode):
     table = Table(lake / "t", column(1, "k", "long"), column(2, "s", "string"))
     one = table.add_rows(keys(1, 2, 3, 4, None), p=1)
     table.add_rows(keys(2, 3, 4, 5), p=2)
@@ -89,7 +96,7 @@ def test_a_deletion_vector_stands_for_older_position_deletes(spark, lake):
         spark.table("t").collect()
 
 
-def test_mapped_names_defaults_and_uuids(spark, lake):
+def test_mapped_names_defaults_and_uuids(spark, lake, each_mode):
     mapping = [{"field-id": 1, "names": ["k", "old"]}, {"field-id": 3, "names": ["u"]}]
     table = Table(
         lake / "t",
