@@ -65,7 +65,7 @@ pkg_check_modules(LIBRARIES IMPORTED_TARGET
   sqlite3
   zlib)
 pkg_check_modules(EDIT IMPORTED_TARGET libedit)
-pkg_check_modules(LOADED libcurl libpq) # headers only: these are loaded on first use
+pkg_check_modules(LOADED libcurl libpq rdkafka) # headers only: these are loaded on first use
 if(NOT LIBRARIES_FOUND OR NOT EDIT_FOUND OR NOT LOADED_FOUND)
   file(STRINGS tools/packages.txt PACKAGES REGEX "^[a-z]")
   list(JOIN PACKAGES " " PACKAGES)

@@ -19,6 +19,8 @@
 #   make compare-jobs    `firesteel compare` on whole jobs, and on a planted difference
 #   make bench-spatial   races the example plug-in's grid join against the nested loop
 #   make guard      a short race that fails if the engine has become slower
+#   make test-kafka    the Kafka tests, on Apache Kafka's own broker
+#   make bench-streaming    races Apache Spark on a windowed aggregation, and watches memory
 #   make latency    races Apache Spark from start-up, and on a tiny query
 #   make responsiveness    times interrupts and small queries on a busy server, and watches its memory
 #   make chains     measures the time of one request against the length of its plan
@@ -69,7 +71,7 @@ define environment
 @$1/bin/pip install --quiet --disable-pip-version-check -r $2
 endef
 
-.PHONY: test-delta bench-merge substrait test-iceberg bench-lakes portable-wheel compare-jobs test-browser all test-cluster cluster-answers bench-cluster responsiveness fuzz bench-jobs bench-spatial guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
+.PHONY: test-kafka bench-streaming test-delta bench-merge substrait test-iceberg bench-lakes portable-wheel compare-jobs test-browser all test-cluster cluster-answers bench-cluster responsiveness fuzz bench-jobs bench-spatial guard packages servers test-s3 java demo test bench bench-functions bench-formats latency udf chains clients api-table differential answers docs wheel lint sanitize scoreboards check-all clean
 .NOTPARALLEL:
 
 all: packages
@@ -141,6 +143,14 @@ bench-jobs: all .venv/ready java
 guard: all .venv/ready data/tpch-1 $(QUERIES)
 	$(PYTHON) bench/race.py data/tpch-1 $(QUERIES) --peer duckdb --runs 5 --only 'q[01][1369]' --goal 2
 
+test-kafka: all .venv/ready java
+	@command -v mvn >/dev/null || tools/install-packages maven
+	mvn --quiet --file tests/kafka/pom.xml dependency:build-classpath -Dmdep.outputFile=$(CURDIR)/build/kafka.classpath
+	KAFKA_CLASSPATH=build/kafka.classpath $(PYTHON) -m pytest -q tests/kafka
+
+bench-streaming: all .venv/ready java
+	$(PYTHON) bench/streaming.py $(RACE)
+
 latency: all .venv/ready java
 	$(PYTHON) bench/latency.py
 
@@ -206,7 +216,7 @@ sanitize: packages .venv/ready servers
 scoreboards: all .venv/ready data/tpch-0.01
 	$(PYTHON) tools/scoreboards.py $(SHARED) $(BOARDS)
 
-check-all: test test-delta substrait test-iceberg compare-jobs test-browser clients test-s3 test-cluster cluster-answers lint sanitize answers data/tpch-0.01 java
+check-all: test test-kafka test-delta substrait test-iceberg compare-jobs test-browser clients test-s3 test-cluster cluster-answers lint sanitize answers data/tpch-0.01 java
 	$(PYTHON) tools/scoreboards.py $(SHARED) --whole
 	$(call build,build-thread,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=thread,firesteel libraries unit_tests)
 	$(call test,build-thread,--variant tiny-batches)
@@ -214,7 +224,7 @@ check-all: test test-delta substrait test-iceberg compare-jobs test-browser clie
 	$(PYTHON) bench/servers.py $(PYTHON) tests/file_exchange.py build/firesteel {url}
 	$(PYTHON) tests/random_queries --binary build/firesteel --count 20000
 	$(PYTHON) bench/servers.py $(PYTHON) tests/random_queries --binary build/firesteel --spark {url} --count 1000
-	KILLS=100 $(PYTHON) -m pytest -q tests/python/test_safe_writes.py -k killed
+	KILLS=100 $(PYTHON) -m pytest -q tests/python/test_safe_writes.py tests/python/test_streaming_kills.py -k killed
 	$(PYTHON) tests/bounded_memory.py --binary build/firesteel
 	FAULT_STRIDE=1 build-address/faults_test
 	tools/check-install

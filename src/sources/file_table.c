@@ -53,7 +53,7 @@ static Status read_options(Ctx *ctx, FileTable *table, SettingList options) {
 }
 
 // Partition columns come last, unless the files have a column of the same name for one to replace.
-static void place_fields(Ctx *ctx, FileTable *table, FieldList stated, bool is_inferred) {
+static void place_fields(Ctx *ctx, FileTable *table, FieldList stated, bool keeps_order) {
     FieldList fields = {0};
     LIST(FieldPlace) places = {0};
     FOR_EACH (field, stated) {
@@ -62,7 +62,7 @@ static void place_fields(Ctx *ctx, FileTable *table, FieldList stated, bool is_i
             list_push(ctx->arena, &places, (FieldPlace){false, table->data_fields.count});
             list_push(ctx->arena, &table->data_fields, *field);
             list_push(ctx->arena, &fields, *field);
-        } else if (is_inferred) {
+        } else if (keeps_order) {
             list_push(ctx->arena, &places, (FieldPlace){true, (size_t)partition});
             list_push(ctx->arena, &fields, table->partition_fields.items[partition]);
         }
@@ -127,7 +127,11 @@ Status file_table_open(Ctx *ctx, SourceCache *cache, const FileFormat *format,
                            "There is no %s file to take a schema from, so one must be given.",
                            format->name);
     TRY(fields_check_unique(ctx, schema->fields));
-    place_fields(ctx, table, type_as_nullable(ctx->arena, schema)->fields, !options->schema);
+    // As in Spark, the folder of a file sink keeps the order of the schema that it is read with.
+    bool is_logged = !table->lake && table->files.count > 0 &&
+                     table->files.items[0].info.version == FILE_NEVER_CHANGES;
+    place_fields(ctx, table, type_as_nullable(ctx->arena, schema)->fields,
+                 !options->schema || is_logged);
     *out = &table->source;
     return format->check_fields ? format->check_fields(ctx, table) : OK;
 }

@@ -3,6 +3,7 @@
 #include "base/extensions.h"
 #include "base/secrets.h"
 #include "sources/formats.h"
+#include "sources/kafka/kafka.h"
 #include "sources/lake/lake.h"
 #include "sources/postgres/postgres.h"
 
@@ -22,7 +23,8 @@ bool format_is_files(const char *name) { return format_named(name) != NULL; }
 Status source_check_format(Ctx *ctx, const char *format) {
     if (extension_find(ctx, EXTENSION_SOURCE, format))
         return raise_not_built(ctx, "Writing a plug-in's format, or a lasting table in one,");
-    bool is_known = format_named(format) || lake_format_named(format) || format_is_database(format);
+    bool is_known = format_is_kafka(format) || format_named(format) || lake_format_named(format) ||
+                    format_is_database(format);
     return is_known ? OK
                     : raise_as(ctx, EXCEPTION_SPARK, E_DATA_SOURCE_NOT_FOUND,
                                "There is no data source named `%s`.", format);
@@ -49,6 +51,8 @@ Status source_open(Ctx *ctx, SourceCache *cache, const SourceOptions *options, T
         return extension->open(ctx, extension, options, (VectorList){0}, out);
     if (format_is_database(options->format))
         return postgres_open(ctx, options, out);
+    if (format_is_kafka(options->format))
+        return kafka_open(ctx, options, out);
     if (lake_format_named(options->format)) {
         LakeTable *table;
         TRY(lake_open(ctx, cache, options, &table));

@@ -2,6 +2,7 @@
 #include "sources/writer.h"
 
 #include "sources/formats.h"
+#include "sources/kafka/kafka.h"
 #include "sources/partition_path.h"
 #include "sources/postgres/postgres.h"
 #include "sources/write_sink.h"
@@ -89,6 +90,8 @@ static Plan *plan_request(Ctx *ctx, const WriteRequest *request, Plan *input) {
 Status write_plan(Ctx *ctx, const WriteOptions *options, Plan *input, Plan **out) {
     if (format_is_database(options->format))
         return postgres_write_plan(ctx, options, input, out);
+    if (format_is_kafka(options->format))
+        return kafka_write_plan(ctx, NULL, options, input, out);
     WriteRequest request;
     TRY(prepare_request(ctx, options, input, &request));
     NameList partition_columns = {0};

@@ -20,5 +20,9 @@ static inline Status batch_collect(const MicroBatch *batch, Plan *plan, Batch *o
     return batch->environment->collect(batch->environment, NULL, plan, out);
 }
 
+static inline bool expr_calls(const Expr *expr, const char *name) {
+    return expr->kind == EXPR_CALL && expr->call.name && strcmp(expr->call.name, name) == 0;
+}
+
 // For what Spark does not allow in a stream, and has no condition for.
 #define raise_not_streamable(ctx, ...) raise_as(ctx, EXCEPTION_ANALYSIS, E_UNNAMED, __VA_ARGS__)

@@ -9,22 +9,18 @@ static Status build_node(Ctx *ctx, Dataflow *flow, const Plan *plan, Node **out)
 
 // ---- Event times
 
-static bool calls(const Expr *expr, const char *name) {
-    return expr->kind == EXPR_CALL && expr->call.name && strcmp(expr->call.name, name) == 0;
-}
-
 // A column of event times stays one when renamed, and so do its windows and their window_time.
 static const EventTime *event_time_behind(const Expr *expr, EventTimeList times) {
     if (expr->kind == EXPR_COLUMN)
         return event_time_of(times, expr->column);
-    bool is_window_time = calls(expr, "-") && expr_input(expr, 1)->kind == EXPR_LITERAL &&
+    bool is_window_time = expr_calls(expr, "-") && expr_input(expr, 1)->kind == EXPR_LITERAL &&
                           expr_role(expr_input(expr, 0)) == ROLE_GET_FIELD &&
                           vector_integer(expr_input(expr_input(expr, 0), 1)->literal, 0) == 1 &&
                           expr_input(expr, 1)->type->kind == TYPE_DAY_TIME &&
                           vector_integer(expr_input(expr, 1)->literal, 0) == 1;
     if (is_window_time)
         return event_time_behind(expr_input(expr_input(expr, 0), 0), times);
-    return calls(expr, "window") ? event_time_behind(expr_input(expr, 0), times) : NULL;
+    return expr_calls(expr, "window") ? event_time_behind(expr_input(expr, 0), times) : NULL;
 }
 
 // Of a session's window, whose first field is the time.
@@ -47,7 +43,7 @@ static const EventTime *event_time_at_output(const Plan *plan, size_t index, Eve
     case PLAN_UNION: return event_time_of(times, plan_input(plan)->output.items[index].id);
     case PLAN_GENERATE:
         if (index >= plan_input(plan)->output.count)
-            return calls(plan->exprs.items[0], "window")
+            return expr_calls(plan->exprs.items[0], "window")
                        ? event_time_behind(plan->exprs.items[0], times)
                        : NULL;
         return event_time_of(times, column->id);

@@ -70,6 +70,51 @@ static Status settle_expr(Rewriter *rewriter, Expr **slot) {
 // ---- Filters. One that does not read the event time goes under the watermark, as in Spark, so the
 // rows that it drops do not move that.
 
+// The columns whose being NULL makes it NULL.
+static void add_needed_columns(Ctx *ctx, const Expr *expr, ColumnList *columns) {
+    Role role = expr_role(expr);
+    bool needs_all = expr->kind == EXPR_AND || role == ROLE_CAST ||
+                     (role_is_comparison(role) && role != ROLE_NULL_SAFE_EQUAL) ||
+                     expr_calls(expr, "+") || expr_calls(expr, "-");
+    if (expr->kind == EXPR_COLUMN)
+        expr_collect_columns(ctx->arena, expr, columns);
+    for (size_t i = 0; needs_all && i < expr->inputs.count; i++)
+        add_needed_columns(ctx, expr_input(expr, i), columns);
+}
+
+static Status drop_nulls(Ctx *ctx, ColumnList needed, Plan **input) {
+    ExprList tests = {0};
+    FOR_EACH (column, (*input)->output) {
+        Expr *test;
+        if (!column->nullable || !columns_have(needed, column->id))
+            continue;
+        TRY(build_test(ctx, ROLE_IS_NOT_NULL, expr_column(ctx, *column), NULL, &test));
+        list_push(ctx->arena, &tests, test);
+    }
+    return plan_is_streaming(*input) ? push_conjuncts(ctx, input, tests) : OK;
+}
+
+// A row goes early if it has a NULL that keeps it out of every window, or from the matches that it
+// needs.
+static Status drop_hopeless_rows(Rewriter *rewriter, Plan **slot) {
+    Ctx *ctx = rewriter->ctx;
+    Plan *plan = *slot;
+    ColumnList needed = {0};
+    if (plan->kind == PLAN_GENERATE) {
+        if (expr_calls(plan->exprs.items[0], "window"))
+            add_needed_columns(ctx, expr_input(plan->exprs.items[0], 0), &needed);
+        return drop_nulls(ctx, needed, &plan->inputs.items[0]);
+    }
+    JoinKind kind = plan->join.kind;
+    FOR_EACH (conjunct, plan->exprs)
+        add_needed_columns(ctx, *conjunct, &needed);
+    if (kind == JOIN_INNER || kind == JOIN_SEMI || kind == JOIN_RIGHT)
+        TRY(drop_nulls(ctx, needed, &plan->inputs.items[0]));
+    if (kind == JOIN_INNER || kind == JOIN_SEMI || kind == JOIN_LEFT)
+        TRY(drop_nulls(ctx, needed, &plan->inputs.items[1]));
+    return OK;
+}
+
 static Status push_under_watermark(Rewriter *rewriter, Plan **slot) {
     Ctx *ctx = rewriter->ctx;
     Plan *mark = plan_input(*slot);
@@ -93,5 +138,7 @@ Status streaming_plan_prepare(Ctx *ctx, const Plan *plan, Plan **out) {
                                  .on_expr = settle_expr},
                      out));
     TRY(push_conjuncts(ctx, out, (ExprList){0}));
+    TRY(rewrite_plan(
+        &(Rewriter){ctx, BIT(PLAN_JOIN) | BIT(PLAN_GENERATE), .before = drop_hopeless_rows}, out));
     return rewrite_plan(&(Rewriter){ctx, BIT(PLAN_FILTER), .before = push_under_watermark}, out);
 }

@@ -140,6 +140,12 @@ static Status bound_plan(const Node *node, const MicroBatch *batch, Plan **out) 
             meter_plan(ctx, &node->watermark->meter, inputs.items[0], node->plan->exprs.items[0]);
         return OK;
     }
+    // Observed rows are read twice unless they have all the columns, and would be counted twice.
+    if (node->plan->kind == PLAN_TAG && node->plan->exprs.count < node->plan->output.count) {
+        Batch rows;
+        TRY(batch_collect(batch, inputs.items[0], &rows));
+        inputs.items[0] = rows_plan(ctx, inputs.items[0]->output, rows);
+    }
     *out = arena_copy(ctx->arena, node->plan, sizeof *node->plan);
     (*out)->inputs = inputs;
     return OK;

@@ -22,16 +22,16 @@ static int64_t lap(int64_t *since) {
 
 // ---- Planning
 
-static Status choose_origins(Stream *stream, Ctx *ctx) {
+static Status choose_origins(Stream *stream, const MicroBatch *batch) {
     FOR_EACH (inlet, stream->flow->inlets) {
         StreamSource *source = (*inlet)->source;
         const char *origin = NULL;
         if (source->ops->choose_origin)
-            TRY(source->ops->choose_origin(source, ctx, &origin));
+            TRY(source->ops->choose_origin(source, batch, &origin));
         source->origin = name_copy(stream->ctx->arena, origin);
     }
     stream->position.has_origins = true;
-    return stream->checkpoint ? checkpoint_write_origins(ctx, stream->checkpoint) : OK;
+    return stream->checkpoint ? checkpoint_write_origins(batch->ctx, stream->checkpoint) : OK;
 }
 
 static Status find_ranges(Stream *stream, const MicroBatch *batch) {
@@ -86,7 +86,7 @@ Status stream_plan_batch(Stream *stream, MicroBatch *batch, bool *has_work) {
         return OK;
     }
     if (!position->has_origins)
-        TRY(choose_origins(stream, ctx));
+        TRY(choose_origins(stream, batch));
     TRY(find_ranges(stream, batch));
     stream->timings.latest_offset = lap(&clock);
     bool wakes = position->owes_batch || dataflow_next_alarm(stream->flow) < batch->time;

@@ -56,7 +56,7 @@ static bool is_nan(const Vector *values, size_t row) {
     return type_is_floating(values->type) && isnan(vector_double(values, row));
 }
 
-// Only floating-point values and a window's frames can still hold duplicates.
+// Only floating-point values, merged states and a window's frames can still hold duplicates.
 static Status set_finish(Call *call, States states) {
     const Span *spans;
     TRY(collection_gather(call, states, &spans));
@@ -73,6 +73,16 @@ static Status set_finish(Call *call, States states) {
     call->result->children[0] =
         (Vector *)vector_take(call->scratch, call->arguments[0], kept, count);
     return OK;
+}
+
+// Without the duplicates, or a stream's state would grow with each batch.
+static Status set_save(Call *call, const void *state, Text *out) {
+    Call one = *call;
+    one.count = 1;
+    one.result = vector_new(call->scratch, call->type, 1);
+    TRY(set_finish(&one, (States){(char *)state}));
+    const Vector *values = vector_flatten(call->scratch, one.result->children[0]);
+    return rows_save(call, &values, values->count, out);
 }
 
 static Status bind_set(Binding *binding) {
@@ -223,7 +233,8 @@ static Status bind_mode(Binding *binding) {
 }
 
 static const AggregateOps list_ops = COLLECTION_OPS(list_finish),
-                          set_ops = COLLECTION_OPS(set_finish),
+                          set_ops = {sizeof(Collection), collection_update, collection_merge,
+                                     set_finish,         set_save,          collection_load},
                           join_ops = COLLECTION_OPS(join_finish),
                           mode_ops = COLLECTION_OPS(mode_finish);
 

@@ -1,4 +1,6 @@
 // Windows of event time. The analyzer turns what `window` and `session_window` give into rows.
+#include "functions/datetime/time_windows.h"
+
 #include "functions/datetime/common.h"
 #include "types/interval.h"
 
@@ -93,6 +95,36 @@ INLINE bool window_row(Row row) {
 }
 
 KERNEL(time_windows, map_rows, window_row)
+
+static int64_t greatest_common_divisor(int64_t a, int64_t b) {
+    return b == 0 ? a : greatest_common_divisor(b, a % b);
+}
+
+// Neighbouring rows are mostly in one pane, which saves the division.
+static Status find_panes(Call *call) {
+    const Schedule *schedule = call->bound;
+    const int64_t *times = call->arguments[0]->data;
+    int64_t *panes = call->result->data, pane = 0;
+    int64_t size = greatest_common_divisor(schedule->length, schedule->slide);
+    int128_t end = pane;
+    for (size_t row = 0; row < call->count; row++) {
+        if (unlikely(times[row] < pane || times[row] >= end)) {
+            int128_t into = ((int128_t)times[row] - schedule->offset) % size;
+            int128_t start = times[row] - (into < 0 ? into + size : into);
+            pane = (int64_t)MAX(start, INT64_MIN);
+            end = start + size;
+        }
+        panes[row] = pane;
+    }
+    return OK;
+}
+
+const Function window_pane_function = {
+    .names = "window_pane", .flags = NEVER_FAILS | INTERNAL, .kernel = find_panes};
+
+bool windows_overlap(const void *bound) {
+    return ((const Schedule *)bound)->slide < ((const Schedule *)bound)->length;
+}
 
 const Function time_window_functions[] = {
     {.names = "window",

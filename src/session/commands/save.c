@@ -2,6 +2,7 @@
 #include "session/commands/targets.h"
 
 #include "analyzer/python_source.h"
+#include "sources/kafka/kafka.h"
 #include "sources/writer.h"
 #include "storage/storage.h"
 
@@ -30,7 +31,8 @@ Status command_save(Command *command) {
     if (asked->table.hive_syntax)
         return raise_needs_hive(ctx);
     const PythonFunction *python = query_python_source(command->query, write.format);
-    if (!write.path && !python && !format_is_database(write.format))
+    if (!write.path && !python && !format_is_database(write.format) &&
+        !format_is_kafka(write.format))
         return raise_as(ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED, "A path to save to is needed.");
     Plan *plan;
     Batch nothing;

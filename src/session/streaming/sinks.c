@@ -79,7 +79,7 @@ static Status call_with_batch(StreamSink *sink, const MicroBatch *batch, Plan *r
     return status;
 }
 
-// ---- Delta and Kafka, which are written as by a DataFrameWriter
+// ---- Tables with a log, which are written as by a DataFrameWriter
 
 typedef struct {
     StreamSink sink;
@@ -98,20 +98,17 @@ static Status save_batch(StreamSink *sink, const MicroBatch *batch, Plan *rows) 
     return command_run(query_of(batch), spec, &(Plan *){0});
 }
 
-static Status open_saving(Ctx *ctx, const WriteOptions *write, OutputMode mode, StreamSink **out) {
-    bool is_lake = lake_format_named(write->format) != NULL;
-    if (is_lake && !write->path)
+static Status open_lake(Ctx *ctx, const WriteOptions *write, OutputMode mode, StreamSink **out) {
+    if (!write->path)
         return raise_bad_option(ctx, "'path' is not specified.");
     SpecCommand command = {
         COMMAND_SAVE, .location = write->path,
         .table = {.format = write->format, .options = write->options},
-        .save = {is_lake && mode == OUTPUT_COMPLETE ? SAVE_OVERWRITE : SAVE_APPEND,
-                 write->partition_columns}};
+        .save = {mode == OUTPUT_COMPLETE ? SAVE_OVERWRITE : SAVE_APPEND, write->partition_columns}};
     StreamSink sink = {name_equal_ignoring_case(write->format, "delta")
                            ? arena_printf(ctx->arena, "DeltaSink[%s]", write->path)
-                       : is_lake ? write->path
-                                 : "KafkaTable",
-                       save_batch, .counts_rows = !is_lake};
+                           : write->path,
+                       save_batch};
     *out = &NEW(ctx->arena, Saving, sink, command)->sink;
     return OK;
 }
@@ -208,8 +205,15 @@ static Status check_mode(Ctx *ctx, const char *format, OutputMode mode) {
         mode == OUTPUT_UPDATE ? "update" : "complete", format);
 }
 
-static Status open_stored(Query *query, const StreamRequest *request, WriteOptions write,
-                          OutputMode mode, StreamSink **out) {
+// Its connection is to end with the stream, and not with whatever keeps the query's arena.
+static Status open_kafka(Query *query, Ctx *lasting, const WriteOptions *write, StreamSink **out) {
+    Status status = kafka_sink_open(lasting, write, query->statement.plan, out);
+    query->ctx.error = lasting->error;
+    return status;
+}
+
+static Status open_stored(Query *query, Ctx *lasting, const StreamRequest *request,
+                          WriteOptions write, OutputMode mode, StreamSink **out) {
     Ctx *ctx = &query->ctx;
     TRY(source_check_format(ctx, write.format));
     if (request->table) {
@@ -218,8 +222,10 @@ static Status open_stored(Query *query, const StreamRequest *request, WriteOptio
         TRY(aim_at_table(query, request, &write));
     }
     TRY(check_mode(ctx, write.format, mode));
-    if (lake_format_named(write.format) || is_format(write.format, "kafka"))
-        return open_saving(ctx, &write, mode, out);
+    if (lake_format_named(write.format))
+        return open_lake(ctx, &write, mode, out);
+    if (is_format(write.format, "kafka"))
+        return open_kafka(query, lasting, &write, out);
     if (format_is_files(write.format))
         return file_sink_open(ctx, &write, query->statement.plan, out);
     return raise_as(ctx, EXCEPTION_UNSUPPORTED, E_UNNAMED,
@@ -237,7 +243,7 @@ Status stream_sink_open(Query *query, Ctx *lasting, const StreamRequest *request
     const PythonFunction *python = query_python_source(query, write.format);
     bool stores_rows = stream_sink_needs_checkpoint(request) && !python;
     if (stores_rows)
-        return open_stored(query, request, write, mode, out);
+        return open_stored(query, lasting, request, write, mode, out);
     if (request->partition_columns.count > 0 || request->table)
         return raise_invalid(ctx, "This sink does not support %s.",
                              request->table ? "toTable" : "partitioning");

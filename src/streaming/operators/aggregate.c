@@ -6,6 +6,8 @@
 #include "streaming/operators/stateful.h"
 
 #include "eval/aggregate_steps.h"
+#include "functions/datetime/time_windows.h"
+#include "optimizer/build.h"
 #include "optimizer/split_aggregate.h"
 
 #include <stdlib.h>
@@ -24,6 +26,50 @@ static Plan *with_input(Ctx *ctx, const Plan *plan, Plan *input) {
     Plan *copy = arena_copy(ctx->arena, plan, sizeof *plan);
     copy->inputs = LIST_OF(ctx->arena, PlanList, input);
     return copy;
+}
+
+// ---- The partial step. It is far quicker to group rows by a pane of time, and then to give each
+// group its windows, than to give each row its windows.
+
+// Which key is the window that `input` makes, if panes will do; or else -1.
+static ptrdiff_t find_window_key(const Plan *partial, const Plan *input) {
+    if (input->kind != PLAN_GENERATE || !expr_calls(input->exprs.items[0], "window"))
+        return -1;
+    bool overlap = windows_overlap(input->exprs.items[0]->call.bound);
+    ptrdiff_t key = -1;
+    for (size_t i = 0; i < partial->exprs.count; i++) {
+        const Expr *expr = partial->exprs.items[i];
+        if (overlap && expr_has_flag(expr, ORDER_SENSITIVE | NONDETERMINISTIC))
+            return -1;
+        if (!expr_reads_any(expr, plan_added_columns(input)))
+            continue;
+        if (key >= 0 || expr->kind != EXPR_COLUMN)
+            return -1;
+        key = (ptrdiff_t)i;
+    }
+    return key;
+}
+
+static Plan *partial_plan(Ctx *ctx, const Aggregation *self, Plan *input) {
+    Arena *arena = ctx->arena;
+    ptrdiff_t key = find_window_key(self->steps.partial, input);
+    if (key < 0)
+        return with_input(ctx, self->steps.partial, input);
+    Expr *windows = expr_copy(ctx, input->exprs.items[0]), *time = expr_input(windows, 0);
+    Plan *panes = with_input(ctx, self->steps.partial, plan_input(input));
+    panes->exprs = list_clone(arena, panes->exprs);
+    panes->exprs.items[key] = NEW(
+        arena, Expr, EXPR_CALL, time->type, time->nullable, LIST_OF(arena, ExprList, time), "pane",
+        .call = {&window_pane_function, window_pane_function.names, windows->call.bound});
+    panes->output = list_clone(arena, panes->output);
+    panes->output.items[key] = column_for(panes->exprs.items[key]);
+    windows->inputs.items[0] = expr_column(ctx, panes->output.items[key]);
+    Plan *spread = plan_unary(ctx, PLAN_GENERATE, panes);
+    spread->exprs = LIST_OF(arena, ExprList, windows);
+    list_push(arena, &spread->output, self->columns.items[key]);
+    Plan *rows = plan_keep_columns(ctx, spread, self->columns);
+    return windows_overlap(windows->call.bound) ? aggregate_merge_step(ctx, &self->steps, rows)
+                                                : rows;
 }
 
 // ---- Finding the stored rows that a batch touches
@@ -164,7 +210,7 @@ static Status run_aggregation(Stateful *stateful, const MicroBatch *batch, PlanL
     Aggregation *self = (Aggregation *)stateful;
     Ctx *ctx = batch->ctx;
     Batch partial, rows;
-    TRY(batch_collect(batch, with_input(ctx, self->steps.partial, inputs.items[0]), &partial));
+    TRY(batch_collect(batch, partial_plan(ctx, self, inputs.items[0]), &partial));
     bool keeps_late_rows = self->mode == OUTPUT_COMPLETE && self->session < 0;
     Selection on_time = rows_on_time(ctx, stateful, &partial, keeps_late_rows ? -1 : self->time);
     if (on_time.count < partial.count)

@@ -271,23 +271,12 @@ static Status add_key(Ctx *ctx, Join *self, const Expr *test) {
     return OK;
 }
 
-// A row that is kept only for its matches is of no use with a NULL where an equal value is needed.
-static Status find_own_tests(Ctx *ctx, ExprList conjuncts, Side *side) {
+static Expr *own_tests(Ctx *ctx, ExprList conjuncts, const Side *side) {
     ExprList tests = {0};
-    FOR_EACH (conjunct, conjuncts) {
+    FOR_EACH (conjunct, conjuncts)
         if (expr_is_deterministic(*conjunct) && expr_reads_only(*conjunct, side->columns))
             list_push(ctx->arena, &tests, *conjunct);
-        for (size_t i = 0; !side->is_preserved && expr_role(*conjunct) == ROLE_EQUAL && i < 2;
-             i++) {
-            Expr *test = expr_input(*conjunct, i);
-            if (test->kind != EXPR_COLUMN || !reads_side(test, side))
-                continue;
-            TRY(build_test(ctx, ROLE_IS_NOT_NULL, test, NULL, &test));
-            list_push(ctx->arena, &tests, test);
-        }
-    }
-    side->may_match = expr_and(ctx, tests);
-    return OK;
+    return expr_and(ctx, tests);
 }
 
 static ptrdiff_t find_timed_key(const Join *self, EventTimeList times) {
@@ -336,7 +325,7 @@ Status join_operator(Ctx *ctx, const Plan *join, EventTimeList times, Stateful *
                        .is_preserved = i == LEFT ? join_pads_right(kind) : join_pads_left(kind)};
         list_push(ctx->arena, &self->stateful.stores, side->store);
         TRY(find_event_time(ctx, side->columns, times, &side->time));
-        TRY(find_own_tests(ctx, self->conjuncts, side));
+        side->may_match = own_tests(ctx, self->conjuncts, side);
     }
     FOR_EACH (conjunct, self->conjuncts)
         TRY(add_key(ctx, self, *conjunct));

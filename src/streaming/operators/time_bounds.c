@@ -58,10 +58,8 @@ static bool add_terms(Terms *terms, const Expr *expr, int sign) {
     if (expr_role(expr) == ROLE_CAST) // but not to a DATE, say, which would move it by hours
         return (type_is_numeric(expr->type) || expr->type->kind == TYPE_TIMESTAMP) &&
                add_terms(terms, expr_input(expr, 0), sign);
-    if (expr->kind != EXPR_CALL || expr->inputs.count != 2 || !expr->call.name)
-        return false;
-    bool subtracts = strcmp(expr->call.name, "-") == 0;
-    return (subtracts || strcmp(expr->call.name, "+") == 0) &&
+    bool subtracts = expr_calls(expr, "-");
+    return (subtracts || expr_calls(expr, "+")) && expr->inputs.count == 2 &&
            add_terms(terms, expr_input(expr, 0), sign) &&
            add_terms(terms, expr_input(expr, 1), subtracts ? -sign : sign);
 }

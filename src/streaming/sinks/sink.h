@@ -17,6 +17,7 @@ struct StreamSink {
 
 // These live in ctx->arena, and what `options` points to must last as long.
 Status file_sink_open(Ctx *ctx, const WriteOptions *options, const Plan *rows, StreamSink **out);
+Status kafka_sink_open(Ctx *ctx, const WriteOptions *options, const Plan *rows, StreamSink **out);
 StreamSink *python_sink_new(Ctx *ctx, const PythonFunction *source, const WriteOptions *options);
 StreamSink *foreach_sink_new(Ctx *ctx, const PythonFunction *function);
 StreamSink *noop_sink_new(Ctx *ctx);

@@ -32,8 +32,8 @@ static Status ask_reader(PythonStream *self, Ctx *ctx, const char *question, Ran
     return OK;
 }
 
-static Status ask_origin(StreamSource *source, Ctx *ctx, const char **out) {
-    return ask_reader((PythonStream *)source, ctx, "initial", (Range){0}, out, NULL);
+static Status ask_origin(StreamSource *source, const MicroBatch *batch, const char **out) {
+    return ask_reader((PythonStream *)source, batch->ctx, "initial", (Range){0}, out, NULL);
 }
 
 // A reader cannot say where its rows end without moving on, so it gets one more range.

@@ -23,8 +23,8 @@ static Status raise_overflow(Ctx *ctx) {
 
 // ---- By the clock. The origin is a time, and an offset is the seconds since.
 
-static Status choose_now(UNUSED StreamSource *source, Ctx *ctx, const char **out) {
-    *out = arena_printf(ctx->arena, "%" PRId64, ctx->started_at / 1000);
+static Status choose_now(UNUSED StreamSource *source, const MicroBatch *batch, const char **out) {
+    *out = arena_printf(batch->ctx->arena, "%" PRId64, batch->time);
     return OK;
 }
 

@@ -1,6 +1,7 @@
 #include "streaming/sources/source.h"
 
 #include "encoding/json.h"
+#include "sources/kafka/kafka.h"
 #include "sources/rate.h"
 #include "types/number_text.h"
 
@@ -9,9 +10,11 @@
 Status stream_source_open(Ctx *ctx, const StreamMark *mark, const Type *schema,
                           StreamSource **out) {
     const char *format = mark->source.format;
-    SourceOpener *open = mark->python             ? python_stream_open
-                         : format_is_rate(format) ? rate_stream_open
-                                                  : file_stream_open;
+    SourceOpener *open = mark->python                                ? python_stream_open
+                         : format_is_rate(format)                    ? rate_stream_open
+                         : format_is_kafka(format)                   ? kafka_stream_open
+                         : name_equal_ignoring_case(format, "delta") ? delta_stream_open
+                                                                     : file_stream_open;
     return open(ctx, mark, schema, out);
 }
 

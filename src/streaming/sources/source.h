@@ -18,7 +18,7 @@ typedef struct {
 // All but `advance` and `read` are optional.
 typedef struct {
     // Gives a new query's `origin`.
-    Status (*choose_origin)(StreamSource *self, Ctx *ctx, const char **out);
+    Status (*choose_origin)(StreamSource *self, const MicroBatch *batch, const char **out);
     // From now on it goes no further than the rows that are there now.
     Status (*fix_end)(StreamSource *self, const MicroBatch *batch, const char *start);
     // Fills in the range's end and detail. With `takes_all`, it ignores its limit for one batch.
@@ -44,7 +44,8 @@ struct StreamSource {
 typedef Status SourceOpener(Ctx *ctx, const StreamMark *mark, const Type *schema,
                             StreamSource **out);
 SourceOpener stream_source_open; // of any kind
-SourceOpener file_stream_open, rate_stream_open, python_stream_open;
+SourceOpener delta_stream_open, file_stream_open, kafka_stream_open, rate_stream_open,
+    python_stream_open;
 
 // Reads a member of an offset, or the offset itself if `key` is NULL.
 Status offset_integer(Ctx *ctx, const char *offset, const char *key, int64_t *out);
