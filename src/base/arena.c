@@ -106,7 +106,8 @@ static NOINLINE bool add_block(Arena *arena, size_t room, bool may_overdraw) {
             return false;
         block->size = size;
         arena->size += size;
-        memset(guard_of(block), SCRIBBLE, GUARD_SIZE);
+        for (int i = 0; i < GUARD_SIZE; i++)
+            guard_of(block)[i] = SCRIBBLE;
     }
     block->previous = arena->block;
     enter_block(arena, block, (char *)(block + 1));

@@ -107,7 +107,7 @@ const StandardFunction standard_numbers[] = {
     {"add", build_arithmetic, 2, 3, "+", ARITHMETIC},
     {"subtract", build_arithmetic, 2, 3, "-", ARITHMETIC},
     {"multiply", build_arithmetic, 2, 2, "*", ARITHMETIC},
-    {"divide", build_arithmetic, 2, 2, "/", ARITHMETIC | PARTIAL | HAS(DIVISION_BY_ZERO)},
+    {"divide", build_arithmetic, 2, 2, "/", HAS(OVERFLOW) | PARTIAL | HAS(DIVISION_BY_ZERO)},
     {"modulus", build_own_for_integers, 2, 2, "%",
      HAS(OVERFLOW) | HAS(DIVISION_TYPE) | HAS(DOMAIN_ERROR)},
     {"negate", build_signed, 1, 1, "negative", HAS(OVERFLOW)},
