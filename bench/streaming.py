@@ -16,7 +16,7 @@ from pathlib import Path
 import servers
 from pyspark.sql import functions as F
 from pyspark.sql.connect.session import SparkSession
-from pyspark.sql.connect.streaming.query import StreamingQuery
+from pyspark.sql.streaming.query import StreamingQuery
 
 KEYS = 1000
 GOALS = {"rows a second": 5, "small batch": 10}
