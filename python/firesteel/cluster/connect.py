@@ -85,6 +85,7 @@ def check_address(address: str) -> int | tuple[str, int]:
 def connected(address: str, threads: int) -> Iterator[None]:
     """Ray ties the processes that it starts to the calling thread, so call it on the main one."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    os.environ["RAY_IGNORE_UNHANDLED_ERRORS"] = "1"  # the query has reported the first
     options: dict[str, Any] = {"logging_level": "ERROR"}
     with tempfile.TemporaryDirectory(prefix="firesteel-ray-") as folder:
         place = check_address(address)
