@@ -243,6 +243,10 @@ Status file_share_decode(Wire *wire, SourceCache *cache, TableSource **out) {
     for (size_t count = wire_take_count(wire); count > 0; count--)
         list_push(ctx->arena, &table->fills, wire_take_vector(wire));
     take_files(wire, table);
+    TRY(wire_check(wire));
+    if (format->prepare) // first, since it may move the files that the splits point to
+        TRY(format->prepare(ctx, table));
+    wire_require(wire, table->files.count == table->partitions.count);
     size_t count = wire_take_count(wire);
     FilePieceList splits = {NEW_ARRAY(ctx->arena, FilePiece, count), count, count};
     FOR_EACH (split, splits)
@@ -250,7 +254,5 @@ Status file_share_decode(Wire *wire, SourceCache *cache, TableSource **out) {
     TRY(wire_check(wire));
     table->share = NEW(ctx->arena, FileShare, splits);
     *out = &table->source;
-    if (format->prepare)
-        TRY(format->prepare(ctx, table));
     return format->check_fields ? format->check_fields(ctx, table) : OK;
 }
