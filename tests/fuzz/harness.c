@@ -132,6 +132,7 @@ static void *cancel_slow_queries(UNUSED void *nothing) {
             query_cancel(watched);
         was_seen = true;
     }
+    return NULL;
 }
 
 // ---- The entry points
