@@ -24,7 +24,8 @@ from engines import Track, connect, peak_megabytes
 
 MOST_SLOWDOWN, LEAST_LEAD, MOST_GROWTH = 2.0, 5.0, 1.5
 
-SHUFFLED_JOIN = """EXPLAIN ANALYZE SELECT max(l_comment), max(o_comment), sum(l_extendedprice + o_totalprice)
+SHUFFLED_JOIN = """EXPLAIN ANALYZE SELECT max(l_comment), max(o_comment),
+    sum(l_extendedprice + o_totalprice)
     FROM lineitem JOIN orders ON l_orderkey = o_orderkey WHERE l_comment != o_comment"""
 
 Starter = Callable[[], contextlib.AbstractContextManager[servers.Server]]

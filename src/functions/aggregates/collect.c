@@ -56,10 +56,8 @@ static bool is_nan(const Vector *values, size_t row) {
     return type_is_floating(values->type) && isnan(vector_double(values, row));
 }
 
-// Only floating-point values, merged states and a window's frames can still hold duplicates.
-static Status set_finish(Call *call, States states) {
-    const Span *spans;
-    TRY(collection_gather(call, states, &spans));
+// Sets the result. Returns whether there were duplicates, which it leaves out.
+static bool order_sets(Call *call, const Span *spans) {
     const View *keys = set_order(call, spans);
     uint32_t *kept = selection_buffer(call->scratch, call->arguments[0]->count), count = 0;
     for (size_t set = 0; set < call->count; set++) {
@@ -72,6 +70,19 @@ static Status set_finish(Call *call, States states) {
     }
     call->result->children[0] =
         (Vector *)vector_take(call->scratch, call->arguments[0], kept, count);
+    return count < call->arguments[0]->count;
+}
+
+// Only floating-point values, merged states and a window's frames can still hold duplicates. The
+// order depends on a set's size, so it is then found again without them.
+static Status set_finish(Call *call, States states) {
+    const Span *spans;
+    TRY(collection_gather(call, states, &spans));
+    if (order_sets(call, spans)) {
+        call->arguments[0] = call->result->children[0];
+        order_sets(call,
+                   arena_copy(call->scratch, call->result->data, call->count * sizeof *spans));
+    }
     return OK;
 }
 
