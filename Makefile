@@ -25,7 +25,7 @@ ctest --test-dir $1 --output-on-failure --no-tests=error
 $(PYTHON) tests/sqllogic --binary $1/firesteel $2
 $(PYTHON) tests/random_queries --binary $1/firesteel
 $(PYTHON) tests/random_queries --binary $1/firesteel --variant shuffled --count 300
-FIRESTEEL_BINARY=$1/firesteel $(PYTHON) -m pytest -q
+FIRESTEEL_BINARY=$1/firesteel $(PYTHON) -m pytest -q -n $(JOBS) --maxprocesses 4 --dist loadfile
 endef
 
 # $(call environment,FOLDER,REQUIREMENTS)

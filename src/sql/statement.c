@@ -133,10 +133,12 @@ static const char *const statements_not_built[] = {
     "DESC PROCEDURE",
     "DESCRIBE PROCEDURE",
     "DROP INDEX",
+    "GENERATE",
     "LIST",
     "LOAD DATA",
     "MAP",
     "REDUCE",
+    "REORG",
     "SHOW PROCEDURES",
 };
 

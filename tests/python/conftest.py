@@ -38,6 +38,17 @@ ExecutePlanResponseReattachableIterator.shutdown = classmethod(shut_pool_without
 DefaultPolicy.__init__ = functools.partialmethod(DefaultPolicy.__init__, max_retries=1)
 
 
+def forget_sessions_of(url):
+    """PySpark asks the first session that was never stopped, even if its server has ended."""
+    for holder, name in (
+        (SparkSession, "_default_session"),
+        (SparkSession._active_session, "session"),
+    ):
+        session = getattr(holder, name, None)
+        if session and f":{session.client._builder._port}" in url:
+            setattr(holder, name, None)
+
+
 @pytest.fixture(scope="session")
 def program():
     return str(find_program())
@@ -51,9 +62,11 @@ def start_server(program):
     def start(*flags, **options):
         command = [program, "server", "--port", "0", *flags]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
+            url = ""
             try:
-                yield process.stdout.readline().split()[-1]
+                yield (url := process.stdout.readline().split()[-1])
             finally:
+                forget_sessions_of(url)
                 process.terminate()
         assert process.returncode == 0
 
