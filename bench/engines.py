@@ -62,7 +62,8 @@ def duckdb(track: Track) -> Engine:
 def datafusion(track: Track) -> Engine:
     from datafusion import SessionConfig, SessionContext
 
-    context = SessionContext(SessionConfig().with_target_partitions(track.threads))
+    config = SessionConfig({"datafusion.sql_parser.default_null_ordering": "nulls_min"})
+    context = SessionContext(config.with_target_partitions(track.threads))
     for table in track.tables:
         getattr(context, f"register_{table.suffix[1:]}")(table.stem, str(table))
     return lambda sql: context.sql(portable(sql)).to_arrow_table()

@@ -8,7 +8,8 @@ row in the client, with the files in the page cache. A speed-up is a peer's time
 
 Answers, and their order under ORDER BY, are compared with DuckDB's. Where DuckDB differs from
 Firesteel or refuses, Apache Spark's answer decides. Rows that tie under a LIMIT may differ. An
-engine that is wrong, or that passes a cap, has no time for that query.
+engine that fails or passes a cap has no time for that query, nor has Firesteel if it is wrong. A
+peer that differs keeps its time, since that is mostly its dialect: where NULL sorts, for one.
 """
 
 import argparse
@@ -29,7 +30,7 @@ from entrants import Caps, Entrant
 
 SERVED_PEERS = {"sail": servers.sail, "spark": servers.spark}
 
-Times = dict[str, float | None]  # by query; None where the engine failed or was wrong
+Times = dict[str, float | None]  # by query; None where the engine failed, or Firesteel was wrong
 
 
 class Judge:
@@ -76,8 +77,9 @@ def race_query(racers: dict[str, Entrant], judge: Judge, path: Path, runs: int) 
         except RuntimeError as error:
             print(f"{name} {path.stem}: {str(error)[:160]!r}", file=sys.stderr)
     for name in judge.wrong_answers(sql, answers) if answers else []:
-        times[name] = None
-        print(f"{name} {path.stem}: its answer is wrong", file=sys.stderr)
+        if name == "firesteel":
+            times[name] = None
+        print(f"{name} {path.stem}: its answer is not Spark's", file=sys.stderr)
     return times
 
 
@@ -94,8 +96,9 @@ def report(times: dict[str, Times], memory: dict[str, dict[str, float]], goal: f
     (judged, ours), *others = times.items()
     for name, mine in times.items():
         done = [seconds for seconds in mine.values() if seconds]
+        verdict = "right" if name == judged else "ran"
         peaks = " + ".join(f"{size:.0f} MB {role}" for role, size in memory[name].items())
-        print(f"{name}: {len(done)} of {len(mine)} right, {sum(done):.2f} s, peak memory {peaks}")
+        print(f"{name}: {len(done)} of {len(mine)} {verdict}, {sum(done):.2f} s, at most {peaks}")
     for name, theirs in others:
         mean, total, count = speed_up(ours, theirs)
         print(f"{judged} vs {name}: {mean:.2f}x geomean, {total:.2f}x total, {count} queries")

@@ -86,7 +86,7 @@ def spark(
     settings = {
         "spark.connect.grpc.binding.address": "127.0.0.1",
         "spark.connect.grpc.binding.port": port,
-        "spark.driver.memory": "4g",
+        "spark.driver.memory": "8g",
         "spark.log.level": "ERROR",
         "spark.sql.shuffle.partitions": 2 * threads,
         "spark.ui.enabled": "false",
