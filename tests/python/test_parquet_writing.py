@@ -6,6 +6,7 @@ import re
 import duckdb
 import pyarrow.parquet as pq
 import pytest
+from leftovers import names_left
 from pyspark.errors import AnalysisException, ArithmeticException, IllegalArgumentException
 
 EVERY_TYPE = """
@@ -152,6 +153,7 @@ def test_a_failed_write_changes_nothing(spark, tmp_path, mode):
     with pytest.raises(ArithmeticException):
         failing = spark.range(0, 900000, 1, 3).selectExpr("id div (899999 - id) AS id")
         failing.write.parquet(str(tmp_path / "t"), mode)
+    assert names_left(tmp_path, 1) == ["t"]
     assert sorted(tmp_path.rglob("*")) == before
 
 
