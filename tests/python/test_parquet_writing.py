@@ -136,7 +136,7 @@ def test_save_modes(spark, tmp_path):
     dynamic = save("overwrite", (4, "a"), (5, "c"), partitionOverwriteMode="dynamic")
     assert dynamic == [(2, "b"), (4, "a"), (5, "c")]
     assert save("overwrite", (6, "a")) == [(6, "a")]
-    assert [entry.name for entry in tmp_path.iterdir()] == ["t"]
+    assert names_left(tmp_path, 1) == ["t"]
 
 
 def test_overwriting_what_is_being_read(spark, tmp_path):
