@@ -1,4 +1,4 @@
-// Delta Lake tables. docs/delta.md says what is built.
+// Delta Lake tables. docs/lakehouse/delta.md says what is built.
 #pragma once
 
 #include "sources/delta/log.h"
