@@ -67,6 +67,10 @@ INLINE uint64_t load_64(const void *bytes) {
     return word;
 }
 
+// Big-endian ones.
+INLINE uint32_t load_big_32(const void *bytes) { return __builtin_bswap32(load_32(bytes)); }
+INLINE uint64_t load_big_64(const void *bytes) { return __builtin_bswap64(load_64(bytes)); }
+
 // memcpy, but defined for the null pointer that an empty string or list may hold.
 INLINE void copy_bytes(void *to, const void *from, size_t size) {
     if (size > 0)

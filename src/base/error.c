@@ -74,6 +74,14 @@ const char *condition_sqlstate(Condition condition) {
     return condition == E_UNNAMED ? NULL : conditions[condition].sqlstate;
 }
 
+Condition condition_find(const char *name) {
+    char known[CONDITION_NAME_SIZE];
+    for (Condition condition = E_UNNAMED + 1; name && condition < COUNT_OF(conditions); condition++)
+        if (strcmp(condition_name(condition, known), name) == 0)
+            return condition;
+    return E_UNNAMED;
+}
+
 static bool is_continuation_byte(char byte) { return (byte & 0xC0) == 0x80; }
 
 static size_t count_characters(const char *start, const char *end) {

@@ -61,5 +61,7 @@ static inline Status status_failed(void) { return FAILED; }
 // The dotted name, written to `name`; NULL for E_UNNAMED.
 const char *condition_name(Condition condition, char name[CONDITION_NAME_SIZE]);
 const char *condition_sqlstate(Condition condition);
+// By its dotted name. E_UNNAMED if there is none, or for NULL.
+Condition condition_find(const char *name);
 // What a user reads: "[CONDITION] Message. SQLSTATE: 12345", then the SQL with its place marked.
 const char *error_describe(Arena *arena, const Error *error);

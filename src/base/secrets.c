@@ -58,7 +58,7 @@ const char *sql_without_secrets(Arena *arena, const char *sql) {
     bool follows_set = false;
     for (char *at = copy; *at;) {
         Str word = {at, 0};
-        while (ascii_is_letter(*at) || ascii_is_digit(*at) || (*at && strchr("._-", *at)))
+        while (ascii_is_alphanumeric(*at) || (*at && strchr("._-", *at)))
             at++;
         word.length = (size_t)(at - word.data);
         if (word.length == 0) {

@@ -35,22 +35,13 @@ static const Definition *definition_find(const char *key) {
 
 // ---- Values
 
-static Str trim(const char *text) {
-    Str rest = str_of(text);
-    while (rest.length > 0 && ascii_is_space(rest.data[0]))
-        rest = str_slice(rest, 1, rest.length);
-    while (rest.length > 0 && ascii_is_space(rest.data[rest.length - 1]))
-        rest.length--;
-    return rest;
-}
-
 static bool spells(const char *value, const char *word) {
-    return str_equal_ignoring_case(trim(value), str_of(word));
+    return str_equal_ignoring_case(str_trim(str_of(value)), str_of(word));
 }
 
 // Reads a leading integer, and leaves what follows it in `unit`.
 static bool parse_quantity(const char *text, int64_t *out, Str *unit) {
-    Str rest = trim(text);
+    Str rest = str_trim(str_of(text));
     bool negative = str_starts_with(rest, STR("-"));
     size_t first = negative || str_starts_with(rest, STR("+")), end = first;
     int64_t value = 0;
@@ -181,7 +172,8 @@ static const char *machine_time_zone(Arena *arena) {
         zone = fgets(text, sizeof text, file);
         fclose(file);
     }
-    return zone && trim(zone).length > 0 ? str_copy(arena, trim(zone)) : "UTC";
+    Str name = str_trim(str_of(zone ? zone : ""));
+    return name.length > 0 ? str_copy(arena, name) : "UTC";
 }
 
 // ---- A session's settings

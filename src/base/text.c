@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
@@ -33,6 +34,24 @@ bool name_equal_ignoring_case(const char *a, const char *b) {
     return *a == *b;
 }
 
+bool words_include(const char *words, Str word) {
+    while (*words) {
+        size_t length = strcspn(words, " ");
+        if (str_equal_ignoring_case((Str){words, length}, word))
+            return true;
+        words += length + (words[length] == ' ');
+    }
+    return false;
+}
+
+Str str_trim(Str text) {
+    while (text.length > 0 && ascii_is_space(text.data[0]))
+        text = str_from(text, 1);
+    while (text.length > 0 && ascii_is_space(text.data[text.length - 1]))
+        text.length--;
+    return text;
+}
+
 char *str_copy(Arena *arena, Str text) {
     char *copy = arena_bytes(arena, text.length + 1);
     copy_bytes(copy, text.data, text.length);
@@ -53,6 +72,31 @@ static char *name_map(Arena *arena, const char *name, char (*map)(char)) {
 
 char *name_lower(Arena *arena, const char *name) { return name_map(arena, name, ascii_lower); }
 char *name_upper(Arena *arena, const char *name) { return name_map(arena, name, ascii_upper); }
+
+bool names_contain(NameList names, const char *name) {
+    FOR_EACH (listed, names)
+        if (strcmp(*listed, name) == 0)
+            return true;
+    return false;
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void names_sort(NameList names) {
+    if (names.count > 1)
+        qsort(names.items, names.count, sizeof *names.items, compare_names);
+}
+
+char *names_join(Arena *arena, NameList names, const char *separator) {
+    Text joined = {arena};
+    for (size_t i = 0; i < names.count; i++) {
+        text_add(&joined, i > 0 ? separator : "");
+        text_add(&joined, names.items[i]);
+    }
+    return text_finish(&joined);
+}
 
 // Levenshtein's, over the first few dozen letters, in any case.
 static size_t edit_distance(const char *a, const char *b) {

@@ -18,6 +18,8 @@ static inline Str str_slice(Str text, size_t start, size_t end) {
     return (Str){text.data + start, end - start};
 }
 
+INLINE Str str_from(Str text, size_t start) { return str_slice(text, start, text.length); }
+
 static inline bool str_equal(Str a, Str b) {
     return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
 }
@@ -37,14 +39,32 @@ static inline bool str_ends_with(Str text, Str suffix) {
            str_equal(str_slice(text, text.length - suffix.length, text.length), suffix);
 }
 
+// Removes `prefix`, if `text` starts with it.
+INLINE bool str_take_prefix(Str *text, Str prefix) {
+    bool is_there = str_starts_with(*text, prefix);
+    *text = str_from(*text, is_there ? prefix.length : 0);
+    return is_there;
+}
+
+static inline bool name_starts_with(const char *name, const char *prefix) {
+    return strncmp(name, prefix, strlen(prefix)) == 0;
+}
+
 // These ignore the locale, which a host program may have changed.
 static inline bool ascii_is_digit(int c) { return c >= '0' && c <= '9'; }
 static inline bool ascii_is_letter(int c) { return (c | 32) >= 'a' && (c | 32) <= 'z'; }
+static inline bool ascii_is_alphanumeric(int c) { return ascii_is_letter(c) || ascii_is_digit(c); }
+static inline bool ascii_is_word(int c) { return ascii_is_alphanumeric(c) || c == '_'; }
 static inline bool ascii_is_space(int c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 static inline char ascii_lower(char c) { return (char)(c >= 'A' && c <= 'Z' ? c + 32 : c); }
 static inline char ascii_upper(char c) { return (char)(c >= 'a' && c <= 'z' ? c - 32 : c); }
 bool str_equal_ignoring_case(Str a, Str b);
 bool name_equal_ignoring_case(const char *a, const char *b);
+
+// Whether `word`, in any letter case, is one of the `words`, which spaces separate.
+bool words_include(const char *words, Str word);
+// Without the white space at either end.
+Str str_trim(Str text);
 
 // Terminated copies.
 char *str_copy(Arena *arena, Str text);
@@ -53,6 +73,9 @@ char *name_lower(Arena *arena, const char *name);
 char *name_upper(Arena *arena, const char *name);
 char *arena_printf(Arena *arena, const char *format, ...) PRINTF(2, 3);
 
+bool names_contain(NameList names, const char *name); // in the same letter case
+void names_sort(NameList names);                      // in place, by their bytes
+char *names_join(Arena *arena, NameList names, const char *separator);
 // Up to `limit` of the candidates, nearest to `name` first, for "did you mean".
 NameList names_nearest(Arena *arena, const char *name, NameList candidates, size_t limit);
 

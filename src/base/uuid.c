@@ -1,37 +1,43 @@
 #include "base/uuid.h"
 
+#include "base/hexadecimal.h"
 #include "base/thread.h"
 
 #include <sys/random.h>
 
-static const char uuid_pattern[] = "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx";
+static bool has_dash_before(size_t byte) { return byte >= 4 && byte <= 10 && byte % 2 == 0; }
 
-const char *uuid_new(Arena *arena) {
-    uint8_t random[sizeof uuid_pattern] = {0};
-    if (getrandom(random, sizeof random, 0) < 0) // ids need only differ, not be secret
-        memcpy(random, &(int64_t){clock_nanoseconds()}, sizeof(int64_t));
-    char *uuid = name_copy(arena, uuid_pattern);
-    for (size_t i = 0; uuid[i]; i++)
-        if (uuid[i] == 'x')
-            uuid[i] = "0123456789abcdef"[random[i] % 16];
-    return uuid;
+void uuid_write(char text[UUID_TEXT_LENGTH], const char bytes[UUID_SIZE]) {
+    for (size_t i = 0; i < UUID_SIZE; i++, text += 2) {
+        if (has_dash_before(i))
+            *text++ = '-';
+        hex_print(text, (Str){bytes + i, 1}, false);
+    }
 }
 
 Str uuid_print(Arena *arena, const char bytes[UUID_SIZE]) {
-    char *uuid = name_copy(arena, uuid_pattern);
-    for (size_t i = 0, digit = 0; uuid[i]; i++) {
-        if (uuid[i] == '-')
-            continue;
-        uuid[i] = "0123456789abcdef"[(uint8_t)bytes[digit / 2] >> (digit % 2 ? 0 : 4) & 15];
-        digit++;
-    }
-    return (Str){uuid, sizeof uuid_pattern - 1};
+    char text[UUID_TEXT_LENGTH];
+    uuid_write(text, bytes);
+    return (Str){str_copy(arena, (Str){text, sizeof text}), sizeof text};
 }
 
-bool uuid_is_valid(const char *text) {
-    size_t i = 0;
-    for (; uuid_pattern[i] && text[i]; i++)
-        if (!strchr(uuid_pattern[i] == '-' ? "-" : "0123456789abcdefABCDEF", text[i]))
-            return false;
-    return !uuid_pattern[i] && !text[i];
+const char *uuid_new(Arena *arena) {
+    uint8_t bytes[UUID_SIZE] = {0};
+    if (getrandom(bytes, sizeof bytes, 0) < 0) // ids need only differ, not be secret
+        memcpy(bytes, &(int64_t){clock_nanoseconds()}, sizeof(int64_t));
+    bytes[6] = (bytes[6] & 0x0f) | 0x40; // RFC 9562's version 4
+    bytes[8] = (bytes[8] & 0x3f) | 0x80; // and its variant
+    return uuid_print(arena, (const char *)bytes).data;
 }
+
+bool uuid_parse(Str text, char bytes[UUID_SIZE]) {
+    if (text.length != UUID_TEXT_LENGTH)
+        return false;
+    for (size_t i = 0; i < UUID_SIZE; i++, text = str_from(text, 2))
+        if ((has_dash_before(i) && !str_take_prefix(&text, STR("-"))) ||
+            !hex_parse(bytes + i, str_slice(text, 0, 2)))
+            return false;
+    return true;
+}
+
+bool uuid_is_valid(const char *text) { return uuid_parse(str_of(text), (char[UUID_SIZE]){0}); }

@@ -171,21 +171,9 @@ void error_encode(const Error *error, Text *out) {
     wire_put(out, error->origin.length);
 }
 
-static Condition condition_named(const char *name) {
-    static const Condition all[] = {
-#define CONDITION(name, sqlstate, exception) E_##name,
-#include "base/conditions.def"
-#undef CONDITION
-    };
-    for (size_t i = 0; name && i < COUNT_OF(all); i++)
-        if (strcmp(condition_name(all[i], (char[CONDITION_NAME_SIZE]){0}), name) == 0)
-            return all[i];
-    return E_UNNAMED;
-}
-
 Status raise_encoded(Ctx *ctx, Str bytes) {
     Wire wire = {ctx, bytes};
-    Condition condition = condition_named(wire_take_name(&wire));
+    Condition condition = condition_find(wire_take_name(&wire));
     Exception exception = (Exception)wire_take_below(&wire, EXCEPTION_UPGRADE + 1);
     const char *message = wire_take_text(&wire);
     Origin origin = {wire_take_name(&wire)};

@@ -19,6 +19,11 @@ INLINE char *base64_print(char *out, Str bytes) {
     return out;
 }
 
+static inline void text_add_base64(Text *text, Str bytes) {
+    char *room = text_room(text, (bytes.length + 2) / 3 * 4);
+    text->length += (size_t)(base64_print(room, bytes) - room);
+}
+
 #define RUN_2(first, value) [first] = (value), [(first) + 1] = (value) + 1
 #define RUN_8(first, value)                                                                        \
     RUN_2(first, value), RUN_2((first) + 2, (value) + 2), RUN_2((first) + 4, (value) + 4),         \

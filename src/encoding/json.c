@@ -1,8 +1,10 @@
 #include "encoding/json.h"
 
 #include "base/bitmap.h"
+#include "base/hexadecimal.h"
 #include "encoding/byte_search.h"
-#include "encoding/hexadecimal.h"
+#include <errno.h>
+#include <stdlib.h>
 
 enum { END_OF_INPUT = -1 };
 
@@ -72,7 +74,7 @@ static size_t escape_length(const JsonReader *reader, size_t at) {
     int c = byte_at(reader->input, at + 1);
     if (c == 'u') {
         for (size_t i = 2; i < 6; i++)
-            if (hexadecimal_digit(byte_at(reader->input, at + i)) < 0)
+            if (hex_digit(byte_at(reader->input, at + i)) < 0)
                 return 0;
         return 6;
     }
@@ -260,7 +262,7 @@ bool json_skip(JsonReader *reader, JsonToken first) {
 static uint32_t code_unit_at(const char *digits) {
     uint32_t unit = 0;
     for (int i = 0; i < 4; i++)
-        unit = unit * 16 + (uint32_t)hexadecimal_digit(digits[i]);
+        unit = unit * 16 + (uint32_t)hex_digit(digits[i]);
     return unit;
 }
 
@@ -352,6 +354,22 @@ const Json *json_member(const Json *object, const char *key) {
     return NULL;
 }
 
+const char *json_member_text(Arena *arena, const Json *object, const char *key) {
+    const Json *member = json_member(object, key);
+    return json_is(member, JSON_STRING) ? str_copy(arena, member->text) : NULL;
+}
+
+int64_t json_member_integer(const Json *object, const char *key, int64_t otherwise) {
+    const Json *member = json_member(object, key);
+    char digits[sizeof "-9223372036854775808"] = "", *end;
+    if (!json_is(member, JSON_NUMBER) || member->text.length >= sizeof digits)
+        return otherwise;
+    copy_bytes(digits, member->text.data, member->text.length);
+    errno = 0;
+    int64_t value = strtoll(digits, &end, 10);
+    return errno == 0 && *end == '\0' ? value : otherwise;
+}
+
 // ---- Writing
 
 // Escapes the character at `at`, and returns where the next one starts.
@@ -397,6 +415,19 @@ void json_write_escaped(Text *out, Str value, JsonEscaping escaping) {
 }
 
 void json_write_string(Text *out, Str value) { json_write_escaped(out, value, JSON_ESCAPE_NONE); }
+
+void json_write_name(Text *out, const char *name) {
+    if (name)
+        json_write_string(out, str_of(name));
+    else
+        text_add(out, "null");
+}
+
+void json_write_key(Text *out, const char *key) {
+    json_separate(out);
+    json_write_string(out, str_of(key));
+    text_push(out, ':');
+}
 
 void json_write(Text *out, const Json *value) {
     bool is_object = value->kind == JSON_OBJECT;

@@ -84,6 +84,11 @@ Status json_parse(Ctx *ctx, Arena *arena, Str text, const Json **out);
 // The last member of that name. NULL if there is none, or if `object` is NULL or no object.
 const Json *json_member(const Json *object, const char *key);
 
+// A terminated copy of a member that is a string; otherwise NULL.
+const char *json_member_text(Arena *arena, const Json *object, const char *key);
+// A member that is a whole number of at most 64 bits.
+int64_t json_member_integer(const Json *object, const char *key, int64_t otherwise);
+
 static inline bool json_is(const Json *value, JsonKind kind) {
     return value && value->kind == kind;
 }
@@ -100,3 +105,15 @@ typedef enum {
 void json_write_string(Text *out, Str value); // with its quotes
 void json_write_escaped(Text *out, Str value, JsonEscaping escaping);
 void json_write(Text *out, const Json *value);
+
+void json_write_name(Text *out, const char *name); // a string, or null for NULL
+
+// Writes a comma, unless `out` is empty or ends with an opening bracket or a key.
+static inline void json_separate(Text *out) {
+    char last = out->length > 0 ? out->data[out->length - 1] : '[';
+    if (last != '[' && last != '{' && last != ':')
+        text_push(out, ',');
+}
+
+// Begins a member of an object, after a comma if it needs one.
+void json_write_key(Text *out, const char *key);

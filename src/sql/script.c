@@ -97,20 +97,6 @@ static void parse_condition(Parser *parser, Enclosing *block) {
     list_push(parser->arena, &block->conditions, (Setting){name, state});
 }
 
-static bool condition_exists(const char *name) {
-    enum {
-        CONDITION_COUNT = 0
-#define CONDITION(...) +1 // NOLINT(bugprone-macro-parentheses)
-#include "base/conditions.def"
-#undef CONDITION
-    };
-    char known[CONDITION_NAME_SIZE];
-    for (int condition = 1; condition <= CONDITION_COUNT; condition++)
-        if (strcmp(condition_name(condition, known), name) == 0)
-            return true;
-    return false;
-}
-
 static ScriptHandler parse_caught(Parser *parser, const Enclosing *block) {
     const Token *start = parser->token;
     if (take(parser, "SQLEXCEPTION"))
@@ -125,7 +111,7 @@ static ScriptHandler parse_caught(Parser *parser, const Enclosing *block) {
         FOR_EACH (declared, block->conditions)
             if (is_named(declared->key, name))
                 return (ScriptHandler){CATCH_CONDITION, name};
-    if (!condition_exists(name))
+    if (condition_find(name) == E_UNNAMED)
         reject(parser, start, E_INVALID_HANDLER_DECLARATION__CONDITION_NOT_FOUND,
                "There is no condition `%s`.", name);
     return (ScriptHandler){CATCH_CONDITION, name};

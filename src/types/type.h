@@ -112,6 +112,20 @@ static inline bool type_is_timestamp(const Type *type) {
     return type->kind == TYPE_TIMESTAMP || type->kind == TYPE_TIMESTAMP_NTZ;
 }
 
+// Integral or DECIMAL.
+static inline bool type_is_exact(const Type *type) {
+    return type_is_integral(type) || type->kind == TYPE_DECIMAL;
+}
+static inline bool type_is_date_or_timestamp(const Type *type) {
+    return type->kind == TYPE_DATE || type_is_timestamp(type);
+}
+static inline bool type_is_ansi_interval(const Type *type) {
+    return type->kind == TYPE_YEAR_MONTH || type->kind == TYPE_DAY_TIME;
+}
+// Of any of the three kinds.
+static inline bool type_is_interval(const Type *type) {
+    return type_is_ansi_interval(type) || type->kind == TYPE_INTERVAL;
+}
 static inline bool type_is_nested(const Type *type) {
     return type->kind >= TYPE_ARRAY && type->kind <= TYPE_STRUCT;
 }

@@ -127,4 +127,3 @@ bool variant_add_json(VariantBuilder *builder, JsonReader *reader, JsonToken fir
 bool variant_add_json_text(VariantBuilder *builder, Str text);
 // Timestamps are written as the time in `zone`, with its offset.
 Status variant_write_json(Ctx *ctx, const VariantNode *node, const TimeZone *zone, Text *out);
-void text_add_uuid(Text *text, Str bytes);

@@ -5,6 +5,7 @@
 #include "types/utf8.h"
 #include "types/variant.h"
 
+#include "base/uuid.h"
 #include <math.h>
 
 // ---- Reading
@@ -99,12 +100,6 @@ bool variant_add_json_text(VariantBuilder *builder, Str text) {
 
 // ---- Writing
 
-void text_add_uuid(Text *text, Str bytes) {
-    for (size_t i = 0; i < bytes.length; i++)
-        text_printf(text, i >= 4 && i <= 10 && i % 2 == 0 ? "-%02x" : "%02x",
-                    (uint8_t)bytes.data[i]);
-}
-
 static void write_timestamp(const VariantNode *node, const TimeZone *zone, Text *out) {
     int64_t ticks = node->kind >= VARIANT_TIMESTAMP_NANOS ? NANOS_PER_MICRO : 1;
     int64_t micros = floor_divide(node->integer, ticks);
@@ -128,7 +123,7 @@ static void write_bare(const VariantNode *node, const TimeZone *zone, Text *out)
     case VARIANT_TIME: text_add_time(out, node->integer * NANOS_PER_MICRO); break;
     case VARIANT_FLOAT: text_add_float(out, (float)node->real); break;
     case VARIANT_DOUBLE: text_add_double(out, node->real); break;
-    case VARIANT_UUID: text_add_uuid(out, node->bytes); break;
+    case VARIANT_UUID: text_add_uuid(out, node->bytes.data); break;
     case VARIANT_DECIMAL: {
         Decimal decimal = variant_decimal_trimmed(node->decimal);
         out->length +=

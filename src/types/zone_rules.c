@@ -172,8 +172,6 @@ typedef struct {
 
 enum { HEADER_SIZE = 44, TYPE_SIZE = 6 };
 
-static uint32_t load_big_32(const char *bytes) { return __builtin_bswap32(load_32(bytes)); }
-
 static bool scan_block(Scanner *in, size_t time_size, Block *block) {
     Str rest = scan_rest(in);
     if (rest.length < HEADER_SIZE || !str_starts_with(rest, STR("TZif")))

@@ -11,10 +11,3 @@ bool json_normalize(JsonReader *reader, JsonToken first, JsonEscaping escaping, 
 bool json_value_text(JsonReader *reader, JsonToken first, Arena *arena, Str *out);
 // The value of a JSON_NUMBER, which may be one of the words for NaN and infinity.
 double json_number_value(JsonToken number);
-
-// Writes a comma, unless `out` is empty or ends with an opening bracket or a key.
-static inline void json_separate(Text *out) {
-    char last = out->length > 0 ? out->data[out->length - 1] : '[';
-    if (last != '[' && last != '{' && last != ':')
-        text_push(out, ',');
-}

@@ -3,7 +3,7 @@
 // Spark does not skip a value that fails to convert: it reads on from there, and takes the next
 // closing tag for its own. What is kept of a malformed record depends on that, so the nodes are
 // consumed here in the same way, with one cursor.
-#include "encoding/hexadecimal.h"
+#include "base/hexadecimal.h"
 #include "formats/xml/xml_format.h"
 #include "types/number_text.h"
 
@@ -113,8 +113,8 @@ static bool read_binary(Arena *arena, Str text, Cell cell) {
         return false;
     Text bytes = {arena};
     for (size_t at = 1; at + 1 < text.length; at += 3) {
-        int high = hexadecimal_digit(text.data[at]);
-        int low = hexadecimal_digit(text.data[at + 1]);
+        int high = hex_digit(text.data[at]);
+        int low = hex_digit(text.data[at + 1]);
         if (high < 0 || low < 0 || (text.data[at + 2] != ' ' && at + 3 < text.length))
             return false;
         text_push(&bytes, (char)(high << 4 | low));

@@ -127,9 +127,9 @@ INLINE int64_t truncate_micros(int64_t micros_of_day, TimeUnit unit) {
 // ---- Truncating
 
 static TimeUnit truncation_unit(Str name) {
-    return names_include("yyyy yy", name)  ? TIME_UNIT_YEAR
-           : names_include("mon mm", name) ? TIME_UNIT_MONTH
-           : names_include("dd", name)     ? TIME_UNIT_DAY
+    return words_include("yyyy yy", name)  ? TIME_UNIT_YEAR
+           : words_include("mon mm", name) ? TIME_UNIT_MONTH
+           : words_include("dd", name)     ? TIME_UNIT_DAY
                                            : time_unit_named(name);
 }
 
@@ -219,7 +219,7 @@ static Status date_trunc(Call *call) {
 // ---- Adding and counting units
 
 static TimeUnit addition_unit(Str name) {
-    return names_include("dayofyear", name) ? TIME_UNIT_DAY : time_unit_named(name);
+    return words_include("dayofyear", name) ? TIME_UNIT_DAY : time_unit_named(name);
 }
 
 INLINE bool unit_unfit_for_timestamp(Row row) {

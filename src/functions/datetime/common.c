@@ -53,16 +53,6 @@ TimeUnit time_unit_named(Str name) {
     return unit;
 }
 
-bool names_include(const char *names, Str name) {
-    while (*names) {
-        size_t length = strcspn(names, " ");
-        if (str_equal_ignoring_case((Str){names, length}, name))
-            return true;
-        names += length + (names[length] == ' ');
-    }
-    return false;
-}
-
 Status same_bits(Call *call) {
     call->result = vector_retype(call->scratch, call->arguments[0], call->type);
     return OK;

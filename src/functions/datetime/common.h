@@ -101,6 +101,3 @@ INLINE int64_t time_unit_size(TimeUnit unit) {
                                     12};
     return sizes[unit];
 }
-
-// Whether `name`, in any letter case, is one of the words that spaces separate in `names`.
-bool names_include(const char *names, Str name);

@@ -213,7 +213,7 @@ static Status bind_extract(Binding *binding) {
         return OK;
     }
     for (size_t i = 0; i < COUNT_OF(date_fields); i++)
-        if (names_include(date_fields[i].names, vector_string(text, 0)) &&
+        if (words_include(date_fields[i].names, vector_string(text, 0)) &&
             has_field(source->given, &date_fields[i]))
             return bind_field(binding, &date_fields[i]);
     return raise_error(ctx, E_INVALID_EXTRACT_FIELD, "Cannot extract `%.*s` from \"%s\".",

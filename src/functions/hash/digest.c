@@ -1,6 +1,6 @@
 // Checksums and cryptographic digests.
+#include "base/hexadecimal.h"
 #include "functions/hash/md5.h"
-#include "functions/math/radix.h"
 #include "functions/row.h"
 
 #include <libdeflate.h>

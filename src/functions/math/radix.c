@@ -1,5 +1,5 @@
 // Numbers and bytes as text in other bases.
-#include "functions/math/radix.h"
+#include "base/hexadecimal.h"
 
 #include "functions/row.h"
 
@@ -35,18 +35,6 @@ INLINE bool hex_bytes_row(Row row) {
         return false;
     hex_print(text, bytes, true);
     return put_view(row, (Str){text, 2 * bytes.length});
-}
-
-bool hex_parse(char *out, Str text) {
-    size_t odd = text.length % 2;
-    for (size_t i = 0; i < hex_parsed_length(text); i++) {
-        unsigned high = i == 0 && odd ? 0 : digit_value(text.data[2 * i - odd]);
-        unsigned low = digit_value(text.data[2 * i + 1 - odd]);
-        if ((high | low) >= 16)
-            return false;
-        out[i] = (char)(high << 4 | low);
-    }
-    return true;
 }
 
 INLINE bool unhex_row(Row row) {

@@ -1,8 +1,8 @@
 // Random values. With a seed they are Spark's: each partition has a generator, seeded with the sum
 // of the seed and its number, whose draws go to the rows in order.
+#include "base/hexadecimal.h"
 #include "functions/cast.h"
 #include "functions/math/generators.h"
-#include "functions/math/radix.h"
 #include "functions/row.h"
 
 typedef struct {

@@ -25,7 +25,7 @@ const char *option_choices(Option option) { return descriptions[option].choices;
 
 Choice choice_among(const char *choices, const char *word) {
     for (size_t i = NO_CHOICE + 1; i < COUNT_OF(words); i++)
-        if (name_equal_ignoring_case(words[i], word) && names_include(choices, str_of(word)))
+        if (name_equal_ignoring_case(words[i], word) && words_include(choices, str_of(word)))
             return (Choice)i;
     return NO_CHOICE;
 }

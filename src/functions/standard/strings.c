@@ -31,7 +31,7 @@ static bool starts_with_article(Str text) {
     size_t end = 0;
     for (size_t next = 0; next < text.length && is_word_character(utf8_decode(text, &next));)
         end = next;
-    return names_include("a an the", str_slice(text, 0, end));
+    return words_include("a an the", str_slice(text, 0, end));
 }
 
 static bool recase_row(Row row) {

@@ -1,7 +1,7 @@
 // Bytes as text in Base64, and to_binary, which reads that and other formats.
 #include "encoding/base64.h"
+#include "base/hexadecimal.h"
 #include "base/settings.h"
-#include "functions/math/radix.h"
 #include "functions/strings/common.h"
 
 // ---- Writing

@@ -19,8 +19,6 @@ INLINE size_t char_offset(Row row, Str text, size_t characters) {
     return row.shape == SHAPE_ASCII ? MIN(characters, text.length) : utf8_offset(text, characters);
 }
 
-INLINE Str str_from(Str text, size_t start) { return str_slice(text, start, text.length); }
-
 // SQL's SUBSTRING: `position` counts from one, or from the end if it is negative.
 INLINE Str char_substring(Row row, Str text, int64_t position, int64_t length) {
     int64_t start = position > 0 ? position - 1 : 0;
@@ -62,13 +60,6 @@ INLINE Str take_character(Str *text) {
     Str character = {text->data, utf8_step(*text, 0)};
     *text = str_from(*text, character.length);
     return character;
-}
-
-// Removes `prefix`, if `text` starts with it.
-INLINE bool take_prefix(Str *text, Str prefix) {
-    bool is_there = str_starts_with(*text, prefix);
-    *text = str_from(*text, is_there ? prefix.length : 0);
-    return is_there;
 }
 
 // Makes room in the call's text, or raises. For results that may be far larger than the arguments.

@@ -57,9 +57,9 @@ static bool parse_number_symbol(Subpattern *pattern, Str *rest) {
                                  : &pattern->before);
         pattern->group += pattern->group >= 0 && pattern->point < 0;
     }
-    if (!take_prefix(rest, STR("E")))
+    if (!str_take_prefix(rest, STR("E")))
         return true;
-    while (take_prefix(rest, STR("0")))
+    while (str_take_prefix(rest, STR("0")))
         pattern->exponent_width++;
     return pattern->exponent_width > 0 && pattern->before + pattern->zeros > 0;
 }
@@ -67,7 +67,7 @@ static bool parse_number_symbol(Subpattern *pattern, Str *rest) {
 static bool parse_affix_symbol(Subpattern *pattern, Str *rest, bool is_quoted) {
     Str symbol = take_character(rest);
     if (!is_quoted && str_equal(symbol, STR("¤")))
-        symbol = take_prefix(rest, STR("¤")) ? STR("USD") : STR("$");
+        symbol = str_take_prefix(rest, STR("¤")) ? STR("USD") : STR("$");
     int shift = is_quoted                     ? 0
                 : str_equal(symbol, STR("%")) ? 2
                 : str_equal(symbol, STR("‰")) ? 3
@@ -85,10 +85,10 @@ static bool parse_subpattern(Arena *arena, Str *rest, Subpattern *out) {
     bool is_quoted = false, is_valid = true;
     while (is_valid && rest->length > 0) {
         char c = *rest->data;
-        if (take_prefix(rest, STR("'")) && !str_starts_with(*rest, STR("'")))
+        if (str_take_prefix(rest, STR("'")) && !str_starts_with(*rest, STR("'")))
             is_quoted = !is_quoted;
         else if (!is_quoted && c == ';')
-            return take_prefix(rest, STR(";")) && has_number(out);
+            return str_take_prefix(rest, STR(";")) && has_number(out);
         else if (!is_quoted && (c == '#' || c == '0' || c == ',' || c == '.'))
             is_valid = parse_number_symbol(out, rest);
         else

@@ -101,7 +101,7 @@ static Status parse_specifier(Call *call, Str *rest, Specifier *out) {
     Str numbered = *rest;
     int64_t number = take_count(&numbered);
     bool is_valid = true;
-    if (number != ABSENT && take_prefix(&numbered, STR("$"))) {
+    if (number != ABSENT && str_take_prefix(&numbered, STR("$"))) {
         out->argument = (size_t)number;
         is_valid = number > 0;
         *rest = numbered;
@@ -112,7 +112,7 @@ static Status parse_specifier(Call *call, Str *rest, Specifier *out) {
     }
     out->width = take_count(rest);
     out->precision = ABSENT;
-    if (take_prefix(rest, STR(".")))
+    if (str_take_prefix(rest, STR(".")))
         is_valid &= (out->precision = take_count(rest)) != ABSENT;
     char conversion = rest->length > 0 ? *take_character(rest).data : '\0';
     out->conversion = ascii_lower(conversion);

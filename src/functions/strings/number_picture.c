@@ -208,7 +208,7 @@ typedef struct {
 } Reader;
 
 static bool read_symbol(Reader *reader, char symbol) {
-    return take_prefix(&reader->rest, (Str){&symbol, 1});
+    return str_take_prefix(&reader->rest, (Str){&symbol, 1});
 }
 
 static void read_sign(Reader *reader, Sign sign) {

@@ -111,7 +111,7 @@ KERNEL(regexp_substr, map_rows, substr_row)
 // After a $: a name in braces, or as many digits as still number a group.
 static bool take_group_reference(Call *call, Str *text, size_t *out) {
     size_t count = regex_group_count(call->state);
-    if (take_prefix(text, STR("{"))) {
+    if (str_take_prefix(text, STR("{"))) {
         size_t end = str_find(*text, STR("}"));
         char name[64] = {0};
         if (end >= sizeof name)

@@ -1,5 +1,5 @@
 // URLs: taking them apart as java.net.URI does, by RFC 2396, and the encoding of HTML forms.
-#include "functions/math/radix.h"
+#include "base/hexadecimal.h"
 #include "functions/strings/common.h"
 #include "functions/strings/find.h"
 #include "functions/strings/regex.h"

@@ -1,5 +1,6 @@
 // Casts from VARIANT. The rows are sorted by the type that they hold, and each such group goes
 // through the ordinary cast as one vector.
+#include "base/uuid.h"
 #include "functions/cast/kernels.h"
 #include "functions/collections/lists.h"
 #include "functions/variants/variants.h"
@@ -77,7 +78,7 @@ static Status gather_texts(Call *call, Nodes nodes, const uint32_t *rows, Vector
         const VariantNode *node = &nodes.items[rows[i]];
         text.length = 0;
         if (node->kind == VARIANT_UUID)
-            text_add_uuid(&text, node->bytes);
+            text_add_uuid(&text, node->bytes.data);
         else
             TRY(variant_write_json(call->ctx, node, cast_zones(call)->session, &text));
         ((View *)values->data)[i] = view_copy(call->scratch, view_of(text_str(&text)));

@@ -1,6 +1,6 @@
 #include "sources/iceberg/values.h"
 
-#include "encoding/hexadecimal.h"
+#include "base/hexadecimal.h"
 #include "functions/cast.h"
 #include "types/calendar.h"
 
@@ -81,7 +81,7 @@ Str iceberg_value_encode(Arena *arena, const Vector *values, size_t row) {
 static const Vector *decode_hexadecimal(Arena *arena, Str digits) {
     Text bytes = {arena};
     for (size_t i = 0; i + 1 < digits.length; i += 2) {
-        int high = hexadecimal_digit(digits.data[i]), low = hexadecimal_digit(digits.data[i + 1]);
+        int high = hex_digit(digits.data[i]), low = hex_digit(digits.data[i + 1]);
         if (high < 0 || low < 0)
             return NULL;
         text_push(&bytes, (char)(high * 16 + low));

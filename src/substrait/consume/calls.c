@@ -227,11 +227,11 @@ static Status build_spark_cast(Invocation *call, Expr **out) {
 }
 
 static Status build_spark(Invocation *call, Expr **out) {
-    if (!call->place && names_include("cast try_cast", str_of(call->name)))
+    if (!call->place && words_include("cast try_cast", str_of(call->name)))
         return build_spark_cast(call, out);
     const Expr *schema = call->arguments.count > 1 ? argument(call, 1) : NULL;
     if (!call->place && schema && schema->type->kind == TYPE_STRING &&
-        names_include(RECORD_PARSERS, str_of(call->name)))
+        words_include(RECORD_PARSERS, str_of(call->name)))
         return expand_rewrite(call, out);
     TRY(bind_target(call, call->name, call->arguments, out));
     if (has_chosen(call, OPTION_IGNORE_NULLS, CHOICE_TRUE)) {
@@ -272,14 +272,14 @@ static bool is_standard(const char *extension) {
     const char *slash = strrchr(extension, '/'), *file = slash ? slash + 1 : extension;
     Str stem = {file, strcspn(file, ".")};
     return str_starts_with(stem, STR("functions_")) &&
-           names_include("aggregate_approx aggregate_decimal_output aggregate_generic arithmetic "
+           words_include("aggregate_approx aggregate_decimal_output aggregate_generic arithmetic "
                          "arithmetic_decimal boolean comparison datetime list logarithmic rounding "
                          "rounding_decimal set string",
                          str_slice(stem, STR("functions_").length, stem.length));
 }
 
 static const StandardFunction *find_in(const StandardFunction *table, const char *name) {
-    while (table->names && !names_include(table->names, str_of(name)))
+    while (table->names && !words_include(table->names, str_of(name)))
         table++;
     return table->names ? table : NULL;
 }

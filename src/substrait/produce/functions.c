@@ -60,7 +60,7 @@ typedef struct {
 } Candidate;
 
 static bool is_named(Candidate candidate, const char *names) {
-    return names_include(names, str_of(candidate.call->call.name));
+    return words_include(names, str_of(candidate.call->call.name));
 }
 
 static bool all_are(ExprList arguments, TypeKind kind) {
@@ -296,7 +296,7 @@ static bool binds_again(Producer *producer, const Expr *call, ExprList arguments
 static bool restore_arguments(Producer *producer, const Expr *call, bool ansi,
                               ExprList *arguments) {
     Ctx *ctx = producer->ctx;
-    if (names_include(RECORD_PARSERS, str_of(call->call.name)) && arguments->count == 2) {
+    if (words_include(RECORD_PARSERS, str_of(call->call.name)) && arguments->count == 2) {
         *arguments = LIST_OF(ctx->arena, ExprList, expr_input(call, 0), expr_null(ctx, call->type),
                              expr_input(call, 1));
         return binds_again(producer, call, *arguments, ansi);
