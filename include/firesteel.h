@@ -120,14 +120,14 @@ FIRESTEEL_API void firesteel_engine_free(firesteel_engine *engine);
 FIRESTEEL_API firesteel_session *firesteel_session_new(firesteel_engine *engine);
 FIRESTEEL_API void firesteel_session_free(firesteel_session *session);
 /* A NULL value unsets the key. */
-FIRESTEEL_API firesteel_error *firesteel_set(firesteel_session *session, const char *key,
-                                             const char *value);
+FIRESTEEL_API firesteel_error *firesteel_session_set(firesteel_session *session, const char *key,
+                                                     const char *value);
 /* Gives NULL for a key that has neither a value nor a default. */
-FIRESTEEL_API firesteel_error *firesteel_get(firesteel_session *session, const char *key,
-                                             char **out);
+FIRESTEEL_API firesteel_error *firesteel_session_get(firesteel_session *session, const char *key,
+                                                     char **out);
 /* Makes the actions and open streams of the session fail soon, with OPERATION_CANCELED. Later ones
  * are not affected. Not for a signal handler. */
-FIRESTEEL_API void firesteel_cancel(firesteel_session *session);
+FIRESTEEL_API void firesteel_session_cancel(firesteel_session *session);
 
 /* ---- Builders. A builder owns the frames and expressions that are made with it, and only those
  * go together. Both are immutable and may be used any number of times.
@@ -137,7 +137,7 @@ FIRESTEEL_API void firesteel_cancel(firesteel_session *session);
 
 FIRESTEEL_API firesteel_builder *firesteel_builder_new(firesteel_session *session);
 FIRESTEEL_API void firesteel_builder_free(firesteel_builder *builder);
-/* firesteel_cancel, for what was begun on this builder's frames. Any thread may call it. */
+/* firesteel_session_cancel, for what was begun on this builder's frames. From any thread. */
 FIRESTEEL_API void firesteel_builder_cancel(firesteel_builder *builder);
 
 /* ---- Expressions */

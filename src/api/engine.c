@@ -88,13 +88,14 @@ static Status change_setting(Query *query, void *argument) {
                           : query_unset_setting(query, setting->key);
 }
 
-firesteel_error *firesteel_set(firesteel_session *session, const char *key, const char *value) {
+firesteel_error *firesteel_session_set(firesteel_session *session, const char *key,
+                                       const char *value) {
     if (!key)
         return error_of_misuse("A setting has no key.");
     return run_once(run_new(session, 0), change_setting, &(Setting){key, value});
 }
 
-firesteel_error *firesteel_get(firesteel_session *session, const char *key, char **out) {
+firesteel_error *firesteel_session_get(firesteel_session *session, const char *key, char **out) {
     if (!key)
         return error_of_misuse("A setting has no key.");
     Query *query = query_new(session->session);

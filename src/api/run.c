@@ -38,7 +38,7 @@ void session_cancel_runs(firesteel_session *session, uint64_t owner) {
             query_cancel(run->query);
 }
 
-void firesteel_cancel(firesteel_session *session) { session_cancel_runs(session, 0); }
+void firesteel_session_cancel(firesteel_session *session) { session_cancel_runs(session, 0); }
 
 // ---- Steps
 

@@ -15,7 +15,8 @@ typedef struct Entry {
     PlanId plan_id;
     uint64_t revision; // the session's
     bool is_deterministic;
-    NameList reads; // tables and paths
+    bool is_private; // it reads a system table, whose rows differ from one user to the next
+    NameList reads;  // tables and paths
     KeptRows *rows;
     uint64_t refresh_count;
 } Entry;
@@ -53,6 +54,10 @@ uint64_t cache_epoch(Cache *cache) {
 
 static Cache *cache_of(const Query *query) { return query->session->engine->cache; }
 
+static bool is_hidden_from(const Entry *entry, const Query *query) {
+    return entry->is_private && entry->session != query->session;
+}
+
 static Entry *entry_with_id(const Cache *cache, uint64_t id) {
     Entry *entry = cache->entries;
     while (entry && entry->id != id)
@@ -70,7 +75,8 @@ static bool entry_serves(const Entry *entry, const Query *query, const Spec *spe
 
 static uint64_t find_entry(const Query *query, const Spec *spec, uint64_t digest) {
     for (const Entry *entry = cache_of(query)->entries; entry; entry = entry->next)
-        if (entry->digest == digest && entry_serves(entry, query, spec))
+        if (entry->digest == digest && !is_hidden_from(entry, query) &&
+            entry_serves(entry, query, spec))
             return entry->id;
     return 0;
 }
@@ -106,6 +112,18 @@ static Status find_reads(Ctx *ctx, const Plan *plan, NameList *out) {
                         (Plan **)&plan);
 }
 
+static Status note_system_table(Rewriter *rewriter, Plan **slot) {
+    *(bool *)rewriter->state |= source_is_system((*slot)->scan.source);
+    return OK;
+}
+
+static Status reads_system_table(Ctx *ctx, const Plan *plan, bool *out) {
+    *out = false;
+    return rewrite_plan(
+        &(Rewriter){ctx, BIT(PLAN_SCAN), .on_plan = note_system_table, .state = out},
+        (Plan **)&plan);
+}
+
 static void add_reads(Entry *entry, NameList reads) {
     Map known = {entry->arena};
     FOR_EACH (read, entry->reads)
@@ -120,7 +138,9 @@ Status cache_add(Query *query, const Spec *spec, uint64_t digest, const Plan *pl
     Ctx *ctx = &query->ctx;
     Cache *cache = cache_of(query);
     NameList reads = {0};
+    bool is_private;
     TRY(find_reads(ctx, plan, &reads));
+    TRY(reads_system_table(ctx, plan, &is_private));
     FOR_EACH (table, query->reads.tables) {
         list_push(ctx->arena, &reads, full_name_dotted(ctx, (*table)->name));
         if ((*table)->location)
@@ -134,7 +154,7 @@ Status cache_add(Query *query, const Spec *spec, uint64_t digest, const Plan *pl
     Arena *arena = arena_create(cache->pool);
     cache->entries = NEW(arena, Entry, cache->entries, arena, column_new_id(), digest, level,
                          lasts ? NULL : query->session, spec->plan_id, query->session->revision,
-                         !plan_has_flag(plan, NONDETERMINISTIC));
+                         !plan_has_flag(plan, NONDETERMINISTIC), is_private);
     add_reads(cache->entries, reads);
     return OK;
 }
@@ -145,9 +165,11 @@ Status cache_add(Query *query, const Spec *spec, uint64_t digest, const Plan *pl
 static Entry borrow_entry(Query *query, uint64_t id) {
     LOCKED(&cache_of(query)->mutex);
     const Entry *entry = entry_with_id(cache_of(query), id);
-    if (entry && entry->rows)
+    if (!entry || is_hidden_from(entry, query)) // a global view may carry another session's id
+        return (Entry){0};
+    if (entry->rows)
         arena_depend_on(query->ctx.arena, kept_rows_arena(entry->rows));
-    return entry ? *entry : (Entry){0};
+    return *entry;
 }
 
 // They are not kept if their data changed while they were read.

@@ -1,6 +1,7 @@
 #include "session/deadline.h"
 
 #include "base/memory.h"
+#include "base/thread.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -27,13 +28,13 @@ static void *wait_for_deadline(void *argument) {
     return NULL;
 }
 
-Deadline *deadline_new(int64_t seconds, atomic_bool *flag) {
-    if (seconds <= 0)
+Deadline *deadline_new(int64_t milliseconds, atomic_bool *flag) {
+    if (milliseconds <= 0)
         return NULL;
     Deadline *deadline = heap_allocate(sizeof *deadline);
     deadline->flag = flag;
-    clock_gettime(CLOCK_MONOTONIC, &deadline->time);
-    deadline->time.tv_sec += MIN(seconds, INT32_MAX);
+    int64_t due = clock_nanoseconds() + MIN(milliseconds, INT64_MAX / 2000000) * 1000000;
+    deadline->time = (struct timespec){due / 1000000000, due % 1000000000};
     sem_init(&deadline->is_over, 0, 0);
     deadline->has_timer = pthread_create(&deadline->timer, NULL, wait_for_deadline, deadline) == 0;
     if (!deadline->has_timer)

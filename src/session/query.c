@@ -85,8 +85,8 @@ Query *query_new(Session *session) {
     query->ctx.python = session->python;
     query->ctx.canceled = &query->canceled;
     query->ctx.started_at = clock_epoch_microseconds();
-    query->deadline = deadline_new(setting_integer(&query->ctx, "firesteel.query.timeoutSeconds"),
-                                   &query->canceled);
+    query->deadline =
+        deadline_new(setting_integer(&query->ctx, "firesteel.query.timeout"), &query->canceled);
     query->environment = environment_of(query);
     return query;
 }
@@ -113,8 +113,8 @@ static Status name_cause(Query *query, Status status) {
         ctx->error.condition != E_OPERATION_CANCELED)
         return status;
     return raise_error(ctx, E_OPERATION_CANCELED,
-                       "The query was stopped after the %s s of firesteel.query.timeoutSeconds.",
-                       setting_text(ctx, "firesteel.query.timeoutSeconds"));
+                       "The query was stopped after the %s of firesteel.query.timeout.",
+                       setting_text(ctx, "firesteel.query.timeout"));
 }
 
 static Status conclude_if_failed(Query *query, Status status) {

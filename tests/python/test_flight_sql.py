@@ -200,6 +200,14 @@ def test_ingestion_in_each_mode(cursor, temporary):
     assert ingest("replace", table[:3]) == (3, 2)
 
 
+def test_caching_ingested_rows_changes_no_other_table(cursor, url):
+    with connect(url) as connection, connection.cursor() as other:
+        cursor.adbc_ingest("own", pa.table({"n": [1]}), temporary=True)
+        other.adbc_ingest("own", pa.table({"n": [2]}), temporary=True)
+        rows(cursor, "CACHE TABLE own")
+        assert (rows(cursor, "FROM own"), rows(other, "FROM own")) == ([(1,)], [(2,)])
+
+
 def test_an_upload_that_breaks_off_writes_nothing(cursor):
     def batches():
         yield pa.record_batch({"n": [1]})

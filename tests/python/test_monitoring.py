@@ -109,6 +109,17 @@ def test_a_user_sees_only_their_own(log_in, tmp_path):
     assert column(bo, "SELECT count(*) FROM firesteel.operators WHERE detail LIKE 'csv%'") == [0]
 
 
+@pytest.mark.parametrize("table", ["firesteel.sessions", "global_temp.cached"])
+def test_the_cache_shows_nobody_another_users_rows(log_in, table):
+    cy, di = log_in("cy"), log_in("di")
+    cy.table("firesteel.sessions").cache().createOrReplaceGlobalTempView("cached")
+    cy.sql(f"CACHE LAZY TABLE {table}")
+    for spark, user in [(di, "di"), (cy, "cy"), (di, "di")]:
+        assert column(spark, f"SELECT DISTINCT user_name FROM {table}") == [user]
+    cy_again = log_in("cy")
+    assert (cy.table(table).count(), cy_again.table(table).count()) == (1, 2)
+
+
 def test_secrets_are_hidden(spark, ask):
     spark.sql("SET fs.s3a.secret.key = hunter2")
     spark.sql("SELECT 'postgres://me:hunter2@db/x' AS url").collect()
@@ -195,6 +206,17 @@ def test_only_its_own_page_can_cancel(spark, ask):
             running.result()
     assert statuses == [405, 401, 403, 403, 403, "running", 200]
     assert (find()["state"], ask(f"POST {path}", BEARER, own)[0]) == ("canceled", 404)
+
+
+def test_cancelling_a_batch_stops_its_stream(spark, ask):
+    rows = spark.readStream.format("rate-micro-batch").option("rowsPerBatch", 1).load()
+    endless = rows.crossJoin(spark.range(10**15)).where("hash(id, value) = 0")
+    stream = endless.writeStream.format("noop").queryName("endless").start()
+    running = "SELECT query_id FROM firesteel.queries WHERE text LIKE 'Batch 0 of %'"
+    while not (found := column(spark, running)):
+        time.sleep(0.02)
+    assert ask(f"POST /api/cancel?query={found[0]}", BEARER, "X-Requested-With: fetch")[0] == 200
+    assert stream.awaitTermination(20)
 
 
 def test_what_needs_the_token(ask):

@@ -101,10 +101,10 @@ def test_only_allowed_paths_are_used(start_server, tmp_path):
 
 
 def test_a_query_is_stopped_at_its_time_limit(spark):
-    spark.conf.set("firesteel.query.timeoutSeconds", 1)
-    with pytest.raises(PySparkException, match="timeoutSeconds"):
+    spark.conf.set("firesteel.query.timeout", "300ms")
+    with pytest.raises(PySparkException, match="the 300ms of firesteel.query.timeout"):
         spark.sql(ENDLESS).collect()
-    spark.conf.set("firesteel.query.timeoutSeconds", 3600)
+    spark.conf.set("firesteel.query.timeout", "1h")
     assert spark.range(2).count() == 2
 
 

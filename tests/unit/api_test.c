@@ -77,12 +77,13 @@ static void test_parameters_and_settings(void **state) {
     assert_string_equal(firesteel_error_condition(error), "DIVIDE_BY_ZERO");
     assert_string_equal(firesteel_error_sqlstate(error), "22012");
     firesteel_error_free(error);
-    assert_fine(firesteel_set(session, "spark.sql.ansi.enabled", "false"));
+    assert_fine(firesteel_session_set(session, "spark.sql.ansi.enabled", "false"));
     assert_rows(quotient, "NULL;");
-    assert_fails(firesteel_set(session, "spark.sql.ansi.enabled", "maybe"), "INVALID_CONF_VALUE");
+    assert_fails(firesteel_session_set(session, "spark.sql.ansi.enabled", "maybe"),
+                 "INVALID_CONF_VALUE");
     char *value;
-    assert_fine(firesteel_set(session, "spark.sql.ansi.enabled", NULL));
-    assert_fine(firesteel_get(session, "spark.sql.ansi.enabled", &value));
+    assert_fine(firesteel_session_set(session, "spark.sql.ansi.enabled", NULL));
+    assert_fine(firesteel_session_get(session, "spark.sql.ansi.enabled", &value));
     assert_string_equal(value, "true");
     firesteel_free(value);
 }
@@ -218,7 +219,7 @@ static void test_cancel(void **state) {
     assert_string_equal(firesteel_error_sqlstate(firesteel_stream_error(&stopped)), "HY008");
     assert_int_equal(spared.get_next(&spared, &batch), 0);
     batch.release(&batch);
-    firesteel_cancel(session);
+    firesteel_session_cancel(session);
     assert_int_equal(spared.get_next(&spared, &batch), ECANCELED);
     assert_rows(SQL("SELECT 1"), "1;");
     stopped.release(&stopped);

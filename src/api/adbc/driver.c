@@ -133,9 +133,10 @@ static AdbcStatus connection_set_option(AdbcHandle *handle, const char *key, con
         options_put(&connection->waiting, key, value);
         return ADBC_OK;
     }
-    return adbc_report(error, is_setting(key) ? firesteel_set(connection->session, key, value)
-                                              : run_once(run_new(connection->session, 0),
-                                                         use_database, (void *)value));
+    return adbc_report(
+        error, is_setting(key)
+                   ? firesteel_session_set(connection->session, key, value)
+                   : run_once(run_new(connection->session, 0), use_database, (void *)value));
 }
 
 static AdbcStatus connection_get_option(AdbcHandle *handle, const char *key, char *value,
@@ -168,7 +169,7 @@ static AdbcStatus connection_init(AdbcHandle *handle, AdbcHandle *parent, AdbcEr
 static AdbcStatus connection_cancel(AdbcHandle *handle, AdbcError *error) {
     firesteel_session *session;
     ADBC_TRY(connection_session(handle, &session, error));
-    firesteel_cancel(session);
+    firesteel_session_cancel(session);
     return ADBC_OK;
 }
 

@@ -57,7 +57,7 @@ static Client *client_add(Service *service, const char *key, const char *id, Ses
     Arena *arena = arena_create(service->pool);
     service->clients =
         NEW(arena, Client, service, arena, name_copy(arena, key), name_copy(arena, id),
-            uuid_new(arena), session, service->clients, clock_nanoseconds());
+            uuid_new(arena), session, service->clients, clock_nanoseconds(), .abandoned = {arena});
     arena_defer(arena, client_cleanup, service->clients);
     return service->clients;
 }

@@ -53,6 +53,10 @@ static Operation *operation_find(const Client *client, const char *id) {
     return operation;
 }
 
+static bool was_released(const Client *client, const char *id) {
+    return retired_has(&client->released, id) || map_get(&client->abandoned, str_of(id));
+}
+
 static void drop_oldest(Operation *operation) {
     Response *response = operation->oldest;
     operation->oldest = response->next;
@@ -80,8 +84,10 @@ static void operation_release(Operation *operation, Operation **released) {
 void operations_release_idle(Client *client, int64_t time, Operation **released) {
     for (Operation *operation = client->operations, *next; operation; operation = next) {
         next = operation->next;
-        if (operation->alone_since <= time)
-            operation_release(operation, released);
+        if (operation->alone_since > time)
+            continue;
+        *map_slot(&client->abandoned, str_of(operation->id)) = client;
+        operation_release(operation, released);
     }
 }
 
@@ -315,7 +321,7 @@ static Status find_or_add(Request *request, const char *id, Str plan, Operation 
                            "The session %s was closed.", client->id);
     Operation *known = operation_find(client, id);
     if (known ? !known->is_reattachable || known->plan_hash != hash_bytes(plan)
-              : retired_has(&client->released, id))
+              : was_released(client, id))
         return raise_error(request->ctx, E_INVALID_HANDLE__OPERATION_ALREADY_EXISTS,
                            "The operation id %s has been used already.", id);
     if (!known && request->service->is_draining)
@@ -348,7 +354,7 @@ static Status find_to_reattach(Request *request, const char *id, Operation **out
     LOCKED(&request->service->lock);
     *out = operation_find(request->client, id);
     // On OPERATION_NOT_FOUND a client sends its plan again, so that is only for what never ran.
-    if (!*out && retired_has(&request->client->released, id))
+    if (!*out && was_released(request->client, id))
         return raise_error(request->ctx, E_INVALID_HANDLE__OPERATION_ABANDONED,
                            "The operation %s was released, or left unread for too long.", id);
     if (!*out)

@@ -1,6 +1,7 @@
 // Spark Connect's service: what its methods share.
 #pragma once
 
+#include "base/hash.h"
 #include "base/thread.h"
 #include "base/uuid.h"
 #include "server/connect/protocol.h"
@@ -52,7 +53,8 @@ struct Client {
     bool is_closed;
     Operation *operations;
     RetiredIds released; // of operations
-    RetiredIds created;  // plan ids of createTable, whose DataFrame then only reads the table
+    Map abandoned; // all that we released unasked, since the client may still come back for one
+    RetiredIds created; // plan ids of createTable, whose DataFrame then only reads the table
     LIST(Blob) artifacts;
     Blob errors[KEPT_ERRORS]; // the last ones' details, by id
     size_t error_count;

@@ -1,5 +1,6 @@
 #include "session/activity/system_tables.h"
 
+#include "base/secrets.h"
 #include "exec/operator.h"
 #include "session/commands/targets.h"
 #include "session/streaming/streams.h"
@@ -152,8 +153,8 @@ static void add_stream(Cells *cells, const StreamStatus *stream) {
     add_text(cells, stream->name);
     add_integer(cells, stream->session);
     add_integer(cells, stream->is_active);
-    add_text(cells, stream->message);
-    add_text(cells, stream->sink);
+    add_text(cells, sql_without_secrets(cells->ctx->arena, stream->message));
+    add_text(cells, sql_without_secrets(cells->ctx->arena, stream->sink));
     add_integer(cells, stream->batches);
     add_integer(cells, stream->input_rows);
 }
@@ -246,8 +247,11 @@ static Status scan(Ctx *ctx, TableSource *source, const ScanRequest *request, So
     return check_limits(ctx);
 }
 
+static const TableSourceOps ops = {"system", .scan = scan};
+
+bool source_is_system(const TableSource *source) { return source->ops == &ops; }
+
 TemporarySet *system_views_new(Ctx *ctx, Engine *engine) {
-    static const TableSourceOps ops = {"system", .scan = scan};
     Arena *arena = ctx->arena;
     TemporarySet *views = temporary_set_new(ctx->pool);
     for (const SystemTable *table = tables; table < tables + COUNT_OF(tables); table++) {

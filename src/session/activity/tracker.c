@@ -23,10 +23,11 @@ void query_describe(Query *query, const char *text) {
     if (tracker->record)
         return;
     Arena *arena = arena_create(tracker->activity->pool);
-    tracker->record =
-        NEW(arena, QueryRecord, arena, .canceled = &query->canceled, .began = clock_nanoseconds(),
-            .report = {.text = shortened(arena, str_of(text), LONGEST_TEXT),
-                       .started_at = query->ctx.started_at});
+    // The context's flag, which for a batch of a stream is the one that stops the stream.
+    tracker->record = NEW(arena, QueryRecord, arena, .canceled = (atomic_bool *)query->ctx.canceled,
+                          .began = clock_nanoseconds(),
+                          .report = {.text = shortened(arena, str_of(text), LONGEST_TEXT),
+                                     .started_at = query->ctx.started_at});
     LOCKED(&tracker->activity->lock);
     activity_add_query(tracker->activity, query->session->record, tracker->record);
 }

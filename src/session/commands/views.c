@@ -112,7 +112,8 @@ static Status define_temporary(Command *command, TemporarySet *views, Table defi
         view->files = input;
     else if (!view->definition.query.text)
         view->plan = plan;
-    view->digest = view->plan ? command->query->lineage.finished : column_new_id();
+    // Rows without a digest of their own, as ingested ones are, would all pass for the same.
+    view->digest = view->plan && input->digest ? command->query->lineage.finished : column_new_id();
 
     // Found aside, or the new view's arena would keep the old one, and that one all before it.
     Ctx aside = {arena_create(ctx->pool), ctx->pool, ctx->settings};

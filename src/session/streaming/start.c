@@ -64,7 +64,6 @@ static Status create_view(Query *query, const char *name, TableSource *table) {
     create->command->name = spec_name_of(arena, name);
     create->command->persistence = TEMPORARY;
     create->command->or_replace = true;
-    query->lineage = (Lineage){column_new_id()}; // or it would pass for an earlier view of the name
     return command_run(query, create, &(Plan *){0});
 }
 
