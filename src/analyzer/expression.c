@@ -5,7 +5,7 @@
 #include "eval/evaluator.h"
 #include "sql/parser.h"
 #include "types/collation.h"
-#include "types/datetime_text.h"
+#include "types/datetime/text.h"
 
 // What comes after the analyzer recurses over expressions without checking the stack.
 enum { DEEPEST_EXPRESSION = 4000 };

@@ -5,8 +5,8 @@
 #include "base/hash.h"
 #include "sources/formats.h"
 #include "sources/rate.h"
-#include "types/calendar.h"
-#include "types/interval.h"
+#include "types/datetime/calendar.h"
+#include "types/datetime/interval.h"
 
 Plan *plan_with_mark(Ctx *ctx, Plan *input, StreamMark mark, ExprList exprs) {
     static const char *const names[] = {"stream", "watermark", "deduplicate", "sessions", "groups"};

@@ -8,7 +8,7 @@
 #include "sources/lake/lake.h"
 #include "sql/parser.h"
 #include "storage/s3/granted.h"
-#include "types/datetime_text.h"
+#include "types/datetime/text.h"
 
 Analyzer analyzer_for_stored(const Analyzer *analyzer, const Expansion *expansion,
                              const char *database, const NameList *visible_temporaries) {

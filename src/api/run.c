@@ -2,7 +2,7 @@
 #include "api/api.h"
 #include "session/activity/activity.h"
 #include "sql/parser.h"
-#include "vector/arrow_c.h"
+#include "vector/arrow/c_data.h"
 
 #include <errno.h>
 #include <stdlib.h>

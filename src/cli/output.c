@@ -2,7 +2,7 @@
 
 #include "encoding/json.h"
 #include "functions/cast.h"
-#include "vector/arrow.h"
+#include "vector/arrow/ipc.h"
 
 #include <errno.h>
 #include <langinfo.h>

@@ -2,7 +2,7 @@
 #include "cluster/shuffle.h"
 #include "exec/operator.h"
 #include "storage/storage.h"
-#include "vector/arrow.h"
+#include "vector/arrow/ipc.h"
 
 #include <stdlib.h>
 

@@ -5,7 +5,7 @@
 #include "cluster/shuffle.h"
 #include "exec/keys.h"
 #include "storage/storage.h"
-#include "vector/arrow.h"
+#include "vector/arrow/ipc.h"
 
 #include <stdlib.h>
 

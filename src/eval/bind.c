@@ -9,7 +9,7 @@
 #include "functions/coercion.h"
 #include "functions/operators/structs.h"
 #include "types/collation.h"
-#include "types/datetime_text.h"
+#include "types/datetime/text.h"
 
 EvalMode session_mode(const Ctx *ctx) { return ctx->settings->ansi ? MODE_ANSI : MODE_LEGACY; }
 

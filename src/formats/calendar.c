@@ -1,7 +1,7 @@
 #include "formats/calendar.h"
 
 #include "formats/options.h"
-#include "types/julian.h"
+#include "types/datetime/julian.h"
 
 Status calendar_choose(Ctx *ctx, const char *option, const char *setting, const char *zone_id,
                        Calendar *out) {

@@ -1,7 +1,7 @@
 // Which calendar a file's dates and timestamps are in, and their passage to and from ours.
 #pragma once
 
-#include "types/time_zone.h"
+#include "types/datetime/time_zone.h"
 #include "vector/vector.h"
 
 // What Spark leaves in a file's metadata, from which its calendar is known.

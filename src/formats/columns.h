@@ -2,7 +2,7 @@
 // text leaves out or gets wrong needs no work, and values may come in any order.
 #pragma once
 
-#include "types/variant.h"
+#include "types/variant/variant.h"
 #include "vector/vector.h"
 
 // With no rows, and room for `capacity`.

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "types/calendar.h"
+#include "types/datetime/calendar.h"
 #include "types/powers_of_ten.h"
 
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))

@@ -1,7 +1,7 @@
 #include "formats/notation.h"
 
 #include "formats/digits.h"
-#include "types/datetime_text.h"
+#include "types/datetime/text.h"
 #include "types/number_text.h"
 #include "types/scanner.h"
 

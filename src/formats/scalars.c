@@ -1,8 +1,8 @@
 #include "formats/scalars.h"
 
-#include "types/datetime_text.h"
+#include "types/datetime/interval.h"
+#include "types/datetime/text.h"
 #include "types/decimal.h"
-#include "types/interval.h"
 #include "types/number_text.h"
 
 Status spelling_open(Ctx *ctx, SettingList options, PatternUse use, Spelling *out) {

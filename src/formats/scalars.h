@@ -4,7 +4,7 @@
 
 #include "formats/columns.h"
 #include "formats/options.h"
-#include "types/datetime_pattern.h"
+#include "types/datetime/pattern.h"
 
 // How dates and times are spelled: the options timeZone, dateFormat and their relatives. One
 // thread parses with it at a time; any number may print.

@@ -3,7 +3,7 @@
 #include "pyworker/channel.h"
 #include "pyworker/describe.h"
 #include "pyworker/process.h"
-#include "vector/arrow.h"
+#include "vector/arrow/ipc.h"
 
 #include <unistd.h>
 

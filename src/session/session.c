@@ -6,7 +6,7 @@
 #include "session/opened.h"
 #include "session/recent.h"
 #include "session/streaming/streams.h"
-#include "types/time_zone.h"
+#include "types/datetime/time_zone.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "sources/partition_path.h"
 
 #include "base/settings.h"
-#include "types/datetime_text.h"
+#include "types/datetime/text.h"
 #include "types/decimal.h"
 #include "types/number_text.h"
 

@@ -2,7 +2,7 @@
 #include "encoding/json.h"
 #include "sql/grammar.h"
 #include "types/collation.h"
-#include "types/interval.h"
+#include "types/datetime/interval.h"
 
 static const struct {
     const char *name;

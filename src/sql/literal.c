@@ -1,8 +1,8 @@
 // Literals.
 #include "sql/grammar.h"
-#include "types/datetime_text.h"
+#include "types/datetime/interval.h"
+#include "types/datetime/text.h"
 #include "types/decimal.h"
-#include "types/interval.h"
 #include "types/number_text.h"
 
 #include <float.h>

@@ -5,7 +5,7 @@
 #include "base/thread.h"
 #include "base/version.h"
 #include "formats/options.h"
-#include "types/calendar.h"
+#include "types/datetime/calendar.h"
 #include "types/number_text.h"
 
 #define CURL_DISABLE_TYPECHECK // its macros would hide the functions

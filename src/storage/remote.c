@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "base/thread.h"
 #include "formats/options.h"
-#include "types/calendar.h"
+#include "types/datetime/calendar.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // Progress as JSON, in the shape that Spark's clients parse.
 #include "encoding/json.h"
 #include "streaming/stream.h"
-#include "types/calendar.h"
-#include "types/datetime_text.h"
+#include "types/datetime/calendar.h"
+#include "types/datetime/text.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 // Single rows of a flat VARIANT vector.
 #pragma once
 
-#include "types/variant.h"
+#include "types/variant/variant.h"
 #include "vector/vector.h"
 
 INLINE Variant vector_variant(const Vector *vector, size_t row) {

@@ -3,7 +3,7 @@
 
 #include "base/thread.h"
 #include "sql/parser.h"
-#include "vector/arrow.h"
+#include "vector/arrow/ipc.h"
 
 #include <fcntl.h>
 #include <ftw.h>

@@ -1,5 +1,5 @@
 // TZif files that the system's time zone data does not offer: a rule alone, and cut-off ones.
-#include "types/zone_rules.h"
+#include "types/datetime/zone_rules.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

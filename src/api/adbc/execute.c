@@ -2,7 +2,7 @@
 
 #include "session/parameters.h"
 #include "session/substrait.h"
-#include "vector/arrow_c.h"
+#include "vector/arrow/c_data.h"
 
 typedef struct {
     Execute *execute;

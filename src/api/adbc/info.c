@@ -4,7 +4,7 @@
 // an INT and a struct that has every member for every row, and then those two are relabelled.
 #include "api/adbc/adbc.h"
 #include "sql/parser.h"
-#include "vector/arrow_c.h"
+#include "vector/arrow/c_data.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // ADBC's statements: what they are set to and bound with.
 #include "api/adbc/execute.h"
 #include "session/parameters.h"
-#include "vector/arrow_c.h"
+#include "vector/arrow/c_data.h"
 
 #include <stdlib.h>
 

@@ -4,7 +4,7 @@
 #include "api/plugin/plugin.h"
 #include "catalog/columns.h"
 #include "sql/parser.h"
-#include "vector/arrow_c.h"
+#include "vector/arrow/c_data.h"
 
 #include <dlfcn.h>
 

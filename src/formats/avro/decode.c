@@ -1,7 +1,7 @@
 #include "formats/avro/decoder.h"
 #include "formats/columns.h"
+#include "types/datetime/julian.h"
 #include "types/decimal.h"
-#include "types/julian.h"
 
 enum { ITEMS_BETWEEN_CHECKS = 4096, MOST_KEYS_COMPARED = 16 };
 

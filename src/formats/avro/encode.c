@@ -1,6 +1,6 @@
 // Compiles and runs encoders.
 #include "formats/avro/values.h"
-#include "types/julian.h"
+#include "types/datetime/julian.h"
 
 typedef Status Write(Ctx *ctx, const AvroEncoder *step, const Vector *values, size_t row,
                      Text *out);

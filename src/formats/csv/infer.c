@@ -2,7 +2,7 @@
 // far.
 #include "formats/csv/csv_format.h"
 #include "formats/digits.h"
-#include "types/datetime_text.h"
+#include "types/datetime/text.h"
 #include "types/decimal.h"
 
 static bool is_read_by_casts(Str date_pattern) {

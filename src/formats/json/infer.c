@@ -1,7 +1,7 @@
 #include "encoding/json_shortcuts.h"
 #include "formats/json/json_format.h"
 #include "formats/scalars.h"
-#include "types/datetime_text.h"
+#include "types/datetime/text.h"
 #include "types/number_text.h"
 
 struct JsonInference {

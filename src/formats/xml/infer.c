@@ -1,7 +1,7 @@
 // Each record gets a guess of its own, since only within one element does a repeated name mean an
 // array. That guess is then merged into the one for all records.
 #include "formats/xml/xml_format.h"
-#include "types/datetime_text.h"
+#include "types/datetime/text.h"
 #include "types/number_text.h"
 
 struct XmlInference {

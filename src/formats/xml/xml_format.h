@@ -5,7 +5,7 @@
 #include "formats/records.h"
 #include "formats/scalars.h"
 #include "formats/xml/tree.h"
-#include "types/variant.h"
+#include "types/variant/variant.h"
 
 // The options that reading, inferring and writing share.
 typedef struct {

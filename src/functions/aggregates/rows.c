@@ -1,6 +1,6 @@
 #include "functions/aggregates/rows.h"
 
-#include "vector/arrow.h"
+#include "vector/arrow/ipc.h"
 #include "vector/selection.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 
 #include "functions/cast.h"
 #include "functions/integer_results.h"
-#include "types/time_zone.h"
+#include "types/datetime/time_zone.h"
 
 // The Call.state of every cast, which a cast of a nested value shares with those of its parts.
 typedef struct {

@@ -1,9 +1,9 @@
 // Literals as SQL, and as they appear in generated column names.
 #include "base/settings.h"
 #include "functions/cast.h"
-#include "types/datetime_text.h"
+#include "types/datetime/interval.h"
+#include "types/datetime/text.h"
 #include "types/decimal.h"
-#include "types/interval.h"
 #include "types/number_text.h"
 
 static void add_quoted(Text *text, Str value) {

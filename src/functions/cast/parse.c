@@ -1,8 +1,8 @@
 // Casts from STRING.
 #include "functions/cast/kernels.h"
-#include "types/datetime_text.h"
+#include "types/datetime/interval.h"
+#include "types/datetime/text.h"
 #include "types/decimal.h"
-#include "types/interval.h"
 #include "types/number_text.h"
 
 INLINE bool malformed(Row row) { return cast_fails(row, raise_cast_malformed); }

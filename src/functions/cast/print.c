@@ -1,8 +1,8 @@
 // Casts to STRING, which are also how results are shown.
 #include "functions/cast/kernels.h"
-#include "types/datetime_text.h"
+#include "types/datetime/interval.h"
+#include "types/datetime/text.h"
 #include "types/decimal.h"
-#include "types/interval.h"
 #include "types/number_text.h"
 
 static bool is_for_show(const Call *call) {

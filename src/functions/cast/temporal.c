@@ -1,8 +1,8 @@
 // Casts among dates, times, timestamps and intervals, and between them and numbers.
 #include "functions/cast/kernels.h"
 #include "functions/datetime/common.h"
+#include "types/datetime/interval.h"
 #include "types/decimal.h"
-#include "types/interval.h"
 
 // Spark raises these overflows whether or not ANSI mode is on.
 INLINE bool overflows(Row row, CastError *raise) {

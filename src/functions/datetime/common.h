@@ -2,7 +2,7 @@
 #pragma once
 
 #include "functions/integer_results.h"
-#include "types/time_zone.h"
+#include "types/datetime/time_zone.h"
 
 typedef enum {
     TIME_UNIT_MICROSECOND,

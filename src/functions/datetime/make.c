@@ -1,6 +1,6 @@
 // Dates, times, timestamps and intervals from their fields.
 #include "functions/datetime/common.h"
-#include "types/datetime_text.h"
+#include "types/datetime/text.h"
 
 // ---- Dates and times
 

@@ -1,7 +1,7 @@
 // Adding to dates, times and timestamps, and subtracting them from each other.
 #include "functions/datetime/arithmetic_kernels.h"
 #include "functions/datetime/common.h"
-#include "types/datetime_text.h"
+#include "types/datetime/text.h"
 #include "types/powers_of_ten.h"
 
 // ---- Dates. Spark lets a count of days wrap around.

@@ -2,8 +2,8 @@
 #include "base/settings.h"
 #include "functions/cast.h"
 #include "functions/datetime/common.h"
-#include "types/datetime_pattern.h"
-#include "types/datetime_text.h"
+#include "types/datetime/pattern.h"
+#include "types/datetime/text.h"
 
 // ---- The pattern, which is the second argument
 

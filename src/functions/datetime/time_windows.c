@@ -2,7 +2,7 @@
 #include "functions/datetime/time_windows.h"
 
 #include "functions/datetime/common.h"
-#include "types/interval.h"
+#include "types/datetime/interval.h"
 
 enum { MOST_WINDOWS_FOR_A_ROW = 1 << 20 };
 

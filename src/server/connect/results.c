@@ -5,7 +5,7 @@
 #include "spec/command.h"
 #include "sql/parser.h"
 #include "types/type_json.h"
-#include "vector/arrow.h"
+#include "vector/arrow/ipc.h"
 
 enum {
     GATHERED_SIZE = 2 << 20,

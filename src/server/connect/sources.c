@@ -2,7 +2,7 @@
 #include "server/connect/translate.h"
 
 #include "sources/postgres/postgres.h"
-#include "vector/arrow.h"
+#include "vector/arrow/ipc.h"
 
 static Status translate_named_values(Translator *translator, ExprTranslation *translate,
                                      ProtoList entries, Proto *(*value_of)(Proto *),

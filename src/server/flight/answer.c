@@ -1,7 +1,7 @@
 #include "server/flight/answer.h"
 
 #include "encoding/flatbuffer.h"
-#include "vector/arrow.h"
+#include "vector/arrow/ipc.h"
 
 static bool has_offsets(ArrowKind kind) {
     return kind == ARROW_UTF8 || kind == ARROW_BINARY || kind == ARROW_LIST || kind == ARROW_MAP;

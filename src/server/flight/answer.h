@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "vector/arrow_format.h"
+#include "vector/arrow/format.h"
 
 typedef struct Shape {
     const char *name;

@@ -1,8 +1,8 @@
 // Rows to and from FlightData, each of which holds one Arrow IPC message in two parts.
 #include "server/flight/service.h"
 
-#include "vector/arrow.h"
-#include "vector/arrow_schema.h"
+#include "vector/arrow/ipc.h"
+#include "vector/arrow/schema.h"
 
 enum {
     GATHERED_SIZE = 1 << 20, // well below the 4 MiB that a gRPC client takes by default

@@ -4,7 +4,7 @@
 #include "session/commands/targets.h"
 #include "sources/iceberg/catalog.h"
 #include "storage/storage.h"
-#include "types/datetime_pattern.h"
+#include "types/datetime/pattern.h"
 
 const char *json_quoted(Ctx *ctx, const char *text) {
     Text json = {ctx->arena};

@@ -2,7 +2,7 @@
 #include "base/secrets.h"
 #include "session/commands/command.h"
 #include "sql/parser.h"
-#include "types/time_zone.h"
+#include "types/datetime/time_zone.h"
 
 static const char time_zone_key[] = "spark.sql.session.timeZone";
 

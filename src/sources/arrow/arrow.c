@@ -1,8 +1,8 @@
 // Arrow IPC as a file format. It reads files, which Feather also is, and streams. It writes files.
-#include "vector/arrow.h"
 #include "functions/cast.h"
 #include "sources/arrow/index.h"
 #include "sources/formats.h"
+#include "vector/arrow/ipc.h"
 
 enum { MORSEL_BYTES = 4 << 20 };
 

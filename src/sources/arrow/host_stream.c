@@ -1,7 +1,7 @@
 #include "sources/arrow/host_stream.h"
 
 #include "base/thread.h"
-#include "vector/arrow_c.h"
+#include "vector/arrow/c_data.h"
 
 // Rows are imported a stretch at a time. The last rows of a batch have to be copied, for the sake
 // of MEMORY_PADDING, so they are a short stretch of their own.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sources/file_table.h"
-#include "vector/arrow_schema.h"
+#include "vector/arrow/schema.h"
 
 typedef struct {
     Str schema_bytes; // the footer, or a stream's first message
@@ -11,7 +11,7 @@ typedef struct {
     ArrowBlockList dictionaries, batches;
 } ArrowIndex;
 
-// These raise the errors of vector/arrow_schema.h: see arrow_blame.
+// These raise the errors of vector/arrow/schema.h: see arrow_blame.
 Status arrow_index_get(Ctx *ctx, const FileTable *table, const FileInfo *file, ArrowIndex **out);
 Status arrow_index_schema(Ctx *ctx, const ArrowIndex *index, ArrowColumn *root);
 // Reads into ctx->arena.

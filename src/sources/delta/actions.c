@@ -2,7 +2,7 @@
 
 #include "base/url.h"
 #include "storage/storage.h"
-#include "types/datetime_text.h"
+#include "types/datetime/text.h"
 #include "types/number_text.h"
 #include "types/utf8.h"
 

@@ -1,6 +1,6 @@
 #include "sources/delta/properties.h"
 
-#include "types/interval.h"
+#include "types/datetime/interval.h"
 #include "types/number_text.h"
 
 #define FLAG "true false"

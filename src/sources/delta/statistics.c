@@ -1,8 +1,8 @@
 // The statistics of a data file, as the log has them.
 #include "functions/cast.h"
 #include "sources/delta/internal.h"
-#include "types/calendar.h"
-#include "types/datetime_text.h"
+#include "types/datetime/calendar.h"
+#include "types/datetime/text.h"
 #include "types/number_text.h"
 #include "types/utf8.h"
 

@@ -2,7 +2,7 @@
 #include "base/thread.h"
 #include "sources/iceberg/change.h"
 #include "sources/iceberg/document.h"
-#include "types/calendar.h"
+#include "types/datetime/calendar.h"
 #include "types/number_text.h"
 
 #include <inttypes.h>

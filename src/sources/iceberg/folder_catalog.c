@@ -8,7 +8,7 @@
 #include "sources/source_cache.h"
 #include "storage/byte_stream.h"
 #include "storage/whole_files.h"
-#include "types/calendar.h"
+#include "types/datetime/calendar.h"
 #include "types/number_text.h"
 
 #include <inttypes.h>

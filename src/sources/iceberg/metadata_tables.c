@@ -3,7 +3,7 @@
 #include "sources/iceberg/metadata_tables.h"
 
 #include "sources/iceberg/document.h"
-#include "types/calendar.h"
+#include "types/datetime/calendar.h"
 
 // ---- Sheets
 

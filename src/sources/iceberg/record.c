@@ -1,7 +1,7 @@
 #include "sources/iceberg/record.h"
 
 #include "formats/avro/schema.h"
-#include "types/calendar.h"
+#include "types/datetime/calendar.h"
 
 typedef LIST(char) AnyList;
 

@@ -6,7 +6,7 @@
 #include "sources/iceberg/document.h"
 #include "sources/source_cache.h"
 #include "storage/allowed.h"
-#include "types/calendar.h"
+#include "types/datetime/calendar.h"
 
 enum { HTTP_UNAUTHORIZED = 401, HTTP_TOKEN_EXPIRED = 419 };
 enum { SESSION_SECONDS = 3600 };

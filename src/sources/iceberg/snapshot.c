@@ -6,7 +6,7 @@
 #include "sources/iceberg/document.h"
 #include "sources/iceberg/view.h"
 #include "storage/storage.h"
-#include "types/calendar.h"
+#include "types/datetime/calendar.h"
 #include "types/number_text.h"
 
 #include <inttypes.h>

@@ -4,7 +4,7 @@
 #include "functions/cast.h"
 #include "functions/hash/murmur3.h"
 #include "sources/iceberg/values.h"
-#include "types/datetime_text.h"
+#include "types/datetime/text.h"
 #include "types/decimal.h"
 #include "types/number_text.h"
 #include "types/utf8.h"

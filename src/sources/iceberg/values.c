@@ -2,7 +2,7 @@
 
 #include "base/hexadecimal.h"
 #include "functions/cast.h"
-#include "types/calendar.h"
+#include "types/datetime/calendar.h"
 
 static const Vector *decode_decimal(Arena *arena, const Type *type, Str bytes) {
     if (bytes.length == 0 || bytes.length > sizeof(int128_t))

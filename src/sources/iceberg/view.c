@@ -5,7 +5,7 @@
 #include "sources/iceberg/values.h"
 #include "sources/lake/lake_files.h"
 #include "sources/parquet/footer.h"
-#include "types/calendar.h"
+#include "types/datetime/calendar.h"
 #include "types/number_text.h"
 
 // ---- Choosing the snapshot

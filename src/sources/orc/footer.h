@@ -3,7 +3,7 @@
 
 #include "sources/file_table.h"
 #include "sources/orc/format.h"
-#include "types/time_zone.h"
+#include "types/datetime/time_zone.h"
 
 typedef LIST(Str) OrcMessages; // left encoded until they are needed
 

@@ -2,7 +2,7 @@
 #include "base/warning.h"
 #include "encoding/protobuf.h"
 #include "sources/orc/stream_encoder.h"
-#include "types/julian.h"
+#include "types/datetime/julian.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 #include "encoding/varint.h"
 #include "formats/calendar.h"
 #include "sources/orc/column.h"
+#include "types/datetime/julian.h"
 #include "types/decimal.h"
-#include "types/julian.h"
 
 enum { MOST_DECIMAL_SIZE = 19 }; // as a varint
 

@@ -1,6 +1,6 @@
 #include "sources/postgres/decode.h"
 
-#include "types/calendar.h"
+#include "types/datetime/calendar.h"
 #include "types/decimal.h"
 
 // PostgreSQL counts from the year 2000. Spark reads its infinities as 0001-01-03 and the end of

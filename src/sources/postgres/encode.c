@@ -1,7 +1,7 @@
 #include "sources/postgres/encode.h"
 
 #include "functions/cast.h"
-#include "types/datetime_text.h"
+#include "types/datetime/text.h"
 
 typedef struct {
     Ctx *ctx;

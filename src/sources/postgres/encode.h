@@ -1,7 +1,7 @@
 // Rows in the text form of COPY, which PostgreSQL reads into a column of any fitting type.
 #pragma once
 
-#include "types/time_zone.h"
+#include "types/datetime/time_zone.h"
 #include "vector/vector.h"
 
 // Timestamps are spelled in `zone`, with its offset. The result is in `arena`.

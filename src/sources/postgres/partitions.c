@@ -4,7 +4,7 @@
 #include "sources/file_table.h"
 #include "sources/postgres/postgres.h"
 #include "sources/postgres/table.h"
-#include "types/datetime_text.h"
+#include "types/datetime/text.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 // what PostgreSQL lacks or might answer differently. Nothing that is written can raise for a row.
 #include "functions/cast.h"
 #include "sources/postgres/table.h"
-#include "types/datetime_text.h"
+#include "types/datetime/text.h"
 #include "types/decimal.h"
 #include "types/number_text.h"
 #include "types/utf8.h"

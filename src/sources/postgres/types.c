@@ -3,8 +3,8 @@
 #include "formats/options.h"
 #include "sources/file_table.h"
 #include "sql/parser.h"
+#include "types/datetime/time_zone.h"
 #include "types/number_text.h"
-#include "types/time_zone.h"
 
 // From pg_type.dat. They never change.
 typedef enum {

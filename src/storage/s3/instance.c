@@ -2,7 +2,7 @@
 #include "base/thread.h"
 #include "encoding/json.h"
 #include "storage/s3/bucket.h"
-#include "types/calendar.h"
+#include "types/datetime/calendar.h"
 
 #include <stdlib.h>
 

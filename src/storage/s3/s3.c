@@ -4,7 +4,7 @@
 #include "storage/remote.h"
 #include "storage/s3/request.h"
 #include "storage/s3/upload.h"
-#include "types/calendar.h"
+#include "types/datetime/calendar.h"
 #include "types/number_text.h"
 
 #include <openssl/evp.h>

@@ -3,7 +3,7 @@
 
 #include "eval/evaluator.h"
 #include "functions/cast.h"
-#include "types/calendar.h"
+#include "types/datetime/calendar.h"
 
 #include <math.h>
 

@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "base/secrets.h"
 #include "sources/file_table.h"
-#include "types/calendar.h"
+#include "types/datetime/calendar.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "eval/evaluator.h"
 #include "substrait/consume/consumer.h"
-#include "types/calendar.h"
+#include "types/datetime/calendar.h"
 #include "types/decimal.h"
 
 enum { MICROSECOND_DIGITS = 6, FINEST_PRECISION = 12 };

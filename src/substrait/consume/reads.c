@@ -3,7 +3,7 @@
 #include "functions/coercion.h"
 #include "storage/storage.h"
 #include "substrait/consume/consumer.h"
-#include "types/calendar.h"
+#include "types/datetime/calendar.h"
 
 static ColumnList columns_of(Ctx *ctx, const Type *schema) {
     ColumnList columns = {0};

@@ -1,6 +1,6 @@
 // Types and literals. VOID has no counterpart, and is written as a boolean.
 #include "substrait/produce/producer.h"
-#include "types/calendar.h"
+#include "types/datetime/calendar.h"
 #include "types/utf8.h"
 
 enum { MICROSECOND_DIGITS = 6 };

@@ -1,7 +1,7 @@
 // Arrow IPC, as a client sends it and as a file.
 #include "../fuzz.h"
 
-#include "vector/arrow.h"
+#include "vector/arrow/ipc.h"
 
 FUZZ_TARGET(arrow) {
     Ctx *ctx = query_context(query);

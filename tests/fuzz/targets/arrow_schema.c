@@ -2,7 +2,7 @@
 // field: a digit that counts its children, or 9 for a dictionary, and then its format.
 #include "../fuzz.h"
 
-#include "vector/arrow_c.h"
+#include "vector/arrow/c_data.h"
 
 static void release(struct ArrowSchema *schema) { schema->release = NULL; }
 

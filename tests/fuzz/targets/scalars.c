@@ -2,10 +2,10 @@
 #include "../fuzz.h"
 
 #include "base/hash.h"
-#include "types/datetime_pattern.h"
-#include "types/datetime_text.h"
+#include "types/datetime/interval.h"
+#include "types/datetime/pattern.h"
+#include "types/datetime/text.h"
 #include "types/decimal.h"
-#include "types/interval.h"
 #include "types/number_text.h"
 
 #include <math.h>

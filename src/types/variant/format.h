@@ -1,0 +1,62 @@
+// The numbers of the variant encoding, which its reader and its builder share.
+#pragma once
+
+#include "types/variant/variant.h"
+
+// The low two bits of a value's first byte.
+enum { BASIC_PRIMITIVE, BASIC_SHORT_STRING, BASIC_OBJECT, BASIC_ARRAY };
+
+// Its other six, when it is a primitive.
+typedef enum {
+    PRIMITIVE_NULL,
+    PRIMITIVE_TRUE,
+    PRIMITIVE_FALSE,
+    PRIMITIVE_INT8,
+    PRIMITIVE_INT16,
+    PRIMITIVE_INT32,
+    PRIMITIVE_INT64,
+    PRIMITIVE_DOUBLE,
+    PRIMITIVE_DECIMAL4,
+    PRIMITIVE_DECIMAL8,
+    PRIMITIVE_DECIMAL16,
+    PRIMITIVE_DATE,
+    PRIMITIVE_TIMESTAMP,
+    PRIMITIVE_TIMESTAMP_NTZ,
+    PRIMITIVE_FLOAT,
+    PRIMITIVE_BINARY,
+    PRIMITIVE_STRING,
+    PRIMITIVE_TIME,
+    PRIMITIVE_TIMESTAMP_NANOS,
+    PRIMITIVE_TIMESTAMP_NTZ_NANOS,
+    PRIMITIVE_UUID,
+} Primitive;
+
+enum { VARIANT_VERSION = 1, LONGEST_SHORT_STRING = 63 };
+
+static const struct {
+    VariantKind kind;
+    uint8_t size;   // of what follows the first byte; for a string or binary, of its length
+    uint8_t digits; // the most that a decimal may have
+} primitives[] = {
+    [PRIMITIVE_NULL] = {VARIANT_NULL, 0},
+    [PRIMITIVE_TRUE] = {VARIANT_BOOLEAN, 0},
+    [PRIMITIVE_FALSE] = {VARIANT_BOOLEAN, 0},
+    [PRIMITIVE_INT8] = {VARIANT_INTEGER, 1},
+    [PRIMITIVE_INT16] = {VARIANT_INTEGER, 2},
+    [PRIMITIVE_INT32] = {VARIANT_INTEGER, 4},
+    [PRIMITIVE_INT64] = {VARIANT_INTEGER, 8},
+    [PRIMITIVE_DOUBLE] = {VARIANT_DOUBLE, 8},
+    [PRIMITIVE_DECIMAL4] = {VARIANT_DECIMAL, 1 + 4, 9},
+    [PRIMITIVE_DECIMAL8] = {VARIANT_DECIMAL, 1 + 8, 18},
+    [PRIMITIVE_DECIMAL16] = {VARIANT_DECIMAL, 1 + 16, 38},
+    [PRIMITIVE_DATE] = {VARIANT_DATE, 4},
+    [PRIMITIVE_TIMESTAMP] = {VARIANT_TIMESTAMP, 8},
+    [PRIMITIVE_TIMESTAMP_NTZ] = {VARIANT_TIMESTAMP_NTZ, 8},
+    [PRIMITIVE_FLOAT] = {VARIANT_FLOAT, 4},
+    [PRIMITIVE_BINARY] = {VARIANT_BINARY, 4},
+    [PRIMITIVE_STRING] = {VARIANT_STRING, 4},
+    [PRIMITIVE_TIME] = {VARIANT_TIME, 8},
+    [PRIMITIVE_TIMESTAMP_NANOS] = {VARIANT_TIMESTAMP_NANOS, 8},
+    [PRIMITIVE_TIMESTAMP_NTZ_NANOS] = {VARIANT_TIMESTAMP_NTZ_NANOS, 8},
+    [PRIMITIVE_UUID] = {VARIANT_UUID, 16},
+};
