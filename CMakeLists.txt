@@ -29,6 +29,9 @@ add_compile_options(-ffp-contract=off -fno-math-errno -fno-strict-aliasing
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release)
   add_compile_options(-fvect-cost-model=dynamic) # gcc 12 leaves ordinary loops scalar at -O2
 endif()
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options(-fsigned-char) # as on x86-64, where most tests run
+endif()
 if(FIRESTEEL_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -37,7 +37,7 @@ define environment
 endef
 
 .NOTPARALLEL:
-.PHONY: all demo test api-table docs wheel portable-wheel clean help
+.PHONY: all demo test api-table docs wheel clean help
 
 ## all: builds build/firesteel and build/libfiresteel.{so,a}
 all: packages
@@ -62,15 +62,9 @@ api-table: all .venv/ready
 docs: all .venv/ready
 	$(PYTHON) tools/function_docs.py build/firesteel > docs/functions.md
 
-## wheel: a wheel in dist/
-wheel: packages .venv/ready
-	.venv/bin/pip wheel --no-deps --wheel-dir dist .
-
-## portable-wheel: a wheel that holds its libraries
-portable-wheel: packages .venv/ready
-	@tools/install-packages patchelf
-	@.venv/bin/pip install --quiet --disable-pip-version-check auditwheel wheel
-	tools/portable-wheel $(PYTHON) dist
+## wheel: a wheel in dist/ that holds the program and its libraries
+wheel: packages .venv/wheel
+	tools/build-wheel .venv dist
 
 ## clean: removes what was built
 clean:

@@ -1,7 +1,7 @@
 # The checks besides `make test`.
 
 .PHONY: test-browser test-s3 test-cluster cluster-answers test-iceberg test-delta compare-jobs \
-	test-kafka clients differential fuzz answers substrait lint sanitize scoreboards check-all
+	test-kafka clients differential fuzz answers substrait check-install test-aarch64 lint sanitize scoreboards check-all
 
 ## test-browser: the web page, in headless Chromium
 test-browser: all .venv/ready
@@ -69,6 +69,14 @@ answers: all .venv/ready java data/tpcds-1
 substrait: all .venv/peers data/tpch-$(SCALE) data/tpcds-$(SCALE)
 	$(PYTHON) tests/substrait_round_trip.py data/tpch-$(SCALE) $(SHARED)/bench/tpch --datafusion 18
 	$(PYTHON) tests/substrait_round_trip.py data/tpcds-$(SCALE) $(SHARED)/bench/tpcds
+
+## check-install: the README's commands and the wheel, each in a bare Debian; it needs root
+check-install:
+	tools/check-install
+
+## test-aarch64: the unit and SQL tests on 64-bit Arm, cross-compiled and emulated; it needs root
+test-aarch64:
+	tools/bare-root ccache tools/check-aarch64
 
 ## lint: formatting, types, layers and clang-tidy
 lint: all .venv/ready

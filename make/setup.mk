@@ -32,6 +32,10 @@ java:
 	$(call environment,.venv,$<)
 	@touch $@
 
+.venv/wheel: tools/requirements-wheel.txt .venv/ready
+	$(call environment,.venv,$<)
+	@touch $@
+
 .venv-tpc/ready: bench/requirements-tpc.txt
 	$(call environment,.venv-tpc,$<)
 	@touch $@

@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 
-from firesteel.engine import EngineError, find_program
+from firesteel.engine import EngineError, find_program, program_environment
 from firesteel.plugins import plugin_flags
 
 
@@ -20,10 +20,10 @@ def main() -> None:
             compare(sys.argv[2:])
         else:
             program = str(find_program())
-            os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
             signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and exec keeps that
             flags = plugin_flags() if sys.argv[1:2] in (["server"], ["sql"]) else []
-            os.execv(program, [program, *sys.argv[1:2], *flags, *sys.argv[2:]])
+            words = [program, *sys.argv[1:2], *flags, *sys.argv[2:]]
+            os.execve(program, words, program_environment())
     except EngineError as error:
         sys.exit(f"firesteel: {error}")
 

@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import importlib.resources
 import os
 import secrets
 import subprocess
@@ -30,13 +31,26 @@ def find_program() -> Path:
     raise EngineError(f"there is no program at {tried}; in a checkout, run `make`")
 
 
+def program_environment() -> dict[str, str]:
+    """Ours, and where the program finds Python, time zones and certificate authorities."""
+    defaults = {"PYSPARK_PYTHON": sys.executable}
+    if not Path("/usr/share/zoneinfo").is_dir():
+        defaults["TZDIR"] = str(importlib.resources.files("tzdata") / "zoneinfo")
+    # A wheel's libraries look only where the system that built them keeps its certificates.
+    if not Path("/etc/ssl/certs/ca-certificates.crt").is_file():
+        import ssl
+
+        if authorities := ssl.get_default_verify_paths().cafile:
+            defaults["SSL_CERT_FILE"] = authorities
+    return defaults | os.environ
+
+
 def engine_environment() -> dict[str, str]:
     """Its Python workers import from the same places as we do."""
     own = (sys.prefix, sys.base_prefix)
     added = [str(Path(entry).resolve()) for entry in sys.path if not entry.startswith(own)]
     places = filter(None, [*added, os.environ.get("PYTHONPATH")])
-    inherited = {"PYSPARK_PYTHON": sys.executable} | os.environ
-    return inherited | {"PYTHONPATH": os.pathsep.join(places)}
+    return program_environment() | {"PYTHONPATH": os.pathsep.join(places)}
 
 
 def relay_output(pipe: int) -> None:

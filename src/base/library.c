@@ -6,15 +6,13 @@
 #include <limits.h>
 #include <stdio.h>
 
-// The system's comes first, since it knows where the system keeps its certificates. A portable
-// wheel has a stand-in beside the program, which leads to its own copy.
+// A wheel has a stand-in beside the program, which leads to its own copy. That comes first, because
+// the system's may need a newer OpenSSL than the wheel's, which is loaded already.
 static void *open_library(const char *file) {
     char bundled[PATH_MAX];
     snprintf(bundled, sizeof bundled, "$ORIGIN/loaded/for-%s", file);
-    void *handle = dlopen(file, RTLD_NOW | RTLD_LOCAL);
-    if (!handle)
-        handle = dlopen(bundled, RTLD_NOW | RTLD_LOCAL);
-    return handle ? handle : dlopen(file, RTLD_NOW | RTLD_LOCAL); // so that dlerror speaks of that
+    void *handle = dlopen(bundled, RTLD_NOW | RTLD_LOCAL);
+    return handle ? handle : dlopen(file, RTLD_NOW | RTLD_LOCAL);
 }
 
 Status library_load(Ctx *ctx, Library *library, const char *purpose) {

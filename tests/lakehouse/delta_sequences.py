@@ -150,6 +150,7 @@ def run_sequences(url, arguments):
     for seed in range(arguments.seed, arguments.seed + arguments.count):
         with tempfile.TemporaryDirectory() as folder:
             run_sequence(engines, folder, seed, arguments.steps)
+        print(f"Seed {seed} agrees", flush=True)
     engines["firesteel"].spark.stop()
     print(f"{arguments.count} sequences of {arguments.steps} commands: {', '.join(engines)} agree")
 
@@ -159,7 +160,7 @@ def main():
     parser.add_argument("--binary", default="build/firesteel")
     parser.add_argument("--spark")
     parser.add_argument("--seed", type=int, default=0, help="the first")
-    parser.add_argument("--count", type=int, default=8)
+    parser.add_argument("--count", type=int, default=len(LAYOUTS))
     parser.add_argument("--steps", type=int, default=25)
     arguments = parser.parse_args()
     command = [arguments.binary, "server", "--port", "0"]
