@@ -150,8 +150,6 @@ static void set_connection(Transfer *transfer) {
     const HttpRequest *request = transfer->request;
     long seconds = request->timeout_seconds > 0 ? request->timeout_seconds : USUAL_TIMEOUT_SECONDS;
     const char *authorities = getenv("AWS_CA_BUNDLE");
-    if (!authorities)
-        authorities = getenv("SSL_CERT_FILE");
     authorities = authorities ? authorities : getenv("SSL_CERT_FILE");
     SET(NOSIGNAL, 1L);
     SET(BUFFERSIZE, (long)RECEIVE_BYTES);
