@@ -58,9 +58,10 @@ api-table: all .venv/ready
 		--start '$(CURDIR)/build/firesteel server --port {port}' --json build/doctests.json
 	$(PYTHON) tools/api_table.py build/doctests.json
 
-## docs: rewrites docs/functions.md from the registry
+## docs: rewrites docs/functions.md and docs/settings.md from the tables in the code
 docs: all .venv/ready
 	$(PYTHON) tools/function_docs.py build/firesteel > docs/functions.md
+	$(PYTHON) tools/settings_docs.py > docs/settings.md
 
 ## wheel: a wheel in dist/ that holds the program and its libraries
 wheel: packages .venv/wheel

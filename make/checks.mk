@@ -87,6 +87,7 @@ lint: all .venv/ready
 	.venv/bin/mypy
 	$(PYTHON) tools/check_source.py
 	$(PYTHON) tools/function_docs.py build/firesteel | cmp - docs/functions.md || { echo "Run make docs."; exit 1; }
+	$(PYTHON) tools/settings_docs.py | cmp - docs/settings.md || { echo "Run make docs."; exit 1; }
 	$(PYTHON) tools/check_vectorized.py build/firesteel
 	tools/tidy
 

@@ -21,6 +21,8 @@ firesteel sql --conf spark.sql.ansi.enabled=false -e 'SELECT 1 / 0 AS quotient' 
 {"quotient":null}
 ```
 
+A time without a unit is in milliseconds, and a size without one is in bytes.
+
 A key that is not on this page may hold any text. The pages on [S3](sources/s3.md),
 [Parquet](sources/parquet.md), [ORC](sources/orc.md), [Delta Lake](lakehouse/delta.md) and
 [Iceberg](lakehouse/iceberg.md) describe their own families of keys, and a [plug-in](plugins.md) can
@@ -48,7 +50,7 @@ VALUES = {
     "INTEGER": "an integer",
     "COUNT": "a positive integer",
     "BYTES": "a size, such as `64m`",
-    "DURATION": "a time, such as `2s`",
+    "DURATION": "a time, such as `30s` or `10min`",
     "TEXT": "text",
 }
 
