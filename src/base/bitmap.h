@@ -14,3 +14,9 @@ INLINE void bitmap_clear(uint64_t *bitmap, size_t bit) { bitmap[bit / 64] &= ~BI
 INLINE uint64_t bitmap_word_mask(size_t base, size_t count) {
     return count - base >= 64 ? UINT64_MAX : BIT(count - base) - 1;
 }
+
+// Bit i of the byte becomes the lowest bit of byte i.
+INLINE uint64_t bitmap_spread_byte(uint8_t bits) {
+    uint64_t ones = 0x0101010101010101;
+    return ((bits * ones & 0x8040201008040201) + 0x7f * ones) >> 7 & ones;
+}

@@ -23,6 +23,16 @@ static inline void text_add_hex(Text *text, Str bytes, bool upper_case) {
     text->length += 2 * bytes.length;
 }
 
+// As Spark shows bytes: [61 62].
+static inline void text_add_hex_list(Text *text, Str bytes) {
+    text_push(text, '[');
+    for (size_t i = 0; i < bytes.length; i++) {
+        text_repeat(text, ' ', i > 0);
+        text_add_hex(text, str_slice(bytes, i, i + 1), true);
+    }
+    text_push(text, ']');
+}
+
 INLINE size_t hex_parsed_length(Str text) { return (text.length + 1) / 2; }
 
 // False unless all are digits. An odd number of them is read as if it began with a zero.

@@ -36,6 +36,11 @@ bool setting_is_known(const char *key);
 bool setting_is_static(const char *key); // only the server's command line may set it
 Status setting_check_modifiable(Ctx *ctx, const char *key); // fails for a static key
 NameList setting_keys(Arena *arena);                        // the known ones
+// Whether two names of columns are one, as spark.sql.caseSensitive has it.
+static inline bool settings_same_name(const Settings *settings, const char *a, const char *b) {
+    return settings->case_sensitive ? strcmp(a, b) == 0 : name_equal_ignoring_case(a, b);
+}
+
 // Reads a count of bytes with an optional unit: 512, 64k, 4g, 10MB.
 bool parse_byte_size(const char *text, int64_t *out);
 // Reads a time such as 500ms or 7d, in milliseconds, which a bare number counts too.

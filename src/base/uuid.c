@@ -5,9 +5,11 @@
 
 #include <sys/random.h>
 
-static bool has_dash_before(size_t byte) { return byte >= 4 && byte <= 10 && byte % 2 == 0; }
+// The bytes come in groups of 4, 2, 2, 2 and 6.
+INLINE bool has_dash_before(size_t byte) { return byte >= 4 && byte <= 10 && byte % 2 == 0; }
 
 void uuid_write(char text[UUID_TEXT_LENGTH], const char bytes[UUID_SIZE]) {
+#pragma GCC unroll 16
     for (size_t i = 0; i < UUID_SIZE; i++, text += 2) {
         if (has_dash_before(i))
             *text++ = '-';

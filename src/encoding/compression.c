@@ -50,7 +50,7 @@ static int decompress_lz4(Str input, char *output, size_t room) {
 static bool take_hadoop_size(Str *input, size_t *out) {
     if (input->length < sizeof(uint32_t))
         return false;
-    *out = __builtin_bswap32(load_32(input->data));
+    *out = load_big_32(input->data);
     *input = str_slice(*input, sizeof(uint32_t), input->length);
     return true;
 }

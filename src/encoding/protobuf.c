@@ -32,30 +32,19 @@ static void mark_malformed(const Proto *message) {
         message->reader->malformed = message->name;
 }
 
-bool proto_take_varint(Str *rest, uint64_t *out) {
-    *out = 0;
-    for (size_t i = 0; i < rest->length && i < 10; i++) {
-        uint8_t byte = (uint8_t)rest->data[i];
-        *out |= (uint64_t)(byte & 0x7f) << 7 * i;
-        if (byte < 0x80) {
-            *rest = str_slice(*rest, i + 1, rest->length);
-            return true;
-        }
-    }
-    return false;
-}
+bool proto_take_varint(Str *rest, uint64_t *out) { return varint_take_from(rest, out); }
 
 static bool take_entry(Str *rest, Entry *entry) {
     uint64_t tag, size;
-    if (!proto_take_varint(rest, &tag) || tag >> 3 == 0 || tag >> 3 > MAX_FIELD_NUMBER)
+    if (!varint_take_from(rest, &tag) || tag >> 3 == 0 || tag >> 3 > MAX_FIELD_NUMBER)
         return false;
     *entry = (Entry){.number = (uint32_t)(tag >> 3), .wire = tag & 7};
     switch (entry->wire) {
-    case WIRE_VARINT: return proto_take_varint(rest, &entry->value);
+    case WIRE_VARINT: return varint_take_from(rest, &entry->value);
     case WIRE_32_BITS: size = 4; break;
     case WIRE_64_BITS: size = 8; break;
     case WIRE_BYTES:
-        if (!proto_take_varint(rest, &size))
+        if (!varint_take_from(rest, &size))
             return false;
         entry->value = size;
         entry->data = rest->data;
@@ -251,7 +240,7 @@ IndexList proto_get_indexes(Proto *message, uint32_t number) {
             continue;
         }
         Str rest = entry->wire == WIRE_BYTES ? entry_bytes(entry) : STR("");
-        for (uint64_t value; proto_take_varint(&rest, &value);)
+        for (uint64_t value; varint_take_from(&rest, &value);)
             list_push(message->reader->arena, &indexes, (uint32_t)value);
         if (rest.length > 0 || entry->wire != WIRE_BYTES)
             mark_malformed(message);

@@ -1,4 +1,5 @@
 #include "encoding/thrift.h"
+#include "encoding/varint.h"
 
 static int fail(ThriftReader *reader) {
     reader->failed = true;
@@ -11,19 +12,16 @@ static uint8_t read_byte(ThriftReader *reader) {
 }
 
 uint64_t thrift_read_varint(ThriftReader *reader) {
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint8_t byte = read_byte(reader);
-        value |= (uint64_t)(byte & 127) << shift;
-        if (byte < 128)
-            return value;
-    }
-    return (uint64_t)fail(reader);
+    const char *next = (const char *)reader->next;
+    uint64_t value;
+    if (!varint_take(&next, (const char *)reader->end, &value))
+        return (uint64_t)fail(reader);
+    reader->next = (const uint8_t *)next;
+    return value;
 }
 
 int64_t thrift_read_zigzag(ThriftReader *reader) {
-    uint64_t value = thrift_read_varint(reader);
-    return (int64_t)(value >> 1 ^ -(value & 1));
+    return zigzag_decode(thrift_read_varint(reader));
 }
 
 // Every element takes at least a byte, so no honest count is more than what is left.
@@ -139,15 +137,9 @@ bool thrift_read_listed_bool(ThriftReader *reader, ThriftField *item) {
     return read_byte(reader) == THRIFT_TRUE;
 }
 
-void thrift_write_varint(Text *out, uint64_t value) {
-    for (; value >= 128; value >>= 7)
-        text_push(out, (char)(value | 128));
-    text_push(out, (char)value);
-}
+void thrift_write_varint(Text *out, uint64_t value) { varint_put(out, value); }
 
-static void write_zigzag(Text *out, int64_t value) {
-    thrift_write_varint(out, (uint64_t)value << 1 ^ (uint64_t)(value >> 63));
-}
+static void write_zigzag(Text *out, int64_t value) { varint_put(out, zigzag_encode(value)); }
 
 static void write_field_header(ThriftWriter *writer, int id, ThriftType type) {
     if (id == 0)
@@ -183,7 +175,7 @@ void thrift_write_i64(ThriftWriter *writer, int id, int64_t value) {
 
 void thrift_write_binary(ThriftWriter *writer, int id, Str value) {
     write_field_header(writer, id, THRIFT_BINARY);
-    thrift_write_varint(writer->out, value.length);
+    varint_put(writer->out, value.length);
     text_append(writer->out, value);
 }
 
@@ -191,7 +183,7 @@ void thrift_begin_list(ThriftWriter *writer, int id, ThriftType element, size_t 
     write_field_header(writer, id, THRIFT_LIST);
     text_push(writer->out, (char)(MIN(count, 15) << 4 | element));
     if (count >= 15)
-        thrift_write_varint(writer->out, count);
+        varint_put(writer->out, count);
 }
 
 void thrift_begin_struct(ThriftWriter *writer, int id) {

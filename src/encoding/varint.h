@@ -28,6 +28,17 @@ INLINE bool varint_take(const char **at, const char *end, uint64_t *out) {
     return false;
 }
 
+// The same, from the start of `rest`.
+INLINE bool varint_take_from(Str *rest, uint64_t *out) {
+    *out = 0;
+    if (rest->length == 0)
+        return false;
+    const char *end = rest->data + rest->length;
+    bool is_whole = varint_take(&rest->data, end, out);
+    rest->length = (size_t)(end - rest->data);
+    return is_whole;
+}
+
 INLINE void varint_put(Text *out, uint64_t value) {
     char *at = text_room(out, VARINT_MOST_BYTES);
     for (; value >= 0x80; value >>= 7)

@@ -24,15 +24,7 @@ static void respelled_add(Respelled *value, Str more) {
     value->length += more.length;
 }
 
-static bool is_one_of(Str text, const char *const *words) {
-    while (*words && !str_equal_ignoring_case(text, str_of(*words)))
-        words++;
-    return *words != NULL;
-}
-
-static bool means_missing(Str text) {
-    return is_one_of(text, (const char *[]){"NA", "N/A", "#N/A", "NULL", "None", "\\N", NULL});
-}
+static bool means_missing(Str text) { return words_include("NA N/A #N/A NULL None \\N", text); }
 
 // ---- Numbers
 
@@ -112,23 +104,21 @@ typedef struct {
     int digits; // zero for the name of a month
 } DatePart;
 
-// An English name, whole or cut to three letters or more. Returns its position from one, or zero.
-static int scan_name(Scanner *in, const char *const *names) {
-    Str word = {in->next, 0};
-    while (word.data + word.length < in->end && ascii_is_letter(word.data[word.length]))
-        word.length++;
-    for (int i = 0; names[i] && word.length >= 3; i++)
-        if (word.length <= strlen(names[i]) && scan_word(in, (Str){names[i], word.length}))
-            return i + 1;
+// One of the names from `first` to `last`, whole or cut to three letters or more. Returns its
+// position from one, or zero.
+static int scan_name(Scanner *in, const char *(*name_of)(int32_t), int first, int last) {
+    size_t length = 0;
+    while (in->next + length < in->end && ascii_is_letter(in->next[length]))
+        length++;
+    for (int i = first; i <= last && length >= 3; i++)
+        if (length <= strlen(name_of(i)) && scan_word(in, (Str){name_of(i), length}))
+            return i - first + 1;
     return 0;
 }
 
 static bool scan_date_part(Scanner *in, DatePart *out) {
-    static const char *const months[] = {"January",  "February", "March",  "April",     "May",
-                                         "June",     "July",     "August", "September", "October",
-                                         "November", "December", NULL};
     if ((out->digits = scan_digits(in, 4, &out->value)) == 0)
-        return (out->value = scan_name(in, months)) > 0;
+        return (out->value = scan_name(in, month_name, 1, 12)) > 0;
     for (const char *suffix = "stndrdth"; *suffix && !scan_word(in, (Str){suffix, 2});)
         suffix += 2;
     return out->digits != 3 && !ascii_is_digit(scan_peek(in));
@@ -142,9 +132,7 @@ static Str scan_date_gap(Scanner *in) {
 }
 
 static bool scan_date_parts(Scanner *in, DatePart parts[3], Str *gap) {
-    static const char *const weekdays[] = {"Monday", "Tuesday",  "Wednesday", "Thursday",
-                                           "Friday", "Saturday", "Sunday",    NULL};
-    if (scan_name(in, weekdays))
+    if (scan_name(in, weekday_name, 0, 6))
         scan_date_gap(in);
     if (!scan_date_part(in, &parts[0]))
         return false;
@@ -243,7 +231,7 @@ static bool is_in_notation(Spelling *spelling, Str text, Notation notation, Resp
     int64_t micros;
     out->length = out->digits = out->is_fractional = 0;
     switch (notation) {
-    case NOTATION_BOOLEAN: return is_one_of(text, (const char *[]){"true", "false", NULL});
+    case NOTATION_BOOLEAN: return boolean_parse_strictly(text, &(bool){0});
     case NOTATION_PATTERN:
         if (spelling->date && spelling_parse_date(spelling, text, &days))
             return true;

@@ -12,10 +12,7 @@ const char *options_get(SettingList options, const char *key) {
 
 Status options_get_flag(Ctx *ctx, SettingList options, const char *key, bool *out) {
     const char *value = options_get(options, key);
-    if (!value)
-        return OK;
-    *out = name_equal_ignoring_case(value, "true");
-    if (!*out && !name_equal_ignoring_case(value, "false"))
+    if (value && !boolean_parse_strictly(str_of(value), out))
         return raise_bad_option(ctx, "The option `%s` must be true or false, not '%s'.", key,
                                 value);
     return OK;
@@ -36,13 +33,8 @@ Str options_get_text(SettingList options, const char *key, const char *otherwise
 
 Status options_refuse(Ctx *ctx, SettingList options, const char *key, const char *harmless) {
     const char *value = options_get(options, key);
-    if (!value)
+    if (!value || words_include(harmless, str_of(value)))
         return OK;
-    for (size_t length; *harmless; harmless += length + (harmless[length] == ' ')) {
-        length = strcspn(harmless, " ");
-        if (str_equal_ignoring_case((Str){harmless, length}, str_of(value)))
-            return OK;
-    }
     return raise_not_built(ctx, "The value '%s' of the option `%s`", value, key);
 }
 
@@ -52,8 +44,8 @@ SettingList options_with_settings(Ctx *ctx, SettingList options, const char *fam
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
         size_t length = strlen(prefixes[i]);
         FOR_EACH (setting, ctx->settings->entries)
-            if (strncmp(setting->key, prefixes[i], length) == 0 &&
-                str_starts_with(str_of(setting->key + length), str_of(family)))
+            if (name_starts_with(setting->key, prefixes[i]) &&
+                name_starts_with(setting->key + length, family))
                 list_push(ctx->arena, &all, (Setting){setting->key + length, setting->value});
     }
     list_extend(ctx->arena, &all, options);

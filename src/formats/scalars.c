@@ -1,5 +1,6 @@
 #include "formats/scalars.h"
 
+#include "base/hexadecimal.h"
 #include "types/datetime/interval.h"
 #include "types/datetime/text.h"
 #include "types/decimal.h"
@@ -85,16 +86,11 @@ bool spelling_parse_timestamp_ntz(Spelling *spelling, Str text, int64_t *micros)
                COLUMN_SET(Value, column, row, (Value)value);                                       \
     }
 
-static bool truth_parse(Str text, uint8_t *out) {
-    *out = str_equal_ignoring_case(text, STR("true"));
-    return *out || str_equal_ignoring_case(text, STR("false"));
-}
-
 INTEGER_PARSER(parse_tinyint, int8_t)
 INTEGER_PARSER(parse_smallint, int16_t)
 INTEGER_PARSER(parse_int, int32_t)
 INTEGER_PARSER(parse_bigint, int64_t)
-PARSER(parse_boolean, uint8_t, truth_parse(text, &value))
+PARSER(parse_boolean, bool, boolean_parse_strictly(text, &value))
 PARSER(parse_float, float, float_parse(text, &value))
 PARSER(parse_double, double, double_parse(text, &value))
 PARSER(parse_date, int32_t, spelling_parse_date(spelling, text, &value))
@@ -167,13 +163,6 @@ static void text_add_decimal(Text *out, int128_t value, int scale) {
     out->length += decimal_print_scientific(room, value, scale);
 }
 
-void text_add_bytes(Text *out, Str bytes) {
-    text_push(out, '[');
-    for (size_t i = 0; i < bytes.length; i++)
-        text_printf(out, i > 0 ? " %02X" : "%02X", (uint8_t)bytes.data[i]);
-    text_push(out, ']');
-}
-
 PRINTER(print_boolean, uint8_t, text_append(out, value ? STR("true") : STR("false")))
 PRINTER(print_tinyint, int8_t, text_add_integer(out, value))
 PRINTER(print_smallint, int16_t, text_add_integer(out, value))
@@ -184,7 +173,7 @@ PRINTER(print_double, double, text_add_double(out, value))
 PRINTER(print_decimal, int64_t, text_add_decimal(out, value, vector->type->scale))
 PRINTER(print_wide_decimal, int128_t, text_add_decimal(out, value, vector->type->scale))
 PRINTER(print_string, View, text_append(out, view_str(&value)))
-PRINTER(print_binary, View, text_add_bytes(out, view_str(&value)))
+PRINTER(print_binary, View, text_add_hex_list(out, view_str(&value)))
 PRINTER(print_date, int32_t, text_add_formatted_date(out, spelling->date, value))
 PRINTER(print_timestamp, int64_t, text_add_formatted_timestamp(out, spelling->timestamp, value))
 PRINTER(print_timestamp_ntz, int64_t,

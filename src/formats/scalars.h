@@ -40,7 +40,7 @@ bool spelling_parse_timestamp_ntz(Spelling *spelling, Str text, int64_t *micros)
 typedef void ScalarPrinter(const Spelling *spelling, const Vector *vector, size_t row, Text *out);
 // NULL for a type that has no printer.
 Status scalar_printer_find(Spelling *spelling, const Type *type, ScalarPrinter **out);
-void text_add_bytes(Text *out, Str bytes); // [61 62]
+
 // In a map's key or an XML attribute, Spark shows a date, a time or an interval as the number that
 // stores it.
 const Type *type_as_stored(const Type *type);

@@ -6,14 +6,6 @@
 
 typedef const Type *Unifier(Ctx *ctx, const Type *a, const Type *b);
 
-static bool is_datetime(const Type *type) {
-    return type->kind == TYPE_DATE || type_is_timestamp(type);
-}
-
-static bool is_ansi_interval(const Type *type) {
-    return type->kind == TYPE_YEAR_MONTH || type->kind == TYPE_DAY_TIME;
-}
-
 // Spark's AtomicType.
 static bool is_atomic(const Type *type) {
     return type->kind != TYPE_VOID && type->kind != TYPE_INTERVAL && !type_is_nested(type);
@@ -28,8 +20,6 @@ static int whole_digits(const Type *type) {
 
 static int fraction_digits(const Type *type) { return type_is_integral(type) ? 0 : type->scale; }
 
-static bool is_exact(const Type *type) { return type_is_numeric(type) && !type_is_floating(type); }
-
 static bool has_room_for(const Type *type, const Type *other) {
     return whole_digits(type) >= whole_digits(other) &&
            fraction_digits(type) >= fraction_digits(other);
@@ -42,10 +32,6 @@ static bool becomes_nullable(const Field *field, const Type *to) {
                                cast_may_give_null(field->type, to, MODE_LEGACY));
 }
 
-static bool names_match(const Ctx *ctx, const char *a, const char *b) {
-    return ctx->settings->case_sensitive ? strcmp(a, b) == 0 : name_equal_ignoring_case(a, b);
-}
-
 static const Type *unify_nested(Ctx *ctx, const Type *a, const Type *b, Unifier *unify) {
     if (a->kind != b->kind || !type_is_nested(a) || a->fields.count != b->fields.count)
         return NULL;
@@ -53,7 +39,8 @@ static const Type *unify_nested(Ctx *ctx, const Type *a, const Type *b, Unifier 
     for (size_t i = 0; i < a->fields.count; i++) {
         const Field *first = &a->fields.items[i], *second = &b->fields.items[i];
         const Type *type = unify(ctx, first->type, second->type);
-        if (!type || (a->kind == TYPE_STRUCT && !names_match(ctx, first->name, second->name)))
+        if (!type || (a->kind == TYPE_STRUCT &&
+                      !settings_same_name(ctx->settings, first->name, second->name)))
             return NULL;
         bool nullable = becomes_nullable(first, type) || becomes_nullable(second, type);
         list_push(ctx->arena, &fields, (Field){first->name, type, nullable});
@@ -95,7 +82,7 @@ const Type *coerce_tightest(Ctx *ctx, const Type *a, const Type *b) {
         return b;
     if (type_is_numeric(a) && type_is_numeric(b))
         return tightest_number(ctx, a, b);
-    if (is_datetime(a) && is_datetime(b))
+    if (type_is_date_or_timestamp(a) && type_is_date_or_timestamp(b))
         return a->kind == TYPE_TIMESTAMP || b->kind == TYPE_TIMESTAMP ? &type_timestamp
                                                                       : &type_timestamp_ntz;
     if (a->kind != b->kind)
@@ -104,7 +91,7 @@ const Type *coerce_tightest(Ctx *ctx, const Type *a, const Type *b) {
         return common_string(ctx, a, b);
     if (a->kind == TYPE_TIME)
         return a->precision > b->precision ? a : b;
-    if (is_ansi_interval(a))
+    if (type_is_ansi_interval(a))
         return type_interval_of(ctx->arena, MIN(a->first_unit, b->first_unit),
                                 MAX(a->last_unit, b->last_unit));
     return unify_nested(ctx, a, b, coerce_tightest);
@@ -126,7 +113,7 @@ static const Type *wider_decimal(Ctx *ctx, const Type *a, const Type *b) {
 static const Type *ansi_string_target(const Type *other) {
     if (type_is_numeric(other))
         return type_is_integral(other) ? &type_bigint : &type_double;
-    return is_atomic(other) && !is_ansi_interval(other) ? other : NULL;
+    return is_atomic(other) && !type_is_ansi_interval(other) ? other : NULL;
 }
 
 static const Type *promote_string(Ctx *ctx, const Type *a, const Type *b) {
@@ -234,10 +221,10 @@ static bool legacy_is_implicit(const Type *from, const Type *to) {
     if (to->kind == TYPE_STRING)
         return is_atomic(from);
     if (from->kind == TYPE_STRING)
-        return type_is_numeric(to) || is_datetime(to) || to->kind == TYPE_TIME ||
+        return type_is_numeric(to) || type_is_date_or_timestamp(to) || to->kind == TYPE_TIME ||
                to->kind == TYPE_BINARY;
     return from->kind == to->kind || (type_is_numeric(from) && type_is_numeric(to)) ||
-           (is_datetime(from) && is_datetime(to));
+           (type_is_date_or_timestamp(from) && type_is_date_or_timestamp(to));
 }
 
 bool coerce_is_implicit(const Ctx *ctx, const Type *from, const Type *to) {
@@ -249,7 +236,7 @@ bool coerce_is_implicit(const Ctx *ctx, const Type *from, const Type *to) {
 static bool number_is_lossless(const Type *from, const Type *to) {
     if (from->kind != TYPE_DECIMAL && to->kind != TYPE_DECIMAL)
         return from->kind <= to->kind;
-    if (!is_exact(from) || !is_exact(to))
+    if (!type_is_exact(from) || !type_is_exact(to))
         return false;
     if (to->kind == TYPE_DECIMAL)
         return has_room_for(to, from);
@@ -269,7 +256,7 @@ bool coerce_is_lossless(const Type *from, const Type *to) {
                 from->length <= to->length);
     if (from->kind == TYPE_BIGINT || to->kind == TYPE_BIGINT)
         return from->kind == TYPE_TIMESTAMP || to->kind == TYPE_TIMESTAMP;
-    return (is_datetime(from) && type_is_timestamp(to)) ||
+    return (type_is_date_or_timestamp(from) && type_is_timestamp(to)) ||
            (from->kind == to->kind && from->precision <= to->precision);
 }
 
@@ -279,5 +266,6 @@ bool coerce_is_assignable(const Type *from, const Type *to) {
     if (type_is_nested(from))
         return fields_convert(from, to, coerce_is_assignable);
     return from->kind == to->kind || to->kind == TYPE_STRING ||
-           (type_is_numeric(from) && type_is_numeric(to)) || (is_datetime(from) && is_datetime(to));
+           (type_is_numeric(from) && type_is_numeric(to)) ||
+           (type_is_date_or_timestamp(from) && type_is_date_or_timestamp(to));
 }

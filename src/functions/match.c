@@ -4,10 +4,6 @@
 #include "functions/coercion.h"
 #include "types/decimal.h"
 
-static bool is_interval(const Type *type) {
-    return type->kind >= TYPE_YEAR_MONTH && type->kind <= TYPE_INTERVAL;
-}
-
 static bool class_accepts(TypeClass class, const Type *type) {
     switch (class) {
     case CLASS_ANY: return true;
@@ -24,7 +20,7 @@ static bool class_accepts(TypeClass class, const Type *type) {
     case CLASS_TIME: return type->kind == TYPE_TIME;
     case CLASS_YEAR_MONTH: return type->kind == TYPE_YEAR_MONTH;
     case CLASS_DAY_TIME: return type->kind == TYPE_DAY_TIME;
-    case CLASS_INTERVAL: return is_interval(type);
+    case CLASS_INTERVAL: return type_is_interval(type);
     case CLASS_ARRAY: return type->kind == TYPE_ARRAY;
     case CLASS_MAP: return type->kind == TYPE_MAP;
     case CLASS_STRUCT: return type->kind == TYPE_STRUCT;
@@ -33,7 +29,7 @@ static bool class_accepts(TypeClass class, const Type *type) {
 }
 
 static const Type *plain_string(Arena *arena, const char *collation) {
-    return collation ? type_string_of(arena, STRING_PLAIN, 0, collation) : &type_string;
+    return type_string_of(arena, STRING_PLAIN, 0, collation);
 }
 
 // The type that a class stands for when nothing says otherwise.

@@ -2,8 +2,6 @@
 
 #include "base/hash.h"
 
-#include <stdlib.h>
-
 #define FAMILY(name, layer, heading) extern const Function name##_functions[];
 #include "functions/families.def"
 #undef FAMILY
@@ -18,8 +16,8 @@ const Family function_families[] = {
 enum { MAX_NAME_LENGTH = 256 };
 
 typedef struct {
-    FunctionList
-        all; // this layer's own come first, then those from below that they do not override
+    // This layer's own come first, then those from below that they do not override.
+    FunctionList all;
     size_t own;
 } Overloads;
 
@@ -113,10 +111,6 @@ FunctionList registry_find(const Registry *registry, const char *name) {
     return (FunctionList){0};
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static bool is_public(FunctionList overloads) {
     FOR_EACH (function, overloads)
         if (!((*function)->flags & INTERNAL))
@@ -131,7 +125,6 @@ NameList registry_names(Arena *arena, const Registry *registry) {
             if (registry_find(layer->below, *name).count == 0 &&
                 is_public(registry_find(registry, *name)))
                 list_push(arena, &names, *name);
-    if (names.count > 0)
-        qsort(names.items, names.count, sizeof *names.items, compare_names);
+    names_sort(names);
     return names;
 }

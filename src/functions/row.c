@@ -36,3 +36,8 @@ bool call_is_ascii(const Call *call) {
     }
     return true;
 }
+
+Status same_bits(Call *call) {
+    call->result = vector_retype(call->scratch, call->arguments[0], call->type);
+    return OK;
+}

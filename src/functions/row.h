@@ -246,6 +246,9 @@ INLINE Status map_text(Call *call, RowFunction *function) {
                                : map_shaped(call, function, SHAPE_ANY);
 }
 
+// Gives the first argument under the result's type, which has its layout.
+Kernel same_bits;
+
 // KERNEL(upper, map_text, upper_row) defines the kernel `upper`.
 #define KERNEL(name, driver, ...)                                                                  \
     static Status name(Call *call) { return driver(call, __VA_ARGS__); }

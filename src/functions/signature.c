@@ -48,10 +48,6 @@ typedef struct {
     int depth;
 } Reader;
 
-static bool is_word_character(char c) {
-    return ascii_is_letter(c) || ascii_is_digit(c) || c == '_';
-}
-
 static void skip_spaces(Reader *reader) {
     while (*reader->at == ' ')
         reader->at++;
@@ -61,7 +57,7 @@ static bool accept(Reader *reader, const char *token) {
     skip_spaces(reader);
     size_t length = strlen(token);
     if (reader->broken || *reader->at != *token || strncmp(reader->at, token, length) != 0 ||
-        (is_word_character(*token) && is_word_character(reader->at[length])))
+        (ascii_is_word(*token) && ascii_is_word(reader->at[length])))
         return false;
     reader->at += length;
     return true;
@@ -75,7 +71,7 @@ static void expect(Reader *reader, const char *token) {
 static Str read_word(Reader *reader) {
     skip_spaces(reader);
     const char *start = reader->at;
-    while (!reader->broken && is_word_character(*reader->at))
+    while (!reader->broken && ascii_is_word(*reader->at))
         reader->at++;
     reader->broken |= reader->at == start;
     return (Str){start, (size_t)(reader->at - start)};

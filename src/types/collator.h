@@ -41,6 +41,10 @@ typedef struct {
 int32_t lowercase_next(LowercaseReader *reader); // -1 at the end
 void lowercase_append(Text *out, Str text);
 
+enum { COLLATION_NAME_SIZE = 48 };
+
+// False if there is no such collation.
+bool collation_parse(const char *name, CollationTraits *out);
 // The canonical name of every collation.
 NameList collation_names(Arena *arena);
 

@@ -9,8 +9,7 @@ const Json *metadata_parse(Ctx *ctx, const char *metadata) {
 }
 
 const char *metadata_get(Ctx *ctx, const char *metadata, const char *key) {
-    const Json *value = json_member(metadata_parse(ctx, metadata), key);
-    return json_is(value, JSON_STRING) ? str_copy(ctx->arena, value->text) : NULL;
+    return json_member_text(ctx->arena, metadata_parse(ctx, metadata), key);
 }
 
 const char *metadata_set_json(Ctx *ctx, const char *metadata, const char *key, const Json *value) {

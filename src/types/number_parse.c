@@ -3,6 +3,7 @@
 #include "types/powers_of_ten.h"
 #include "types/scanner.h"
 
+#include "base/hexadecimal.h"
 #include <math.h>
 #include <stdlib.h>
 
@@ -33,6 +34,11 @@ bool boolean_parse(Str text, bool *out) {
     return false;
 }
 
+bool boolean_parse_strictly(Str text, bool *out) {
+    *out = str_equal_ignoring_case(text, STR("true"));
+    return *out || str_equal_ignoring_case(text, STR("false"));
+}
+
 // ---- Floating point
 
 typedef struct {
@@ -43,14 +49,10 @@ typedef struct {
     bool hexadecimal;
 } Numeral;
 
-INLINE bool is_hex_digit(char c) {
-    return ascii_is_digit(c) || ((c | 32) >= 'a' && (c | 32) <= 'f');
-}
-
 INLINE size_t scan_mantissa_digits(Scanner *in, Numeral *numeral) {
     const char *start = in->next;
     if (unlikely(numeral->hexadecimal))
-        while (is_hex_digit(scan_peek(in)))
+        while (hex_digit(scan_peek(in)) >= 0)
             in->next++;
     for (; ascii_is_digit(scan_peek(in)); in->next++)
         numeral->digits = 10 * numeral->digits + (uint64_t)(*in->next - '0');

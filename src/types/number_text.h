@@ -22,6 +22,8 @@ bool float_parse(Str text, float *out);
 bool double_parse_special(Str text, double *out);
 // t, true, y, yes, 1 and their opposites, in any letter case.
 bool boolean_parse(Str text, bool *out);
+// Only true and false, likewise.
+bool boolean_parse_strictly(Str text, bool *out);
 
 enum { NUMBER_TEXT_SIZE = 32 };
 

@@ -1,25 +1,17 @@
 #include "types/powers_of_ten.h"
+#include "types/decimal.h"
 
-const uint64_t small_powers_of_ten[20] = {1,
-                                          10,
-                                          100,
-                                          1000,
-                                          10000,
-                                          100000,
-                                          1000000,
-                                          10000000,
-                                          100000000,
-                                          1000000000,
-                                          10000000000,
-                                          100000000000,
-                                          1000000000000,
-                                          10000000000000,
-                                          100000000000000,
-                                          1000000000000000,
-                                          10000000000000000,
-                                          100000000000000000,
-                                          1000000000000000000,
-                                          10000000000000000000u};
+#define SIX_POWERS(first)                                                                          \
+    (first), 10 * (first), 100 * (first), 1000 * (first), 10000 * (first), 100000 * (first)
+#define EIGHTEEN_POWERS(first)                                                                     \
+    SIX_POWERS(first), SIX_POWERS(1000000 * (first)), SIX_POWERS(1000000000000 * (first))
+#define E18 UINT64_C(1000000000000000000)
+#define E36 ((int128_t)E18 * E18)
+
+// The same numbers in two widths, so that loops over 64-bit values need no wider arithmetic.
+const uint64_t small_powers_of_ten[20] = {EIGHTEEN_POWERS(UINT64_C(1)), E18, 10 * E18};
+const int128_t decimal_powers[DECIMAL_MAX_PRECISION + 1] = {
+    EIGHTEEN_POWERS((int128_t)1), EIGHTEEN_POWERS((int128_t)E18), E36, 10 * E36, 100 * E36};
 
 // 10^(a + b) has the bits of 10^a * 5^b, so two short tables stand in for one of 622 entries.
 enum { STRIDE = 27 };

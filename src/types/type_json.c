@@ -58,7 +58,7 @@ static const Type *interval_named(Arena *arena, const char *name) {
 
 // Matches "prefix(1)" or "prefix(1, 2)" and returns how many numbers there were, or else zero.
 static int read_parameters(const char *name, const char *prefix, int parameters[2]) {
-    if (!str_starts_with(str_of(name), str_of(prefix)))
+    if (!name_starts_with(name, prefix))
         return 0;
     const char *next = name + strlen(prefix);
     int count = 0;
@@ -230,7 +230,7 @@ static Status write_part(Ctx *ctx, Text *out, const Type *type, const char *path
 }
 
 static const Json *collation_annotation(Arena *arena, const char *path, const char *collation) {
-    const char *provider = str_starts_with(str_of(collation), STR("UTF8_")) ? "spark" : "icu";
+    const char *provider = name_starts_with(collation, "UTF8_") ? "spark" : "icu";
     return NEW(arena, Json, JSON_STRING, .key = str_of(path),
                .text = str_of(arena_printf(arena, "%s.%s", provider, collation)));
 }

@@ -41,22 +41,6 @@ static void print_word(Printer *printer, const char *word) {
         text_push(&printer->text, printer->as_sql ? ascii_upper(*word) : *word);
 }
 
-static bool needs_quotes(Str name) {
-    for (size_t i = 0; i < name.length; i++)
-        if (!ascii_is_letter(name.data[i]) && name.data[i] != '_' &&
-            !(i > 0 && ascii_is_digit(name.data[i])))
-            return true;
-    return name.length == 0;
-}
-
-void text_add_identifier(Text *text, Str name) {
-    bool quoted = needs_quotes(name);
-    text_repeat(text, '`', quoted);
-    for (size_t i = 0; i < name.length; i++)
-        text_repeat(text, name.data[i], name.data[i] == '`' ? 2 : 1);
-    text_repeat(text, '`', quoted);
-}
-
 static void print_field_name(Printer *printer, const char *name) {
     if (printer->as_sql)
         text_add_identifier(&printer->text, str_of(name));
@@ -93,7 +77,7 @@ static void print_type(Printer *printer, const Type *type) {
         text_printf(&printer->text, "(%d,%d)", type->precision, type->scale);
     } else if (type->kind == TYPE_TIME) {
         text_printf(&printer->text, "(%d)", type->precision);
-    } else if (type->kind == TYPE_YEAR_MONTH || type->kind == TYPE_DAY_TIME) {
+    } else if (type_is_ansi_interval(type)) {
         print_word(printer, unit_names[type->first_unit]);
         if (type->last_unit != type->first_unit) {
             print_word(printer, " to ");

@@ -67,12 +67,6 @@ Selection selection_of_flags(Arena *arena, Selection from, const uint8_t *flags)
                                           : keep_flagged(kept, from, flags, 0)};
 }
 
-// Bit i of the byte becomes the lowest bit of byte i.
-static uint64_t spread_bits(uint8_t bits) {
-    uint64_t ones = 0x0101010101010101;
-    return (((bits * ones & 0x8040201008040201) + 0x7F * ones) >> 7) & ones;
-}
-
 const uint8_t *vector_true_flags(Arena *arena, const Vector *condition) {
     const Vector *flat = vector_flatten(arena, condition);
     if (!flat->validity)
@@ -80,7 +74,7 @@ const uint8_t *vector_true_flags(Arena *arena, const Vector *condition) {
     const uint8_t *values = flat->data, *validity = (const uint8_t *)flat->validity;
     uint64_t *flags = RAW_ARRAY(arena, uint64_t, flat->count / 8 + 1);
     for (size_t i = 0; i * 8 < flat->count; i++)
-        flags[i] = load_64(values + 8 * i) & spread_bits(validity[i]);
+        flags[i] = load_64(values + 8 * i) & bitmap_spread_byte(validity[i]);
     return (const uint8_t *)flags;
 }
 

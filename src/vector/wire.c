@@ -1,14 +1,13 @@
 #include "vector/wire.h"
 
 #include "base/thread.h"
+#include "encoding/varint.h"
+#include "types/collation.h"
+#include "types/collator.h"
 
 // ---- Writing
 
-void wire_put(Text *out, uint64_t number) {
-    for (; number >= 0x80; number >>= 7)
-        text_push(out, (char)(number | 0x80));
-    text_push(out, (char)number);
-}
+void wire_put(Text *out, uint64_t number) { varint_put(out, number); }
 
 void wire_put_double(Text *out, double number) { wire_put(out, load_64(&number)); }
 
@@ -122,15 +121,8 @@ Status wire_check(const Wire *wire) {
 }
 
 uint64_t wire_take(Wire *wire) {
-    uint64_t number = 0;
-    for (unsigned shift = 0; wire_require(wire, shift < 64 && wire->rest.length > 0); shift += 7) {
-        uint8_t byte = (uint8_t)wire->rest.data[0];
-        wire->rest = str_slice(wire->rest, 1, wire->rest.length);
-        number |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return number;
-    }
-    return 0;
+    uint64_t number;
+    return wire_require(wire, varint_take_from(&wire->rest, &number)) ? number : 0;
 }
 
 size_t wire_take_below(Wire *wire, uint64_t limit) {
@@ -205,6 +197,13 @@ static const Type *take_nested_type(Wire *wire, TypeKind kind) {
                .fields = fields);
 }
 
+static const char *take_collation(Wire *wire) {
+    const char *name = wire_take_name(wire);
+    wire_require(wire, !name || collation_is_indeterminate(name) ||
+                           collation_parse(name, &(CollationTraits){0}));
+    return name;
+}
+
 static const Type *take_type_of_kind(Wire *wire, TypeKind kind) {
     static const Type *const plain[] = {
         &type_void,    &type_boolean,   &type_tinyint,       &type_smallint, &type_int,
@@ -223,10 +222,10 @@ static const Type *take_type_of_kind(Wire *wire, TypeKind kind) {
                    ? type_decimal(arena, first, second)
                    : NULL;
     if (kind == TYPE_TIME)
-        return type_time_of(arena, first);
+        return wire_require(wire, first <= type_time.precision) ? type_time_of(arena, first) : NULL;
     if (kind == TYPE_STRING)
         return wire_require(wire, first <= STRING_VARCHAR && second >= 0)
-                   ? type_string_of(arena, (StringKind)first, second, wire_take_name(wire))
+                   ? type_string_of(arena, (StringKind)first, second, take_collation(wire))
                    : NULL;
     return wire_require(wire, first <= second && second <= UNIT_SECOND)
                ? type_interval_of(arena, (IntervalUnit)first, (IntervalUnit)second)

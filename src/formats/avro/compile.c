@@ -220,8 +220,7 @@ static AvroRead *choose_scalar(AvroDecoder *step, const Type *type) {
                    ? avro_read_decimal
                    : NULL;
     bool is_interval = json_member(wanted->json, "spark.sql.catalyst.type") != NULL;
-    if (is_interval && wanted->logical == AVRO_PLAIN &&
-        (kind == TYPE_DATE || type_is_timestamp(type)))
+    if (is_interval && wanted->logical == AVRO_PLAIN && type_is_date_or_timestamp(type))
         return NULL;
     switch (wanted->kind) {
     case AVRO_NULL: return kind == TYPE_VOID ? avro_read_nothing : NULL;

@@ -255,8 +255,7 @@ Status avro_match_field(Ctx *ctx, const AvroSchema *record, const AvroOptions *o
     *out = options->matches_by_position && index < record->fields.count ? (ptrdiff_t)index : -1;
     for (size_t i = 0; !options->matches_by_position && i < record->fields.count; i++) {
         const char *own = record->fields.items[i].name;
-        if (ctx->settings->case_sensitive ? strcmp(own, name) != 0
-                                          : !name_equal_ignoring_case(own, name))
+        if (!settings_same_name(ctx->settings, own, name))
             continue;
         if (*out >= 0)
             return raise_avro(ctx, "The Avro record `%s` has several fields named `%s`.",

@@ -251,7 +251,7 @@ static Status print_type(Ctx *ctx, Text *out, Field field, const char *space) {
     if (type->kind == TYPE_ARRAY || (type->kind == TYPE_MAP && !type_child(type, 0)->collation &&
                                      type_child(type, 0)->kind == TYPE_STRING))
         return print_collection(ctx, out, field, space);
-    if (type->kind == TYPE_YEAR_MONTH || type->kind == TYPE_DAY_TIME)
+    if (type_is_ansi_interval(type))
         text_printf(out, "{\"type\":\"%s\",\"" SPARK_TYPE_KEY "\":\"%s\"}",
                     type->kind == TYPE_DAY_TIME ? "long" : "int", type_json_name(ctx->arena, type));
     else if (scalars[type->kind] && !type->collation)

@@ -80,8 +80,7 @@ static Guess guess_value(CsvGuesser *guesser, TypeKind from, Str text) {
         guess.kind = TYPE_TIMESTAMP_NTZ;
     else if (from != TYPE_BOOLEAN && spelling_parse_timestamp(&guesser->spelling, text, &number))
         guess.kind = TYPE_TIMESTAMP;
-    else if (str_equal_ignoring_case(text, STR("true")) ||
-             str_equal_ignoring_case(text, STR("false")))
+    else if (boolean_parse_strictly(text, &(bool){0}))
         guess.kind = TYPE_BOOLEAN;
     else
         guess.kind = TYPE_STRING;

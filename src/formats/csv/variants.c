@@ -15,7 +15,7 @@ static bool add_decimal(VariantBuilder *builder, Str text) {
 static bool add_as(CsvGuesser *guesser, VariantBuilder *builder, VariantKind kind, Str text) {
     Spelling *spelling = &guesser->spelling;
     int64_t value = 0;
-    bool fits;
+    bool fits, truth;
     switch (kind) {
     case VARIANT_DECIMAL: return add_decimal(builder, text);
     case VARIANT_STRING: variant_add_bytes(builder, kind, text); return true;
@@ -25,9 +25,7 @@ static bool add_as(CsvGuesser *guesser, VariantBuilder *builder, VariantKind kin
     case VARIANT_TIMESTAMP_NTZ:
         fits = guesser->prefers_ntz && spelling_parse_timestamp_ntz(spelling, text, &value);
         break;
-    default:
-        value = str_equal_ignoring_case(text, STR("true"));
-        fits = value || str_equal_ignoring_case(text, STR("false"));
+    default: fits = boolean_parse_strictly(text, &truth); value = truth;
     }
     if (fits)
         variant_add_integer(builder, kind, value);

@@ -86,12 +86,9 @@ static void write_string(Output *output, const Node *node UNUSED, const Vector *
 
 static void write_binary(Output *output, const Node *node UNUSED, const Vector *vector,
                          size_t row) {
-    Str bytes = vector_string(vector, row);
-    Text *out = output->out;
-    text_push(out, '"');
-    char *room = text_room(out, (bytes.length + 2) / 3 * 4);
-    out->length += (size_t)(base64_print(room, bytes) - room);
-    text_push(out, '"');
+    text_push(output->out, '"');
+    text_add_base64(output->out, vector_string(vector, row));
+    text_push(output->out, '"');
 }
 
 static void write_variant(Output *output, const Node *node UNUSED, const Vector *vector,

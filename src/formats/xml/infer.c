@@ -116,8 +116,7 @@ static Guess guess_text(XmlInference *inference, Str text) {
         return guess;
     else if (is_numeral && double_parse(digits, &real))
         guess_add(&guess, TYPE_DOUBLE);
-    else if (str_equal_ignoring_case(text, STR("true")) ||
-             str_equal_ignoring_case(text, STR("false")))
+    else if (boolean_parse_strictly(text, &(bool){0}))
         guess_add(&guess, TYPE_BOOLEAN);
     else
         guess_add(&guess, moment_kind(inference, text));

@@ -5,7 +5,6 @@
 // consumed here in the same way, with one cursor.
 #include "base/hexadecimal.h"
 #include "formats/xml/xml_format.h"
-#include "types/number_text.h"
 
 typedef struct Target {
     ScalarParser *parse;
@@ -38,74 +37,6 @@ struct XmlParser {
 typedef enum { READ_WHOLE, READ_PARTLY, READ_NOTHING } Outcome;
 
 // ---- Scalars
-
-// Spark takes one sign off before it parses a number, which may then have another.
-static bool take_minus(Str *text) {
-    bool is_minus = str_starts_with(*text, STR("-"));
-    *text = str_slice(*text, is_minus || str_starts_with(*text, STR("+")), text->length);
-    return is_minus;
-}
-
-static bool parse_int(Spelling *spelling UNUSED, Str text, Vector *column, size_t row) {
-    bool is_minus = take_minus(&text);
-    int64_t value;
-    return integer_parse(text, &value) && value == (int32_t)value &&
-           COLUMN_SET(int32_t, column, row, (int32_t)(is_minus ? -value : value));
-}
-
-static bool parse_bigint(Spelling *spelling UNUSED, Str text, Vector *column, size_t row) {
-    bool is_minus = take_minus(&text);
-    int64_t value;
-    return integer_parse(text, &value) &&
-           COLUMN_SET(uint64_t, column, row, is_minus ? -(uint64_t)value : (uint64_t)value);
-}
-
-// As Java's NumberFormat: the number that the text starts with, which may have commas.
-static bool parse_leading_number(Str text, double *out) {
-    char room[GROUPED_NUMBER_SIZE];
-    size_t end = str_starts_with(text, STR("-"));
-    while (end < text.length && (ascii_is_digit(text.data[end]) || text.data[end] == ','))
-        end++;
-    if (end < text.length && text.data[end] == '.')
-        for (end++; end < text.length && ascii_is_digit(text.data[end]);)
-            end++;
-    if (end < text.length && text.data[end] == 'E') {
-        size_t digit = end + 1 + (end + 1 < text.length && text.data[end + 1] == '-');
-        while (digit < text.length && ascii_is_digit(text.data[digit]))
-            end = ++digit;
-    }
-    return double_parse(number_ungroup(str_slice(text, 0, end), room), out);
-}
-
-static bool parse_double(Spelling *spelling UNUSED, Str text, Vector *column, size_t row) {
-    bool is_minus = take_minus(&text);
-    double value;
-    return (double_parse(text, &value) || parse_leading_number(text, &value)) &&
-           COLUMN_SET(double, column, row, is_minus ? -value : value);
-}
-
-static bool parse_float(Spelling *spelling UNUSED, Str text, Vector *column, size_t row) {
-    bool is_minus = take_minus(&text);
-    float value;
-    double wide;
-    if (!float_parse(text, &value)) {
-        if (!parse_leading_number(text, &wide))
-            return false;
-        value = (float)wide;
-    }
-    return COLUMN_SET(float, column, row, is_minus ? -value : value);
-}
-
-static bool parse_boolean(Spelling *spelling UNUSED, Str text, Vector *column, size_t row) {
-    bool value = str_equal(text, STR("1")) || str_equal_ignoring_case(text, STR("true"));
-    return (value || str_equal(text, STR("0")) || str_equal_ignoring_case(text, STR("false"))) &&
-           COLUMN_SET(uint8_t, column, row, value);
-}
-
-static bool parse_void(Spelling *spelling UNUSED, Str text UNUSED, Vector *column UNUSED,
-                       size_t row UNUSED) {
-    return true;
-}
 
 // As it is written: [61 62].
 static bool read_binary(Arena *arena, Str text, Cell cell) {
@@ -349,22 +280,11 @@ Status xml_parser_add(XmlParser *parser, Arena *arena, const XmlNode *record, Ve
 
 // ---- Preparing
 
-static Status prepare_scalar(XmlParser *parser, const Type *type, Target *target) {
-    static ScalarParser *const own_parsers[TYPE_VARIANT + 1] = {
-        [TYPE_VOID] = parse_void,     [TYPE_BOOLEAN] = parse_boolean, [TYPE_INT] = parse_int,
-        [TYPE_BIGINT] = parse_bigint, [TYPE_FLOAT] = parse_float,     [TYPE_DOUBLE] = parse_double};
-    target->parse = own_parsers[type->kind];
-    bool is_interval = type->kind >= TYPE_YEAR_MONTH && type->kind <= TYPE_INTERVAL;
-    if (target->parse || is_interval) // which Spark never manages to read
-        return OK;
-    return scalar_parser_find(&parser->options.spelling, type, &target->parse);
-}
-
 static Status prepare_target(XmlParser *parser, const Type *type, Target *target) {
     Ctx *ctx = parser->options.spelling.ctx;
     TRY(check_limits(ctx));
     if (!type_is_nested(type))
-        return prepare_scalar(parser, type, target);
+        return xml_scalar_parser_find(&parser->options.spelling, type, &target->parse);
     if (type->kind == TYPE_MAP && type_child(type, 0)->kind != TYPE_STRING)
         return raise_error(ctx, E_DATATYPE_MISMATCH__INVALID_XML_MAP_KEY_TYPE,
                            "The names of XML elements are strings, so they cannot be \"%s\".",

@@ -1,5 +1,6 @@
 // A field or a map's entry becomes an attribute, a text or an element, according to its name. An
 // array repeats its element.
+#include "base/hexadecimal.h"
 #include "base/uuid.h"
 #include "formats/xml/markup.h"
 #include "formats/xml/xml_format.h"
@@ -66,7 +67,7 @@ static Status variant_text(Output *output, const VariantNode *node, Str *out) {
     switch (node->kind) {
     case VARIANT_NULL: *out = output->options->null_value; return OK;
     case VARIANT_STRING: *out = node->bytes; return OK;
-    case VARIANT_BINARY: text_add_bytes(text, node->bytes); break;
+    case VARIANT_BINARY: text_add_hex_list(text, node->bytes); break;
     case VARIANT_UUID: text_add_uuid(text, node->bytes.data); break;
     case VARIANT_FLOAT: text_add_float(text, (float)node->real); break;
     case VARIANT_DOUBLE: text_add_double(text, node->real); break;

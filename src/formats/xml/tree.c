@@ -51,7 +51,7 @@ static void add_sorted_attributes(XmlScanner *scanner, const char **pairs) {
     XmlNodeList *nodes = &scanner->nodes;
     size_t first = nodes->count;
     for (; *pairs; pairs += 2)
-        if (strcmp(pairs[0], "xmlns") != 0 && !str_starts_with(str_of(pairs[0]), STR("xmlns:")))
+        if (strcmp(pairs[0], "xmlns") != 0 && !name_starts_with(pairs[0], "xmlns:"))
             add_node(scanner, XML_ATTRIBUTE, pairs[0], pairs[1]);
     qsort(nodes->items + first, nodes->count - first, sizeof(XmlNode), compare_names);
     for (size_t i = first; i < nodes->count; i++)

@@ -21,13 +21,13 @@ typedef LIST(Member) MemberList;
 static void add_text(const Conversion *conversion, Str text) {
     VariantBuilder *builder = conversion->builder;
     char digits[GROUPED_NUMBER_SIZE];
+    bool truth;
     int64_t integer;
     Decimal decimal;
     if (!xml_value_text(conversion->options, &text))
         variant_add_null(builder);
-    else if (str_equal_ignoring_case(text, STR("true")) ||
-             str_equal_ignoring_case(text, STR("false")))
-        variant_add_integer(builder, VARIANT_BOOLEAN, text.length == 4);
+    else if (boolean_parse_strictly(text, &truth))
+        variant_add_integer(builder, VARIANT_BOOLEAN, truth);
     else if (integer_parse(text, &integer))
         variant_add_integer(builder, VARIANT_INTEGER, integer);
     else if (decimal_parse_exact(number_ungroup(text, digits), &decimal) == DECIMAL_PARSED)

@@ -36,6 +36,8 @@ const RecordPolicy *xml_parser_policy(const XmlParser *parser);
 Status xml_parser_add(XmlParser *parser, Arena *arena, const XmlNode *record, Vector *column,
                       bool *fits);
 
+// As scalar_parser_find.
+Status xml_scalar_parser_find(Spelling *spelling, const Type *type, ScalarParser **out);
 // Sets a row of a VARIANT column to the contents of an element.
 Status xml_read_variant(const XmlOptions *options, VariantBuilder *builder, Arena *arena,
                         const XmlNode *node, Vector *column, size_t row);

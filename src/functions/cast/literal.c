@@ -1,4 +1,5 @@
 // Literals as SQL, and as they appear in generated column names.
+#include "base/hexadecimal.h"
 #include "base/settings.h"
 #include "functions/cast.h"
 #include "types/datetime/interval.h"
@@ -21,8 +22,7 @@ static void add_quoted(Text *text, Str value) {
 
 static void add_binary(Text *text, Str bytes) {
     text_add(text, "X'");
-    for (size_t i = 0; i < bytes.length; i++)
-        text_printf(text, "%02X", (uint8_t)bytes.data[i]);
+    text_add_hex(text, bytes, true);
     text_push(text, '\'');
 }
 

@@ -1,11 +1,6 @@
 // Casts of arrays, maps and structs, and the casts that touch no value.
 #include "functions/cast/kernels.h"
 
-static Status retype(Call *call) {
-    call->result = vector_retype(call->scratch, call->arguments[0], call->type);
-    return OK;
-}
-
 static Status to_null(Call *call) {
     call->result = vector_nulls(call->scratch, call->type, call->count);
     return OK;
@@ -78,6 +73,6 @@ static Status cast_parts(Call *call) {
     return OK;
 }
 
-const Function cast_retype = CAST_ENTRY(retype, TAKES_ENCODED);
+const Function cast_retype = CAST_ENTRY(same_bits, TAKES_ENCODED);
 const Function cast_to_null = CAST_ENTRY(to_null, TAKES_ENCODED);
 const Function cast_nested = CAST_ENTRY(cast_parts, 0);

@@ -1,4 +1,5 @@
 // Casts to STRING, which are also how results are shown.
+#include "base/hexadecimal.h"
 #include "functions/cast/kernels.h"
 #include "types/datetime/interval.h"
 #include "types/datetime/text.h"
@@ -38,12 +39,7 @@ INLINE bool decimal_row(Row row) {
 }
 
 INLINE bool hexadecimal_row(Row row) {
-    Str bytes = arg_str(row, 0);
-    Text *text = row_text(row);
-    text_push(text, '[');
-    for (size_t i = 0; i < bytes.length; i++)
-        text_printf(text, i > 0 ? " %02X" : "%02X", (uint8_t)bytes.data[i]);
-    text_push(text, ']');
+    text_add_hex_list(row_text(row), arg_str(row, 0));
     return put_text(row);
 }
 

@@ -1,6 +1,5 @@
 // Casts among dates, times, timestamps and intervals, and between them and numbers.
 #include "functions/cast/kernels.h"
-#include "functions/datetime/common.h"
 #include "types/datetime/interval.h"
 #include "types/decimal.h"
 

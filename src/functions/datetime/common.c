@@ -52,8 +52,3 @@ TimeUnit time_unit_named(Str name) {
         unit++;
     return unit;
 }
-
-Status same_bits(Call *call) {
-    call->result = vector_retype(call->scratch, call->arguments[0], call->type);
-    return OK;
-}

@@ -77,9 +77,6 @@ INLINE bool put_days(Row row, int64_t days) {
                : row_raise(row, E_ARITHMETIC_OVERFLOW, "The date is out of range.");
 }
 
-// The first argument under the result's type.
-Kernel same_bits;
-
 // Runs `kernel` as the call would be run, but on other arguments and for another result type. At
 // most two flat arguments.
 Status call_run_instead(const Call *call, Kernel *kernel, const Vector *first, const Vector *second,

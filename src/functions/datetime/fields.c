@@ -182,7 +182,7 @@ static Status bind_field(Binding *binding, const DateField *field) {
     Ctx *ctx = binding->ctx;
     Argument *source = &binding->arguments[1];
     TypeKind kind = source->given->kind;
-    bool of_interval = kind >= TYPE_YEAR_MONTH && kind <= TYPE_INTERVAL;
+    bool of_interval = type_is_interval(source->given);
     binding->data = field;
     binding->nullable |= kind == TYPE_TIME;
     binding->result = field->unit == UNIT_SECOND ? type_decimal(ctx->arena, 8, 6)

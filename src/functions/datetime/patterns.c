@@ -139,10 +139,6 @@ static Status reinterpret_timestamp(Call *call) {
     return call->type->kind == TYPE_DATE ? map_rows(call, date_of_instant_row) : same_bits(call);
 }
 
-static bool is_date_or_timestamp(const Type *type) {
-    return type->kind == TYPE_DATE || type_is_timestamp(type);
-}
-
 // The entry's `variant` is its result type, or NULL for the session's kind of timestamp.
 static Status bind_conversion(Binding *binding) {
     static const Function reinterpret = {.names = "to_timestamp",
@@ -157,7 +153,7 @@ static Status bind_conversion(Binding *binding) {
     if (has_pattern && type_is_numeric(value->given) && result->kind == TYPE_TIMESTAMP)
         return raise_error(binding->ctx, E_DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE,
                            "`%s` cannot read a number with a pattern.", binding->name);
-    if (!is_date_or_timestamp(value->given) && !numeric)
+    if (!type_is_date_or_timestamp(value->given) && !numeric)
         value->type = &type_string;
     if (!has_pattern) {
         binding->function = cast_function(value->type, result, binding->mode);

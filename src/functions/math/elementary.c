@@ -2,6 +2,7 @@
 #include "functions/math/strict_math.h"
 #include "functions/row.h"
 
+#include "functions/integer_results.h"
 #include <float.h>
 
 // ---- One argument
@@ -106,7 +107,7 @@ INLINE bool width_bucket_row(Row row) {
     if (from < to ? value >= to : value <= to)
         return put_int64(row, buckets + 1);
     double place = (double)buckets * fabs(value - from) / fabs(to - from);
-    return put_int64(row, (int64_t)((uint64_t)java_long(place) + 1));
+    return put_int64(row, (int64_t)((uint64_t)double_to_long(place) + 1));
 }
 
 static Status width_bucket(Call *call) {

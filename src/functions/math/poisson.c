@@ -3,17 +3,12 @@
 
 #include <math.h>
 
-// java.util.Random
-static int32_t congruential_next(uint64_t *state) {
-    *state = (*state * 0x5deece66d + 11) & (BIT(48) - 1);
-    return (int32_t)(*state >> 16);
-}
-
 void well_seed(Well *well, int64_t seed, uint32_t partition) {
-    uint64_t state = (uint64_t)seed ^ 0x5deece66d, own = 0;
+    JavaRandom seeds = java_random_new(seed);
+    uint64_t own = 0;
     for (uint32_t i = 0; i <= partition; i++) {
-        own = (uint64_t)congruential_next(&state) << 32;
-        own += (uint64_t)congruential_next(&state);
+        own = (uint64_t)java_random_bits(&seeds, 32) << 32;
+        own += (uint64_t)(int32_t)java_random_bits(&seeds, 32);
     }
     *well = (Well){.words = {(uint32_t)(own >> 32), (uint32_t)own}};
     for (size_t i = 2; i < TWISTER_WORDS; i++) {

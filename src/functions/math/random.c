@@ -1,6 +1,6 @@
 // Random values. With a seed they are Spark's: each partition has a generator, seeded with the sum
 // of the seed and its number, whose draws go to the rows in order.
-#include "base/hexadecimal.h"
+#include "base/uuid.h"
 #include "functions/cast.h"
 #include "functions/math/generators.h"
 #include "functions/row.h"
@@ -64,16 +64,13 @@ INLINE bool randstr_row(Row row) {
 
 // Version 4, variant 1.
 INLINE bool uuid_row(Row row) {
-    static const uint8_t group_ends[] = {4, 6, 8, 10, 16};
+
     Twister *twister = &((Stream *)row.call->state)->twister;
     uint64_t halves[2];
     halves[0] = __builtin_bswap64((twister_next(twister) & ~UINT64_C(0xf000)) | 0x4000);
     halves[1] = __builtin_bswap64((twister_next(twister) | BIT(63)) & ~BIT(62));
-    Str bytes = {(const char *)halves, sizeof halves};
-    char text[36];
-    memset(text, '-', sizeof text);
-    for (size_t group = 0, start = 0; group < COUNT_OF(group_ends); start = group_ends[group++])
-        hex_print(text + 2 * start + group, str_slice(bytes, start, group_ends[group]), false);
+    char text[UUID_TEXT_LENGTH];
+    uuid_write(text, (const char *)halves);
     return put_str(row, (Str){text, sizeof text});
 }
 

@@ -4,6 +4,7 @@
 #include "types/decimal.h"
 #include "types/number_text.h"
 
+#include "functions/integer_results.h"
 #include <inttypes.h>
 
 // The entry's `variant` is the Rounding, and `bound` the number of digits to keep after the point.
@@ -83,8 +84,8 @@ static Status round_number(Call *call) {
     }
 }
 
-INLINE bool ceil_row(Row row) { return put_int64(row, java_long(ceil(arg_double(row, 0)))); }
-INLINE bool floor_row(Row row) { return put_int64(row, java_long(floor(arg_double(row, 0)))); }
+INLINE bool ceil_row(Row row) { return put_int64(row, double_to_long(ceil(arg_double(row, 0)))); }
+INLINE bool floor_row(Row row) { return put_int64(row, double_to_long(floor(arg_double(row, 0)))); }
 SIMD_KERNEL(ceil_doubles, map_dense, ceil_row, SHAPE_DOUBLE)
 SIMD_KERNEL(floor_doubles, map_dense, floor_row, SHAPE_DOUBLE)
 

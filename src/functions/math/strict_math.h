@@ -7,11 +7,6 @@
 
 #include "base/core.h"
 
-// As Java casts it: NaN is zero, and what is out of range becomes the nearest limit.
-INLINE int64_t java_long(double x) {
-    return x >= 0x1p63 ? INT64_MAX : x <= -0x1p63 ? INT64_MIN : x == x ? (int64_t)x : 0;
-}
-
 double strict_exp(double x);
 double strict_expm1(double x);
 double strict_log(double x);

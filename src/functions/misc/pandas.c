@@ -1,5 +1,6 @@
 // The scalar and window functions that PySpark's pandas API calls, and SQL does not list.
 #include "functions/window.h"
+#include "types/datetime/calendar.h"
 
 static Status prepare_counter(Call *call) {
     call->state = NEW(call->ctx->arena, int64_t, 0);
@@ -9,8 +10,7 @@ static Status prepare_counter(Call *call) {
 INLINE bool sequence_row(Row row) { return put_int64(row, (*(int64_t *)row.call->state)++); }
 
 INLINE bool seconds_row(Row row) {
-    int64_t microseconds = arg_int64(row, 0);
-    return put_int64(row, microseconds / 1000000 - (microseconds % 1000000 < 0));
+    return put_int64(row, floor_divide(arg_int64(row, 0), MICROS_PER_SECOND));
 }
 
 // As Java's: where the value is, or else -1 less the place where it would go.

@@ -146,15 +146,13 @@ static Status compare_null_safe(Call *call) {
 
 // ---- Binding
 
-static bool is_exact(const Type *type) { return type_is_numeric(type) && !type_is_floating(type); }
-
 static int scale_of(const Type *type) { return type->kind == TYPE_DECIMAL ? type->scale : 0; }
 
 // NULL if `type` cannot hold it exactly.
 static const Vector *literal_converted(Arena *arena, const Vector *literal, const Type *type) {
     if (!vector_is_valid(literal, 0))
         return literal_null(arena, type);
-    if (!is_exact(literal->type))
+    if (!type_is_exact(literal->type))
         return NULL;
     int128_t value = vector_integer(literal, 0), converted;
     int from = scale_of(literal->type), to = scale_of(type);
@@ -175,7 +173,8 @@ Status comparison_cast(Binding *binding, size_t subject, const Type *common) {
     Arena *arena = binding->ctx->arena;
     const Type *own = binding->arguments[subject].given;
     const Vector **converted = NEW_ARRAY(arena, const Vector *, binding->count);
-    bool convertible = is_exact(own) && is_exact(common) && scale_of(common) >= scale_of(own) &&
+    bool convertible = type_is_exact(own) && type_is_exact(common) &&
+                       scale_of(common) >= scale_of(own) &&
                        !binding->arguments[subject].replacement;
     for (size_t i = 0; convertible && i < binding->count; i++) {
         if (i == subject)

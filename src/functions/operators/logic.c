@@ -4,12 +4,6 @@
 INLINE bool not_row(Row row) { return PUT(uint8_t, row, ARG(uint8_t, row, 0) ^ 1); }
 KERNEL(negate, map_dense, not_row, SHAPE_INT8)
 
-// Each of eight bits as a byte.
-INLINE uint64_t spread_bits(uint8_t bits) {
-    uint64_t ones = 0x0101010101010101;
-    return ((bits * ones & 0x8040201008040201) + 0x7f * ones) >> 7 & ones;
-}
-
 static Status test_null(Call *call) {
     bool wanted = call->function->role == ROLE_IS_NOT_NULL;
     const uint8_t *validity = (const uint8_t *)vector_validity(call->scratch, call->arguments[0]);
@@ -18,7 +12,7 @@ static Status test_null(Call *call) {
     if (!validity)
         memset(flags, wanted, call->count);
     for (size_t i = 0; validity && i < words; i++)
-        flags[i] = spread_bits(wanted ? validity[i] : (uint8_t)~validity[i]);
+        flags[i] = bitmap_spread_byte(wanted ? validity[i] : (uint8_t)~validity[i]);
     call->result = vector_wrap(call->scratch, &type_boolean, flags, call->count);
     return OK;
 }

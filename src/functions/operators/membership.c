@@ -149,8 +149,8 @@ static Status bind_in(Binding *binding) {
     if (!common)
         common = type_as_nullable(ctx->arena, types.items[0]);
     TRY(comparison_require_order(binding, common));
-    for (size_t i = 0; i < binding->count;
-         i++) // without ANSI, a string that does not parse is NULL
+    // Without ANSI, a string that does not parse is NULL.
+    for (size_t i = 0; i < binding->count; i++)
         binding->nullable |= types.items[i]->kind == TYPE_STRING && common->kind != TYPE_STRING;
     return comparison_cast(binding, 0, common);
 }

@@ -109,8 +109,7 @@ static bool is_region_name(Str id) {
     for (size_t i = 1; i < id.length; i++) {
         char c = id.data[i];
         bool separates = c == '/' && id.data[i - 1] != '/';
-        if (!ascii_is_letter(c) && !ascii_is_digit(c) && c != '_' && c != '+' && c != '-' &&
-            !separates)
+        if (!ascii_is_word(c) && c != '+' && c != '-' && !separates)
             return false;
     }
     return !str_equal(id, STR("Factory")) && !str_equal(id, STR("ROC")); // Java leaves these out

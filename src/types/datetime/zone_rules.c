@@ -214,7 +214,7 @@ ZoneRules *zone_rules_parse(Arena *arena, Str file) {
     for (size_t i = 0; i < block.transition_count; i++) {
         if (!read_period(&block, (uint8_t)block.type_indexes[i], names, &period))
             return NULL;
-        add_stretch(arena, rules, (int64_t)__builtin_bswap64(load_64(block.times + 8 * i)), period);
+        add_stretch(arena, rules, (int64_t)load_big_64(block.times + 8 * i), period);
     }
     if (!unroll_footer(arena, rules, in))
         return NULL;

@@ -130,11 +130,7 @@ static void write_bare(const VariantNode *node, const TimeZone *zone, Text *out)
             decimal_print(text_room(out, DECIMAL_TEXT_SIZE), decimal.value, decimal.scale);
         break;
     }
-    case VARIANT_BINARY: {
-        char *start = text_room(out, (node->bytes.length + 2) / 3 * 4);
-        out->length += (size_t)(base64_print(start, node->bytes) - start);
-        break;
-    }
+    case VARIANT_BINARY: text_add_base64(out, node->bytes); break;
     default: write_timestamp(node, zone, out);
     }
 }

@@ -1,7 +1,6 @@
 // Reads the arrays of Arrow's C data interface.
-#include "types/datetime/calendar.h"
-#include "types/decimal.h"
 #include "vector/arrow/c_data.h"
+#include "vector/arrow/convert.h"
 #include "vector/gather.h"
 
 #define MOST_ROWS (INT64_C(1) << 40) // so that no position in a buffer overflows
@@ -24,10 +23,6 @@ static Status import_rows(Importer *importer, const ArrowColumn *column,
 
 static Status require(Importer *importer, bool holds, const char *problem) {
     return holds ? OK : raise_damaged_arrow(importer->ctx, problem);
-}
-
-static bool has_views(const ArrowColumn *column) {
-    return column->kind == ARROW_UTF8_VIEW || column->kind == ARROW_BINARY_VIEW;
 }
 
 static int64_t buffer_count(const ArrowColumn *column) {
@@ -53,7 +48,7 @@ static Status check_shape(Importer *importer, const ArrowColumn *column,
     if (column->kind == ARROW_NULL && !is_coded)
         return OK;
     int64_t buffers = buffer_count(column), children = is_coded ? 0 : (int64_t)column->child_count;
-    bool may_have_more = has_views(column) && !is_coded;
+    bool may_have_more = arrow_has_views(column) && !is_coded;
     TRY(require(importer,
                 array->buffers && array->n_children == children &&
                     (children == 0 || array->children) && is_coded == (array->dictionary != NULL) &&
@@ -92,36 +87,15 @@ static void import_validity(Arena *arena, Rows rows, Vector *vector) {
 }
 
 static Status import_booleans(Importer *importer, Rows rows, Vector *vector) {
-    const uint8_t *bits = rows.array->buffers[1];
     TRY(allocate_values(importer, vector));
-    for (size_t row = 0, bit = rows.first; row < rows.count; row++, bit++)
-        ((uint8_t *)vector->data)[row] = bits[bit / 8] >> bit % 8 & 1;
+    arrow_convert_booleans(rows.array->buffers[1], rows.first, vector);
     return OK;
-}
-
-INLINE bool convert_decimals(const char *values, size_t size, Vector *vector) {
-    size_t width = layout_width(vector->type->layout);
-    bool all_fit = true;
-    for (size_t row = 0; row < vector->count; row++, values += size) {
-        int128_t parts[2] = {0};
-        memcpy(parts, values, size);
-        int128_t value = size == 4 ? (int32_t)parts[0] : size == 8 ? (int64_t)parts[0] : parts[0];
-        bool fits = decimal_fits(value, vector->type->precision) &&
-                    (size < sizeof parts || parts[1] == -(value < 0));
-        all_fit &= fits || !vector_is_valid(vector, row);
-        memcpy((char *)vector->data + row * width, &value, width);
-    }
-    return all_fit;
 }
 
 static Status import_decimals(Importer *importer, Rows rows, Vector *vector) {
     size_t size = rows.column->fixed_size;
-    const char *values = values_of(rows, size);
     TRY(allocate_values(importer, vector));
-    return require(importer,
-                   size == 16 ? convert_decimals(values, 16, vector)
-                              : convert_decimals(values, size, vector),
-                   "a decimal has more digits than its type");
+    return arrow_convert_decimals(importer->ctx, size, values_of(rows, size), vector);
 }
 
 static Status import_converted(Importer *importer, Rows rows, ArrowIntegers stored,
@@ -139,18 +113,8 @@ static Status import_fixed_width(Importer *importer, Rows rows, Vector *vector) 
         return OK;
     }
     TRY(allocate_values(importer, vector));
-    memcpy(vector->data, values, rows.count * width);
-    for (size_t row = 0; vector->type->kind == TYPE_INTERVAL && row < rows.count; row++)
-        ((Interval *)vector->data)[row].microseconds /= 1000;
+    arrow_copy_values(values, vector);
     return OK;
-}
-
-static Status check_times(Importer *importer, const Vector *vector) {
-    const uint64_t *times = vector->data;
-    bool fit = true;
-    for (size_t row = 0; row < vector->count; row++)
-        fit &= times[row] < 1000 * (uint64_t)MICROS_PER_DAY || !vector_is_valid(vector, row);
-    return require(importer, fit, "a time lies outside the day");
 }
 
 // ---- Strings and lists
@@ -273,7 +237,8 @@ static Status import_values(Importer *importer, Rows rows, Vector *vector) {
     case TYPE_DECIMAL: return import_decimals(importer, rows, vector);
     case TYPE_STRING:
     case TYPE_BINARY:
-        return (has_views(rows.column) ? import_views : import_strings)(importer, rows, vector);
+        return (arrow_has_views(rows.column) ? import_views : import_strings)(importer, rows,
+                                                                              vector);
     case TYPE_ARRAY:
     case TYPE_MAP: return import_lists(importer, rows, vector);
     case TYPE_STRUCT:
@@ -302,7 +267,7 @@ static Status import_rows(Importer *importer, const ArrowColumn *column,
     if (column->codes.size > 0)
         return import_coded(importer, rows, out);
     TRY(import_values(importer, rows, *out));
-    return type->kind == TYPE_TIME ? check_times(importer, *out) : OK;
+    return arrow_check_times(importer->ctx, *out);
 }
 
 // ---- NULLs where the schema allows none. The optimizer relies on there being none.

@@ -71,7 +71,7 @@ static const Type *plain_type(const char *format, ArrowColumn *column) {
 
 // Reads the numbers after `prefix`, which commas separate. Zero if the format is anything else.
 static size_t read_parameters(const char *format, const char *prefix, long values[3]) {
-    if (!str_starts_with(str_of(format), str_of(prefix)))
+    if (!name_starts_with(format, prefix))
         return 0;
     const char *at = format + strlen(prefix);
     for (size_t count = 0; count < 3 && ascii_is_digit(*at);) {

@@ -1,8 +1,6 @@
 // Reads the arrays of Arrow's record batches and dictionaries, trusting nothing in them.
-#include "types/datetime/calendar.h"
-#include "types/decimal.h"
-#include "vector/arrow/schema.h"
 
+#include "vector/arrow/convert.h"
 #include <lz4frame.h>
 #include <zstd.h>
 
@@ -92,8 +90,7 @@ static Status read_booleans(Reader *reader, Vector *vector) {
     Str bits;
     TRY(take_buffer(reader, (vector->count + 7) / 8, &bits));
     TRY(allocate_values(reader, vector));
-    for (size_t row = 0; row < vector->count; row++)
-        ((uint8_t *)vector->data)[row] = (uint8_t)bits.data[row / 8] >> row % 8 & 1;
+    arrow_convert_booleans((const uint8_t *)bits.data, 0, vector);
     return OK;
 }
 
@@ -101,66 +98,23 @@ static Status read_decimals(Reader *reader, Vector *vector) {
     Str values;
     TRY(take_buffer(reader, vector->count * sizeof(int128_t), &values));
     TRY(allocate_values(reader, vector));
-    bool is_wide = vector->type->layout == LAYOUT_INT128;
-    for (size_t row = 0; row < vector->count; row++) {
-        int128_t value;
-        memcpy(&value, values.data + row * sizeof value, sizeof value);
-        if (!decimal_fits(value, vector->type->precision) && vector_is_valid(vector, row))
-            return raise_damaged_arrow(reader->ctx, "a decimal has more digits than its type");
-        if (is_wide)
-            ((int128_t *)vector->data)[row] = value;
-        else
-            ((int64_t *)vector->data)[row] = (int64_t)value;
-    }
-    return OK;
+    return arrow_convert_decimals(reader->ctx, sizeof(int128_t), values.data, vector);
 }
 
 static Status read_fixed_width(Reader *reader, Vector *vector) {
-    size_t size = vector->count * layout_width(vector->type->layout);
     Str values;
-    TRY(take_buffer(reader, size, &values));
+    TRY(take_buffer(reader, vector->count * layout_width(vector->type->layout), &values));
     TRY(allocate_values(reader, vector));
-    copy_bytes(vector->data, values.data, size);
-    for (size_t row = 0; vector->type->kind == TYPE_INTERVAL && row < vector->count; row++)
-        ((Interval *)vector->data)[row].microseconds /= 1000;
-    return OK;
-}
-
-INLINE int128_t load_integer(const char *bytes, size_t size, bool is_unsigned) {
-    uint64_t bits = 0;
-    unsigned spare = 64 - 8 * (unsigned)size;
-    memcpy(&bits, bytes, size);
-    return is_unsigned ? (int128_t)bits : (int64_t)(bits << spare) >> spare;
-}
-
-// Nanoseconds are rounded down.
-INLINE bool convert_integers(ArrowIntegers stored, size_t size, const char *values,
-                             Vector *vector) {
-    size_t width = layout_width(vector->type->layout);
-    int128_t most = width == sizeof(int128_t) ? UINT64_MAX : BIT(8 * width - 1) - 1;
-    bool fits = true;
-    for (size_t row = 0; row < vector->count; row++) {
-        int128_t value = load_integer(values + row * size, size, stored.is_unsigned);
-        value = stored.divisor > 1 ? floor_divide((int64_t)value, stored.divisor)
-                                   : value * stored.multiplier;
-        fits &= (value <= most && value >= -most - 1) || !vector_is_valid(vector, row);
-        memcpy((char *)vector->data + row * width, &value, width);
-    }
-    return fits;
-}
-
-Status arrow_convert_integers(Ctx *ctx, ArrowIntegers stored, const char *values, Vector *vector) {
-    bool fits = stored.size == 8   ? convert_integers(stored, 8, values, vector)
-                : stored.size == 4 ? convert_integers(stored, 4, values, vector)
-                                   : convert_integers(stored, stored.size, values, vector);
-    return fits ? OK : raise_damaged_arrow(ctx, "a value is out of range for its type");
+    arrow_copy_values(values.data, vector);
+    return arrow_check_times(reader->ctx, vector);
 }
 
 static Status read_converted(Reader *reader, ArrowIntegers stored, Vector *vector) {
     Str values;
     TRY(take_buffer(reader, vector->count * stored.size, &values));
     TRY(allocate_values(reader, vector));
-    return arrow_convert_integers(reader->ctx, stored, values.data, vector);
+    TRY(arrow_convert_integers(reader->ctx, stored, values.data, vector));
+    return arrow_check_times(reader->ctx, vector);
 }
 
 static Status read_codes(Reader *reader, const ArrowColumn *column, Vector **vector) {
@@ -225,10 +179,6 @@ static Status take_offsets(Reader *reader, const ArrowColumn *column, size_t cou
     return take_buffer(reader, count > 0 ? (count + 1) * column->offset_size : 0, out);
 }
 
-static bool has_views(const ArrowColumn *column) {
-    return column->kind == ARROW_UTF8_VIEW || column->kind == ARROW_BINARY_VIEW;
-}
-
 static Status read_strings(Reader *reader, const ArrowColumn *column, Vector *vector) {
     Str offsets, bytes;
     TRY(take_offsets(reader, column, vector->count, &offsets));
@@ -285,8 +235,8 @@ static Status read_vector(Reader *reader, const ArrowColumn *column, Vector **ou
     case TYPE_DECIMAL: return read_decimals(reader, vector);
     case TYPE_STRING:
     case TYPE_BINARY:
-        return has_views(column) ? read_views(reader, vector)
-                                 : read_strings(reader, column, vector);
+        return arrow_has_views(column) ? read_views(reader, vector)
+                                       : read_strings(reader, column, vector);
     case TYPE_ARRAY:
     case TYPE_MAP: return read_lists(reader, column, vector);
     case TYPE_STRUCT:
@@ -316,10 +266,10 @@ static Status pass_over(Reader *reader, const ArrowColumn *column) {
         reader->next_extent += 2;
         return OK;
     }
-    if (has_views(column))
+    if (arrow_has_views(column))
         TRY(take_view_buffer_count(reader, &view_buffers));
     bool has_offsets = (layout == LAYOUT_STRING || layout == LAYOUT_LIST) &&
-                       column->offset_size > 0 && !has_views(column);
+                       column->offset_size > 0 && !arrow_has_views(column);
     if (column->kind != ARROW_NULL)
         reader->next_extent += 1 + has_offsets + (layout <= LAYOUT_STRING) + view_buffers;
     for (size_t i = 0; i < column->child_count; i++)

@@ -239,3 +239,19 @@ Status arrow_schema_read(Ctx *ctx, FlatTable schema, bool converts, ArrowColumn 
     root->field.type = struct_of_children(ctx->arena, root);
     return OK;
 }
+
+FieldList arrow_child_fields(Arena *arena, const Type *type) {
+    const Field *fields = type->fields.items;
+    switch (type->kind) {
+    case TYPE_ARRAY:
+        return LIST_OF(arena, FieldList, {"element", fields[0].type, fields[0].nullable});
+    case TYPE_MAP: {
+        FieldList entry = LIST_OF(arena, FieldList, {"key", fields[0].type},
+                                  {"value", fields[1].type, fields[1].nullable});
+        return LIST_OF(arena, FieldList, {"entries", type_struct(arena, entry)});
+    }
+    case TYPE_VARIANT:
+        return LIST_OF(arena, FieldList, {"value", &type_binary}, {"metadata", &type_binary});
+    default: return type->fields;
+    }
+}

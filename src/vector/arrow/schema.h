@@ -29,12 +29,14 @@ struct ArrowColumn {
     const Vector *dictionary; // once it is read; with a NULL after its entries
 };
 
+static inline bool arrow_has_views(const ArrowColumn *column) {
+    return column->kind == ARROW_UTF8_VIEW || column->kind == ARROW_BINARY_VIEW;
+}
+
 // Fills in the root, a STRUCT. Without `converts`, a field must be stored just as Spark writes it.
 Status arrow_schema_read(Ctx *ctx, FlatTable schema, bool converts, ArrowColumn *root);
 Status raise_damaged_arrow(Ctx *ctx, const char *problem);
 
-// Fills in the values of a flat vector from those that are `stored` otherwise.
-Status arrow_convert_integers(Ctx *ctx, ArrowIntegers stored, const char *values, Vector *vector);
 // The children that Arrow gives a type.
 FieldList arrow_child_fields(Arena *arena, const Type *type);
 

@@ -114,8 +114,7 @@ static const TimeZone *find_region(Zones *zones, Str text, size_t *length) {
     size_t end = 0;
     for (; end < MIN(text.length, LONGEST_ID); end++) {
         char c = text.data[end];
-        if (!ascii_is_letter(c) && !ascii_is_digit(c) && c != '/' && c != '_' && c != '+' &&
-            c != '-')
+        if (!ascii_is_word(c) && c != '/' && c != '+' && c != '-')
             break;
     }
     for (; end > *length; end--) {
