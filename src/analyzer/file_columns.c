@@ -3,8 +3,8 @@
 #include "analyzer/select.h"
 #include "eval/bind.h"
 #include "functions/misc/input_file.h"
-#include "sources/file_details.h"
-#include "sources/input_files.h"
+#include "sources/files/details.h"
+#include "sources/files/input_files.h"
 
 // Above an aggregate, they can only be parts of its keys and arguments.
 static const Resolved *rows_in_view(const Scope *scope) {

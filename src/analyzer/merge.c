@@ -2,7 +2,7 @@
 #include "spec/merge.h"
 #include "analyzer/lake_rows.h"
 #include "analyzer/relations.h"
-#include "sources/file_details.h"
+#include "sources/files/details.h"
 
 typedef struct {
     const Analyzer *analyzer;

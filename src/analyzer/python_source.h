@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/resolved.h"
-#include "sources/writer.h"
+#include "sources/write/writer.h"
 
 Status read_python_source(Ctx *ctx, const PythonFunction *source, const SourceOptions *options,
                           Resolved **out);

@@ -1,6 +1,6 @@
 #include "catalog/definition.h"
 
-#include "encoding/json.h"
+#include "encoding/json_object.h"
 #include "storage/storage.h"
 #include "types/number_text.h"
 #include "types/type_json.h"
@@ -18,27 +18,6 @@ static bool member_is_zero(MemberKind kind, const void *place) {
     return true;
 }
 
-static void write_names(Text *out, NameList names) {
-    FOR_EACH (name, names) {
-        text_push(out, name == names.items ? '[' : ',');
-        json_write_string(out, str_of(*name));
-    }
-    text_push(out, ']');
-}
-
-static void write_pairs(Text *out, SettingList pairs) {
-    FOR_EACH (pair, pairs) {
-        text_push(out, pair == pairs.items ? '{' : ',');
-        json_write_string(out, str_of(pair->key));
-        text_push(out, ':');
-        if (pair->value)
-            json_write_string(out, str_of(pair->value));
-        else
-            text_add(out, "null");
-    }
-    text_push(out, '}');
-}
-
 static Status write_path(Ctx *ctx, Catalog *catalog, Text *out, const char *path) {
     const char *warehouse;
     TRY(catalog_folder(ctx, catalog, &warehouse));
@@ -54,8 +33,8 @@ static Status write_member(Ctx *ctx, Catalog *catalog, Text *out, MemberKind kin
     case MEMBER_PATH: return write_path(ctx, catalog, out, *(const char *const *)place);
     case MEMBER_NUMBER: text_printf(out, "%lld", (long long)*(const int64_t *)place); break;
     case MEMBER_FLAG: text_add(out, "true"); break;
-    case MEMBER_NAMES: write_names(out, *(const NameList *)place); break;
-    case MEMBER_PAIRS: write_pairs(out, *(const SettingList *)place); break;
+    case MEMBER_NAMES: json_write_names(out, *(const NameList *)place); break;
+    case MEMBER_PAIRS: json_write_pairs(out, *(const SettingList *)place); break;
     case MEMBER_TYPE: return type_to_json(ctx, out, *(const Type *const *)place);
     }
     return OK;
@@ -69,7 +48,7 @@ Status definition_write(Ctx *ctx, Catalog *catalog, const Member *members, const
         const void *place = (const char *)object + member->offset;
         if (member_is_zero(member->kind, place))
             continue;
-        text_printf(&text, "%s\"%s\":", text.length > 1 ? "," : "", member->key);
+        json_write_key(&text, member->key);
         TRY(write_member(ctx, catalog, &text, member->kind, place));
     }
     text_push(&text, '}');

@@ -1,6 +1,6 @@
 #include "catalog/names.h"
 
-#include "sources/iceberg/catalog.h"
+#include "sources/iceberg/catalogs/catalog.h"
 
 #include <stdlib.h>
 
@@ -26,22 +26,13 @@ const char *names_repeated(const Ctx *ctx, NameList names) {
     return NULL;
 }
 
-// Of names, or of pairs, which begin with one.
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 NameList names_sorted(NameList names) {
-    if (names.count > 1)
-        qsort(names.items, names.count, sizeof *names.items, compare_names);
+    names_sort(names);
     return names;
 }
 
 const char *names_joined(Ctx *ctx, NameList names, const char *separator) {
-    Text text = {ctx->arena};
-    FOR_EACH (name, names)
-        text_printf(&text, "%s%s", name == names.items ? "" : separator, *name);
-    return text_finish(&text);
+    return names_join(ctx->arena, names, separator);
 }
 
 // ---- Other catalogs
@@ -197,7 +188,7 @@ const char *name_in_backticks(Ctx *ctx, const char *name) {
 
 static bool is_word(const char *name) {
     const char *end = name;
-    while (ascii_is_letter(*end) || ascii_is_digit(*end) || *end == '_')
+    while (ascii_is_word(*end))
         end++;
     return end > name && *end == '\0';
 }
@@ -254,9 +245,13 @@ void pairs_set(Arena *arena, SettingList *pairs, const char *key, const char *va
     *pairs = changed;
 }
 
+static int compare_keys(const void *a, const void *b) {
+    return strcmp(((const Setting *)a)->key, ((const Setting *)b)->key);
+}
+
 SettingList pairs_sorted(Arena *arena, SettingList pairs) {
     pairs = list_clone(arena, pairs);
     if (pairs.count > 1)
-        qsort(pairs.items, pairs.count, sizeof *pairs.items, compare_names);
+        qsort(pairs.items, pairs.count, sizeof *pairs.items, compare_keys);
     return pairs;
 }

@@ -10,7 +10,8 @@
 #include <sqlite3.h>
 #include <stdlib.h>
 
-// Raise the version whenever an older program would misread what is written.
+// Raise the version whenever an older program would misread what is written, and go on reading the
+// earlier ones: tests/data/stored has a sample of each.
 #define FORMAT_VERSION "1"
 #define APPLICATION_ID "1179866188" // "FSTL"
 
@@ -36,10 +37,8 @@ Catalog *catalog_new(MemoryPool *pool, const char *warehouse, struct SourceCache
 
 void catalog_free(Catalog *catalog) {
     sqlite3_close(catalog->connection);
-    if (catalog->folder && !catalog_lasts(catalog)) {
-        Ctx ctx = {.arena = catalog->arena, .pool = catalog->pool};
-        Status removed UNUSED = storage_remove(&ctx, catalog->folder); // nobody is left to tell
-    }
+    if (catalog->folder && !catalog_lasts(catalog))
+        storage_discard(&(Ctx){.pool = catalog->pool}, catalog->folder);
     pthread_mutex_destroy(&catalog->mutex);
     arena_release(catalog->arena);
 }
@@ -124,7 +123,8 @@ static Status check_format(Ctx *ctx, Catalog *catalog, bool *is_empty) {
         return raise_unusable(ctx, catalog,
                               arena_printf(ctx->arena,
                                            "it has format version %s, and this release of "
-                                           "Firesteel reads only version " FORMAT_VERSION,
+                                           "Firesteel reads only version " FORMAT_VERSION
+                                           ". Use a newer release",
                                            version));
     return OK;
 }

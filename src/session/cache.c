@@ -1,7 +1,7 @@
 #include "session/cache.h"
 
 #include "plan/rewrite.h"
-#include "sources/input_files.h"
+#include "sources/files/input_files.h"
 #include "sources/lake/lake.h"
 
 #include <stdlib.h>

@@ -6,7 +6,7 @@
 #include "plan/rewrite.h"
 #include "session/cache.h"
 #include "session/commands/command.h"
-#include "sources/input_files.h"
+#include "sources/files/input_files.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -5,7 +5,7 @@
 #include "sources/delta/delta.h"
 #include "sources/delta/properties.h"
 #include "sources/delta/protocol.h"
-#include "sources/file_details.h"
+#include "sources/files/details.h"
 #include "sources/iceberg/view.h"
 
 #include <inttypes.h>
@@ -26,7 +26,7 @@ static void add_clustering(Ctx *ctx, ColumnPaths columns, SettingList *propertie
     Text json = {ctx->arena};
     FOR_EACH (path, columns) {
         text_push(&json, path == columns.items ? '[' : ',');
-        print_names(&json, *path);
+        json_write_names(&json, *path);
     }
     text_push(&json, ']');
     pairs_set(ctx->arena, properties, PROPERTY_CLUSTERING,

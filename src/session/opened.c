@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "session/cache.h"
-#include "sources/input_files.h"
+#include "sources/files/input_files.h"
 
 #include <stdlib.h>
 

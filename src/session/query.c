@@ -6,6 +6,7 @@
 #include "session/commands/command.h"
 #include "session/deadline.h"
 #include "session/recent.h"
+#include "sources/write/writer.h"
 #include "sql/parser.h"
 
 #include <stdlib.h>
@@ -172,7 +173,7 @@ Arena *query_batch_arena(const Query *query) {
     return execution_batch_arena(query->statement.execution);
 }
 
-Status query_collect(Query *query, Plan *plan, Batch *out) {
+static Status collect_rows(Query *query, Plan *plan, Batch *out) {
     Arena *arena = query->ctx.arena;
     Batch all = batch_new(arena, plan->output.count, 0, NULL);
     Vector **columns = RAW_ARRAY(arena, Vector *, all.width);
@@ -193,6 +194,15 @@ Status query_collect(Query *query, Plan *plan, Batch *out) {
     }
     *out = all;
     return OK;
+}
+
+// Whoever hears that a write failed finds none of its files.
+Status query_collect(Query *query, Plan *plan, Batch *out) {
+    Sink sink = plan->kind == PLAN_WRITE ? plan->write.sink : (Sink){0};
+    if (collect_rows(query, plan, out) == OK)
+        return OK;
+    write_discard(&query->ctx, sink);
+    return FAILED;
 }
 
 Status query_keep_rows(Query *query, Plan *plan, bool on_disk, KeptRows **out) {

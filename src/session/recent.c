@@ -5,7 +5,7 @@
 #include "eval/evaluator.h"
 #include "plan/digest.h"
 #include "plan/rewrite.h"
-#include "sources/input_files.h"
+#include "sources/files/input_files.h"
 #include "types/type_json.h"
 
 #include <stdlib.h>

@@ -4,9 +4,9 @@
 #include "base/hash.h"
 #include "catalog/columns.h"
 #include "eval/evaluator.h"
-#include "sources/file_log.h"
+#include "sources/files/log.h"
+#include "sources/files/partition_path.h"
 #include "sources/lake/lake.h"
-#include "sources/partition_path.h"
 #include "sql/parser.h"
 #include "storage/storage.h"
 

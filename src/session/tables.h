@@ -2,7 +2,7 @@
 #pragma once
 
 #include "session/state.h"
-#include "sources/writer.h"
+#include "sources/write/writer.h"
 
 static inline bool table_is_partitioned(const Table *table) {
     return table->partition_columns.count > 0;

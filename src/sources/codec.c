@@ -1,8 +1,8 @@
 #include "sources/codec.h"
 
-#include "sources/file_share.h"
+#include "sources/files/share.h"
 #include "sources/lake/data_write.h"
-#include "sources/write_sink.h"
+#include "sources/write/sink.h"
 
 static Status raise_unknown(Wire *wire, const char *name) {
     TRY(wire_check(wire));

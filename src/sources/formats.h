@@ -1,7 +1,7 @@
 // The built-in file formats. A new one gets a line here and a place in source.c's list.
 #pragma once
 
-#include "sources/file_table.h"
+#include "sources/files/table.h"
 
 extern const FileFormat arrow_format;
 extern const FileFormat avro_format;

@@ -1,6 +1,7 @@
 #include "sources/python_source.h"
 
 #include "base/settings.h"
+#include "encoding/json_object.h"
 #include "types/type_json.h"
 
 typedef struct {
@@ -9,32 +10,16 @@ typedef struct {
     Str state;
 } PythonSource;
 
-static void add_option(Text *text, const char *key, Str value) {
-    text_add(text, text->data[text->length - 1] == '{' ? "" : ",");
-    json_write_string(text, str_of(key));
-    text_push(text, ':');
-    json_write_string(text, value);
-}
-
-static void add_names(Text *text, NameList names) {
-    text_push(text, '[');
-    FOR_EACH (name, names) {
-        text_add(text, name == names.items ? "" : ",");
-        json_write_string(text, str_of(*name));
-    }
-    text_push(text, ']');
-}
-
 Text python_source_options(Ctx *ctx, SettingList options, NameList paths) {
     Text text = {ctx->arena}, listed = {ctx->arena};
     text_add(&text, "{\"options\":{");
     FOR_EACH (option, options)
-        add_option(&text, option->key, str_of(option->value));
-    add_names(&listed, paths);
+        json_put_name(&text, option->key, option->value);
+    json_write_names(&listed, paths);
     if (paths.count == 1)
-        add_option(&text, "path", str_of(paths.items[0]));
+        json_put_name(&text, "path", paths.items[0]);
     else if (paths.count > 1)
-        add_option(&text, "paths", text_str(&listed));
+        json_put_name(&text, "paths", text_finish(&listed));
     text_push(&text, '}');
     return text;
 }
@@ -132,10 +117,11 @@ static Batch describe_filters(Arena *arena, const Plan *scan, Text *out) {
         Filter filter;
         if (!make_filter(arena, scan, *conjunct, &filter))
             continue;
-        text_printf(out, "%s{\"kind\":\"%s\",\"negated\":%d,\"start\":%zu,\"end\":%zu,\"path\":",
-                    out->data[out->length - 1] == '[' ? "" : ",", filter.kind, filter.negated,
-                    constants.count, constants.count + filter.constants.count);
-        add_names(out, filter.path);
+        json_separate(out);
+        text_printf(
+            out, "{\"kind\":\"%s\",\"negated\":%d,\"start\":%zu,\"end\":%zu,\"path\":", filter.kind,
+            filter.negated, constants.count, constants.count + filter.constants.count);
+        json_write_names(out, filter.path);
         text_push(out, '}');
         list_extend(arena, &constants, filter.constants);
     }

@@ -38,7 +38,7 @@ Status file_format_find(Ctx *ctx, const char *name, const FileFormat **out) {
 
 Status refuse_storage_options(Ctx *ctx, const char *path, SettingList options) {
     FOR_EACH (option, options)
-        if (!path_is_local(path) && str_starts_with(str_of(option->key), STR("fs.s3a.")))
+        if (!path_is_local(path) && name_starts_with(option->key, "fs.s3a."))
             return raise_not_built(
                 ctx, "Giving `%s` as an option, rather than as a setting of the session,",
                 option->key);

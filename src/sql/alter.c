@@ -70,6 +70,8 @@ static void parse_restated_column(Parser *parser, SpecColumn *column) {
 }
 
 static bool take_column_change(Parser *parser, SpecColumn *column) {
+    if (at(parser, "SYNC IDENTITY"))
+        not_built(parser, parser->token, "SYNC IDENTITY, like identity columns,");
     if (take(parser, "TYPE"))
         column->type = parse_type(parser);
     else if (is_string(parser, peek(parser, 1)) && take(parser, "COMMENT"))
@@ -225,6 +227,8 @@ void parse_alter_table(Parser *parser, Spec *spec) {
     command->partition = parse_optional_static_partition(parser);
     if (take_constraint_change(parser, command))
         return;
+    if (at(parser, "DROP FEATURE"))
+        not_built(parser, parser->token, "ALTER TABLE with DROP FEATURE");
     if (at(parser, "ADD CONSTRAINT", "ADD PRIMARY", "ADD FOREIGN", "ADD UNIQUE", "ADD CHECK"))
         refuse_table_operation(parser, "constraints");
     if (command->partition.count == 0 && take_iceberg_alteration(parser, command))

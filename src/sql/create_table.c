@@ -271,6 +271,8 @@ static void check_table(Parser *parser, const Spec *spec) {
 static void parse_table_definition(Parser *parser, Spec *spec) {
     SpecCommand *command = spec->command;
     command->name = parse_name(parser);
+    if (at(parser, "CLONE", "SHALLOW CLONE", "DEEP CLONE"))
+        not_built(parser, parser->token, "Making a table as a CLONE");
     if (!command->or_replace && take(parser, "LIKE")) {
         command->kind = COMMAND_CREATE_TABLE_LIKE;
         command->other_name = parse_name(parser);

@@ -20,16 +20,17 @@ void parse_optimize(Parser *parser, Spec *spec) {
 
 void parse_vacuum(Parser *parser, Spec *spec) {
     spec->command->name = parse_table_or_path(parser);
-    if (at(parser, "USING INVENTORY"))
-        not_built(parser, parser->token, "VACUUM with an inventory");
-    while (at(parser, "FULL", "LITE", "DRY RUN", "RETAIN")) {
+    while (at(parser, "FULL", "DRY RUN", "RETAIN")) {
         if (take(parser, "RETAIN")) {
             spec->exprs = EXPRS(parser, parse_constant(parser));
             expect(parser, "HOURS");
-        } else if (!take(parser, "FULL", "LITE")) {
+        } else if (!take(parser, "FULL")) {
             spec->command->dry_run = take(parser, "DRY RUN");
         }
     }
+    if (at(parser, "LITE", "USING INVENTORY"))
+        not_built(parser, parser->token,
+                  at(parser, "LITE") ? "VACUUM LITE" : "VACUUM with an inventory");
 }
 
 void parse_restore(Parser *parser, Spec *spec) {

@@ -46,7 +46,7 @@ static Status lock_folder(Ctx *ctx, const char *folder, Lock *out) {
 static void remove_abandoned(Ctx *ctx, const char *parent) {
     DIR *entries = opendir(parent);
     for (struct dirent *entry; entries && (entry = readdir(entries));) {
-        if (!str_starts_with(str_of(entry->d_name), STR(HOLDER_PREFIX)))
+        if (!name_starts_with(entry->d_name, HOLDER_PREFIX))
             continue;
         const char *path = path_join(ctx, parent, entry->d_name);
         AUTO(Lock) lock = lock_open(path);

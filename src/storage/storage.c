@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-bool path_is_web(const char *path) { return str_starts_with(str_of(path), STR("http")); }
+bool path_is_web(const char *path) { return name_starts_with(path, "http"); }
 
 // path_resolve lets no other kind of path through.
 static const FileSystem *system_of(const char *path) {
@@ -63,8 +63,7 @@ static Status normalize(Ctx *ctx, const char *path, const char **out) {
         return raise_as(ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED, "A path cannot be empty.");
     Str scheme = path_scheme(path);
     if (str_equal_ignoring_case(scheme, STR("file")))
-        path += strlen(str_starts_with(str_of(path), STR("file://localhost/")) ? "file://localhost"
-                                                                               : "file:");
+        path += strlen(name_starts_with(path, "file://localhost/") ? "file://localhost" : "file:");
     else if (scheme.length > 0)
         return resolve_remote(ctx, scheme, path, out);
     Text text = {ctx->arena};
@@ -146,6 +145,12 @@ Status storage_list(Ctx *ctx, const char *folder, FileInfoList *out) {
     return OK;
 }
 
+Status storage_list_if_any(Ctx *ctx, const char *folder, FileInfoList *out) {
+    FileInfo found;
+    TRY(storage_inspect(ctx, folder, &found));
+    return found.kind == ENTRY_FOLDER ? storage_list(ctx, folder, out) : OK;
+}
+
 bool storage_lists_files(const char *path) { return system_of(path)->list_files != NULL; }
 
 Status storage_list_files(Ctx *ctx, const char *folder, FileInfoList *out) {
@@ -175,20 +180,23 @@ Status storage_remove_files(Ctx *ctx, FileInfoList files) {
 
 Status storage_remove(Ctx *ctx, const char *path) { return system_of(path)->remove(ctx, path); }
 
+// Nobody is left to hear of a failure, and readers pass over what stays behind.
+void storage_discard(const Ctx *ctx, const char *path) {
+    Ctx tidying = {.arena = arena_create(ctx->pool), .pool = ctx->pool, .settings = ctx->settings};
+    Status removed UNUSED = storage_remove(&tidying, path);
+    arena_release(tidying.arena);
+}
+
 typedef struct {
     MemoryPool *pool;
     const Settings *settings;
     const char *path;
 } Leftovers;
 
-// Nobody is left to hear of a failure, and readers pass over what stays behind.
 static void remove_leftovers(void *object) {
     const Leftovers *leftovers = object;
-    Ctx ctx = {.arena = arena_create(leftovers->pool),
-               .pool = leftovers->pool,
-               .settings = leftovers->settings};
-    Status removed UNUSED = storage_remove(&ctx, leftovers->path);
-    arena_release(ctx.arena);
+    storage_discard(&(Ctx){.pool = leftovers->pool, .settings = leftovers->settings},
+                    leftovers->path);
 }
 
 void storage_remove_with_arena(Ctx *ctx, const char *path) {
@@ -257,4 +265,11 @@ void file_close(File *file) {
     if (file->system)
         file->system->close(file);
     file->system = NULL;
+}
+
+Status blame_file(Ctx *ctx, const char *path) {
+    if (ctx->error.condition != E_UNNAMED)
+        return FAILED;
+    return raise_error(ctx, E_FAILED_READ_FILE__NO_HINT, "Cannot read the file %s. %s", path,
+                       name_copy(ctx->arena, ctx->error.message));
 }

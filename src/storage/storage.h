@@ -60,6 +60,7 @@ bool path_is_root(const char *path);
 Status storage_inspect(Ctx *ctx, const char *path, FileInfo *out);
 // Adds a folder's own entries, in order of name.
 Status storage_list(Ctx *ctx, const char *folder, FileInfoList *out);
+Status storage_list_if_any(Ctx *ctx, const char *folder, FileInfoList *out); // it may be no folder
 // Whether storage_list_files works there, which is far quicker than a walk.
 bool storage_lists_files(const char *path);
 // Adds the files at any depth, in the order of a walk.
@@ -71,6 +72,9 @@ Status storage_remove(Ctx *ctx, const char *path);          // with all inside i
 Status storage_remove_files(Ctx *ctx, FileInfoList files);  // of one disk or bucket
 void storage_remove_with_arena(Ctx *ctx, const char *path); // when ctx->arena goes
 Status storage_sync_folder(Ctx *ctx, const char *folder);   // makes changes to its entries last
+
+// For tidying up after a failure: it cannot be canceled, and leaves ctx->error alone.
+void storage_discard(const Ctx *ctx, const char *path);
 
 // ---- Files
 
@@ -94,6 +98,10 @@ static inline Status raise_unreadable(Ctx *ctx, const char *path, const char *pr
     return raise_error(ctx, E_FAILED_READ_FILE__NO_HINT, "Cannot read the file %s: %s.", path,
                        problem);
 }
+
+// Makes the error that was just raised about some bytes one about their file, unless it has a
+// condition of its own.
+Status blame_file(Ctx *ctx, const char *path);
 
 static inline Status raise_changed(Ctx *ctx, const char *path) {
     return raise_unreadable(

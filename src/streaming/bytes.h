@@ -1,4 +1,5 @@
 // Numbers and strings as checkpoints and state hold them: little-endian, and a length first.
+// Unlike vector/wire.h, which may change with any release, this is part of a stored format.
 #pragma once
 
 #include "base/text.h"

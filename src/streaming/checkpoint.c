@@ -38,13 +38,17 @@ static FrameWriter create_file(Ctx *ctx, const Checkpoint *self, const char *pat
     return writer;
 }
 
+static Status raise_missing(Ctx *ctx, const char *path) {
+    return raise_error(ctx, E_CANNOT_LOAD_STATE_STORE__CANNOT_READ_CHECKPOINT,
+                       "The checkpoint is damaged: %s is missing. Nothing was changed.", path);
+}
+
 static Status open_file(Ctx *ctx, const Checkpoint *self, const char *path, int64_t batch,
                         FrameReader *out) {
     FileInfo found;
     TRY(storage_inspect(ctx, path, &found));
     if (found.kind != ENTRY_FILE)
-        return raise_error(ctx, E_CANNOT_LOAD_STATE_STORE__CANNOT_READ_CHECKPOINT,
-                           "The checkpoint is damaged: %s is missing. Nothing was changed.", path);
+        return raise_missing(ctx, path);
     TRY(frames_open(ctx, path, out));
     bool is_ours = str_equal(bytes_take_string(&out->frame), str_of(self->position->query_id));
     return is_ours && bytes_take_integer(&out->frame) == batch
@@ -265,11 +269,8 @@ static Status read_planned(Ctx *ctx, const Checkpoint *self, int64_t batch) {
 
 // `last` is -1 if it has no batch.
 static Status list_log(Ctx *ctx, Checkpoint *self, const char *log, int64_t *last) {
-    FileInfo folder;
     FileInfoList files = {0};
-    TRY(storage_inspect(ctx, path_join(ctx, self->path, log), &folder));
-    if (folder.kind == ENTRY_FOLDER)
-        TRY(storage_list(ctx, folder.path, &files));
+    TRY(storage_list_if_any(ctx, path_join(ctx, self->path, log), &files));
     *last = -1;
     FOR_EACH (file, files) {
         Str name = str_of(path_name(file->path));
@@ -295,9 +296,7 @@ static Status restore(Ctx *ctx, Checkpoint *self) {
     self->oldest = has_batches ? self->oldest : 0;
     self->is_new = metadata.kind == ENTRY_MISSING;
     if (self->is_new && (has_batches || origins.kind != ENTRY_MISSING))
-        return raise_error(ctx, E_CANNOT_LOAD_STATE_STORE__CANNOT_READ_CHECKPOINT,
-                           "The checkpoint is damaged: %s is missing. Nothing was changed.",
-                           metadata.path);
+        return raise_missing(ctx, metadata.path);
     if (!self->is_new)
         TRY(read_metadata(ctx, self, metadata.path));
     if (has_batches || origins.kind != ENTRY_MISSING)

@@ -4,8 +4,11 @@
 
 #include <libdeflate.h>
 
-#define FORMAT_NAME "Firesteel checkpoint "
-#define FIRST_LINE FORMAT_NAME "v1\n"
+// Raise the version whenever an older program would misread what is written, and go on reading the
+// earlier ones: tests/data/stored has a sample of each.
+#define FORMAT_NAME "Firesteel checkpoint v"
+#define FORMAT_VERSION "1"
+#define FIRST_LINE FORMAT_NAME FORMAT_VERSION "\n"
 
 enum { HEADER_SIZE = 8 };
 
@@ -66,18 +69,29 @@ static Status read_bytes(FrameReader *reader, size_t size, Str *out) {
 }
 
 static Status check_first_line(FrameReader *reader) {
-    Str line, expected = STR(FIRST_LINE);
-    TRY(read_bytes(reader, MIN(expected.length, (size_t)reader->file.info.size), &line));
-    if (str_equal(line, expected))
+    enum { MOST_LINE_BYTES = 32 };
+    Ctx *ctx = reader->ctx;
+    const char *path = reader->file.info.path;
+    Str start;
+    TRY(read_bytes(reader, (size_t)MIN(reader->file.info.size, MOST_LINE_BYTES), &start));
+    reader->position = (int64_t)STR(FIRST_LINE).length;
+    if (str_starts_with(start, STR(FIRST_LINE)))
         return OK;
-    bool is_ours = line.length == expected.length && str_starts_with(line, STR(FORMAT_NAME));
-    if (!is_ours && !str_starts_with(line, STR("{\"id\":")) && !str_starts_with(line, STR("v1\n")))
+    if (str_starts_with(start, STR("{\"id\":")) || str_starts_with(start, STR("v1\n")))
+        return raise_error(ctx, E_CANNOT_LOAD_STATE_STORE__UNEXPECTED_VERSION,
+                           "The checkpoint file %s was written by Apache Spark, in an incompatible "
+                           "format. Nothing was changed. Use a new checkpoint location.",
+                           path);
+    const char *version =
+        str_take_prefix(&start, STR(FORMAT_NAME)) ? str_copy(ctx->arena, start) : "";
+    int digits = (int)strspn(version, "0123456789");
+    if (digits == 0 || version[digits] != '\n')
         return raise_damaged(reader, "it does not begin as one does");
-    return raise_error(reader->ctx, E_CANNOT_LOAD_STATE_STORE__UNEXPECTED_VERSION,
-                       "The checkpoint file %s was written by %s, in an incompatible format. "
-                       "Nothing was changed. Use a new checkpoint location.",
-                       reader->file.info.path,
-                       is_ours ? "another version of Firesteel" : "Apache Spark");
+    return raise_error(
+        ctx, E_CANNOT_LOAD_STATE_STORE__UNEXPECTED_VERSION,
+        "The checkpoint file %s has format version %.*s, and this release of Firesteel "
+        "reads only version " FORMAT_VERSION ". Nothing was changed. Use a newer release.",
+        path, digits, version);
 }
 
 Status frames_open(Ctx *ctx, const char *path, FrameReader *out) {

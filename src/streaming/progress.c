@@ -1,5 +1,5 @@
 // Progress as JSON, in the shape that Spark's clients parse.
-#include "encoding/json.h"
+#include "encoding/json_object.h"
 #include "streaming/stream.h"
 #include "types/datetime/calendar.h"
 #include "types/datetime/text.h"
@@ -14,34 +14,18 @@ void json_add_time(Text *out, int64_t milliseconds) {
                 (int)(of_day / 1000 % 60), (int)(of_day % 1000));
 }
 
-void json_add_name(Text *out, const char *name) {
-    if (name)
-        json_write_string(out, str_of(name));
-    else
-        text_add(out, "null");
-}
-
-static void add_key(Text *out, const char *key) {
-    text_printf(out, "%s\"%s\":", out->data[out->length - 1] == '{' ? "" : ",", key);
-}
-
-static void add_integer(Text *out, const char *key, int64_t value) {
-    add_key(out, key);
-    text_printf(out, "%" PRId64, value);
-}
-
 static void add_text(Text *out, const char *key, const char *value) {
-    add_key(out, key);
-    json_add_name(out, value);
+    json_write_key(out, key);
+    json_write_name(out, value);
 }
 
 static void add_time(Text *out, const char *key, int64_t milliseconds) {
-    add_key(out, key);
+    json_write_key(out, key);
     json_add_time(out, milliseconds);
 }
 
 static void add_duration(Text *out, const char *key, int64_t nanoseconds) {
-    add_integer(out, key, nanoseconds / 1000000);
+    json_put_integer(out, key, nanoseconds / 1000000);
 }
 
 // In seconds: since the trigger before, and of this one.
@@ -50,11 +34,12 @@ typedef struct {
 } Spans;
 
 static void add_rates(Text *out, int64_t rows, Spans spans) {
-    add_integer(out, "numInputRows", rows);
+    json_put_integer(out, "numInputRows", rows);
     const double seconds[] = {spans.waited, spans.took};
     for (size_t i = 0; i < COUNT_OF(seconds); i++) {
         int64_t tenths = seconds[i] > 0 ? (int64_t)((double)rows * 10 / seconds[i]) : 0;
-        add_integer(out, i == 0 ? "inputRowsPerSecond" : "processedRowsPerSecond", tenths / 10);
+        json_put_integer(out, i == 0 ? "inputRowsPerSecond" : "processedRowsPerSecond",
+                         tenths / 10);
         text_printf(out, ".%d", (int)(tenths % 10));
     }
 }
@@ -98,16 +83,16 @@ static void add_operator(Text *out, const Stateful *stateful, int64_t commit) {
     }
     text_push(out, '{');
     add_text(out, "operatorName", stateful->name);
-    add_integer(out, "numRowsTotal", (int64_t)rows);
-    add_integer(out, "numRowsUpdated", stateful->counts.updated);
+    json_put_integer(out, "numRowsTotal", (int64_t)rows);
+    json_put_integer(out, "numRowsUpdated", stateful->counts.updated);
     add_duration(out, "allUpdatesTimeMs", stateful->counts.nanoseconds);
-    add_integer(out, "numRowsRemoved", stateful->counts.removed);
+    json_put_integer(out, "numRowsRemoved", stateful->counts.removed);
     add_duration(out, "allRemovalsTimeMs", 0); // it is part of the time for updates
     add_duration(out, "commitTimeMs", commit);
-    add_integer(out, "memoryUsedBytes", (int64_t)size);
-    add_integer(out, "numRowsDroppedByWatermark", stateful->counts.dropped);
-    add_integer(out, "numShufflePartitions", 1);
-    add_integer(out, "numStateStoreInstances", (int64_t)stateful->stores.count);
+    json_put_integer(out, "memoryUsedBytes", (int64_t)size);
+    json_put_integer(out, "numRowsDroppedByWatermark", stateful->counts.dropped);
+    json_put_integer(out, "numShufflePartitions", 1);
+    json_put_integer(out, "numStateStoreInstances", (int64_t)stateful->stores.count);
     text_add(out, ",\"customMetrics\":{}}");
 }
 
@@ -142,7 +127,7 @@ const char *stream_progress(const Stream *stream, const MicroBatch *batch, bool 
     add_text(out, "runId", stream->run_id);
     add_text(out, "name", stream->name);
     add_time(out, "timestamp", batch->time);
-    add_integer(out, "batchId", batch->id);
+    json_put_integer(out, "batchId", batch->id);
     add_durations(out, stream->timings, total, has_run);
     add_event_times(out, flow, batch->watermark);
     text_add(out, ",\"stateOperators\":[");
@@ -154,8 +139,8 @@ const char *stream_progress(const Stream *stream, const MicroBatch *batch, bool 
     add_rates(out, add_sources(out, flow, spans), spans);
     text_add(out, ",\"sink\":{");
     add_text(out, "description", stream->sink->description);
-    add_integer(out, "numOutputRows",
-                stream->sink->counts_rows || !has_run ? stream->output.rows : -1);
+    json_put_integer(out, "numOutputRows",
+                     stream->sink->counts_rows || !has_run ? stream->output.rows : -1);
     text_printf(out, ",\"metrics\":{}},\"observedMetrics\":%s}", observed ? observed : "{}");
     return text_finish(out);
 }

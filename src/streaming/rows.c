@@ -132,9 +132,8 @@ Plan *rows_plan(Ctx *ctx, ColumnList columns, Batch rows) {
 }
 
 const char *columns_signature(Ctx *ctx, ColumnList columns) {
-    Text text = {ctx->arena};
+    NameList types = {0};
     FOR_EACH (column, columns)
-        text_printf(&text, "%s%s", column == columns.items ? "" : ", ",
-                    type_name(ctx->arena, column->type));
-    return arena_printf(ctx->arena, "(%s)", text_finish(&text));
+        list_push(ctx->arena, &types, type_name(ctx->arena, column->type));
+    return arena_printf(ctx->arena, "(%s)", names_join(ctx->arena, types, ", "));
 }

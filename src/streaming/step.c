@@ -1,7 +1,7 @@
 // Turns a dataflow into the bounded plan of one batch.
 #include "plan/rewrite.h"
-#include "sources/file_details.h"
-#include "sources/input_files.h"
+#include "sources/files/details.h"
+#include "sources/files/input_files.h"
 #include "sources/lake/lake.h"
 #include "streaming/dataflow.h"
 

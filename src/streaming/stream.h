@@ -40,4 +40,3 @@ bool stream_has_new_rows(const Stream *stream); // in the batch that was planned
 const char *stream_progress(const Stream *stream, const MicroBatch *batch, bool has_run,
                             const char *observed);
 void json_add_time(Text *out, int64_t milliseconds); // "2024-07-01T09:35:00.000Z"
-void json_add_name(Text *out, const char *name);     // null for NULL

@@ -193,7 +193,7 @@ def flip_a_bit(path):
         ("commits/0", lambda path: path.write_bytes(path.read_bytes()[:-8]), "ends too soon"),
         ("metadata", os.remove, "missing"),
         ("metadata", lambda path: path.write_text(json.dumps({"id": str(uuid.uuid4())})), "Spark"),
-        ("metadata", lambda path: path.write_text("Firesteel checkpoint v2\n"), "another version"),
+        ("metadata", lambda path: path.write_text("Firesteel checkpoint v2\n"), "format version 2"),
     ],
 )
 def test_a_checkpoint_that_cannot_be_read_is_left_alone(place, name, harm, message):

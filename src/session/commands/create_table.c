@@ -216,9 +216,10 @@ static Status create_with_rows(Command *command, const Table *table, Plan *rows)
                     (SettingList){0}, &partitions));
     if (table->is_external)
         TRY(refresh_path_readers(command, table->location));
-    else
-        storage_remove_with_arena(ctx, staged.location);
-    return register_table(command, table, partitions, staged.location);
+    Status status = register_table(command, table, partitions, staged.location);
+    if (!table->is_external) // it is still there unless the table was made
+        storage_discard(ctx, staged.location);
+    return status;
 }
 
 Status command_create_table(Command *command) {

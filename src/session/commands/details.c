@@ -2,7 +2,7 @@
 
 #include "encoding/json.h"
 #include "session/commands/targets.h"
-#include "sources/iceberg/catalog.h"
+#include "sources/iceberg/catalogs/catalog.h"
 #include "storage/storage.h"
 #include "types/datetime/pattern.h"
 

@@ -3,7 +3,7 @@
 
 #include "analyzer/python_source.h"
 #include "sources/kafka/kafka.h"
-#include "sources/writer.h"
+#include "sources/write/writer.h"
 #include "storage/storage.h"
 
 static WriteMode write_mode(const Ctx *ctx, SaveMode mode, SettingList options) {

@@ -172,9 +172,10 @@ static void note_failure(StreamRun *run, Arena *arena, Text *event) {
     run->error = own.error;
     log_message(run->ctx.settings, LOG_ERROR, "%s", own.error.message);
     text_add(event, ",\"exception\":");
-    json_add_name(event, text);
+    json_write_name(event, text);
     text_add(event, ",\"errorClassOnException\":");
-    json_add_name(event, condition_name(cause->condition, arena_bytes(arena, CONDITION_NAME_SIZE)));
+    json_write_name(event,
+                    condition_name(cause->condition, arena_bytes(arena, CONDITION_NAME_SIZE)));
     text_push(event, '}');
 }
 

@@ -2,6 +2,7 @@
 #include "session/streaming/running.h"
 
 #include "base/uuid.h"
+#include "encoding/json.h"
 #include "session/commands/command.h"
 #include "storage/storage.h"
 
@@ -121,7 +122,7 @@ static StreamRun *run_new(Query *query, const char *name) {
 static const char *started_event(Ctx *ctx, const StreamRun *run) {
     Text event = run_event(run, ctx->arena);
     text_add(&event, ",\"name\":");
-    json_add_name(&event, run->status.name);
+    json_write_name(&event, run->status.name);
     text_add(&event, ",\"timestamp\":");
     json_add_time(&event, ctx->started_at / 1000);
     text_add(&event, ",\"jobTags\":[]}");

@@ -18,7 +18,7 @@ static Status infer_schema(Ctx *ctx, const FileTable *table, const Type **out) {
             *out = root.field.type;
             return OK;
         }
-        if (arrow_blame(ctx, &file->info) != OK && !file_table_ignores_error(ctx, table))
+        if (blame_file(ctx, file->info.path) != OK && !file_table_ignores_error(ctx, table))
             return FAILED;
     }
     return OK;
@@ -28,7 +28,7 @@ static Status infer_schema(Ctx *ctx, const FileTable *table, const Type **out) {
 static Status cut(Ctx *ctx, const FileTable *table, FilePiece split, FilePieceList *out) {
     ArrowIndex *index;
     if (arrow_index_get(ctx, table, &split.file->info, &index) != OK)
-        return arrow_blame(ctx, &split.file->info);
+        return blame_file(ctx, split.file->info.path);
     split.detail = index;
     if (index->is_stream && split.start == 0) {
         split.end = split.file->info.size;
@@ -70,7 +70,7 @@ static Status in_arena(Scan *scan, Arena *arena, Status (*step)(Scan *)) {
     ctx->arena = arena;
     Status status = step(scan);
     ctx->arena = own;
-    return status == OK ? OK : arrow_blame(ctx, &scan->piece->file->info);
+    return status == OK ? OK : blame_file(ctx, scan->piece->file->info.path);
 }
 
 static Status read_message(Scan *scan, ArrowBlock block) {

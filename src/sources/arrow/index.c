@@ -4,13 +4,6 @@
 
 enum { MAGIC_SIZE = sizeof ARROW_MAGIC - 1, TRAILER_SIZE = sizeof(uint32_t) + MAGIC_SIZE };
 
-Status arrow_blame(Ctx *ctx, const FileInfo *file) {
-    if (ctx->error.condition != E_UNNAMED)
-        return FAILED;
-    return raise_error(ctx, E_FAILED_READ_FILE__NO_HINT, "Cannot read the file %s. %s", file->path,
-                       ctx->error.message);
-}
-
 static Status check_range(Ctx *ctx, const File *file, int64_t offset, int64_t size) {
     return offset < 0 || size < 0 || size > file->info.size - offset
                ? raise_damaged_arrow(ctx, "it is cut short")

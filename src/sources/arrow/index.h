@@ -1,7 +1,7 @@
 // Where the schema and the messages are in a file of Arrow's file format, or of its stream format.
 #pragma once
 
-#include "sources/file_table.h"
+#include "sources/files/table.h"
 #include "vector/arrow/schema.h"
 
 typedef struct {
@@ -11,11 +11,9 @@ typedef struct {
     ArrowBlockList dictionaries, batches;
 } ArrowIndex;
 
-// These raise the errors of vector/arrow/schema.h: see arrow_blame.
+// These raise the errors of vector/arrow/schema.h: see blame_file.
 Status arrow_index_get(Ctx *ctx, const FileTable *table, const FileInfo *file, ArrowIndex **out);
 Status arrow_index_schema(Ctx *ctx, const ArrowIndex *index, ArrowColumn *root);
 // Reads into ctx->arena.
 Status arrow_block_read(Ctx *ctx, const File *file, ArrowBlock block, FlatBuffer *metadata,
                         Str *body);
-// Names the file in the error that was just raised.
-Status arrow_blame(Ctx *ctx, const FileInfo *file);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/avro/container.h"
-#include "sources/file_table.h"
+#include "sources/files/table.h"
 
 extern const FileEncoder avro_file_encoder;
 

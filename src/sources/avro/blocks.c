@@ -9,14 +9,6 @@ void AvroBlocks_cleanup(AvroBlocks *blocks) {
     arena_release(blocks->arena);
 }
 
-Status avro_blocks_blame(const AvroBlocks *blocks) {
-    Ctx *ctx = blocks->ctx;
-    if (ctx->error.condition != E_UNNAMED)
-        return FAILED;
-    return raise_error(ctx, E_FAILED_READ_FILE__NO_HINT, "Cannot read the file %s. %s",
-                       blocks->file.info.path, name_copy(ctx->arena, ctx->error.message));
-}
-
 // Gives at least `size` bytes, unless the file ends first.
 static Status fetch(AvroBlocks *blocks, int64_t offset, int64_t size, int64_t spare,
                     AvroInput *out) {

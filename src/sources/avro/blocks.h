@@ -35,5 +35,7 @@ static inline bool avro_blocks_remain(const AvroBlocks *blocks) {
 Status avro_blocks_peek(AvroBlocks *blocks, AvroBlock *out);
 // Moves past the block that was peeked at. `out` points into `memory`.
 Status avro_blocks_take(AvroBlocks *blocks, AvroBlock block, Buffer *memory, Str *out);
-// Makes the error that was just raised about some Avro data one about the file.
-Status avro_blocks_blame(const AvroBlocks *blocks);
+
+static inline Status avro_blocks_blame(const AvroBlocks *blocks) {
+    return blame_file(blocks->ctx, blocks->file.info.path);
+}

@@ -1,6 +1,6 @@
 #include "base/version.h"
 #include "sources/avro/avro.h"
-#include "sources/file_schemas.h"
+#include "sources/files/schemas.h"
 
 typedef struct {
     AvroHeader header;

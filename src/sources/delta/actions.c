@@ -8,12 +8,6 @@
 
 // ---- Reading
 
-int64_t action_integer(const Json *object, const char *key, int64_t otherwise) {
-    const Json *member = json_member(object, key);
-    int64_t value;
-    return json_is(member, JSON_NUMBER) && integer_parse(member->text, &value) ? value : otherwise;
-}
-
 static const char *valid_text(Arena *arena, Str text) {
     return str_copy(arena, utf8_make_valid(arena, text));
 }
@@ -49,13 +43,7 @@ Status delta_resolve_uri(Ctx *ctx, const char *base, const char *uri, const char
     bool is_absolute = *uri == '/' || (uri[first] == ':' && uri[first + 1] == '/');
     if (!is_absolute)
         text_printf(&path, "%s/", base);
-    for (const char *rest = uri; *rest;) { // a plus sign stands for itself
-        Str part = {rest, strcspn(rest, "+")};
-        text_add(&path, url_decode(ctx->arena, part));
-        rest += part.length;
-        if (*rest)
-            text_push(&path, *rest++);
-    }
+    text_add(&path, url_decode_path(ctx->arena, str_of(uri)));
     *out = text_finish(&path);
     bool is_plain =
         !is_absolute && !strstr(*out + strlen(base), "/.") && !strstr(*out + strlen(base), "//");
@@ -88,23 +76,25 @@ static Status parse_file(Ctx *ctx, const ActionParser *parser, const Json *json,
                          DeltaFileList *list) {
     Arena *arena = ctx->arena;
     bool is_removal = list == &parser->actions->removed;
-    DeltaFile *file =
-        NEW(arena, DeltaFile, .uri = action_text(arena, json, "path"),
-            .partition_values = member_pairs(arena, json, "partitionValues"),
-            .tags = member_pairs(arena, json, "tags"), .size = action_integer(json, "size", -1),
-            .time = action_integer(json, is_removal ? "deletionTimestamp" : "modificationTime", 0),
-            .changes_data = json_is(json_member(json, "dataChange"), JSON_TRUE),
-            .statistics = action_text(arena, json, "stats"));
+    DeltaFile *file = NEW(
+        arena, DeltaFile, .uri = action_text(arena, json, "path"),
+        .partition_values = member_pairs(arena, json, "partitionValues"),
+        .tags = member_pairs(arena, json, "tags"), .size = json_member_integer(json, "size", -1),
+        .time = json_member_integer(json, is_removal ? "deletionTimestamp" : "modificationTime", 0),
+        .changes_data = json_is(json_member(json, "dataChange"), JSON_TRUE),
+        .statistics = action_text(arena, json, "stats"));
     const Json *parsed = json_member(json, "stats_parsed");
     if (!file->statistics && json_is(parsed, JSON_OBJECT))
         file->statistics = str_copy(arena, parsed->text);
     file->row_count = stated_row_count(file->statistics);
     const Json *deleted = json_member(json, "deletionVector");
     if (json_is(deleted, JSON_OBJECT)) {
-        const DeletionVector *vector = file->deleted = NEW(
-            arena, DeletionVector, action_text(arena, deleted, "storageType"),
-            action_text(arena, deleted, "pathOrInlineDv"), action_integer(deleted, "offset", -1),
-            action_integer(deleted, "sizeInBytes", -1), action_integer(deleted, "cardinality", -1));
+        const DeletionVector *vector = file->deleted =
+            NEW(arena, DeletionVector, action_text(arena, deleted, "storageType"),
+                action_text(arena, deleted, "pathOrInlineDv"),
+                json_member_integer(deleted, "offset", -1),
+                json_member_integer(deleted, "sizeInBytes", -1),
+                json_member_integer(deleted, "cardinality", -1));
         if (!vector->storage || !vector->location || vector->size < 0 || vector->cardinality < 0)
             return raise_lacking(ctx, parser, json);
     }
@@ -119,7 +109,7 @@ static bool parse_metadata(Arena *arena, const Json *json, DeltaActions *actions
         NEW(arena, DeltaMetadata, action_text(arena, json, "id"), action_text(arena, json, "name"),
             action_text(arena, json, "description"), action_text(arena, json, "schemaString"),
             member_names(arena, json, "partitionColumns"),
-            .created_at = action_integer(json, "createdTime", 0));
+            .created_at = json_member_integer(json, "createdTime", 0));
     SettingList pairs = member_pairs(arena, json, "configuration");
     FOR_EACH (pair, pairs)
         if (pair->value)
@@ -135,14 +125,15 @@ static bool parse_other(Arena *arena, const Json *json, DeltaActions *actions) {
     if (str_equal(json->key, STR("commitInfo"))) {
         actions->info = valid_text(arena, json->text);
     } else if (str_equal(json->key, STR("protocol"))) {
-        actions->protocol = NEW(arena, DeltaProtocol, action_integer(json, "minReaderVersion", 0),
-                                action_integer(json, "minWriterVersion", 0),
-                                member_names(arena, json, "readerFeatures"),
-                                member_names(arena, json, "writerFeatures"));
+        actions->protocol =
+            NEW(arena, DeltaProtocol, json_member_integer(json, "minReaderVersion", 0),
+                json_member_integer(json, "minWriterVersion", 0),
+                member_names(arena, json, "readerFeatures"),
+                member_names(arena, json, "writerFeatures"));
     } else if (str_equal(json->key, STR("txn"))) {
         DeltaProgress progress = {action_text(arena, json, "appId"),
-                                  action_integer(json, "version", 0),
-                                  action_integer(json, "lastUpdated", -1)};
+                                  json_member_integer(json, "version", 0),
+                                  json_member_integer(json, "lastUpdated", -1)};
         list_push(arena, &actions->progress, progress);
         return progress.application != NULL;
     } else if (str_equal(json->key, STR("domainMetadata"))) {
@@ -194,50 +185,6 @@ Status delta_parse_actions(Ctx *ctx, const ActionParser *parser, Str text) {
 
 // ---- Writing
 
-void put_key(Text *out, const char *key) {
-    text_repeat(out, ',', out->data[out->length - 1] != '{');
-    json_write_string(out, str_of(key));
-    text_push(out, ':');
-}
-
-void put_text(Text *out, const char *key, const char *value) {
-    if (!value)
-        return;
-    put_key(out, key);
-    json_write_string(out, str_of(value));
-}
-
-void put_integer(Text *out, const char *key, int64_t value) {
-    put_key(out, key);
-    text_add_integer(out, value);
-}
-
-void put_flag(Text *out, const char *key, bool value) {
-    put_key(out, key);
-    text_add(out, value ? "true" : "false");
-}
-
-void print_names(Text *out, NameList names) {
-    text_push(out, '[');
-    FOR_EACH (name, names) {
-        text_repeat(out, ',', name > names.items);
-        json_write_string(out, str_of(*name));
-    }
-    text_push(out, ']');
-}
-
-void print_pairs(Text *out, SettingList pairs) {
-    text_push(out, '{');
-    FOR_EACH (pair, pairs) {
-        put_key(out, pair->key);
-        if (pair->value)
-            json_write_string(out, str_of(pair->value));
-        else
-            text_add(out, "null");
-    }
-    text_push(out, '}');
-}
-
 void print_moment(Text *out, int64_t micros) {
     LocalTime moment = local_from_micros(micros);
     text_add_date(out, moment.days);
@@ -245,52 +192,42 @@ void print_moment(Text *out, int64_t micros) {
     text_add_time(out, moment.micros * 1000);
 }
 
-void put_names(Text *out, const char *key, NameList names) {
-    put_key(out, key);
-    print_names(out, names);
-}
-
-void put_pairs(Text *out, const char *key, SettingList pairs) {
-    put_key(out, key);
-    print_pairs(out, pairs);
-}
-
 static void begin_action(Text *out, const char *name) { text_printf(out, "{\"%s\":{", name); }
 static void end_action(Text *out) { text_add(out, "}}\n"); }
 
 static void print_protocol(Text *out, const DeltaProtocol *protocol) {
     begin_action(out, "protocol");
-    put_integer(out, "minReaderVersion", protocol->reader_version);
-    put_integer(out, "minWriterVersion", protocol->writer_version);
+    json_put_integer(out, "minReaderVersion", protocol->reader_version);
+    json_put_integer(out, "minWriterVersion", protocol->writer_version);
     if (protocol->reader_version >= READER_WITH_FEATURES)
-        put_names(out, "readerFeatures", protocol->reader_features);
+        json_put_names(out, "readerFeatures", protocol->reader_features);
     if (protocol->writer_version >= WRITER_WITH_FEATURES)
-        put_names(out, "writerFeatures", protocol->writer_features);
+        json_put_names(out, "writerFeatures", protocol->writer_features);
     end_action(out);
 }
 
 static void print_metadata(Text *out, const DeltaMetadata *metadata) {
     begin_action(out, "metaData");
-    put_text(out, "id", metadata->id);
-    put_text(out, "name", metadata->name);
-    put_text(out, "description", metadata->description);
+    json_put_name(out, "id", metadata->id);
+    json_put_name(out, "name", metadata->name);
+    json_put_name(out, "description", metadata->description);
     text_add(out, ",\"format\":{\"provider\":\"parquet\",\"options\":{}}");
-    put_text(out, "schemaString", metadata->schema);
-    put_names(out, "partitionColumns", metadata->partition_columns);
-    put_pairs(out, "configuration", metadata->configuration);
-    put_integer(out, "createdTime", metadata->created_at);
+    json_put_name(out, "schemaString", metadata->schema);
+    json_put_names(out, "partitionColumns", metadata->partition_columns);
+    json_put_pairs(out, "configuration", metadata->configuration);
+    json_put_integer(out, "createdTime", metadata->created_at);
     end_action(out);
 }
 
 static void put_deletion_vector(Text *out, const DeletionVector *vector) {
-    put_key(out, "deletionVector");
+    json_write_key(out, "deletionVector");
     text_push(out, '{');
-    put_text(out, "storageType", vector->storage);
-    put_text(out, "pathOrInlineDv", vector->location);
+    json_put_name(out, "storageType", vector->storage);
+    json_put_name(out, "pathOrInlineDv", vector->location);
     if (vector->offset >= 0)
-        put_integer(out, "offset", vector->offset);
-    put_integer(out, "sizeInBytes", vector->size);
-    put_integer(out, "cardinality", vector->cardinality);
+        json_put_integer(out, "offset", vector->offset);
+    json_put_integer(out, "sizeInBytes", vector->size);
+    json_put_integer(out, "cardinality", vector->cardinality);
     text_push(out, '}');
 }
 
@@ -298,19 +235,19 @@ static void print_files(Text *out, const char *name, const char *time_key, Delta
     FOR_EACH (item, files) {
         const DeltaFile *file = *item;
         begin_action(out, name);
-        put_text(out, "path", file->uri);
+        json_put_name(out, "path", file->uri);
         if (strcmp(name, "remove") == 0)
-            put_flag(out, "extendedFileMetadata", file->size >= 0);
+            json_put_flag(out, "extendedFileMetadata", file->size >= 0);
         if (file->size >= 0) {
-            put_pairs(out, "partitionValues", file->partition_values);
-            put_integer(out, "size", file->size);
+            json_put_pairs(out, "partitionValues", file->partition_values);
+            json_put_integer(out, "size", file->size);
         }
         if (time_key)
-            put_integer(out, time_key, file->time);
-        put_flag(out, "dataChange", file->changes_data);
-        put_text(out, "stats", file->statistics);
+            json_put_integer(out, time_key, file->time);
+        json_put_flag(out, "dataChange", file->changes_data);
+        json_put_name(out, "stats", file->statistics);
         if (file->tags.count > 0)
-            put_pairs(out, "tags", file->tags);
+            json_put_pairs(out, "tags", file->tags);
         if (file->deleted)
             put_deletion_vector(out, file->deleted);
         end_action(out);
@@ -326,17 +263,17 @@ void delta_print_actions(Text *out, const DeltaActions *actions) {
         print_metadata(out, actions->metadata);
     FOR_EACH (progress, actions->progress) {
         begin_action(out, "txn");
-        put_text(out, "appId", progress->application);
-        put_integer(out, "version", progress->version);
+        json_put_name(out, "appId", progress->application);
+        json_put_integer(out, "version", progress->version);
         if (progress->time >= 0)
-            put_integer(out, "lastUpdated", progress->time);
+            json_put_integer(out, "lastUpdated", progress->time);
         end_action(out);
     }
     FOR_EACH (domain, actions->domains) {
         begin_action(out, "domainMetadata");
-        put_text(out, "domain", domain->key);
-        put_text(out, "configuration", domain->value ? domain->value : "{}");
-        put_flag(out, "removed", !domain->value);
+        json_put_name(out, "domain", domain->key);
+        json_put_name(out, "configuration", domain->value ? domain->value : "{}");
+        json_put_flag(out, "removed", !domain->value);
         end_action(out);
     }
     print_files(out, "remove", "deletionTimestamp", actions->removed);

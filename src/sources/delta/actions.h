@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/settings.h"
-#include "encoding/json.h"
+#include "encoding/json_object.h"
 
 // From these versions on, a protocol lists its features.
 enum { READER_WITH_FEATURES = 3, WRITER_WITH_FEATURES = 7 };
@@ -73,19 +73,6 @@ void delta_print_actions(Text *out, const DeltaActions *actions);
 // A path of the log is a URI, which may be relative to `base`.
 Status delta_resolve_uri(Ctx *ctx, const char *base, const char *uri, const char **out);
 
-// ---- JSON
-
-// These give `otherwise`, or NULL, for a member that is missing or of another kind.
-int64_t action_integer(const Json *object, const char *key, int64_t otherwise);
+// A member that is a string, made valid UTF-8; otherwise NULL.
 const char *action_text(Arena *arena, const Json *object, const char *key);
-
-// These add a member to the object that `out` ends in. A NULL text adds none.
-void put_key(Text *out, const char *key);
-void put_text(Text *out, const char *key, const char *value);
-void put_integer(Text *out, const char *key, int64_t value);
-void put_flag(Text *out, const char *key, bool value);
-void put_names(Text *out, const char *key, NameList names);
-void put_pairs(Text *out, const char *key, SettingList pairs);
-void print_names(Text *out, NameList names);
-void print_pairs(Text *out, SettingList pairs);
 void print_moment(Text *out, int64_t micros); // 2024-01-31T12:00:00.5, in UTC

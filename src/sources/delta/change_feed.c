@@ -4,7 +4,7 @@
 // its data files stands for inserts or for deletes, which a partition column then tells.
 #include "base/hash.h"
 #include "sources/delta/internal.h"
-#include "sources/file_table.h"
+#include "sources/files/table.h"
 #include "types/number_text.h"
 
 #include <inttypes.h>
@@ -42,15 +42,15 @@ static Status find_end(Ctx *ctx, const Feed *feed, bool is_start, int64_t *out) 
                            "A change feed needs startingVersion or startingTimestamp.");
     if (!time)
         return OK;
-    const int64_t *micros;
-    TRY(lake_travel_options(ctx, LIST_OF(ctx->arena, SettingList, {OPTION_TIMESTAMP, time}),
-                            &version, &micros));
-    const LogCommit *commit = delta_commit_at(&feed->log, *micros);
-    if (!commit && !is_start)
+    if (is_start)
+        return delta_version_since(ctx, &feed->log, time, feed->table->version, out);
+    int64_t micros;
+    TRY(lake_parse_time(ctx, time, &micros));
+    const LogCommit *commit = delta_commit_at(&feed->log, micros);
+    if (!commit)
         return raise_error(ctx, E_DELTA_TIMESTAMP_EARLIER_THAN_COMMIT_RETENTION,
                            "%s is before the earliest version.", time);
-    *out = commit ? commit->version + (is_start && commit->time * 1000 < *micros)
-                  : delta_earliest_version(&feed->log);
+    *out = commit->version;
     if (*out > feed->table->version)
         return raise_error(ctx, E_DELTA_TIMESTAMP_GREATER_THAN_COMMIT,
                            "%s is after the latest version.", time);

@@ -169,8 +169,8 @@ Status delta_write_checkpoint(Ctx *ctx, SourceCache *cache, const char *root, in
     if (!was_made)
         return OK;
     text_push(&hint, '{');
-    put_integer(&hint, "version", version);
-    put_integer(&hint, "size", count);
+    json_put_integer(&hint, "version", version);
+    json_put_integer(&hint, "size", count);
     text_add(&hint, "}\n");
     TRY(storage_put(ctx, path_join(ctx, root, DELTA_LOG_FOLDER "/_last_checkpoint"),
                     text_str(&hint)));

@@ -150,7 +150,7 @@ static bool keeps_times(const DeltaMetadata *metadata) {
 
 static Status note_time(Ctx *ctx, Attempt *attempt, int64_t version, const DeltaActions **out) {
     TRY(delta_read_commit(ctx, &delta_of(attempt->table)->log, version, out));
-    int64_t time = action_integer(delta_commit_info(ctx, *out), "inCommitTimestamp", 0);
+    int64_t time = json_member_integer(delta_commit_info(ctx, *out), "inCommitTimestamp", 0);
     attempt->previous_time = MIN(time, INT64_MAX - 1);
     return OK;
 }
@@ -177,19 +177,20 @@ static Str print_commit(Ctx *ctx, const Attempt *attempt) {
     Text info = {ctx->arena}, lines = {ctx->arena};
     text_push(&info, '{');
     if (keeps_times(delta_of(attempt->table)->metadata))
-        put_integer(&info, "inCommitTimestamp", time);
-    put_integer(&info, "timestamp", time);
-    put_text(&info, "operation", change->label);
-    put_pairs(&info, "operationParameters", change->parameters);
+        json_put_integer(&info, "inCommitTimestamp", time);
+    json_put_integer(&info, "timestamp", time);
+    json_put_name(&info, "operation", change->label);
+    json_put_pairs(&info, "operationParameters", change->parameters);
     if (attempt->table->version >= 0)
-        put_integer(&info, "readVersion", attempt->table->version);
-    put_text(&info, "isolationLevel", isolation_level(attempt));
-    put_flag(&info, "isBlindAppend", !change->read && change->operation == LAKE_APPEND);
-    put_pairs(&info, "operationMetrics", change->metrics);
-    put_text(&info, "userMetadata",
-             note ? note : setting_text(ctx, "spark.databricks.delta.commitInfo.userMetadata"));
-    put_text(&info, "engineInfo", "Firesteel/" FIRESTEEL_VERSION);
-    put_text(&info, "txnId", uuid_new(ctx->arena));
+        json_put_integer(&info, "readVersion", attempt->table->version);
+    json_put_name(&info, "isolationLevel", isolation_level(attempt));
+    json_put_flag(&info, "isBlindAppend", !change->read && change->operation == LAKE_APPEND);
+    json_put_pairs(&info, "operationMetrics", change->metrics);
+    json_put_name(&info, "userMetadata",
+                  note ? note
+                       : setting_text(ctx, "spark.databricks.delta.commitInfo.userMetadata"));
+    json_put_name(&info, "engineInfo", "Firesteel/" FIRESTEEL_VERSION);
+    json_put_name(&info, "txnId", uuid_new(ctx->arena));
     text_push(&info, '}');
     DeltaActions actions = attempt->actions;
     actions.info = text_finish(&info);

@@ -1,7 +1,7 @@
 // New definitions for a Delta table.
 #include "base/uuid.h"
 #include "sources/delta/internal.h"
-#include "sources/file_table.h"
+#include "sources/files/table.h"
 #include "types/type_json.h"
 
 #include <inttypes.h>
@@ -109,7 +109,7 @@ Status delta_cluster_by(Ctx *ctx, const LakeTable *table, ColumnPaths columns, L
                                "There is no column `%s` to cluster by.",
                                column->items[column->count - 1]);
         text_repeat(&json, ',', column > columns.items);
-        print_names(&json, path);
+        json_write_names(&json, path);
     }
     text_add(&json, "],\"domainName\":\"" CLUSTERING_DOMAIN "\"}");
     state->clustering = text_finish(&json);

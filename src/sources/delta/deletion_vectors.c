@@ -4,9 +4,8 @@
 #include "storage/whole_files.h"
 
 #include <libdeflate.h>
-#include <stdlib.h>
 
-enum { MAGIC = 1681511377, FILE_VERSION = 1, UUID_BYTES = 16, UUID_IN_Z85 = 20 };
+enum { MAGIC = 1681511377, FILE_VERSION = 1, UUID_IN_Z85 = 20 };
 
 // ---- Z85, of rfc.zeromq.org/spec/32
 
@@ -35,15 +34,13 @@ static bool z85_decode(const char *text, Text *out) {
     return length % 5 == 0;
 }
 
-static const char *z85_of_uuid(Arena *arena, const char *uuid) {
-    Text digits = {arena}, text = {arena};
-    for (; *uuid; uuid++)
-        text_repeat(&digits, *uuid, *uuid != '-');
-    for (size_t start = 0; start < digits.length; start += 8) {
-        uint64_t word = strtoul(str_copy(arena, (Str){digits.data + start, 8}), NULL, 16);
-        for (uint64_t unit = UINT64_C(85) * 85 * 85 * 85; unit > 0; unit /= 85)
-            text_push(&text, z85_digits[word / unit % 85]);
-    }
+static const char *z85_of_new_uuid(Arena *arena) {
+    char uuid[UUID_SIZE];
+    Text text = {arena};
+    uuid_parse(str_of(uuid_new(arena)), uuid);
+    for (size_t start = 0; start < UUID_SIZE; start += sizeof(uint32_t))
+        for (uint32_t unit = 85 * 85 * 85 * 85; unit > 0; unit /= 85)
+            text_push(&text, z85_digits[load_big_32(uuid + start) / unit % 85]);
     return text_finish(&text);
 }
 
@@ -68,9 +65,7 @@ Status deletion_vector_path(Ctx *ctx, const char *root, const DeletionVector *ve
         return raise_bad_vector(ctx, E_DELTA_STATE_RECOVER_ERROR, root, "does not say where it is");
     text_printf(&path, "%s/%.*s/deletion_vector_", root, (int)(length - UUID_IN_Z85),
                 vector->location);
-    for (size_t i = 0; i < UUID_BYTES; i++)
-        text_printf(&path, "%s%02x", i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "",
-                    (uint8_t)uuid.data[i]);
+    text_add_uuid(&path, uuid.data);
     text_add(&path, ".bin");
     return path_resolve(ctx, text_finish(&path), out);
 }
@@ -87,10 +82,10 @@ static Status read_stored(Ctx *ctx, const char *path, const DeletionVector *vect
     TRY(buffer_reserve(ctx, memory, size + (size_t)framing, 0));
     TRY(file_read(ctx, &file, offset, size + (size_t)framing, memory->data));
     *out = (Str){(const char *)memory->data + sizeof(uint32_t), size};
-    if (__builtin_bswap32(load_32(memory->data)) != size)
+    if (load_big_32(memory->data) != size)
         return raise_bad_vector(ctx, E_DELTA_DELETION_VECTOR_SIZE_MISMATCH, path,
                                 "has another size than the log says");
-    if (__builtin_bswap32(load_32(out->data + size)) != libdeflate_crc32(0, out->data, size))
+    if (load_big_32(out->data + size) != libdeflate_crc32(0, out->data, size))
         return raise_bad_vector(ctx, E_DELTA_DELETION_VECTOR_CHECKSUM_MISMATCH, path,
                                 "fails its checksum");
     return OK;
@@ -119,7 +114,7 @@ Status delta_find_deleted(Ctx *ctx, const LakeTable *table, const LakeFile *file
 // ---- Writing
 
 Status deletion_vectors_write(Ctx *ctx, const char *root, LakeFileList files, DeletionVector *out) {
-    const char *location = z85_of_uuid(ctx->arena, uuid_new(ctx->arena)), *path;
+    const char *location = z85_of_new_uuid(ctx->arena), *path;
     Text bytes = {ctx->arena}, bitmap = {ctx->arena};
     text_push(&bytes, FILE_VERSION);
     for (size_t i = 0; i < files.count; i++) {

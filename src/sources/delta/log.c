@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "sources/delta/properties.h"
+#include "sources/lake/lake.h"
 #include "types/metadata.h"
 #include "types/number_text.h"
 
@@ -55,10 +56,7 @@ static void add_checkpoint_part(Arena *arena, DeltaLog *log, Map *sets, int64_t 
 
 Status delta_list_log(Ctx *ctx, SourceCache *cache, const char *root, DeltaLog *out) {
     *out = (DeltaLog){root, cache, .latest = -1};
-    FileInfo folder;
-    TRY(storage_inspect(ctx, path_join(ctx, root, DELTA_LOG_FOLDER), &folder));
-    if (folder.kind == ENTRY_FOLDER)
-        TRY(storage_list(ctx, folder.path, &out->entries));
+    TRY(storage_list_if_any(ctx, path_join(ctx, root, DELTA_LOG_FOLDER), &out->entries));
     Map sets = {ctx->arena};
     FOR_EACH (entry, out->entries) {
         const char *name = path_name(entry->path);
@@ -295,7 +293,7 @@ Status delta_settle_times(Ctx *ctx, DeltaLog *log, const DeltaMetadata *latest) 
             continue;
         TRY(delta_read_commit(ctx, log, commit->version, &actions));
         int64_t time =
-            action_integer(delta_commit_info(ctx, actions), "inCommitTimestamp", commit->time);
+            json_member_integer(delta_commit_info(ctx, actions), "inCommitTimestamp", commit->time);
         commit->time = MIN(MAX(time, 0), INT64_MAX / 1000);
     }
     return OK;
@@ -307,4 +305,15 @@ const LogCommit *delta_commit_at(const DeltaLog *log, int64_t micros) {
         if (commit->time * 1000 <= micros)
             found = commit;
     return found;
+}
+
+Status delta_version_since(Ctx *ctx, const DeltaLog *log, const char *time, int64_t latest,
+                           int64_t *out) {
+    int64_t micros;
+    TRY(lake_parse_time(ctx, time, &micros));
+    const LogCommit *commit = delta_commit_at(log, micros);
+    *out = commit ? commit->version + (commit->time * 1000 < micros) : delta_earliest_version(log);
+    return *out <= latest ? OK
+                          : raise_error(ctx, E_DELTA_TIMESTAMP_GREATER_THAN_COMMIT,
+                                        "%s is after the latest version.", time);
 }

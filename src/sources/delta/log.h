@@ -53,6 +53,9 @@ Str delta_file_key(Arena *arena, const DeltaFile *file);
 Status delta_settle_times(Ctx *ctx, DeltaLog *log, const DeltaMetadata *latest);
 // The last listed commit at or before a time in microseconds, or NULL.
 const LogCommit *delta_commit_at(const DeltaLog *log, int64_t micros);
+// The first version at or after a time that an option gives. Fails if that is past `latest`.
+Status delta_version_since(Ctx *ctx, const DeltaLog *log, const char *time, int64_t latest,
+                           int64_t *out);
 const LogCommit *delta_listed_commit(const DeltaLog *log, int64_t version); // or NULL
 // The commitInfo; an empty object if there is none.
 const Json *delta_commit_info(Ctx *ctx, const DeltaActions *commit);

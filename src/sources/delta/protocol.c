@@ -121,7 +121,7 @@ static FeatureSet features_needed(Ctx *ctx, const Type *schema, SettingList prop
             (features[i].key && schema_has_key(ctx, schema, features[i].key)))
             set |= BIT(i);
     FOR_EACH (property, properties)
-        if (str_starts_with(str_of(property->key), STR(PREFIX_CONSTRAINT)))
+        if (name_starts_with(property->key, PREFIX_CONSTRAINT))
             set |= feature_named("checkConstraints");
     if (str_equal(options_get_text(properties, "delta.checkpointPolicy", ""), STR("v2")))
         set |= feature_named("v2Checkpoint");
@@ -142,7 +142,7 @@ static Status take_requests(Ctx *ctx, SettingList *properties, DeltaProtocol *le
     property_put(ctx->arena, properties, PROPERTY_READER_VERSION, NULL);
     property_put(ctx->arena, properties, PROPERTY_WRITER_VERSION, NULL);
     FOR_EACH (property, all) {
-        if (!str_starts_with(str_of(property->key), STR(PREFIX_FEATURE)))
+        if (!name_starts_with(property->key, PREFIX_FEATURE))
             continue;
         const char *name = property->key + strlen(PREFIX_FEATURE);
         if (!feature_named(name))

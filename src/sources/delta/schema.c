@@ -2,7 +2,7 @@
 
 #include "base/uuid.h"
 #include "sources/delta/actions.h"
-#include "sources/file_table.h"
+#include "sources/files/table.h"
 #include "sources/lake/stored_fields.h"
 
 #include <inttypes.h>
@@ -50,7 +50,7 @@ const Type *schema_for_queries(Ctx *ctx, const Type *schema) {
 
 static void say_where_stored(Ctx *ctx, Field *field, void *argument) {
     ColumnMapping mapping = *(const ColumnMapping *)argument;
-    int64_t id = action_integer(metadata_parse(ctx, field->metadata), KEY_ID, -1);
+    int64_t id = json_member_integer(metadata_parse(ctx, field->metadata), KEY_ID, -1);
     FieldStorage storage = {mapping == MAPPING_ID && id >= 0, (int32_t)id,
                             LIST_OF(ctx->arena, NameList, physical_name(ctx, mapping, field))};
     field->metadata = mapping ? field_stored_as(ctx->arena, *field, storage).metadata : NULL;

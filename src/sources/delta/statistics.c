@@ -68,7 +68,7 @@ void delta_describe_file(Ctx *ctx, Arena *arena, const LakeTable *table, const L
         const Field *field = &state->schema->fields.items[*index];
         const char *name = physical_name(&own, state->mapping, field);
         ColumnStatistics *column = &out[*index].column;
-        int64_t nulls = action_integer(json_member(json, "nullCount"), name, -1);
+        int64_t nulls = json_member_integer(json_member(json, "nullCount"), name, -1);
         column->null_count = nulls == 0 || nulls == file->row_count ? nulls : -1;
         // The digits of a FLOAT are another number as a DOUBLE.
         if (type_is_floating(field->type) && field->metadata &&
@@ -145,7 +145,7 @@ static void tree_add(Tree *tree, NameList path, const char *value) {
         shared++;
     text_repeat(&tree->text, '}', tree->open.count - shared);
     for (size_t i = shared; i < path.count; i++) {
-        put_key(&tree->text, path.items[i]);
+        json_write_key(&tree->text, path.items[i]);
         text_add(&tree->text, i + 1 < path.count ? "{" : value);
     }
     tree->open = (NameList){path.items, path.count - 1};
@@ -188,9 +188,9 @@ Status delta_print_statistics(Ctx *ctx, const LakeTable *table, const WrittenFil
                  arena_printf(ctx->arena, "%lld", (long long)column->null_count));
     }
     text_push(out, '{');
-    put_integer(out, "numRecords", file->row_count);
+    json_put_integer(out, "numRecords", file->row_count);
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        put_key(out, keys[i]);
+        json_write_key(out, keys[i]);
         text_append(out, text_str(&trees[i].text));
         text_repeat(out, '}', trees[i].open.count + 1);
     }

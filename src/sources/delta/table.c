@@ -1,7 +1,7 @@
 // Opens a version of a Delta table as a lake table.
+#include "sources/files/table.h"
 #include "functions/cast.h"
 #include "sources/delta/internal.h"
-#include "sources/file_table.h"
 #include "types/number_text.h"
 #include "types/type_json.h"
 
@@ -30,7 +30,7 @@ static void describe_rules(Ctx *ctx, const DeltaTable *state, LakeTable *table) 
     FOR_EACH (field, state->schema->fields)
         list_push(ctx->arena, &table->generated, metadata_get(ctx, field->metadata, KEY_GENERATED));
     FOR_EACH (property, table->properties)
-        if (str_starts_with(str_of(property->key), STR(PREFIX_CONSTRAINT)))
+        if (name_starts_with(property->key, PREFIX_CONSTRAINT))
             list_push(ctx->arena, &table->checks,
                       (Setting){property->key + strlen(PREFIX_CONSTRAINT), property->value});
     add_invariants(ctx, state->schema, &table->checks);

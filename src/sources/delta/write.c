@@ -4,7 +4,7 @@
 #include "base/url.h"
 #include "functions/cast.h"
 #include "sources/delta/internal.h"
-#include "sources/file_table.h"
+#include "sources/files/table.h"
 #include "types/utf8.h"
 #include "vector/compare.h"
 

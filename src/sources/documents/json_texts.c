@@ -166,7 +166,7 @@ Status json_texts_take(JsonTexts *texts, Arena *arena, JsonText *out) {
     if (likely(!texts->reader->has_warned))
         return OK;
     const char *charset = charset_of_head(out->text);
-    if (charset && str_starts_with(str_of(charset), STR("UTF-16")))
+    if (charset && name_starts_with(charset, "UTF-16"))
         out->decoded = decode_utf16(arena, out->text);
     else if (!utf8_is_valid(out->text))
         out->problem = "it is not UTF-8";

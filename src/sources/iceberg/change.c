@@ -76,7 +76,7 @@ static void add_no_order(IcebergChange *change) {
 }
 
 void change_clear_order(IcebergChange *change) {
-    if (member_integer(change->base->document, "default-sort-order-id", 0) != 0)
+    if (json_member_integer(change->base->document, "default-sort-order-id", 0) != 0)
         add_no_order(change);
 }
 
@@ -132,9 +132,9 @@ void change_set_reference(IcebergChange *change, const char *name, bool is_branc
     const IcebergReference *old = require_reference(change, name);
     Text retention = {change->ctx->arena};
     for (size_t i = 0; old && i < COUNT_OF(keys); i++)
-        if (member_integer(old->json, keys[i], 0) > 0)
+        if (json_member_integer(old->json, keys[i], 0) > 0)
             text_printf(&retention, ",\"%s\":%" PRId64, keys[i],
-                        member_integer(old->json, keys[i], 0));
+                        json_member_integer(old->json, keys[i], 0));
     UPDATE(change, "set-snapshot-ref",
            "\"ref-name\":%s,\"type\":\"%s\",\"snapshot-id\":%" PRId64 "%s", quoted(change, name),
            is_branch ? "branch" : "tag", id, text_finish(&retention));

@@ -57,7 +57,7 @@ static void append(Editor *editor, const char *key, const Json *item, size_t mos
 }
 
 static void raise_to(Editor *editor, const char *key, int64_t value) {
-    if (value > member_integer(&editor->document, key, INT64_MIN))
+    if (value > json_member_integer(&editor->document, key, INT64_MIN))
         set(editor, key, number(editor->arena, value));
 }
 
@@ -65,7 +65,7 @@ static const Json *item_with_id(const Editor *editor, const char *list, const ch
                                 int64_t id) {
     JsonList items = member_items(&editor->document, list);
     FOR_EACH (item, items)
-        if (member_integer(*item, key, -1) == id)
+        if (json_member_integer(*item, key, -1) == id)
             return *item;
     return NULL;
 }
@@ -74,23 +74,23 @@ static const Json *item_with_id(const Editor *editor, const char *list, const ch
 
 static void add_schema(Editor *editor, const Json *update) {
     const Json *schema = json_member(update, "schema");
-    editor->last_added = member_integer(schema, "schema-id", 0);
+    editor->last_added = json_member_integer(schema, "schema-id", 0);
     append(editor, "schemas", schema, SIZE_MAX);
-    raise_to(editor, "last-column-id", member_integer(update, "last-column-id", 0));
+    raise_to(editor, "last-column-id", json_member_integer(update, "last-column-id", 0));
 }
 
 static void add_spec(Editor *editor, const Json *update) {
     const Json *spec = json_member(update, "spec");
     JsonList fields = member_items(spec, "fields");
-    editor->last_added = member_integer(spec, "spec-id", 0);
+    editor->last_added = json_member_integer(spec, "spec-id", 0);
     append(editor, "partition-specs", spec, SIZE_MAX);
     FOR_EACH (field, fields)
-        raise_to(editor, "last-partition-id", member_integer(*field, "field-id", 0));
+        raise_to(editor, "last-partition-id", json_member_integer(*field, "field-id", 0));
 }
 
 static void add_order(Editor *editor, const Json *update) {
     const Json *order = json_member(update, "sort-order");
-    if (!item_with_id(editor, "sort-orders", "order-id", member_integer(order, "order-id", 0)))
+    if (!item_with_id(editor, "sort-orders", "order-id", json_member_integer(order, "order-id", 0)))
         append(editor, "sort-orders", order, SIZE_MAX);
 }
 
@@ -98,8 +98,9 @@ static void add_snapshot(Editor *editor, const Json *update) {
     const Json *snapshot = json_member(update, "snapshot");
     append(editor, "snapshots", snapshot, SIZE_MAX);
     if (json_member(snapshot, "sequence-number"))
-        raise_to(editor, "last-sequence-number", member_integer(snapshot, "sequence-number", 0));
-    editor->now = member_integer(snapshot, "timestamp-ms", editor->now);
+        raise_to(editor, "last-sequence-number",
+                 json_member_integer(snapshot, "sequence-number", 0));
+    editor->now = json_member_integer(snapshot, "timestamp-ms", editor->now);
 }
 
 static void set_reference(Editor *editor, const Json *update) {
@@ -156,7 +157,7 @@ static void apply_update(Editor *editor, const Json *update) {
         i++;
     if (actions[i].apply)
         actions[i].apply(editor, update);
-    else if (member_integer(update, actions[i].from, 0) < 0)
+    else if (json_member_integer(update, actions[i].from, 0) < 0)
         set(editor, actions[i].to, number(editor->arena, editor->last_added));
     else
         set(editor, actions[i].to, json_member(update, actions[i].from));
@@ -187,11 +188,11 @@ static Status fill_in_lists(Editor *editor, const IcebergChange *change) {
 
 static void settle_version(Editor *editor) {
     const Json *document = &editor->document;
-    bool is_first = member_integer(document, "format-version", 1) == 1;
+    bool is_first = json_member_integer(document, "format-version", 1) == 1;
     const Json *schema = item_with_id(editor, "schemas", "schema-id",
-                                      member_integer(document, "current-schema-id", 0));
+                                      json_member_integer(document, "current-schema-id", 0));
     const Json *spec = item_with_id(editor, "partition-specs", "spec-id",
-                                    member_integer(document, "default-spec-id", 0));
+                                    json_member_integer(document, "default-spec-id", 0));
     set(editor, "schema", is_first ? schema : NULL);
     set(editor, "partition-spec", is_first ? json_member(spec, "fields") : NULL);
     if (!is_first)
@@ -199,10 +200,9 @@ static void settle_version(Editor *editor) {
 }
 
 static void log_base(Editor *editor, const IcebergMetadata *base, int64_t updated) {
-    const char *limit = iceberg_property(base, "write.metadata.previous-versions-max", "");
-    int64_t most;
-    if (!integer_parse(str_of(limit), &most) || most < 1)
-        most = 100;
+    enum { USUAL_VERSIONS = 100 };
+    int64_t most = iceberg_integer_property(base, "write.metadata.previous-versions-max", 0);
+    most = most > 0 ? most : USUAL_VERSIONS;
     append(
         editor, "metadata-log",
         verbatim(editor->arena,
@@ -214,7 +214,7 @@ static void log_base(Editor *editor, const IcebergMetadata *base, int64_t update
 Status change_apply(const IcebergChange *change, const char **out) {
     Arena *arena = change->ctx->arena;
     const IcebergMetadata *base = change->base;
-    int64_t updated = member_integer(base->document, "last-updated-ms", 0);
+    int64_t updated = json_member_integer(base->document, "last-updated-ms", 0);
     Editor editor = {arena, *base->document,
                      MAX(clock_epoch_microseconds() / MICROS_PER_MILLI, updated)};
     TRY(fill_in_lists(&editor, change));

@@ -22,7 +22,7 @@ const char *iceberg_folder(Ctx *ctx, const IcebergMetadata *metadata, const char
 
 static Status check_fields_writable(Ctx *ctx, const IcebergField *parent) {
     FOR_EACH (field, parent->children) {
-        if (iceberg_field_is(field, "uuid") || str_starts_with(str_of(field->kind), STR("fixed")))
+        if (iceberg_field_is(field, "uuid") || name_starts_with(field->kind, "fixed"))
             return raise_not_built(ctx, "Writing the Iceberg type %s, which `%s` has,", field->kind,
                                    field->name);
         TRY(check_fields_writable(ctx, field));

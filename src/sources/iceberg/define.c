@@ -6,7 +6,7 @@ static const char *joined(Arena *arena, NameList path, bool as_sql) {
     FOR_EACH (name, path) {
         bool is_quoted = as_sql && (!**name || ascii_is_digit(**name));
         for (const char *c = *name; *c; c++)
-            is_quoted |= as_sql && !ascii_is_letter(*c) && !ascii_is_digit(*c) && *c != '_';
+            is_quoted |= as_sql && !ascii_is_word(*c);
         text_repeat(&text, '.', name > path.items);
         text_repeat(&text, '`', is_quoted);
         for (const char *c = *name; *c; c++)

@@ -1,7 +1,7 @@
 // Defining a table, and changing its columns and its partitioning.
 #pragma once
 
-#include "sources/iceberg/catalog.h"
+#include "sources/iceberg/catalogs/catalog.h"
 
 // A partition field as a statement gives it.
 typedef struct {

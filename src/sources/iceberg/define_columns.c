@@ -42,10 +42,10 @@ static Status check_uses(const SchemaDraft *draft) {
     JsonList orders = member_items(base->document, "sort-orders");
     FOR_EACH (order, orders) {
         JsonList keys = member_items(*order, "fields");
-        if (member_integer(*order, "order-id", 0) ==
-            member_integer(base->document, "default-sort-order-id", 0))
+        if (json_member_integer(*order, "order-id", 0) ==
+            json_member_integer(base->document, "default-sort-order-id", 0))
             FOR_EACH (key, keys)
-                TRY(check_kept(draft, member_integer(*key, "source-id", -1), "sorted"));
+                TRY(check_kept(draft, json_member_integer(*key, "source-id", -1), "sorted"));
     }
     FOR_EACH (identifier, draft->schema.identifiers) {
         int64_t id = -1;

@@ -42,18 +42,15 @@ static Status get_map(Ctx *ctx, SourceCache *cache, const IcebergFile *deletes, 
 
 // ---- Deletion vectors
 
-static uint32_t load_big_endian(const char *bytes) { return __builtin_bswap32(load_32(bytes)); }
-
 // A length, these four bytes and the bitmap, and a checksum of those two.
 static bool decode_vector(Str blob, RowSet rows) {
     enum { WORD = sizeof(uint32_t) };
     if (blob.length < 3 * WORD)
         return false;
     Str body = str_slice(blob, WORD, blob.length - WORD);
-    return load_big_endian(blob.data) == body.length &&
+    return load_big_32(blob.data) == body.length &&
            str_starts_with(body, STR("\xD1\xD3\x39\x64")) &&
-           load_big_endian(body.data + body.length) ==
-               libdeflate_crc32(0, body.data, body.length) &&
+           load_big_32(body.data + body.length) == libdeflate_crc32(0, body.data, body.length) &&
            row_set_decode(str_slice(body, WORD, body.length), rows);
 }
 

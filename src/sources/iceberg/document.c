@@ -1,17 +1,6 @@
 #include "sources/iceberg/document.h"
 
-#include "types/number_text.h"
-
-int64_t member_integer(const Json *object, const char *key, int64_t otherwise) {
-    const Json *member = json_member(object, key);
-    int64_t value;
-    return json_is(member, JSON_NUMBER) && integer_parse(member->text, &value) ? value : otherwise;
-}
-
-const char *member_text(Arena *arena, const Json *object, const char *key) {
-    const Json *member = json_member(object, key);
-    return json_is(member, JSON_STRING) ? str_copy(arena, member->text) : NULL;
-}
+#include "encoding/json_object.h"
 
 JsonList member_items(const Json *object, const char *key) {
     const Json *member = json_member(object, key);
@@ -47,25 +36,17 @@ const char *document_string(Arena *arena, const char *text) {
 }
 
 const char *document_strings(Arena *arena, NameList texts) {
-    texts = list_clone(arena, texts);
-    FOR_EACH (text, texts)
-        *text = document_string(arena, *text);
-    return document_array(arena, texts);
+    Text out = {arena};
+    json_write_names(&out, texts);
+    return text_finish(&out);
 }
 
 const char *document_pairs(Arena *arena, SettingList pairs) {
-    Json object = {JSON_OBJECT};
-    FOR_EACH (pair, pairs)
-        list_push(arena, &object.items,
-                  NEW(arena, Json, JSON_STRING, str_of(pair->key), str_of(pair->value)));
-    return document_text(arena, &object);
+    Text out = {arena};
+    json_write_pairs(&out, pairs);
+    return text_finish(&out);
 }
 
 const char *document_array(Arena *arena, NameList items) {
-    Text out = {arena};
-    text_push(&out, '[');
-    FOR_EACH (item, items)
-        text_printf(&out, "%s%s", item > items.items ? "," : "", *item);
-    text_push(&out, ']');
-    return text_finish(&out);
+    return arena_printf(arena, "[%s]", names_join(arena, items, ","));
 }

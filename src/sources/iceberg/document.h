@@ -4,9 +4,7 @@
 #include "base/settings.h"
 #include "encoding/json.h"
 
-// A member that is absent, or of another kind, gives `otherwise`, NULL or an empty list.
-int64_t member_integer(const Json *object, const char *key, int64_t otherwise);
-const char *member_text(Arena *arena, const Json *object, const char *key);
+// A member that is absent, or of another kind, gives an empty list.
 JsonList member_items(const Json *object, const char *key);
 SettingList member_pairs(Arena *arena, const Json *object, const char *key);
 NameList document_names(Arena *arena, JsonList strings);

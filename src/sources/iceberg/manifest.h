@@ -1,7 +1,7 @@
 // Manifests, which list a snapshot's files, and the manifest lists that list those.
 #pragma once
 
-#include "sources/iceberg/catalog.h"
+#include "sources/iceberg/catalogs/catalog.h"
 #include "sources/iceberg/record.h"
 
 enum { STATUS_EXISTING, STATUS_ADDED, STATUS_DELETED, STATUS_COUNT };

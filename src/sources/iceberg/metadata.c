@@ -2,6 +2,7 @@
 
 #include "sources/iceberg/document.h"
 #include "storage/storage.h"
+#include "types/number_text.h"
 
 enum { LATEST_FORMAT_VERSION = 3 };
 
@@ -44,8 +45,8 @@ const IcebergSnapshot *iceberg_snapshot_at(const IcebergMetadata *metadata, int6
     JsonList log = member_items(metadata->document, "snapshot-log");
     int64_t id = NO_SNAPSHOT;
     FOR_EACH (entry, log)
-        if (member_integer(*entry, "timestamp-ms", INT64_MAX) <= milliseconds)
-            id = member_integer(*entry, "snapshot-id", NO_SNAPSHOT);
+        if (json_member_integer(*entry, "timestamp-ms", INT64_MAX) <= milliseconds)
+            id = json_member_integer(*entry, "snapshot-id", NO_SNAPSHOT);
     return iceberg_find_snapshot(metadata, id);
 }
 
@@ -62,6 +63,12 @@ const char *iceberg_property(const IcebergMetadata *metadata, const char *key,
         if (strcmp(property->key, key) == 0)
             return property->value;
     return otherwise;
+}
+
+int64_t iceberg_integer_property(const IcebergMetadata *metadata, const char *key,
+                                 int64_t otherwise) {
+    int64_t value;
+    return integer_parse(str_of(iceberg_property(metadata, key, "")), &value) ? value : otherwise;
 }
 
 // ---- Partitioning
@@ -98,8 +105,8 @@ static bool parse_schemas(Arena *arena, IcebergMetadata *metadata) {
         list_push(arena, &metadata->schemas, schema);
     }
     metadata->schema =
-        iceberg_find_schema(metadata, member_integer(metadata->document, "current-schema-id",
-                                                     metadata->schemas.items[0].id));
+        iceberg_find_schema(metadata, json_member_integer(metadata->document, "current-schema-id",
+                                                          metadata->schemas.items[0].id));
     return metadata->schema != NULL;
 }
 
@@ -117,12 +124,13 @@ static void settle_type(Arena *arena, const IcebergMetadata *metadata,
 static bool parse_spec(Arena *arena, IcebergMetadata *metadata, int64_t id, JsonList fields) {
     IcebergSpec spec = {(int32_t)id};
     FOR_EACH (json, fields) {
-        const char *transform = member_text(arena, *json, "transform");
+        const char *transform = json_member_text(arena, *json, "transform");
         JsonList sources = member_items(*json, "source-ids");
         IcebergPartitionField field = {
-            (int32_t)member_integer(*json, "field-id",
-                                    FIRST_PARTITION_FIELD_ID + (int64_t)spec.fields.count),
-            (int32_t)member_integer(*json, "source-id", -1), member_text(arena, *json, "name")};
+            (int32_t)json_member_integer(*json, "field-id",
+                                         FIRST_PARTITION_FIELD_ID + (int64_t)spec.fields.count),
+            (int32_t)json_member_integer(*json, "source-id", -1),
+            json_member_text(arena, *json, "name")};
         if (!transform || !field.name || (field.source_id < 0 && sources.count == 0))
             return false;
         field.transform = iceberg_transform_parse(transform);
@@ -141,22 +149,23 @@ static bool parse_specs(Arena *arena, IcebergMetadata *metadata) {
         !parse_spec(arena, metadata, 0, member_items(document, "partition-spec")))
         return false;
     FOR_EACH (json, specs)
-        if (!parse_spec(arena, metadata, member_integer(*json, "spec-id", 0),
+        if (!parse_spec(arena, metadata, json_member_integer(*json, "spec-id", 0),
                         member_items(*json, "fields")))
             return false;
-    metadata->spec = iceberg_find_spec(metadata, member_integer(document, "default-spec-id", 0));
+    metadata->spec =
+        iceberg_find_spec(metadata, json_member_integer(document, "default-spec-id", 0));
     return metadata->spec != NULL;
 }
 
 static bool parse_snapshots(Arena *arena, IcebergMetadata *metadata) {
     JsonList snapshots = member_items(metadata->document, "snapshots");
     FOR_EACH (json, snapshots) {
-        IcebergSnapshot snapshot = {member_integer(*json, "snapshot-id", NO_SNAPSHOT),
-                                    member_integer(*json, "parent-snapshot-id", NO_SNAPSHOT),
-                                    member_integer(*json, "sequence-number", 0),
-                                    member_integer(*json, "timestamp-ms", 0),
-                                    (int32_t)member_integer(*json, "schema-id", -1),
-                                    member_text(arena, *json, "manifest-list"),
+        IcebergSnapshot snapshot = {json_member_integer(*json, "snapshot-id", NO_SNAPSHOT),
+                                    json_member_integer(*json, "parent-snapshot-id", NO_SNAPSHOT),
+                                    json_member_integer(*json, "sequence-number", 0),
+                                    json_member_integer(*json, "timestamp-ms", 0),
+                                    (int32_t)json_member_integer(*json, "schema-id", -1),
+                                    json_member_text(arena, *json, "manifest-list"),
                                     document_names(arena, member_items(*json, "manifests")),
                                     *json};
         if (snapshot.id == NO_SNAPSHOT ||
@@ -170,13 +179,13 @@ static bool parse_snapshots(Arena *arena, IcebergMetadata *metadata) {
 static bool parse_references(Arena *arena, IcebergMetadata *metadata) {
     JsonList references = member_items(metadata->document, "refs");
     FOR_EACH (json, references) {
-        const char *type = member_text(arena, *json, "type");
+        const char *type = json_member_text(arena, *json, "type");
         list_push(arena, &metadata->references,
                   (IcebergReference){str_copy(arena, (*json)->key),
-                                     member_integer(*json, "snapshot-id", NO_SNAPSHOT),
+                                     json_member_integer(*json, "snapshot-id", NO_SNAPSHOT),
                                      type && name_equal_ignoring_case(type, "branch"), *json});
     }
-    int64_t current = member_integer(metadata->document, "current-snapshot-id", NO_SNAPSHOT);
+    int64_t current = json_member_integer(metadata->document, "current-snapshot-id", NO_SNAPSHOT);
     if (current != NO_SNAPSHOT && !iceberg_find_reference(metadata, MAIN_BRANCH))
         list_push(arena, &metadata->references, (IcebergReference){MAIN_BRANCH, current, true});
     FOR_EACH (reference, metadata->references)
@@ -187,14 +196,15 @@ static bool parse_references(Arena *arena, IcebergMetadata *metadata) {
 
 Status iceberg_metadata_parse(Ctx *ctx, Arena *arena, const Json *document, const char *path,
                               const IcebergMetadata **out) {
-    IcebergMetadata *metadata =
-        NEW(arena, IcebergMetadata, document, name_copy(arena, path),
-            member_integer(document, "format-version", 0),
-            member_text(arena, document, "table-uuid"), member_text(arena, document, "location"),
-            member_integer(document, "last-sequence-number", 0),
-            (int32_t)member_integer(document, "last-column-id", -1),
-            (int32_t)member_integer(document, "last-partition-id", FIRST_PARTITION_FIELD_ID - 1),
-            member_pairs(arena, document, "properties"));
+    IcebergMetadata *metadata = NEW(
+        arena, IcebergMetadata, document, name_copy(arena, path),
+        json_member_integer(document, "format-version", 0),
+        json_member_text(arena, document, "table-uuid"),
+        json_member_text(arena, document, "location"),
+        json_member_integer(document, "last-sequence-number", 0),
+        (int32_t)json_member_integer(document, "last-column-id", -1),
+        (int32_t)json_member_integer(document, "last-partition-id", FIRST_PARTITION_FIELD_ID - 1),
+        member_pairs(arena, document, "properties"));
     *out = metadata;
     if (metadata->version > LATEST_FORMAT_VERSION)
         return raise_not_built(ctx, "Version %lld of the Iceberg format",

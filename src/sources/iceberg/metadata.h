@@ -77,3 +77,6 @@ const IcebergSnapshot *iceberg_snapshot_at(const IcebergMetadata *metadata, int6
 const IcebergField *iceberg_find_field(const IcebergMetadata *metadata, int32_t id);
 const char *iceberg_property(const IcebergMetadata *metadata, const char *key,
                              const char *otherwise);
+// Also `otherwise` if it is not a whole number.
+int64_t iceberg_integer_property(const IcebergMetadata *metadata, const char *key,
+                                 int64_t otherwise);

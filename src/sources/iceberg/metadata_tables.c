@@ -98,9 +98,9 @@ static Status sheet_of_history(Sheet *sheet) {
                              "is_current_ancestor boolean");
     sheet_begin_rows(sheet);
     FOR_EACH (entry, log) {
-        int64_t id = member_integer(*entry, "snapshot-id", NO_SNAPSHOT);
+        int64_t id = json_member_integer(*entry, "snapshot-id", NO_SNAPSHOT);
         const IcebergSnapshot *snapshot = iceberg_find_snapshot(metadata, id);
-        sheet_put_time(sheet, member_integer(*entry, "timestamp-ms", 0));
+        sheet_put_time(sheet, json_member_integer(*entry, "timestamp-ms", 0));
         sheet_put_number(sheet, id);
         sheet_put_number(sheet, parent_of(snapshot));
         sheet_put_number(sheet, snapshot && is_ancestor[snapshot - metadata->snapshots.items]);
@@ -124,9 +124,9 @@ static Status sheet_of_metadata_log(Sheet *sheet) {
                              "latest_schema_id int?, latest_sequence_number long?");
     sheet_begin_rows(sheet);
     FOR_EACH (entry, log)
-        put_metadata_file(sheet, member_integer(*entry, "timestamp-ms", 0),
-                          member_text(sheet->ctx->arena, *entry, "metadata-file"));
-    put_metadata_file(sheet, member_integer(metadata->document, "last-updated-ms", 0),
+        put_metadata_file(sheet, json_member_integer(*entry, "timestamp-ms", 0),
+                          json_member_text(sheet->ctx->arena, *entry, "metadata-file"));
+    put_metadata_file(sheet, json_member_integer(metadata->document, "last-updated-ms", 0),
                       metadata->path);
     return OK;
 }
@@ -139,9 +139,11 @@ static Status sheet_of_references(Sheet *sheet) {
         sheet_put_text(sheet, reference->name);
         sheet_put_text(sheet, reference->is_branch ? "BRANCH" : "TAG");
         sheet_put_number(sheet, reference->snapshot_id);
-        sheet_put_number(sheet, member_integer(reference->json, "max-ref-age-ms", ABSENT));
-        sheet_put_number(sheet, member_integer(reference->json, "min-snapshots-to-keep", ABSENT));
-        sheet_put_number(sheet, member_integer(reference->json, "max-snapshot-age-ms", ABSENT));
+        sheet_put_number(sheet, json_member_integer(reference->json, "max-ref-age-ms", ABSENT));
+        sheet_put_number(sheet,
+                         json_member_integer(reference->json, "min-snapshots-to-keep", ABSENT));
+        sheet_put_number(sheet,
+                         json_member_integer(reference->json, "max-snapshot-age-ms", ABSENT));
     }
     return OK;
 }

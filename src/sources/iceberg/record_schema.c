@@ -64,7 +64,7 @@ static const char *partition_type(Arena *arena, const IcebergPartitionField *fie
 static const char *avro_name(Arena *arena, const IcebergPartitionField *field) {
     bool is_valid = *field->name && !ascii_is_digit(*field->name);
     for (const char *c = field->name; *c; c++)
-        is_valid &= ascii_is_letter(*c) || ascii_is_digit(*c) || *c == '_';
+        is_valid &= ascii_is_word(*c);
     return is_valid ? field->name : arena_printf(arena, "_field_%d", field->id);
 }
 

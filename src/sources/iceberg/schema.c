@@ -11,7 +11,7 @@
 static bool parse_kind(Arena *arena, const Json *type, IcebergField *field);
 
 static bool parse_id(const Json *object, const char *key, int32_t *out) {
-    int64_t id = member_integer(object, key, -1);
+    int64_t id = json_member_integer(object, key, -1);
     *out = (int32_t)id;
     return id >= 0 && id <= INT32_MAX;
 }
@@ -21,8 +21,8 @@ static const Json *unless_null(const Json *value) {
 }
 
 static bool add_member(Arena *arena, const Json *json, IcebergField *parent) {
-    IcebergField field = {.name = member_text(arena, json, "name"),
-                          .doc = member_text(arena, json, "doc"),
+    IcebergField field = {.name = json_member_text(arena, json, "name"),
+                          .doc = json_member_text(arena, json, "doc"),
                           .required = json_is(json_member(json, "required"), JSON_TRUE),
                           .initial_default = unless_null(json_member(json, "initial-default")),
                           .write_default = unless_null(json_member(json, "write-default"))};
@@ -46,8 +46,8 @@ static bool add_part(Arena *arena, const Json *json, const char *name, IcebergFi
 }
 
 static bool parse_kind(Arena *arena, const Json *type, IcebergField *field) {
-    field->kind =
-        json_is(type, JSON_STRING) ? str_copy(arena, type->text) : member_text(arena, type, "type");
+    field->kind = json_is(type, JSON_STRING) ? str_copy(arena, type->text)
+                                             : json_member_text(arena, type, "type");
     if (!field->kind)
         return false;
     if (iceberg_field_is(field, "list"))
@@ -64,7 +64,7 @@ static bool parse_kind(Arena *arena, const Json *type, IcebergField *field) {
 }
 
 bool iceberg_schema_parse(Arena *arena, const Json *json, IcebergSchema *out) {
-    *out = (IcebergSchema){.id = (int32_t)member_integer(json, "schema-id", 0),
+    *out = (IcebergSchema){.id = (int32_t)json_member_integer(json, "schema-id", 0),
                            .root = {.id = -1, .name = ""},
                            .identifiers = member_items(json, "identifier-field-ids")};
     return parse_kind(arena, json, &out->root) && iceberg_field_is(&out->root, "struct");
@@ -198,9 +198,9 @@ const Type *iceberg_primitive_type(Arena *arena, const char *kind) {
     for (size_t i = 0; i < COUNT_OF(primitives); i++)
         if (strcmp(kind, primitives[i].kind) == 0)
             return primitives[i].type;
-    if (str_starts_with(str_of(kind), STR("decimal(")))
+    if (name_starts_with(kind, "decimal("))
         return parse_decimal(arena, kind + strlen("decimal("));
-    return str_starts_with(str_of(kind), STR("fixed[")) ? &type_binary : NULL;
+    return name_starts_with(kind, "fixed[") ? &type_binary : NULL;
 }
 
 static Status describe_field(Ctx *ctx, const IcebergField *field, Field *out) {
@@ -257,7 +257,7 @@ Status iceberg_field_define(Ctx *ctx, const Field *field, int32_t *last_id, Iceb
     TRY(check_limits(ctx));
     if (field->metadata)
         TRY(json_parse(ctx, ctx->arena, str_of(field->metadata), &metadata));
-    *out = (IcebergField){out->id, field->name, member_text(ctx->arena, metadata, "comment"),
+    *out = (IcebergField){out->id, field->name, json_member_text(ctx->arena, metadata, "comment"),
                           !field->nullable, kind_of_type(ctx->arena, field->type)};
     if (!out->kind)
         return raise_error(ctx, E_UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE,

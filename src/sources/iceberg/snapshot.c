@@ -122,11 +122,9 @@ static bool is_mergeable(const Commit *commit, const IcebergManifest *manifest) 
 
 static bool merges_manifests(const Commit *commit) {
     const char *wish = iceberg_property(commit->metadata, "commit.manifest-merge.enabled", "true");
-    const char *limit =
-        iceberg_property(commit->metadata, "commit.manifest.min-count-to-merge", "");
-    int64_t count = 0, least;
-    if (!integer_parse(str_of(limit), &least))
-        least = MERGED_MANIFEST_COUNT;
+    int64_t least = iceberg_integer_property(commit->metadata, "commit.manifest.min-count-to-merge",
+                                             MERGED_MANIFEST_COUNT);
+    int64_t count = 0;
     FOR_EACH (manifest, commit->listing->manifests)
         count += is_mergeable(commit, manifest);
     return count >= least && name_equal_ignoring_case(wish, "true");
@@ -251,7 +249,8 @@ static Status add_snapshot(Commit *commit, const IcebergSnapshot *parent, Iceber
     Ctx *ctx = commit->ctx;
     const IcebergMetadata *base = change->base;
     // Times must rise, or a snapshot could not be found by its own.
-    int64_t earliest = MIN(member_integer(base->document, "last-updated-ms", 0), INT64_MAX - 1) + 1;
+    int64_t earliest =
+        MIN(json_member_integer(base->document, "last-updated-ms", 0), INT64_MAX - 1) + 1;
     IcebergSnapshot snapshot = {commit->id, parent ? parent->id : NO_SNAPSHOT,
                                 MIN(base->last_sequence, INT64_MAX - 1) + 1,
                                 MAX(clock_epoch_microseconds() / MICROS_PER_MILLI, earliest)};

@@ -5,7 +5,7 @@
 
 static NameList mapped_names(Arena *arena, JsonList mappings, int32_t id) {
     FOR_EACH (mapping, mappings) {
-        NameList names = member_integer(*mapping, "field-id", -1) == id
+        NameList names = json_member_integer(*mapping, "field-id", -1) == id
                              ? document_names(arena, member_items(*mapping, "names"))
                              : mapped_names(arena, member_items(*mapping, "fields"), id);
         if (names.count > 0)

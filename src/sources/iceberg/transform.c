@@ -253,9 +253,7 @@ Status iceberg_transform_label(Ctx *ctx, IcebergTransform transform, const Vecto
         *strchr(text_finish(&text), ' ') = 'T';
         text_add(&text, value->type->kind == TYPE_TIMESTAMP ? "+00:00" : "");
     } else if (value->type->kind == TYPE_BINARY) {
-        Str bytes = vector_string(value, 0);
-        char *room = text_room(&text, (bytes.length + 2) / 3 * 4);
-        text.length = (size_t)(base64_print(room, bytes) - room);
+        text_add_base64(&text, vector_string(value, 0));
     } else {
         TRY(print_vector(ctx, ctx->arena, value, PRINT_CAST, &value));
         text_append(&text, vector_string(value, 0));

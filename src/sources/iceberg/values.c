@@ -79,14 +79,11 @@ Str iceberg_value_encode(Arena *arena, const Vector *values, size_t row) {
 }
 
 static const Vector *decode_hexadecimal(Arena *arena, Str digits) {
-    Text bytes = {arena};
-    for (size_t i = 0; i + 1 < digits.length; i += 2) {
-        int high = hex_digit(digits.data[i]), low = hex_digit(digits.data[i + 1]);
-        if (high < 0 || low < 0)
-            return NULL;
-        text_push(&bytes, (char)(high * 16 + low));
-    }
-    return digits.length % 2 == 0 ? literal_string(arena, &type_binary, text_str(&bytes)) : NULL;
+    size_t length = hex_parsed_length(digits);
+    char *bytes = arena_bytes(arena, length);
+    return digits.length % 2 == 0 && hex_parse(bytes, digits)
+               ? literal_string(arena, &type_binary, (Str){bytes, length})
+               : NULL;
 }
 
 // But for binary, each primitive is spelled as a cast from a string takes it.

@@ -16,7 +16,7 @@ Setting iceberg_selector(Arena *arena, const char *name) {
                                        {"snapshot-id", "snapshot_id_"},
                                        {"as-of-timestamp", "at_timestamp_"}};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (str_starts_with(str_of(name), str_of(prefixes[i].value)))
+        if (name_starts_with(name, prefixes[i].value))
             return (Setting){prefixes[i].key, name + strlen(prefixes[i].value)};
     name = name_lower(arena, name);
     return (Setting){iceberg_is_metadata_table(name) ? OPTION_METADATA_TABLE : NULL, name};

@@ -1,7 +1,7 @@
 // Kafka topics, under Spark's format("kafka") and its options.
 #pragma once
 
-#include "sources/writer.h"
+#include "sources/write/writer.h"
 
 typedef struct Kafka Kafka; // a connection to a cluster; safe between threads
 

@@ -2,7 +2,7 @@
 #include "sources/kafka/client.h"
 
 #include "eval/bind.h"
-#include "sources/file_table.h"
+#include "sources/files/table.h"
 
 enum { TOPIC, KEY, VALUE, HEADERS, PARTITION, WIDTH };
 

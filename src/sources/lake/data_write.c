@@ -1,10 +1,10 @@
 #include "sources/lake/data_write.h"
 
 #include "sources/lake/stored_fields.h"
-#include "sources/parquet/encoder.h"
 #include "sources/parquet/plain.h"
 #include "sources/parquet/whole_file.h"
-#include "sources/write_sink.h"
+#include "sources/parquet/write/encoder.h"
+#include "sources/write/sink.h"
 #include "vector/compare.h"
 
 typedef struct {

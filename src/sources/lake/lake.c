@@ -37,24 +37,27 @@ Status lake_latest(Ctx *ctx, const LakeTable *table, LakeTable **out) {
                : table->format->open(ctx, table->cache, table->location, table->options, out);
 }
 
-Status lake_travel_options(Ctx *ctx, SettingList options, const char **version,
-                           const int64_t **timestamp) {
-    const char *text = options_get(options, OPTION_TIMESTAMP);
-    *version = options_get(options, OPTION_VERSION);
-    *timestamp = NULL;
-    if (!text)
-        return OK;
-    if (*version)
-        return raise_error(ctx, E_INVALID_TIME_TRAVEL_SPEC,
-                           "A table is read at a version or at a time, and not both.");
+Status lake_parse_time(Ctx *ctx, const char *text, int64_t *micros) {
     const Vector *value = literal_string(ctx->arena, &type_string, str_of(text));
     TRY(cast_vector(ctx, ctx->arena, value, &type_timestamp, MODE_TRY, &value));
     value = vector_flatten(ctx->arena, value);
     if (!vector_is_valid(value, 0))
         return raise_error(ctx, E_INVALID_TIME_TRAVEL_TIMESTAMP_EXPR__OPTION,
                            "'%s' is not a timestamp.", text);
-    *timestamp = value->data;
+    *micros = (int64_t)vector_integer(value, 0);
     return OK;
+}
+
+Status lake_travel_options(Ctx *ctx, SettingList options, const char **version,
+                           const int64_t **timestamp) {
+    const char *text = options_get(options, OPTION_TIMESTAMP);
+    int64_t *micros = text ? NEW_ARRAY(ctx->arena, int64_t, 1) : NULL;
+    *version = options_get(options, OPTION_VERSION);
+    *timestamp = micros;
+    if (text && *version)
+        return raise_error(ctx, E_INVALID_TIME_TRAVEL_SPEC,
+                           "A table is read at a version or at a time, and not both.");
+    return text ? lake_parse_time(ctx, text, micros) : OK;
 }
 
 // ---- Files

@@ -130,6 +130,7 @@ const LakeFormat *lake_format_named(const char *name);
 Status lake_open(Ctx *ctx, SourceCache *cache, const SourceOptions *options, LakeTable **out);
 // The table as it is now, unless it was opened at some version or time.
 Status lake_latest(Ctx *ctx, const LakeTable *table, LakeTable **out);
+Status lake_parse_time(Ctx *ctx, const char *text, int64_t *micros);
 // Both are NULL when the options do not travel. The timestamp is in microseconds.
 Status lake_travel_options(Ctx *ctx, SettingList options, const char **version,
                            const int64_t **timestamp);

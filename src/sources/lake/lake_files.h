@@ -1,7 +1,7 @@
 // What a file table asks about the files that a lake table lists.
 #pragma once
 
-#include "sources/file_table.h"
+#include "sources/files/table.h"
 #include "sources/lake/lake.h"
 
 static inline FileInfo lake_file_info(const LakeFile *file) {

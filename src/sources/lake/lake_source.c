@@ -1,6 +1,6 @@
 // A lake table as a file table.
+#include "sources/files/input_files.h"
 #include "sources/formats.h"
-#include "sources/input_files.h"
 #include "sources/lake/lake_files.h"
 
 const LakeTable *source_lake(const TableSource *source) {

@@ -1,6 +1,6 @@
 #include "sources/lake/stored_fields.h"
 
-#include "encoding/json.h"
+#include "encoding/json_object.h"
 #include "types/number_text.h"
 
 #define NAMES_KEY "firesteel.names"
@@ -8,14 +8,10 @@
 
 Field field_stored_as(Arena *arena, Field field, FieldStorage storage) {
     Text text = {arena};
-    text_add(&text, "{\"" NAMES_KEY "\":[");
-    FOR_EACH (name, storage.names) {
-        text_repeat(&text, ',', name > storage.names.items);
-        json_write_string(&text, str_of(*name));
-    }
-    text_push(&text, ']');
+    text_push(&text, '{');
+    json_put_names(&text, NAMES_KEY, storage.names);
     if (storage.has_id)
-        text_printf(&text, ",\"" ID_KEY "\":%d", storage.id);
+        json_put_integer(&text, ID_KEY, storage.id);
     text_push(&text, '}');
     field.metadata = text_finish(&text);
     return field;

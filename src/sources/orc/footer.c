@@ -1,7 +1,7 @@
 #include "sources/orc/footer.h"
 
 #include "encoding/protobuf.h"
-#include "sources/file_schemas.h"
+#include "sources/files/schemas.h"
 #include "sources/orc/stream.h"
 #include "sources/source_cache.h"
 

@@ -1,7 +1,7 @@
 // The tail of an ORC file: its types, its stripes and their statistics.
 #pragma once
 
-#include "sources/file_table.h"
+#include "sources/files/table.h"
 #include "sources/orc/format.h"
 #include "types/datetime/time_zone.h"
 

@@ -1,9 +1,9 @@
 // ORC as a file format: its options, schema and statistics, and the table of all its operations.
-#include "sources/file_schemas.h"
+#include "sources/files/schemas.h"
 #include "sources/formats.h"
-#include "sources/orc/encoder.h"
 #include "sources/orc/scan.h"
 #include "sources/orc/stripe.h"
+#include "sources/orc/write/encoder.h"
 
 static Status prepare(Ctx *ctx, FileTable *table) {
     SettingList options = options_with_settings(ctx, table->options, "orc.");

@@ -1,7 +1,7 @@
 // Reads ORC files for a file table: these are the operations of a FileFormat.
 #pragma once
 
-#include "sources/file_table.h"
+#include "sources/files/table.h"
 
 Status orc_cut(Ctx *ctx, const FileTable *table, FilePiece split, FilePieceList *out);
 Status orc_scan_open(Task *task, const FileScan *request, void **out);

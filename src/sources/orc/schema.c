@@ -54,7 +54,7 @@ Status orc_find_child(Ctx *ctx, const OrcNode *parent, const char *name, const O
 // Old versions of Hive kept a table's names only in their catalog.
 static bool has_names(const OrcNode *root) {
     FOR_EACH (child, root->children)
-        if (!str_starts_with(str_of(child->name), STR("_col")))
+        if (!name_starts_with(child->name, "_col"))
             return true;
     return false;
 }

@@ -1,9 +1,9 @@
 // The statistics and Bloom filters of ORC's files, stripes and row groups.
 #pragma once
 
-#include "sources/column_summary.h"
 #include "sources/orc/footer.h"
 #include "sources/statistics.h"
+#include "sources/write/column_summary.h"
 
 // What a column's encoded statistics say of `row_count` rows, read as `type`. The message may be
 // empty. A NULL node is a column that the file lacks.

@@ -1,7 +1,7 @@
 // Reads one field of a file as a type that the table asks for, assembling nested values.
 #pragma once
 
-#include "sources/file_table.h"
+#include "sources/files/table.h"
 #include "sources/parquet/page.h"
 
 typedef struct FieldReader FieldReader;

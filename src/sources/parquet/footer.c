@@ -3,8 +3,8 @@
 
 #include "encoding/thrift.h"
 #include "formats/calendar.h"
-#include "sources/file_schemas.h"
-#include "sources/file_table.h"
+#include "sources/files/schemas.h"
+#include "sources/files/table.h"
 #include "sources/source_cache.h"
 #include "types/utf8.h"
 

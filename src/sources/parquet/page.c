@@ -4,7 +4,7 @@
 #include "base/thread.h"
 #include "encoding/snappy.h"
 #include "encoding/thrift.h"
-#include "sources/file_table.h"
+#include "sources/files/table.h"
 
 #include <libdeflate.h>
 

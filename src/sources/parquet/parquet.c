@@ -1,9 +1,9 @@
 // Parquet as a file format: its schema and statistics, and the table of all its operations.
-#include "sources/file_schemas.h"
+#include "sources/files/schemas.h"
 #include "sources/formats.h"
 #include "sources/parquet/chunk_statistics.h"
-#include "sources/parquet/encoder.h"
 #include "sources/parquet/scan.h"
+#include "sources/parquet/write/encoder.h"
 #include "types/type_json.h"
 
 static Status check_options(Ctx *ctx, FileTable *table) {

@@ -2,6 +2,7 @@
 
 #include "base/cpu.h"
 #include "encoding/thrift.h"
+#include "encoding/varint.h"
 
 #if HAVE_AVX2
 #include <immintrin.h>
@@ -175,7 +176,7 @@ RleDecoder rle_adopt_bit_packed(uint8_t *bytes, size_t count, unsigned width) {
 }
 
 void rle_encode_run(Text *out, uint32_t value, size_t count, unsigned width) {
-    thrift_write_varint(out, count << 1);
+    varint_put(out, count << 1);
     text_append(out, (Str){(const char *)&value, (width + 7) / 8});
 }
 
@@ -183,7 +184,7 @@ static void write_packed_run(Text *out, const uint32_t *values, size_t count, un
     if (count == 0)
         return;
     size_t groups = (count + GROUP - 1) / GROUP, size = groups * width;
-    thrift_write_varint(out, groups << 1 | 1);
+    varint_put(out, groups << 1 | 1);
     char *to = memset(text_room(out, size + sizeof(uint64_t)), 0, size);
     uint64_t pending = 0;
     unsigned filled = 0;

@@ -2,7 +2,7 @@
 // rows that the tests before it kept. It learns which order of the tests is cheapest.
 #pragma once
 
-#include "sources/file_table.h"
+#include "sources/files/table.h"
 #include "sources/lake/row_set.h"
 #include "sources/parquet/field_reader.h"
 #include "sources/parquet/skipping.h"

@@ -1,7 +1,7 @@
 // The scanning half of parquet_format. Each row group is a morsel.
 #pragma once
 
-#include "sources/file_table.h"
+#include "sources/files/table.h"
 
 Status parquet_cut(Ctx *ctx, const FileTable *table, FilePiece split, FilePieceList *out);
 Status parquet_scan_open(Task *task, const FileScan *request, void **out);

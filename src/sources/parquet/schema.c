@@ -110,8 +110,8 @@ static bool is_legacy_element(const ParquetField *repeated, const char *list_nam
         is_repeated(&repeated->children.items[0]))
         return true;
     const char *name = repeated->element->name;
-    return strcmp(name, "array") == 0 || (str_starts_with(str_of(name), str_of(list_name)) &&
-                                          strcmp(name + strlen(list_name), "_tuple") == 0);
+    return strcmp(name, "array") == 0 ||
+           (name_starts_with(name, list_name) && strcmp(name + strlen(list_name), "_tuple") == 0);
 }
 
 // The group's one child is repeated, and so has been built as a list already.

@@ -1,7 +1,7 @@
 #include "sources/parquet/whole_file.h"
 
-#include "sources/parquet/encoder.h"
 #include "sources/parquet/field_reader.h"
+#include "sources/parquet/write/encoder.h"
 
 typedef struct {
     PageSource *source;

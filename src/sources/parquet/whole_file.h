@@ -2,8 +2,8 @@
 // their own records.
 #pragma once
 
-#include "sources/file_encoder.h"
-#include "sources/file_table.h"
+#include "sources/files/table.h"
+#include "sources/write/encoder.h"
 
 // The batch is flat, and goes with `scratch` after the call.
 typedef Status BatchVisitor(Ctx *ctx, Arena *scratch, const Batch *batch, void *argument);

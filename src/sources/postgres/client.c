@@ -38,7 +38,7 @@ static Status raise_server_error(Ctx *ctx, const Client *client, const PGresult 
     if (!state || !message)
         return raise_client_error(ctx, client);
     Condition condition = strcmp(state, "22003") == 0 ? E_ARITHMETIC_OVERFLOW
-                          : str_starts_with(str_of(state), STR("42"))
+                          : name_starts_with(state, "42")
                               ? E_JDBC_EXTERNAL_ENGINE_SYNTAX_ERROR__DURING_QUERY_EXECUTION
                               : E_FAILED_JDBC__UNCLASSIFIED;
     return raise_error(ctx, condition, "PostgreSQL: %s (%s).%s%s", message, state,

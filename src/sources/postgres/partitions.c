@@ -1,7 +1,7 @@
 // Cuts a table into ranges of one column, exactly where Spark does.
 #include "formats/options.h"
 #include "functions/cast.h"
-#include "sources/file_table.h"
+#include "sources/files/table.h"
 #include "sources/postgres/postgres.h"
 #include "sources/postgres/table.h"
 #include "types/datetime/text.h"

@@ -1,7 +1,7 @@
 // PostgreSQL tables, under Spark's format("jdbc") and its options.
 #pragma once
 
-#include "sources/writer.h"
+#include "sources/write/writer.h"
 
 // An option with this key may be given many times: each is the condition of one partition.
 #define POSTGRES_PREDICATE_OPTION "partitionPredicate"

@@ -75,7 +75,7 @@ static Status read_url(Ctx *ctx, const char *url, Server *server, SettingList *p
     if (strchr(database, '@'))
         return raise_bad_option(ctx, "A JDBC URL cannot hold a user before its host. Use the "
                                      "options `user` and `password`.");
-    if (str_starts_with(str_of(database), STR("//"))) {
+    if (name_starts_with(database, "//")) {
         database += 2;
         addresses = strsep(&database, "/");
     }

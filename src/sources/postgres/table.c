@@ -3,7 +3,7 @@
 
 #include "formats/options.h"
 #include "functions/cast.h"
-#include "sources/file_table.h"
+#include "sources/files/table.h"
 #include "sources/postgres/postgres.h"
 #include "types/number_text.h"
 

@@ -1,7 +1,7 @@
 #include "sources/postgres/types.h"
 
 #include "formats/options.h"
-#include "sources/file_table.h"
+#include "sources/files/table.h"
 #include "sql/parser.h"
 #include "types/datetime/time_zone.h"
 #include "types/number_text.h"

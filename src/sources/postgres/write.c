@@ -5,7 +5,7 @@
 #include "base/thread.h"
 #include "base/uuid.h"
 #include "formats/options.h"
-#include "sources/file_table.h"
+#include "sources/files/table.h"
 #include "sources/postgres/encode.h"
 #include "sources/postgres/postgres.h"
 #include "sources/postgres/types.h"

@@ -4,7 +4,7 @@
 // `end`, and the first piece has the first line too.
 #pragma once
 
-#include "sources/file_table.h"
+#include "sources/files/table.h"
 #include "sources/text/transcoder.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 // The FileEncoder of a text format, with the options compression, encoding and lineSep.
 #pragma once
 
-#include "sources/file_encoder.h"
+#include "sources/write/encoder.h"
 
 typedef struct {
     const char *extension; // such as .csv

@@ -18,7 +18,7 @@ static SettingList settings_for(Ctx *ctx, const char *bucket) {
     SettingList found = {0};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         FOR_EACH (entry, ctx->settings->entries)
-            if (*entry->value && str_starts_with(str_of(entry->key), str_of(prefixes[i])))
+            if (*entry->value && name_starts_with(entry->key, prefixes[i]))
                 list_push(ctx->arena, &found,
                           (Setting){entry->key + strlen(prefixes[i]),
                                     name_copy(ctx->arena, entry->value)});
@@ -119,7 +119,7 @@ static Status find_credentials(Ctx *ctx, SettingList settings, SettingList profi
 
 static bool is_made_of(const char *text, const char *punctuation) {
     for (; text && *text; text++)
-        if (!ascii_is_letter(*text) && !ascii_is_digit(*text) && !strchr(punctuation, *text))
+        if (!ascii_is_alphanumeric(*text) && !strchr(punctuation, *text))
             return false;
     return true;
 }
@@ -131,7 +131,7 @@ static Status find_endpoint(Ctx *ctx, SettingList settings, SettingList profile,
     bool uses_tls = true;
     TRY(options_get_flag(ctx, settings, "connection.ssl.enabled", &uses_tls));
     if (given && strstr(given, "://")) {
-        uses_tls = !str_starts_with(str_of(given), STR("http://"));
+        uses_tls = !name_starts_with(given, "http://");
         given = strstr(given, "://") + strlen("://");
     }
     bucket->scheme = uses_tls ? "https" : "http";

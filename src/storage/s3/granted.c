@@ -22,7 +22,7 @@ void settings_restore(Ctx *ctx, const Settings *earlier) {
     SettingList entries = ctx->settings->entries;
     Settings *kept = NULL;
     FOR_EACH (entry, entries) {
-        if (!str_starts_with(str_of(entry->key), STR(BUCKET_PREFIX)))
+        if (!name_starts_with(entry->key, BUCKET_PREFIX))
             continue;
         kept = kept ? kept : settings_copy(ctx->arena, earlier);
         settings_unset(kept, entry->key);

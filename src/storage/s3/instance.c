@@ -49,11 +49,6 @@ static Status fetch_document(Ctx *ctx, const char *endpoint, const char **out) {
                out);
 }
 
-static const char *member_text(Ctx *ctx, const Json *object, const char *key) {
-    const Json *member = json_member(object, key);
-    return json_is(member, JSON_STRING) ? str_copy(ctx->arena, member->text) : NULL;
-}
-
 Status credentials_of_instance(Ctx *ctx, const char *endpoint, Credentials *out) {
     LOCKED(&latest.mutex);
     if (!latest.document ||
@@ -67,9 +62,9 @@ Status credentials_of_instance(Ctx *ctx, const char *endpoint, Credentials *out)
     const Json *root;
     if (json_parse(ctx, ctx->arena, str_of(latest.document), &root) != OK)
         root = NULL;
-    *out =
-        (Credentials){member_text(ctx, root, "AccessKeyId"),
-                      member_text(ctx, root, "SecretAccessKey"), member_text(ctx, root, "Token")};
+    *out = (Credentials){json_member_text(ctx->arena, root, "AccessKeyId"),
+                         json_member_text(ctx->arena, root, "SecretAccessKey"),
+                         json_member_text(ctx->arena, root, "Token")};
     return out->access_key && out->secret_key
                ? OK
                : raise_remote(ctx, "The instance metadata service gave no credentials.");

@@ -1,5 +1,6 @@
 #include "storage/s3/request.h"
 
+#include "base/hexadecimal.h"
 #include "base/url.h"
 #include "formats/options.h"
 #include "storage/storage.h"
@@ -27,8 +28,7 @@ typedef struct {
 
 static const char *digest_text(Arena *arena, Digest digest) {
     Text text = {arena};
-    for (size_t i = 0; i < sizeof digest.bytes; i++)
-        text_printf(&text, "%02x", digest.bytes[i]);
+    text_add_hex(&text, (Str){(const char *)digest.bytes, sizeof digest.bytes}, false);
     return text_finish(&text);
 }
 

@@ -1,5 +1,6 @@
 // S3 as a file system. A folder is a prefix that some key has, and ends in a slash.
 #include "base/url.h"
+#include "encoding/base64.h"
 #include "formats/options.h"
 #include "storage/remote.h"
 #include "storage/s3/request.h"
@@ -142,11 +143,12 @@ static Status s3_inspect(Ctx *ctx, const char *path, FileInfo *out) {
 static Status s3_make_folder(UNUSED Ctx *ctx, UNUSED const char *path) { return OK; }
 
 static const char *md5_base64(Arena *arena, Str bytes) {
-    unsigned char digest[EVP_MAX_MD_SIZE], text[2 * EVP_MAX_MD_SIZE];
+    unsigned char digest[EVP_MAX_MD_SIZE];
     unsigned size = 0;
+    Text text = {arena};
     EVP_Digest(bytes.data, bytes.length, digest, &size, EVP_md5(), NULL);
-    EVP_EncodeBlock(text, digest, (int)size);
-    return name_copy(arena, (const char *)text);
+    text_add_base64(&text, (Str){(const char *)digest, size});
+    return text_finish(&text);
 }
 
 static Status s3_remove_files(Ctx *ctx, FileInfoList files) {

@@ -274,6 +274,7 @@ Status aggregate_operator(Ctx *ctx, const Plan *aggregate, EventTimeList times, 
         if ((ptrdiff_t)i != session)
             list_push(ctx->arena, &self->keys, i);
     TRY(find_event_time(ctx, keys, times, &self->time));
+    TRY(check_state_keys(ctx, keys));
     TRY(check_aggregation(ctx, self, aggregate));
     TRY(aggregate_in_steps(ctx, aggregate, true, &self->steps));
     self->columns = self->steps.partial->output;

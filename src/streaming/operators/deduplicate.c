@@ -55,6 +55,7 @@ Status deduplicate_operator(Ctx *ctx, const Plan *mark, EventTimeList times, Sta
         list_push(ctx->arena, &keys, self->columns.items[position]);
         self->forgets |= is_within || position == self->time;
     }
+    TRY(check_state_keys(ctx, keys));
     if (is_within)
         self->memory = event_time_of(times, self->columns.items[self->time].id)->delay * 1000;
     self->stateful =

@@ -147,7 +147,14 @@ static Status run_groups(Stateful *stateful, const MicroBatch *batch, PlanList i
 }
 
 Status group_state_operator(Ctx *ctx, const Plan *call, EventTimeList times, Stateful **out) {
-    static const Waking wakings[] = {WAKES_NEVER, WAKES_BY_CLOCK, WAKES_BY_WATERMARK};
+    static const struct {
+        const char *name; // as checkpoints have it
+        Waking waking;
+    } timeouts[] = {
+        [TIMEOUT_NONE] = {"NoTimeout", WAKES_NEVER},
+        [TIMEOUT_PROCESSING_TIME] = {"ProcessingTimeTimeout", WAKES_BY_CLOCK},
+        [TIMEOUT_EVENT_TIME] = {"EventTimeTimeout", WAKES_BY_WATERMARK},
+    };
     Arena *arena = ctx->arena;
     const Plan *groups = plan_input(plan_input(call)), *rows = groups;
     const StreamMark *mark = plan_mark(plan_input(call));
@@ -167,10 +174,11 @@ Status group_state_operator(Ctx *ctx, const Plan *call, EventTimeList times, Sta
         list_push(arena, &self->keys, i);
         list_push(arena, &self->stored, groups->output.items[i]);
     }
+    TRY(check_state_keys(ctx, self->stored));
     self->stateful = (Stateful){"applyInPandasWithState", columns_signature(ctx, self->stored),
-                                arena_printf(arena, "%s with timeouts of kind %d",
-                                             type_name(arena, mark->state), mark->timeout),
-                                run_groups, wakings[mark->timeout]};
+                                arena_printf(arena, "%s with %s", type_name(arena, mark->state),
+                                             timeouts[mark->timeout].name),
+                                run_groups, timeouts[mark->timeout].waking};
     list_push(arena, &self->stored, column_new("state", mark->state, true));
     list_push(arena, &self->stateful.stores, state_new(ctx));
     self->result =

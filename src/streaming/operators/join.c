@@ -335,6 +335,7 @@ Status join_operator(Ctx *ctx, const Plan *join, EventTimeList times, Stateful *
     if (keys.count == 0)
         return raise_not_streamable(
             ctx, "Stream-stream join without equality predicate is not supported.");
+    TRY(check_state_keys(ctx, keys));
     self->stateful.key_types = columns_signature(ctx, keys);
     self->stateful.value_types =
         arena_printf(ctx->arena, "%s %s join %s", columns_signature(ctx, self->sides[LEFT].columns),

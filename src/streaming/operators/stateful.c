@@ -32,6 +32,16 @@ Selection rows_on_time(Ctx *ctx, Stateful *self, const Batch *rows, ptrdiff_t ti
     return (Selection){kept, count};
 }
 
+Status check_state_keys(Ctx *ctx, ColumnList keys) {
+    FOR_EACH (key, keys)
+        if (type_has_collation(key->type))
+            return raise_error(ctx, E_STATE_STORE_UNSUPPORTED_OPERATION_BINARY_INEQUALITY,
+                               "A stream cannot keep state by `%s`, which is %s. Use a key that "
+                               "compares as bytes, such as lower(...) COLLATE UTF8_BINARY.",
+                               key->name, type_sql(ctx->arena, key->type));
+    return OK;
+}
+
 Status raise_output_mode(Ctx *ctx, OutputMode mode, const char *operation) {
     static const char *const names[] = {"append", "update", "complete"};
     return raise_error(ctx, E_STREAMING_OUTPUT_MODE__UNSUPPORTED_OPERATION,

@@ -42,6 +42,8 @@ Status find_event_time(Ctx *ctx, ColumnList columns, EventTimeList times, ptrdif
 const EventTime *event_time_of(EventTimeList times, ColumnId column); // or NULL
 // The rows that are not late, by the column at `time`, which may be -1. It counts the others.
 Selection rows_on_time(Ctx *ctx, Stateful *self, const Batch *rows, ptrdiff_t time);
+// Keys are stored as bytes, which for a collation could change with the version of Unicode.
+Status check_state_keys(Ctx *ctx, ColumnList keys);
 Status raise_output_mode(Ctx *ctx, OutputMode mode, const char *operation);
 
 // `times` are those of the output, and `session` is the key to merge sessions in, or -1.

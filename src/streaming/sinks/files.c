@@ -2,7 +2,7 @@
 #include "streaming/sinks/sink.h"
 
 #include "base/secrets.h"
-#include "sources/file_log.h"
+#include "sources/files/log.h"
 
 #include <inttypes.h>
 

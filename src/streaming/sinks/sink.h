@@ -1,7 +1,7 @@
 // Where a stream's rows go. After a failure, a sink may be given its last batch again.
 #pragma once
 
-#include "sources/writer.h"
+#include "sources/write/writer.h"
 #include "streaming/batch.h"
 
 typedef struct StreamSink StreamSink;

@@ -122,17 +122,9 @@ static Status files_at(const DeltaStream *self, Ctx *ctx, const LakeTable *table
 // ---- Ranges
 
 static Status find_start_by_time(Ctx *ctx, const LakeTable *table, const char *time, int64_t *out) {
-    const int64_t *micros;
     DeltaLog log;
-    TRY(lake_travel_options(ctx, LIST_OF(ctx->arena, SettingList, {OPTION_TIMESTAMP, time}),
-                            &(const char *){0}, &micros));
     TRY(delta_timed_log(ctx, table, &log));
-    const LogCommit *commit = delta_commit_at(&log, *micros);
-    *out =
-        commit ? commit->version + (commit->time * 1000 < *micros) : delta_earliest_version(&log);
-    return *out <= table->version ? OK
-                                  : raise_error(ctx, E_DELTA_TIMESTAMP_GREATER_THAN_COMMIT,
-                                                "%s is after the latest version.", time);
+    return delta_version_since(ctx, &log, time, table->version, out);
 }
 
 static Status find_origin(StreamSource *source, const MicroBatch *batch, const char **out) {

@@ -6,7 +6,7 @@
 
 #include "base/hash.h"
 #include "base/secrets.h"
-#include "sources/file_table.h"
+#include "sources/files/table.h"
 #include "types/datetime/calendar.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 // Relations. Each has an emit that picks just the columns that are wanted of it.
 #include "eval/bind.h"
 #include "optimizer/build.h"
-#include "sources/file_table.h"
+#include "sources/files/table.h"
 #include "substrait/produce/producer.h"
 
 enum { LONGEST_RANGE = 10000 }; // that is written as rows

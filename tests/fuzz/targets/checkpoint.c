@@ -2,7 +2,7 @@
 // nearly every change: a length and that many bytes, again and again. An empty one ends a file.
 #include "../fuzz.h"
 
-#include "sources/file_log.h"
+#include "sources/files/log.h"
 #include "sources/rate.h"
 #include "storage/storage.h"
 #include "streaming/checkpoint.h"

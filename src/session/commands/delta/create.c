@@ -329,7 +329,7 @@ Status delta_create_table(Command *command) {
     if (create_or_replace(command, &place, rows) == OK)
         return is_new ? list_in_catalog(command, &place.entry) : OK;
     if (owns_folder && ctx->error.condition != E_DELTA_PROTOCOL_CHANGED) // unless a rival has it
-        storage_remove_with_arena(ctx, place.entry.location);
+        storage_discard(ctx, place.entry.location);
     return FAILED;
 }
 

@@ -24,7 +24,7 @@ Status result_from_json(Command *command, const char *schema, NameList rows) {
 }
 
 static void put_time(Text *out, const char *key, int64_t millis) {
-    put_key(out, key);
+    json_write_key(out, key);
     text_push(out, '"');
     print_moment(out, MIN(MAX(millis, 0), INT64_MAX / 1000) * 1000);
     text_add(out, "Z\"");
@@ -33,14 +33,14 @@ static void put_time(Text *out, const char *key, int64_t millis) {
 static const char *history_row(Ctx *ctx, const LogCommit *commit, const DeltaActions *actions) {
     Text row = {ctx->arena};
     text_push(&row, '{');
-    put_integer(&row, "version", commit->version);
+    json_put_integer(&row, "version", commit->version);
     put_time(&row, "timestamp", commit->time);
     const Json *info = delta_commit_info(ctx, actions);
     FOR_EACH (member, info->items) {
         if (str_equal((*member)->key, STR("version")) ||
             str_equal((*member)->key, STR("timestamp")))
             continue;
-        put_key(&row, str_copy(ctx->arena, (*member)->key));
+        json_write_key(&row, str_copy(ctx->arena, (*member)->key));
         json_write(&row, *member);
     }
     text_push(&row, '}');
@@ -91,24 +91,25 @@ Status delta_describe_detail(Command *command, const LakeTable *table) {
         list_push(ctx->arena, &clustering, path_as_sql(ctx, *path));
     Text row = {ctx->arena};
     text_push(&row, '{');
-    put_text(&row, "format", delta_format.name);
-    put_text(&row, "id", state->metadata->id);
-    put_text(&row, "name",
-             name_is_delta_path(target.written) ? state->metadata->name
-                                                : full_name_dotted(ctx, target.name));
-    put_text(&row, "description", table->comment);
-    put_text(&row, "location", path_uri(ctx, table->location));
+    json_put_name(&row, "format", delta_format.name);
+    json_put_name(&row, "id", state->metadata->id);
+    json_put_name(&row, "name",
+                  name_is_delta_path(target.written) ? state->metadata->name
+                                                     : full_name_dotted(ctx, target.name));
+    json_put_name(&row, "description", table->comment);
+    json_put_name(&row, "location", path_uri(ctx, table->location));
     put_time(&row, "createdAt", state->metadata->created_at);
     if (log.commits.count > 0)
         put_time(&row, "lastModified", log.commits.items[log.commits.count - 1].time);
-    put_names(&row, "partitionColumns", table->partition_columns);
-    put_names(&row, "clusteringColumns", clustering);
-    put_integer(&row, "numFiles", (int64_t)table->files.count);
-    put_integer(&row, "sizeInBytes", totals_of_listed(table->files).bytes);
-    put_pairs(&row, "properties", table->properties);
-    put_integer(&row, "minReaderVersion", state->protocol->reader_version);
-    put_integer(&row, "minWriterVersion", state->protocol->writer_version);
-    put_names(&row, "tableFeatures", names_sorted(protocol_features(ctx->arena, state->protocol)));
+    json_put_names(&row, "partitionColumns", table->partition_columns);
+    json_put_names(&row, "clusteringColumns", clustering);
+    json_put_integer(&row, "numFiles", (int64_t)table->files.count);
+    json_put_integer(&row, "sizeInBytes", totals_of_listed(table->files).bytes);
+    json_put_pairs(&row, "properties", table->properties);
+    json_put_integer(&row, "minReaderVersion", state->protocol->reader_version);
+    json_put_integer(&row, "minWriterVersion", state->protocol->writer_version);
+    json_put_names(&row, "tableFeatures",
+                   names_sorted(protocol_features(ctx->arena, state->protocol)));
     text_push(&row, '}');
     return result_from_json(
         command,

@@ -138,15 +138,15 @@ static void put_sizes(Text *out, const char *key, LakeFileList files) {
         least = MIN(least, file->size);
         most = MAX(most, file->size);
     }
-    put_key(out, key);
+    json_write_key(out, key);
     text_add(out, "{\"avg\":");
     text_add_double(out, (double)totals.bytes / (double)MAX(totals.files, 1));
     if (files.count > 0) {
-        put_integer(out, "min", least);
-        put_integer(out, "max", most);
+        json_put_integer(out, "min", least);
+        json_put_integer(out, "max", most);
     }
-    put_integer(out, "totalFiles", totals.files);
-    put_integer(out, "totalSize", totals.bytes);
+    json_put_integer(out, "totalFiles", totals.files);
+    json_put_integer(out, "totalSize", totals.bytes);
     text_push(out, '}');
 }
 
@@ -159,17 +159,17 @@ static Status report_optimized(Command *command, const LakeTable *table, const L
         list_push(ctx->arena, &added, (LakeFile){.size = file->size});
     Text row = {ctx->arena};
     text_push(&row, '{');
-    put_text(&row, "path", path_uri(ctx, table->location));
+    json_put_name(&row, "path", path_uri(ctx, table->location));
     text_add(&row, ",\"metrics\":{");
-    put_integer(&row, "numFilesAdded", (int64_t)added.count);
-    put_integer(&row, "numFilesRemoved", (int64_t)change->removed.count);
+    json_put_integer(&row, "numFilesAdded", (int64_t)added.count);
+    json_put_integer(&row, "numFilesRemoved", (int64_t)change->removed.count);
     put_sizes(&row, "filesAdded", added);
     put_sizes(&row, "filesRemoved", change->removed);
-    put_integer(&row, "partitionsOptimized", partitions);
-    put_integer(&row, "totalConsideredFiles", (int64_t)considered);
-    put_integer(&row, "totalFilesSkipped", (int64_t)(considered - change->removed.count));
-    put_integer(&row, "startTimeMs", ctx->started_at / 1000);
-    put_integer(&row, "endTimeMs", clock_epoch_microseconds() / 1000);
+    json_put_integer(&row, "partitionsOptimized", partitions);
+    json_put_integer(&row, "totalConsideredFiles", (int64_t)considered);
+    json_put_integer(&row, "totalFilesSkipped", (int64_t)(considered - change->removed.count));
+    json_put_integer(&row, "startTimeMs", ctx->started_at / 1000);
+    json_put_integer(&row, "endTimeMs", clock_epoch_microseconds() / 1000);
     text_add(&row, "}}");
     return result_from_json(command,
                             "path STRING, metrics STRUCT<numFilesAdded BIGINT, numFilesRemoved "
