@@ -1,4 +1,4 @@
-// Marks the DataFrames that are cached or observed. session/tags.c acts on the marks.
+// Marks the DataFrames that are cached or observed. session/reuse/tags.c acts on the marks.
 #include "analyzer/relations.h"
 #include "analyzer/select.h"
 

@@ -86,8 +86,7 @@ firesteel_error *firesteel_write(firesteel_frame *frame, const char *format, con
     command->location = name_copy(arena, path);
     command->save = (SpecSave){(SaveMode)choose(mode, modes, COUNT_OF(modes)),
                                names_of_list(arena, partition_columns)};
-    FOR_EACH (name, command->save.partition_columns)
-        list_push(arena, &command->table.partitioning, spec_column(arena, *name));
+    command->table.partitioning = spec_columns(arena, command->save.partition_columns);
     if (command->save.mode == COUNT_OF(modes))
         return error_of_misuse("A mode is error, ignore, append or overwrite, not '%s'.", mode);
     if (!settings_of_list(arena, options, &command->table.options))
@@ -99,10 +98,7 @@ firesteel_error *firesteel_create_view(firesteel_frame *frame, const char *name)
     Arena *arena = frame->builder->ctx.arena;
     if (!name)
         return error_of_misuse("A view has no name.");
-    Spec *spec = spec_command(arena, COMMAND_CREATE_VIEW, frame->spec);
-    spec->command->name = spec_name_of(arena, name_copy(arena, name));
-    spec->command->persistence = TEMPORARY;
-    spec->command->or_replace = true;
+    Spec *spec = spec_temporary_view(arena, name_copy(arena, name), frame->spec);
     return act(frame, prepare, (Action){spec}, NULL);
 }
 

@@ -2,7 +2,7 @@
 
 #include "catalog/names.h"
 #include "functions/registry.h"
-#include "session/clients.h"
+#include "session/clients/clients.h"
 #include "sql/keywords.h"
 #include "sql/lexer.h"
 

@@ -110,7 +110,7 @@ static void add_properties(Arena *arena, EngineOptions *options, const char *pat
 
 // local[4] asks for four threads.
 static void apply_master(EngineOptions *options, const char *master) {
-    if (!str_starts_with(str_of(master), STR("local")))
+    if (!name_starts_with(master, "local"))
         exit_with(EXIT_USAGE, "--master %s: only local, local[N] and local[*] are supported",
                   master);
     const char *bracket = strchr(master, '[');

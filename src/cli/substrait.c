@@ -79,9 +79,8 @@ static Status add_table(Query *query, Setting table) {
     if (strcmp(read->read.format, "csv") == 0)
         read->read.options =
             LIST_OF(arena, SettingList, {"header", "true"}, {"inferSchema", "true"});
-    Spec *create = spec_command(arena, COMMAND_CREATE_VIEW, read);
-    create->command->name = spec_name_of(arena, table.key);
-    create->command->persistence = TEMPORARY;
+    Spec *create = spec_temporary_view(arena, table.key, read);
+    create->command->or_replace = false; // a name that is given twice is a mistake
     return query_prepare(query, create);
 }
 

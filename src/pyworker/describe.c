@@ -14,31 +14,20 @@ static const char *const worker_settings[] = {
     "spark.sql.python.filterPushdown.enabled",
 };
 
-// Before any but the first item of an array or object.
-static void add_comma(Text *out) {
-    char last = out->data[out->length - 1];
-    if (last != '[' && last != '{' && last != ':')
-        text_push(out, ',');
-}
-
 static void add_name(Text *out, const char *name) {
-    add_comma(out);
-    if (name)
-        json_write_string(out, str_of(name));
-    else
-        text_add(out, "null");
+    json_separate(out);
+    json_write_name(out, name);
 }
 
 static void add_member(Text *out, const char *key, const char *value) {
-    add_name(out, key);
-    text_push(out, ':');
-    add_name(out, value);
+    json_write_key(out, key);
+    json_write_name(out, value);
 }
 
 static void add_functions(Text *out, PythonUseList uses) {
     text_add(out, ",\"functions\":[");
     FOR_EACH (use, uses) {
-        add_comma(out);
+        json_separate(out);
         text_printf(out, "{\"eval_type\":%d", use->function->eval_type);
         add_member(out, "name", use->function->name);
         add_member(out, "version", use->function->version);
@@ -60,7 +49,7 @@ static void add_settings(const Ctx *ctx, Text *out) {
     for (size_t i = 0; i < COUNT_OF(worker_settings); i++)
         add_member(out, worker_settings[i], settings_get(ctx->settings, worker_settings[i]));
     FOR_EACH (setting, ctx->settings->entries)
-        if (str_starts_with(str_of(setting->key), STR("spark.executorEnv.")))
+        if (name_starts_with(setting->key, "spark.executorEnv."))
             add_member(out, setting->key, setting->value);
     text_push(out, '}');
 }

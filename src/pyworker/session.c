@@ -102,7 +102,7 @@ static Status check_name(Ctx *ctx, const char *name) {
                            "The artifact name '%s' must be a relative path with no . or .. in it.",
                            name);
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (str_starts_with(str_of(name), str_of(kinds[i])))
+        if (name_starts_with(name, kinds[i]))
             return OK;
     return raise_as(ctx, EXCEPTION_UNSUPPORTED, E_UNNAMED,
                     "The artifact '%s' is not a Python file, a plain file or an archive.", name);

@@ -28,10 +28,7 @@ static Status start_listening(Ctx *ctx, Server *server, const ServerOptions *opt
     };
     GrpcOptions connect = common, flight = common;
     connect.port = options->port;
-    connect.methods = connect_methods;
-    connect.method_count = connect_method_count;
-    connect.service = &server->service;
-    connect.handle = service_handle;
+    service_offer(&server->service, &connect);
     connect.tidy = service_expire_idle;
     TRY(grpc_start(ctx, &connect, &server->grpc));
     if (options->serves_flight) {
@@ -70,17 +67,11 @@ bool server_drain(Server *server) {
     return operations_drain(&server->service) && is_flight_idle;
 }
 
-void server_stop(Server *server) {
+void server_free(Server *server) {
     if (server->grpc)
         grpc_stop(server->grpc);
     if (server->flight_grpc)
         grpc_stop(server->flight_grpc);
-}
-
-void server_wait(Server *server) { grpc_wait(server->grpc); }
-
-void server_free(Server *server) {
-    server_stop(server);
     if (server->http)
         http_server_free(server->http);
     if (server->flight)

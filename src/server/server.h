@@ -23,9 +23,6 @@ int server_flight_port(const Server *server); // these two only if it serves the
 int server_page_port(const Server *server);
 // From now on it starts no execution. Returns whether those that had started are all over.
 bool server_drain(Server *server);
-// Asks the server to stop. Safe from any thread, and from a signal handler.
-void server_stop(Server *server);
-// Returns once server_stop has been called.
-void server_wait(Server *server);
+
 // Stops it, cancels its queries, waits for them, and releases its sessions.
 void server_free(Server *server);

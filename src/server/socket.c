@@ -68,17 +68,3 @@ Status socket_listen(Ctx *ctx, const char *host, int port, const char *refusal, 
     freeaddrinfo(addresses);
     return *out >= 0 ? OK : raise_cannot_listen(ctx, host, port, strerror(reason));
 }
-
-bool secret_equal(Str given, Str secret) {
-    volatile size_t difference = given.length ^ secret.length;
-    for (size_t i = 0; i < secret.length; i++)
-        difference |= (uint8_t)(secret.data[i] ^ (i < given.length ? given.data[i] : 0));
-    return difference == 0;
-}
-
-bool bearer_matches(Str authorization, const char *token) {
-    const Str scheme = STR("Bearer ");
-    return str_starts_with(authorization, scheme) &&
-           secret_equal(str_slice(authorization, scheme.length, authorization.length),
-                        str_of(token));
-}

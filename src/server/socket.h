@@ -8,8 +8,3 @@
 Status socket_listen(Ctx *ctx, const char *host, int port, const char *refusal, int *out);
 int socket_port(int listener);
 Status raise_cannot_listen(Ctx *ctx, const char *host, int port, const char *reason);
-
-// Takes the same time wherever they differ.
-bool secret_equal(Str given, Str secret);
-// Whether the value of an authorization header is "Bearer" and the token.
-bool bearer_matches(Str authorization, const char *token);

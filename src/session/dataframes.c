@@ -4,8 +4,8 @@
 #include "exec/spill/folder.h"
 #include "plan/digest.h"
 #include "plan/rewrite.h"
-#include "session/cache.h"
 #include "session/commands/command.h"
+#include "session/reuse/cache.h"
 #include "sources/files/input_files.h"
 
 #include <errno.h>
@@ -84,8 +84,7 @@ Status query_read_checkpoint(Query *query, const char *id, Spec **out) {
     const Checkpoint *checkpoint = temporary_find(ctx, query->session->checkpoints, id);
     if (!checkpoint)
         return raise_as(ctx, EXCEPTION_SPARK, E_UNNAMED, "The session has no checkpoint %s.", id);
-    *out = spec_leaf(ctx->arena, SPEC_PLAN);
-    (*out)->plan = kept_rows_plan(ctx, checkpoint->rows, "checkpoint");
+    *out = spec_plan(ctx->arena, kept_rows_plan(ctx, checkpoint->rows, "checkpoint"));
     return OK;
 }
 

@@ -1,7 +1,7 @@
 #include "base/cpu.h"
 #include "functions/registry.h"
-#include "session/cache.h"
 #include "session/extensions.h"
+#include "session/reuse/cache.h"
 #include "session/streaming/streams.h"
 
 #include <stdio.h>

@@ -1,11 +1,11 @@
 // What the analyzer may ask of a session.
 #include "base/hash.h"
 #include "catalog/columns.h"
-#include "session/cache.h"
 #include "session/commands/command.h"
-#include "session/lake_tables.h"
-#include "session/opened.h"
-#include "session/recent.h"
+#include "session/reuse/cache.h"
+#include "session/reuse/opened.h"
+#include "session/reuse/recent.h"
+#include "session/tables/lake.h"
 
 const char *global_database(const Ctx *ctx) {
     return setting_text(ctx, "spark.sql.globalTempDatabase");

@@ -5,7 +5,7 @@
 #include "optimizer/optimizer.h"
 #include "session/commands/command.h"
 #include "session/deadline.h"
-#include "session/recent.h"
+#include "session/reuse/recent.h"
 #include "sources/write/writer.h"
 #include "sql/parser.h"
 

@@ -1,16 +1,14 @@
 // Sessions, and their settings.
 #include "base/thread.h"
 #include "base/warning.h"
-#include "session/cache.h"
 #include "session/extensions.h"
-#include "session/opened.h"
-#include "session/recent.h"
+#include "session/reuse/cache.h"
+#include "session/reuse/opened.h"
+#include "session/reuse/recent.h"
 #include "session/streaming/streams.h"
 #include "types/datetime/time_zone.h"
 
 #include <stdlib.h>
-
-static char *heap_name(const char *name) { return strcpy(heap_allocate(strlen(name) + 1), name); }
 
 // It has no temporary objects yet.
 static Session *session_of(Engine *engine, const char *database, const Settings *settings,
@@ -21,7 +19,7 @@ static Session *session_of(Engine *engine, const char *database, const Settings 
                          .opened = opened_sources_new(),
                          .recent = recent_new(),
                          .mutex = PTHREAD_MUTEX_INITIALIZER,
-                         .database = heap_name(database),
+                         .database = heap_string(database),
                          .settings = settings,
                          .settings_arena = arena_retain(arena)};
     session->warnings = warnings_new(engine->pool);
@@ -89,7 +87,7 @@ void query_use_database(Query *query, const char *name) {
     Session *session = query->session;
     LOCKED(&session->mutex);
     free(session->database);
-    session->database = heap_name(name);
+    session->database = heap_string(name);
     query->environment.database = name;
     session->revision++;
 }

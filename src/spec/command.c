@@ -9,6 +9,14 @@ Spec *spec_command(Arena *arena, CommandKind kind, Spec *input) {
     return spec;
 }
 
+Spec *spec_temporary_view(Arena *arena, const char *name, Spec *rows) {
+    Spec *spec = spec_command(arena, COMMAND_CREATE_VIEW, rows);
+    spec->command->name = spec_name_of(arena, name);
+    spec->command->persistence = TEMPORARY;
+    spec->command->or_replace = true;
+    return spec;
+}
+
 Spec *spec_merge(Arena *arena, Spec *target, Spec *source, SpecExpr *condition) {
     Spec *spec = spec_unary(arena, SPEC_MERGE, target, (SpecExprList){0});
     if (source)

@@ -287,3 +287,5 @@ struct SpecCommand {
 
 // A SPEC_COMMAND with all else unset. `input` may be NULL.
 Spec *spec_command(Arena *arena, CommandKind kind, Spec *input);
+// Creates the view, or replaces it.
+Spec *spec_temporary_view(Arena *arena, const char *name, Spec *rows);

@@ -178,6 +178,7 @@ SpecExpr *spec_literal(Arena *arena, const Vector *literal);
 SpecExpr *spec_int(Arena *arena, int32_t value);
 SpecExpr *spec_string(Arena *arena, const char *value);
 SpecExpr *spec_column(Arena *arena, const char *name); // dots are part of the name
+SpecExprList spec_columns(Arena *arena, NameList names);
 SpecExpr *spec_star(Arena *arena);
 SpecExpr *spec_call(Arena *arena, const char *name, SpecExprList arguments);
 SpecExpr *spec_operator(Arena *arena, const char *name, SpecExprList arguments);

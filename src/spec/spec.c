@@ -37,6 +37,13 @@ SpecExpr *spec_column(Arena *arena, const char *name) {
     return column;
 }
 
+SpecExprList spec_columns(Arena *arena, NameList names) {
+    SpecExprList columns = {0};
+    FOR_EACH (name, names)
+        list_push(arena, &columns, spec_column(arena, *name));
+    return columns;
+}
+
 SpecExpr *spec_star(Arena *arena) {
     return spec_expr_new(arena, SPEC_EXPR_STAR, (SpecExprList){0});
 }
@@ -79,6 +86,18 @@ bool spec_is_operator(const SpecExpr *expr, const char *name) {
 Spec *spec_leaf(Arena *arena, SpecKind kind) {
     Spec *spec = NEW_ARRAY(arena, Spec, 1);
     spec->kind = kind;
+    return spec;
+}
+
+Spec *spec_table(Arena *arena, SpecName name) {
+    Spec *table = spec_leaf(arena, SPEC_TABLE);
+    table->table.name = name;
+    return table;
+}
+
+Spec *spec_plan(Arena *arena, const struct Plan *plan) {
+    Spec *spec = spec_leaf(arena, SPEC_PLAN);
+    spec->plan = plan;
     return spec;
 }
 

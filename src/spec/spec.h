@@ -261,6 +261,8 @@ struct Spec {
 static inline Spec *spec_input(const Spec *spec) { return spec->inputs.items[0]; }
 
 Spec *spec_leaf(Arena *arena, SpecKind kind);
+Spec *spec_table(Arena *arena, SpecName name);
+Spec *spec_plan(Arena *arena, const struct Plan *plan); // one that is analysed already
 // These take the origin of their first input.
 Spec *spec_unary(Arena *arena, SpecKind kind, Spec *input, SpecExprList exprs);
 Spec *spec_binary(Arena *arena, SpecKind kind, Spec *left, Spec *right);

@@ -2,7 +2,7 @@
 #include "api/adbc/adbc.h"
 #include "catalog/names.h"
 #include "session/activity/activity.h"
-#include "session/clients.h"
+#include "session/clients/clients.h"
 #include "spec/command.h"
 
 #include <stdlib.h>
@@ -13,7 +13,7 @@
 #define OPTION_DATABASE "adbc.connection.db_schema"
 
 static bool is_setting(const char *key) {
-    return strchr(key, '.') && !str_starts_with(str_of(key), STR("adbc."));
+    return strchr(key, '.') && !name_starts_with(key, "adbc.");
 }
 
 // ---- Databases

@@ -1,6 +1,6 @@
 #include "api/adbc/execute.h"
 
-#include "session/parameters.h"
+#include "session/clients/parameters.h"
 #include "session/substrait.h"
 #include "vector/arrow/c_data.h"
 

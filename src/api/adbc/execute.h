@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/adbc/adbc.h"
-#include "session/clients.h"
+#include "session/clients/clients.h"
 
 typedef struct {
     firesteel_builder *builder;

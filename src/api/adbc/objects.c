@@ -3,7 +3,7 @@
 #include "catalog/columns.h"
 #include "catalog/names.h"
 #include "session/activity/activity.h"
-#include "session/clients.h"
+#include "session/clients/clients.h"
 #include "sql/parser.h"
 
 static const char objects_type[] =
@@ -190,15 +190,14 @@ AdbcStatus adbc_get_table_types(AdbcHandle *connection, AdbcStream *out, AdbcErr
 static Status describe_table(Query *query, void *argument) {
     const Request *request = argument;
     Arena *arena = query_context(query)->arena;
-    Spec *spec = spec_leaf(arena, SPEC_TABLE);
-    NameList *parts = &spec->table.name.parts;
+    NameList parts = {0};
     if (request->catalog)
-        list_push(arena, parts, request->catalog);
+        list_push(arena, &parts, request->catalog);
     if (request->catalog || request->database)
-        list_push(arena, parts,
+        list_push(arena, &parts,
                   request->database ? request->database : query_current_database(query));
-    list_push(arena, parts, request->table ? request->table : "");
-    TRY(query_prepare(query, spec));
+    list_push(arena, &parts, request->table ? request->table : "");
+    TRY(query_prepare(query, spec_table(arena, (SpecName){parts})));
     return query_export_schema(query, request->schema);
 }
 

@@ -1,6 +1,6 @@
 // ADBC's statements: what they are set to and bound with.
 #include "api/adbc/execute.h"
-#include "session/parameters.h"
+#include "session/clients/parameters.h"
 #include "vector/arrow/c_data.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 // AnalyzePlan: questions about a plan or a type that run nothing.
-#include "server/connect/translate.h"
+#include "server/connect/plans/translate.h"
 #include "session/streaming/streams.h"
 
 #include "base/version.h"
@@ -39,14 +39,12 @@ static Status prepare_relation(Request *request, Proto *question) {
                            proto_open(translator.reader, "Relation",
                                       proto_get_bytes(question, PersistRequest_relation)),
                            &spec));
-    return prepare_translated(&translator, request->query, spec);
+    return prepare_translated(&translator, spec);
 }
 
 static Status answer_schema(Request *request, Proto *question, Text *out) {
     TRY(prepare_schema(request, question));
-    PROTO_NESTED (out, SchemaResponse_schema)
-        TRY(put_type(request->ctx, out, query_schema(request->query)));
-    return OK;
+    return put_type_as(request->ctx, out, SchemaResponse_schema, query_schema(request->query));
 }
 
 static Status answer_explain(Request *request, Proto *question, Text *out) {
@@ -89,9 +87,7 @@ static Status answer_version(UNUSED Request *request, UNUSED Proto *question, Te
 static Status answer_ddl_parse(Request *request, Proto *question, Text *out) {
     const Type *type;
     TRY(parse_type_string(request->ctx, get_DDLParseRequest_ddl_string(question), &type));
-    PROTO_NESTED (out, DDLParseResponse_parsed)
-        TRY(put_type(request->ctx, out, type));
-    return OK;
+    return put_type_as(request->ctx, out, DDLParseResponse_parsed, type);
 }
 
 static Status answer_json_to_ddl(Request *request, Proto *question, Text *out) {
@@ -140,10 +136,8 @@ static Status answer_semantic_hash(Request *request, Proto *question, Text *out)
 // ---- Caching
 
 static Status answer_persist(Request *request, Proto *question, UNUSED Text *out) {
-    Proto *given = get_PersistRequest_storage_level(question);
-    StorageLevel level = translate_storage_level(given);
-    if (!given)
-        TRY(storage_level_default(request->ctx, &level));
+    StorageLevel level;
+    TRY(translate_storage_level(request->ctx, get_PersistRequest_storage_level(question), &level));
     TRY(prepare_relation(request, question));
     return query_persist(request->query, level);
 }

@@ -56,7 +56,7 @@ static void keep_cached(Client *client, Blob artifact) {
 }
 
 static Status keep_artifact(Request *request, Blob artifact) {
-    if (str_starts_with(str_of(artifact.name), str_of(cache_folder))) {
+    if (name_starts_with(artifact.name, cache_folder)) {
         keep_cached(request->client, artifact);
         return OK;
     }

@@ -2,8 +2,7 @@
 // that Spark would have thrown, and FetchErrorDetails for what does not fit there.
 #include "base/secrets.h"
 #include "server/connect/service.h"
-
-#include <unicode/utf8.h>
+#include "types/utf8.h"
 
 // Clients drop trailers over 8 KiB. The message is in them twice, once with three bytes to a byte.
 enum { SHORT_MESSAGE_SIZE = 1200 };
@@ -37,26 +36,15 @@ static const char *const exception_classes[][3] = {
 typedef struct {
     NameList classes;
     const char *condition, *sqlstate; // or NULL
-    Str message;
+    Str message; // it may quote any bytes, but the client can decode only UTF-8
     Origin origin;
 } Report;
-
-Str as_valid_utf8(Arena *arena, Str text) {
-    Text out = {arena};
-    for (size_t end = 0; end < text.length;) {
-        size_t start = end;
-        UChar32 character;
-        U8_NEXT(text.data, end, text.length, character);
-        text_append(&out, character < 0 ? STR("\uFFFD") : str_slice(text, start, end));
-    }
-    return text_str(&out);
-}
 
 static Str shortened(Arena *arena, Str message) {
     if (message.length <= SHORT_MESSAGE_SIZE)
         return message;
     int length = SHORT_MESSAGE_SIZE;
-    while (U8_IS_TRAIL(message.data[length]))
+    while (utf8_is_continuation(message.data[length]))
         length--;
     return str_of(arena_printf(arena, "%.*s...", length, message.data));
 }
@@ -78,7 +66,7 @@ static Report report_of(Arena *arena, const Error *error) {
     Report report = {
         .condition = condition_name(error->condition, arena_bytes(arena, CONDITION_NAME_SIZE)),
         .sqlstate = condition_sqlstate(error->condition),
-        .message = as_valid_utf8(arena, str_of(error_describe(arena, error))),
+        .message = utf8_make_valid(arena, str_of(error_describe(arena, error))),
         .origin = error->origin,
     };
     if (conflict_class(error->condition))
@@ -96,22 +84,15 @@ static Report report_of(Arena *arena, const Error *error) {
 
 // ---- Details
 
-static int32_t count_characters(Str text) {
-    int32_t count = 0;
-    for (size_t i = 0; i < text.length; i++)
-        count += !U8_IS_TRAIL(text.data[i]);
-    return count;
-}
-
 static void put_query_context(Text *out, Origin origin) {
     origin.text = sql_without_secrets(out->arena, origin.text);
     Str before = {origin.text, strnlen(origin.text, origin.start)};
     const char *place = origin.text + before.length;
-    Str fragment = as_valid_utf8(out->arena, (Str){place, strnlen(place, origin.length)});
-    int32_t start = count_characters(before);
+    Str fragment = utf8_make_valid(out->arena, (Str){place, strnlen(place, origin.length)});
+    int32_t start = (int32_t)utf8_count(before);
     PROTO_NESTED (out, SparkThrowable_query_contexts) {
         put_QueryContext_start_index(out, start);
-        put_QueryContext_stop_index(out, start + count_characters(fragment) - 1);
+        put_QueryContext_stop_index(out, start + (int32_t)utf8_count(fragment) - 1);
         put_QueryContext_fragment(out, fragment);
     }
 }
@@ -184,8 +165,7 @@ static void put_error_info(Text *out, const Report *report, const char *id) {
 static bool would_be_reworded(const Request *request) {
     Exception exception = request->ctx->error.exception;
     return (exception == EXCEPTION_ANALYSIS || exception == EXCEPTION_PARSE) &&
-           request->client_type &&
-           str_starts_with(str_of(request->client_type), STR("_SPARK_CONNECT_SCALA"));
+           request->client_type && name_starts_with(request->client_type, "_SPARK_CONNECT_SCALA");
 }
 
 void request_fail(Request *request) {

@@ -393,13 +393,6 @@ Status handle_release_execute(Request *request) {
     return OK;
 }
 
-static bool has_tag(const Operation *operation, const char *tag) {
-    FOR_EACH (own, operation->tags)
-        if (strcmp(*own, tag) == 0)
-            return true;
-    return false;
-}
-
 Status handle_interrupt(Request *request) {
     enum { INTERRUPT_ALL = 1, INTERRUPT_TAG, INTERRUPT_OPERATION };
     int32_t kind = get_InterruptRequest_interrupt_type(request->message);
@@ -412,8 +405,8 @@ Status handle_interrupt(Request *request) {
     for (Operation *operation = request->client->operations; operation;
          operation = operation->next) {
         bool is_chosen =
-            kind == INTERRUPT_ALL ||
-            (kind == INTERRUPT_TAG ? has_tag(operation, tag) : strcmp(operation->id, id) == 0);
+            kind == INTERRUPT_ALL || (kind == INTERRUPT_TAG ? names_contain(operation->tags, tag)
+                                                            : strcmp(operation->id, id) == 0);
         if (!is_chosen || operation->is_complete || operation->is_interrupted)
             continue;
         operation->is_interrupted = true;

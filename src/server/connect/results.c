@@ -115,8 +115,7 @@ static Status put_rows(Results *results, Text *out) {
 }
 
 static Status begin_rows(Results *results, const Type *schema, Text *out) {
-    PROTO_NESTED (out, ExecutePlanResponse_schema)
-        TRY(put_type(results->ctx, out, schema));
+    TRY(put_type_as(results->ctx, out, ExecutePlanResponse_schema, schema));
     return open_writer(results, schema);
 }
 
@@ -139,8 +138,7 @@ static Status answer_show(Results *results, Translator *translator, Proto *input
     TRY(translate_relation(translator, input, &spec));
     SpecExpr *count = spec_int(arena, (int32_t)options.rows + 1); // to learn if there are more
     TRY(prepare_translated(
-        translator, results->query,
-        spec_unary(arena, SPEC_LIMIT, spec, LIST_OF(arena, SpecExprList, count))));
+        translator, spec_unary(arena, SPEC_LIMIT, spec, LIST_OF(arena, SpecExprList, count))));
     Text table = {arena};
     TRY(show_query(results->query, &options, &table));
     return answer_with_value(results, options.html ? "html_string" : "show_string",
@@ -171,7 +169,7 @@ static Status answer_relation(Results *results, Translator *translator, Proto *r
     }
     Spec *spec;
     TRY(translate_relation(translator, relation, &spec));
-    TRY(prepare_translated(translator, results->query, spec));
+    TRY(prepare_translated(translator, spec));
     TRY(begin_rows(results, query_schema(results->query), out));
     return put_rows(results, out);
 }
@@ -191,7 +189,7 @@ static Status answer_sql(Results *results, Translator *translator, Proto *comman
         proto_put_bytes(&wrapped, Relation_sql, proto_encoded(command));
         relation = text_str(&wrapped);
     }
-    TRY(prepare_translated(translator, results->query, spec));
+    TRY(prepare_translated(translator, spec));
     if (query_was_command(results->query)) {
         TRY(open_writer(results, query_schema(results->query)));
         TRY(gather_rows(results, SIZE_MAX, SIZE_MAX));
@@ -214,41 +212,40 @@ static Status answer_sql(Results *results, Translator *translator, Proto *comman
     return OK;
 }
 
-static Status create_view(Results *results, Translator *translator, Proto *view) {
+static Status create_view(Translator *translator, Proto *view) {
     Spec *input;
     TRY(translate_relation(translator, get_CreateDataFrameViewCommand_input(view), &input));
     Spec *spec = spec_command(translator->arena, COMMAND_CREATE_VIEW, input);
     SpecCommand *command = spec->command;
     const char *name = get_CreateDataFrameViewCommand_name(view);
     NameList parts;
-    if (sql_parse_name(results->ctx, name, &parts) != OK || parts.count > 2)
-        return raise_as(results->ctx, EXCEPTION_ANALYSIS, E_UNNAMED,
+    if (sql_parse_name(translator->ctx, name, &parts) != OK || parts.count > 2)
+        return raise_as(translator->ctx, EXCEPTION_ANALYSIS, E_UNNAMED,
                         "'%s' is not a valid name for a view.", name);
     // Spark drops the name of a database.
     command->name = spec_name_of(translator->arena, parts.items[parts.count - 1]);
     command->persistence =
         get_CreateDataFrameViewCommand_is_global(view) ? GLOBAL_TEMPORARY : TEMPORARY;
     command->or_replace = get_CreateDataFrameViewCommand_replace(view);
-    return prepare_translated(translator, results->query, spec);
+    return prepare_translated(translator, spec);
 }
 
-static Status write_rows(Results *results, Translator *translator, RelationTranslation *translate,
-                         Proto *write) {
+static Status write_rows(Translator *translator, RelationTranslation *translate, Proto *write) {
     Spec *spec;
     TRY(translate(translator, write, &spec));
-    return prepare_translated(translator, results->query, spec);
+    return prepare_translated(translator, spec);
 }
 
 static Status make_checkpoint(Results *results, Translator *translator, Proto *command, Text *out) {
-    Proto *level = get_CheckpointCommand_storage_level(command);
-    bool on_disk = !get_CheckpointCommand_local(command);
-    if (level)
-        on_disk = !translate_storage_level(level).in_memory;
+    Proto *given = get_CheckpointCommand_storage_level(command);
+    StorageLevel level = {.in_memory = get_CheckpointCommand_local(command)};
+    if (given)
+        TRY(translate_storage_level(results->ctx, given, &level));
     Spec *spec;
     const char *id;
     TRY(translate_relation(translator, get_CheckpointCommand_relation(command), &spec));
-    TRY(prepare_translated(translator, results->query, spec));
-    TRY(query_checkpoint(results->query, on_disk, &id));
+    TRY(prepare_translated(translator, spec));
+    TRY(query_checkpoint(results->query, !level.in_memory, &id));
     PROTO_NESTED (out, ExecutePlanResponse_checkpoint_command_result)
         PROTO_NESTED (out, CheckpointResult_relation)
             put_CachedRemoteRelation_relation_id(out, id);
@@ -280,18 +277,17 @@ static Status answer_command(Results *results, Translator *translator, Proto *co
         return OK;
     }
     if (proto_has(command, Command_create_dataframe_view))
-        TRY(create_view(results, translator, get_Command_create_dataframe_view(command)));
+        TRY(create_view(translator, get_Command_create_dataframe_view(command)));
     else if (proto_has(command, Command_extension))
         TRY(run_command_extension(translator, get_Command_extension(command)));
     else if (command_registers_python(command))
-        TRY(register_python(translator, results->query, command));
+        TRY(register_python(translator, command));
     else if (proto_has(command, Command_write_operation))
-        TRY(write_rows(results, translator, translate_write, get_Command_write_operation(command)));
+        TRY(write_rows(translator, translate_write, get_Command_write_operation(command)));
     else if (proto_has(command, Command_write_operation_v2))
-        TRY(write_rows(results, translator, translate_write_to,
-                       get_Command_write_operation_v2(command)));
+        TRY(write_rows(translator, translate_write_to, get_Command_write_operation_v2(command)));
     else if (proto_has(command, Command_merge_into_table_command))
-        TRY(write_rows(results, translator, translate_merge_into,
+        TRY(write_rows(translator, translate_merge_into,
                        get_Command_merge_into_table_command(command)));
     else if (proto_has(command, Command_remove_cached_remote_relation_command))
         query_drop_checkpoint(results->query,

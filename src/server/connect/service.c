@@ -2,10 +2,6 @@
 
 #include "base/log.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-#include <sys/random.h>
-
 // Every request starts with the session's id and the user. The other ids move about.
 typedef struct {
     Status (*handle)(Request *request);
@@ -35,7 +31,7 @@ typedef struct {
 
 enum { ReleaseSessionRequest_client_observed_server_side_session_id }; // it has none
 
-const GrpcMethod connect_methods[] = {
+static const GrpcMethod methods[] = {
     STREAMING_METHOD(ExecutePlan, handle_execute_plan, CLIENT_CREATED),
     STREAMING_METHOD(ReattachExecute, handle_reattach_execute, CLIENT_REQUIRED),
     METHOD("ReleaseExecute", ReleaseExecute, handle_release_execute, CLIENT_OPTIONAL,
@@ -52,8 +48,6 @@ const GrpcMethod connect_methods[] = {
     METHOD("ReleaseSession", ReleaseSession, handle_release_session, CLIENT_OPTIONAL),
     METHOD("CloneSession", CloneSession, handle_clone_session, CLIENT_CREATED),
 };
-
-const size_t connect_method_count = COUNT_OF(connect_methods);
 
 static void cancel_query(void *query) { query_cancel(query); }
 
@@ -86,7 +80,7 @@ static Status run_method(Request *request, const Method *method) {
     return proto_check_syntax(request->ctx, reader);
 }
 
-void service_handle(void *argument, const GrpcMethod *grpc_method, GrpcCall *call) {
+static void handle_call(void *argument, const GrpcMethod *grpc_method, GrpcCall *call) {
     Service *service = argument;
     const Method *method = grpc_method->meaning;
     Ctx ctx = {.arena = grpc_arena(call), .pool = service->pool};
@@ -105,39 +99,9 @@ void service_handle(void *argument, const GrpcMethod *grpc_method, GrpcCall *cal
         arena_release(request.client->arena);
 }
 
-static void tidy_nothing(UNUSED void *service) {}
-
-Status service_open_to_workers(Ctx *ctx, Service *service, int *port, const char **token) {
-    LOCKED(&service->lock);
-    if (service->is_stopping)
-        return raise_error(ctx, E_INVALID_HANDLE__SESSION_CLOSED, "The server is stopping.");
-    uint64_t secret[2];
-    if (getrandom(secret, sizeof secret, 0) != sizeof secret)
-        return raise_error(ctx, E_INTERNAL_ERROR, "The system gave no random bytes for a token.");
-    if (!service->workers_token)
-        service->workers_token = heap_string(
-            arena_printf(ctx->arena, "%016" PRIx64 "%016" PRIx64, secret[0], secret[1]));
-    GrpcOptions options = {"127.0.0.1",
-                           .token = service->workers_token,
-                           .pool = service->pool,
-                           .methods = connect_methods,
-                           .method_count = connect_method_count,
-                           .service = service,
-                           .handle = service_handle,
-                           .tidy = tidy_nothing};
-    GrpcServer *server = service->for_workers;
-    if (!server)
-        TRY(grpc_start(ctx, &options, &server));
-    service->for_workers = server;
-    *port = grpc_port(server);
-    *token = service->workers_token;
-    return OK;
-}
-
-void service_close_to_workers(Service *service) {
-    if (service->for_workers) {
-        grpc_stop(service->for_workers);
-        grpc_free(service->for_workers);
-    }
-    free(service->workers_token);
+void service_offer(Service *service, GrpcOptions *options) {
+    options->methods = methods;
+    options->method_count = COUNT_OF(methods);
+    options->service = service;
+    options->handle = handle_call;
 }

@@ -76,14 +76,14 @@ typedef struct {
 
 // ---- service.c
 
-extern const GrpcMethod connect_methods[];
-extern const size_t connect_method_count;
+void service_offer(Service *service, GrpcOptions *options); // fills in the methods
+Query *request_start_query(Request *request);               // it is freed with the request
 
-void service_handle(void *service, const GrpcMethod *method, GrpcCall *call);
-// Listens on loopback too, with a token of its own and no TLS, for the function of a foreachBatch.
+// ---- worker_port.c
+
+// Listens on loopback too, with a token of its own and no TLS.
 Status service_open_to_workers(Ctx *ctx, Service *service, int *port, const char **token);
 void service_close_to_workers(Service *service); // after service_close
-Query *request_start_query(Request *request);    // it is freed with the request
 
 // ---- clients.c
 
@@ -123,6 +123,5 @@ Status handle_fetch_error_details(Request *request);
 Status artifact_find_cached(Ctx *ctx, Client *client, const char *hash, Str *out);
 // Ends the call with the error in request->ctx.
 void request_fail(Request *request);
-// A message may quote any bytes, but the client cannot decode a string that is not UTF-8.
-Str as_valid_utf8(Arena *arena, Str text);
+
 #define STREAMING_EXCEPTION "org.apache.spark.sql.streaming.StreamingQueryException"

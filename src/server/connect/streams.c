@@ -3,8 +3,7 @@
 
 #include "encoding/json.h"
 #include "session/streaming/streams.h"
-
-static const char *unless_empty(const char *text) { return *text ? text : NULL; }
+#include "types/utf8.h"
 
 static void put_instance_id(Text *out, uint32_t field, const StreamStatus *status) {
     PROTO_NESTED (out, field) {
@@ -57,7 +56,7 @@ static Status start_stream(Translator *translator, Proto *start, Text *out) {
     const char *event;
     TRY(translate_relation(translator, get_WriteStream_input(start), &spec));
     TRY(translate_request(translator, start, request));
-    TRY(prepare_translated(translator, translator->query, spec));
+    TRY(prepare_translated(translator, spec));
     TRY(query_start_stream(translator->query, request, &status, &event));
     PROTO_NESTED (out, ExecutePlanResponse_write_stream_operation_start_result) {
         put_instance_id(out, WriteStreamResult_query_id, &status);
@@ -80,7 +79,7 @@ static Status put_progress(Query *query, const char *run_id, bool only_last, Tex
 
 static void put_status(const StreamStatus *status, Text *out) {
     PROTO_NESTED (out, StreamResult_status) {
-        put_StreamState_status_message(out, as_valid_utf8(out->arena, str_of(status->message)));
+        put_StreamState_status_message(out, utf8_make_valid(out->arena, str_of(status->message)));
         put_StreamState_is_data_available(out, status->has_data);
         put_StreamState_is_trigger_active(out, status->is_triggered);
         put_StreamState_is_active(out, status->is_active);
@@ -93,7 +92,7 @@ static void put_exception(const Error *error, Text *out) {
             continue;
         const char *text =
             arena_printf(out->arena, STREAMING_EXCEPTION ": %s", error_describe(out->arena, error));
-        put_StreamException_exception_message(out, as_valid_utf8(out->arena, str_of(text)));
+        put_StreamException_exception_message(out, utf8_make_valid(out->arena, str_of(text)));
         put_StreamException_error_class(out, "STREAM_FAILED");
     }
 }
@@ -201,7 +200,7 @@ Status put_stream_events(Query *query, Text *out, bool *has_more) {
     PROTO_NESTED (out, ExecutePlanResponse_streaming_query_listener_events_result) {
         FOR_EACH (event, events) {
             PROTO_NESTED (out, ListenerEvents_events) {
-                put_ListenerEvent_event_json(out, as_valid_utf8(out->arena, str_of(event->json)));
+                put_ListenerEvent_event_json(out, utf8_make_valid(out->arena, str_of(event->json)));
                 put_ListenerEvent_event_type(out, event->kind);
             }
         }

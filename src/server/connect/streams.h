@@ -1,7 +1,7 @@
 // Spark Connect's commands for streaming queries.
 #pragma once
 
-#include "server/connect/translate.h"
+#include "server/connect/plans/translate.h"
 
 bool command_is_about_streams(Proto *command);
 // Appends the fields of its one response. With `listens`, put_stream_events makes further ones.

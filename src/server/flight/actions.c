@@ -2,7 +2,7 @@
 #include "server/flight/service.h"
 
 #include "catalog/names.h"
-#include "session/clients.h"
+#include "session/clients/clients.h"
 #include "spec/command.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "server/flight/metadata.h"
 
 #include "catalog/names.h"
-#include "session/clients.h"
+#include "session/clients/clients.h"
 
 // ---- Catalogs, databases and tables
 

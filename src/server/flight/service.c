@@ -19,7 +19,7 @@ ProtoReader *flight_reader_new(Arena *arena) {
 Packed packed_open(ProtoReader *reader, Str any) {
     Proto *message = proto_open(reader, "Any", any);
     const char *url = get_Any_type_url(message);
-    bool is_ours = str_starts_with(str_of(url), STR(SQL_PACKAGE));
+    bool is_ours = name_starts_with(url, SQL_PACKAGE);
     return (Packed){is_ours ? url + strlen(SQL_PACKAGE) : url, get_Any_value(message), any};
 }
 

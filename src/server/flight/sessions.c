@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "base/uuid.h"
 #include "encoding/base64.h"
-#include "server/socket.h"
+#include "server/token.h"
 
 #include <stdio.h>
 
@@ -157,9 +157,7 @@ static bool login_read(Str authorization, Login *out) {
 }
 
 static Str id_in_bearer(Str authorization) {
-    return str_starts_with(authorization, STR(BEARER))
-               ? str_slice(authorization, strlen(BEARER), authorization.length)
-               : STR("");
+    return str_take_prefix(&authorization, STR(BEARER)) ? authorization : STR("");
 }
 
 static Str id_in_cookies(const char *cookies) {

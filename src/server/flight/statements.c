@@ -1,8 +1,8 @@
 // The methods that take a command. GetFlightInfo analyses a query, or runs a command, and its
 // ticket is for the rows. DoPut takes updates, parameters and rows to ingest.
 #include "server/flight/metadata.h"
-#include "session/clients.h"
-#include "session/parameters.h"
+#include "session/clients/clients.h"
+#include "session/clients/parameters.h"
 #include "session/substrait.h"
 
 static bool is(Packed command, const char *name) { return strcmp(command.name, name) == 0; }
@@ -194,8 +194,8 @@ static Status send_count(FlightCall *call, int64_t count) {
 // A query is run too, for its errors, and changes no rows.
 static Status count_changes(Query *query, int64_t *total) {
     int64_t count = 0;
-    for (Batch batch = {.count = !query_was_command(query)}; batch.count > 0;)
-        TRY(query_next(query, &batch));
+    if (!query_was_command(query))
+        TRY(query_drain(query));
     TRY(query_rows_changed(query, &count));
     *total += count;
     return OK;

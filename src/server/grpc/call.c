@@ -1,6 +1,7 @@
 #include "server/grpc/connection.h"
 
-#include "server/socket.h"
+#include "encoding/base64.h"
+#include "server/token.h"
 
 // ---- Answering
 
@@ -71,15 +72,10 @@ static Str percent_encode(Arena *arena, Str text) {
 }
 
 // Without padding, as gRPC prefers.
-static Str base64_encode(Arena *arena, Str bytes) {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    Text out = {arena};
-    for (size_t bit = 0; bit < 8 * bytes.length; bit += 6) {
-        const uint8_t *at = (const uint8_t *)bytes.data + bit / 8;
-        unsigned pair = (unsigned)at[0] << 8 | (bit / 8 + 1 < bytes.length ? at[1] : 0);
-        text_push(&out, digits[pair >> (10 - bit % 8) & 63]);
-    }
-    return text_str(&out);
+static Str binary_value(Arena *arena, Str bytes) {
+    Text digits = {arena};
+    text_add_base64(&digits, bytes);
+    return (Str){digits.data, (4 * bytes.length + 2) / 3};
 }
 
 static void set_status(GrpcCall *call, GrpcCode code, Str message, Str details) {
@@ -88,7 +84,7 @@ static void set_status(GrpcCall *call, GrpcCode code, Str message, Str details) 
     if (message.length > 0)
         *next++ = header_of(STR("grpc-message"), percent_encode(call->arena, message));
     if (details.length > 0)
-        *next++ = header_of(STR("grpc-status-details-bin"), base64_encode(call->arena, details));
+        *next++ = header_of(STR("grpc-status-details-bin"), binary_value(call->arena, details));
     call->trailer_count = (size_t)(next - call->trailers);
     announce(call);
 }
@@ -219,7 +215,7 @@ bool call_end_headers(GrpcCall *call) {
 static void begin_request(GrpcCall *call) {
     // A small request is let in even when memory is short, since it may be the one to free some.
     enum { SMALL_REQUEST_SIZE = 16 << 10 };
-    size_t size = __builtin_bswap32(load_32(call->prefix_in + 1));
+    size_t size = load_big_32(call->prefix_in + 1);
     Ctx ctx = {.pool = call->connection->server->options.pool};
     if (call->prefix_in[0] != 0)
         refuse(call, GRPC_UNIMPLEMENTED, "Compressed messages are not supported.");

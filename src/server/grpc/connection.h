@@ -7,7 +7,7 @@
 #include "base/thread.h"
 #include "server/grpc/grpc.h"
 #include "server/grpc/tls.h"
-#include "server/grpc/workers.h"
+#include "server/workers.h"
 
 #include <nghttp2/nghttp2.h>
 

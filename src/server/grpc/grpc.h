@@ -46,7 +46,7 @@ typedef struct {
     void *service;
     // Called once all of a call's requests are in. It must end with grpc_reply or grpc_finish.
     void (*handle)(void *service, const GrpcMethod *method, GrpcCall *call);
-    void (*tidy)(void *service); // called about once a minute
+    void (*tidy)(void *service); // optional; called about once a minute
     // Optional, and called on a connection's thread: whether a call may come in although its
     // authorization is not the token. It may not call the functions below.
     bool (*admits)(void *service, Str authorization, const char *token);
@@ -57,8 +57,7 @@ typedef struct {
 
 Status grpc_start(Ctx *ctx, const GrpcOptions *options, GrpcServer **out);
 int grpc_port(const GrpcServer *server);
-void grpc_stop(GrpcServer *server); // closes every connection; safe in a signal handler
-void grpc_wait(GrpcServer *server); // for grpc_stop
+void grpc_stop(GrpcServer *server); // closes every connection
 void grpc_free(GrpcServer *server); // after grpc_stop; waits for the handlers
 
 // ---- For a call's handler

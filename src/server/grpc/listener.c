@@ -12,18 +12,14 @@
 
 enum { TIDY_MILLISECONDS = 60000, BACK_OFF_MILLISECONDS = 100 };
 
-static bool wait_for_stop(const GrpcServer *server, int milliseconds) {
-    return poll(&(struct pollfd){server->stop_event, POLLIN}, 1, milliseconds) > 0;
-}
-
 static void accept_one(GrpcServer *server) {
     int socket = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (socket >= 0) {
         setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
         setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
         connection_open(server, socket);
-    } else if (errno != EAGAIN) {
-        wait_for_stop(server, BACK_OFF_MILLISECONDS); // most likely out of file descriptors
+    } else if (errno != EAGAIN) { // most likely out of file descriptors
+        poll(&(struct pollfd){server->stop_event, POLLIN}, 1, BACK_OFF_MILLISECONDS);
     }
 }
 
@@ -34,7 +30,8 @@ static void accept_connections(void *argument) {
     while (!events[0].revents) {
         if (poll(events, COUNT_OF(events), TIDY_MILLISECONDS) > 0 && events[1].revents)
             accept_one(server);
-        if ((clock_nanoseconds() - tidied_at) / 1000000 >= TIDY_MILLISECONDS) {
+        if (server->options.tidy &&
+            (clock_nanoseconds() - tidied_at) / 1000000 >= TIDY_MILLISECONDS) {
             server->options.tidy(server->options.service);
             tidied_at = clock_nanoseconds();
         }
@@ -67,11 +64,6 @@ Status grpc_start(Ctx *ctx, const GrpcOptions *options, GrpcServer **out) {
 int grpc_port(const GrpcServer *server) { return server->port; }
 
 void grpc_stop(GrpcServer *server) { eventfd_write(server->stop_event, 1); }
-
-void grpc_wait(GrpcServer *server) {
-    while (!wait_for_stop(server, -1))
-        continue;
-}
 
 void grpc_free(GrpcServer *server) {
     workers_free(server->workers);

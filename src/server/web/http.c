@@ -1,8 +1,8 @@
 #include "server/web/http.h"
 
 #include "base/thread.h"
-#include "server/grpc/workers.h"
 #include "server/socket.h"
+#include "server/workers.h"
 
 #include <errno.h>
 #include <poll.h>

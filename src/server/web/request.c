@@ -21,18 +21,9 @@ static bool take_line(Str *rest, Str *out) {
 
 static bool is_token(Str text) {
     for (size_t i = 0; i < text.length; i++)
-        if (!ascii_is_letter(text.data[i]) && !ascii_is_digit(text.data[i]) &&
-            !strchr("!#$%&'*+-.^_`|~", text.data[i]))
+        if (!ascii_is_alphanumeric(text.data[i]) && !strchr("!#$%&'*+-.^_`|~", text.data[i]))
             return false;
     return text.length > 0;
-}
-
-static Str trimmed(Str text) {
-    while (text.length > 0 && ascii_is_space(text.data[0]))
-        text = str_slice(text, 1, text.length);
-    while (text.length > 0 && ascii_is_space(text.data[text.length - 1]))
-        text.length--;
-    return text;
 }
 
 static int parse_request_line(Arena *arena, Str line, HttpRequest *out) {
@@ -60,7 +51,7 @@ static int parse_header(Arena *arena, Str line, HttpRequest *out) {
     Str name;
     if (!take_until(&line, STR(":"), &name) || !is_token(name))
         return 400;
-    Str value = trimmed(line);
+    Str value = str_trim(line);
     if (str_equal_ignoring_case(name, STR("transfer-encoding")) ||
         (str_equal_ignoring_case(name, STR("content-length")) && !str_equal(value, STR("0"))))
         return 413;

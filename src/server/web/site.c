@@ -1,7 +1,7 @@
 #include "server/web/site.h"
 
 #include "encoding/json.h"
-#include "server/socket.h"
+#include "server/token.h"
 #include "session/activity/system_tables.h"
 #include "types/utf8.h"
 

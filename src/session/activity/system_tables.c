@@ -2,7 +2,7 @@
 
 #include "base/secrets.h"
 #include "exec/operator.h"
-#include "session/commands/targets.h"
+#include "session/commands/definitions.h"
 #include "session/streaming/streams.h"
 
 // Takes a table's values one after another, row by row.

@@ -1,6 +1,6 @@
 // CACHE, UNCACHE and REFRESH, and what other commands do to the cache.
-#include "session/cache.h"
-#include "session/commands/targets.h"
+#include "session/reuse/cache.h"
+#include "session/commands/cache.h"
 #include "storage/storage.h"
 
 static Cache *cache_of(const Command *command) { return command->query->session->engine->cache; }

@@ -1,5 +1,6 @@
 #include "session/commands/delta/delta.h"
 
+#include "session/commands/cache.h"
 #include "session/commands/iceberg/iceberg.h"
 #include "sql/parser.h"
 

@@ -1,7 +1,7 @@
 // Running commands. Each kind has one handler, listed in command.c, in a file with its relatives.
 #pragma once
 
-#include "session/tables.h"
+#include "session/tables/tables.h"
 #include "spec/command.h"
 
 // One run of a command: what it was asked, and the rows that it gives. It has no columns at first.

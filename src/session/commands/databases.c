@@ -1,6 +1,6 @@
 // Commands on databases, and on the catalogs that hold them.
 #include "catalog/external.h"
-#include "session/commands/targets.h"
+#include "session/commands/definitions.h"
 #include "storage/storage.h"
 
 Status database_check_property(Ctx *ctx, const char *key) {

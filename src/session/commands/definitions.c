@@ -1,4 +1,4 @@
-// The parts of a definition that tables, views, functions and variables share.
+#include "session/commands/definitions.h"
 #include "analyzer/assignment.h"
 #include "catalog/columns.h"
 #include "encoding/json.h"
@@ -6,7 +6,7 @@
 #include "eval/evaluator.h"
 #include "functions/cast.h"
 #include "functions/coercion.h"
-#include "session/commands/targets.h"
+#include "session/commands/json_text.h"
 #include "types/collation.h"
 
 static Status raise_bad_default(Ctx *ctx, Condition condition, SpecStored value, const Field *field,
@@ -177,21 +177,16 @@ Status table_set_properties(Ctx *ctx, Table *table, SettingList properties) {
 
 Status find_cluster_columns(Command *command, Table *table) {
     Ctx *ctx = command->ctx;
-    Json paths = {.kind = JSON_ARRAY};
+    NameList paths = {0};
     FOR_EACH (column, command->asked->table.cluster_by) {
         NameList path;
-        Json *parts = NEW(ctx->arena, Json, .kind = JSON_ARRAY);
         TRY(command_resolve_name(command, (*column)->reference.name, &path));
         if (!field_at_path(ctx, table->schema, path))
             return raise_no_column(ctx, table, path);
-        FOR_EACH (part, path)
-            list_push(ctx->arena, &parts->items,
-                      NEW(ctx->arena, Json, JSON_STRING, .text = str_of(*part)));
-        list_push(ctx->arena, &paths.items, parts);
+        list_push(ctx->arena, &paths, json_of_names(ctx, path));
     }
-    Text text = {ctx->arena};
-    json_write(&text, &paths);
-    pairs_set(ctx->arena, &table->properties, PROPERTY_CLUSTERING, text_finish(&text));
+    pairs_set(ctx->arena, &table->properties, PROPERTY_CLUSTERING,
+              arena_printf(ctx->arena, "[%s]", names_join(ctx->arena, paths, ",")));
     return OK;
 }
 

@@ -1,7 +1,7 @@
 // Functions defined in SQL, and what SHOW and DESCRIBE say of any function.
 #include "catalog/columns.h"
 #include "functions/registry.h"
-#include "session/commands/targets.h"
+#include "session/commands/definitions.h"
 
 static TemporarySet *temporary_functions(const Command *command) {
     return command->query->session->functions;

@@ -54,15 +54,13 @@ static Status set_and_show(Command *command, const char *key, const char *value)
 
 static Status set_key(Command *command, Setting setting) {
     Ctx *ctx = command->ctx;
-    static const char hive_prefix[] = "hivevar:";
+
     NameList parts;
     const char *variable =
         sql_parse_name(ctx, setting.key, &parts) == OK ? variable_name_of(ctx, parts) : NULL;
     if (variable && temporary_find(ctx, command->query->session->variables, variable))
         return raise_as(ctx, EXCEPTION_ANALYSIS, E_UNSUPPORTED_FEATURE__SET_VARIABLE_USING_SET,
                         "`%s` is a variable. Use SET VARIABLE.", variable);
-    if (str_starts_with(str_of(setting.key), str_of(hive_prefix)))
-        TRY(query_set_setting(command->query, setting.key + strlen(hive_prefix), setting.value));
     return set_and_show(command, setting.key, setting.value);
 }
 

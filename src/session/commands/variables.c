@@ -1,7 +1,7 @@
 // Session variables, and EXECUTE IMMEDIATE.
 #include "catalog/columns.h"
 #include "functions/cast.h"
-#include "session/commands/targets.h"
+#include "session/commands/tables/insert.h"
 #include "sql/parser.h"
 
 static Status raise_unresolved(Ctx *ctx, SpecName name, NameList parts) {

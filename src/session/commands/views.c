@@ -1,6 +1,7 @@
 // Creating views, temporary or stored, and changing their queries.
 #include "catalog/columns.h"
-#include "session/commands/targets.h"
+#include "session/commands/cache.h"
+#include "session/commands/definitions.h"
 
 static const char *schema_mode_name(const Ctx *ctx, ViewSchemaMode mode) {
     static const char *const names[] = {[VIEW_SCHEMA_BINDING] = "BINDING",

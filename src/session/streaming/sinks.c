@@ -14,12 +14,6 @@
 
 static Query *query_of(const MicroBatch *batch) { return batch->environment->session; }
 
-static Spec *spec_of_plan(Arena *arena, const Plan *plan) {
-    Spec *spec = spec_leaf(arena, SPEC_PLAN);
-    spec->plan = plan;
-    return spec;
-}
-
 // ---- The console
 
 typedef struct {
@@ -33,7 +27,7 @@ static Status show_batch(StreamSink *sink, const MicroBatch *batch, Plan *rows) 
     Query *query = query_of(batch);
     KeptRows *kept;
     TRY(query_keep_rows(query, rows, false, &kept)); // since showing would stop early
-    TRY(query_prepare(query, spec_of_plan(ctx->arena, kept_rows_plan(ctx, kept, "batch"))));
+    TRY(query_prepare(query, spec_plan(ctx->arena, kept_rows_plan(ctx, kept, "batch"))));
     Text text = {ctx->arena};
     text_printf(&text, "%sBatch: %" PRId64 "\n%s", rule, batch->id, rule);
     TRY(show_query(query, &((Console *)sink)->options, &text));
@@ -89,7 +83,7 @@ typedef struct {
 // A table's log keeps the last batch of each query, and passes over one that comes again.
 static Status save_batch(StreamSink *sink, const MicroBatch *batch, Plan *rows) {
     Arena *arena = batch->ctx->arena;
-    Spec *spec = spec_command(arena, COMMAND_SAVE, spec_of_plan(arena, rows));
+    Spec *spec = spec_command(arena, COMMAND_SAVE, spec_plan(arena, rows));
     SettingList *options = &spec->command->table.options;
     *spec->command = ((Saving *)sink)->command;
     *options = list_clone(arena, *options);
@@ -115,13 +109,6 @@ static Status open_lake(Ctx *ctx, const WriteOptions *write, OutputMode mode, St
 
 // ---- Tables
 
-static SpecExprList columns_named(Arena *arena, NameList names) {
-    SpecExprList columns = {0};
-    FOR_EACH (name, names)
-        list_push(arena, &columns, spec_column(arena, *name));
-    return columns;
-}
-
 static Status create_table(Query *query, const StreamRequest *request, const WriteOptions *write) {
     Arena *arena = query->ctx.arena;
     Spec *spec = spec_command(arena, COMMAND_CREATE_TABLE, NULL);
@@ -131,8 +118,8 @@ static Status create_table(Query *query, const StreamRequest *request, const Wri
     create->location = write->path;
     create->table =
         (SpecTableDefinition){.format = write->format,
-                              .partitioning = columns_named(arena, request->partition_columns),
-                              .cluster_by = columns_named(arena, request->cluster_columns)};
+                              .partitioning = spec_columns(arena, request->partition_columns),
+                              .cluster_by = spec_columns(arena, request->cluster_columns)};
     FOR_EACH (column, query->statement.plan->output)
         list_push(arena, &create->table.columns,
                   (SpecColumn){LIST_OF(arena, NameList, column->name),

@@ -59,13 +59,8 @@ static Status find_rivals(Query *query, const char *name, const char *checkpoint
 
 static Status create_view(Query *query, const char *name, TableSource *table) {
     Arena *arena = query->ctx.arena;
-    Spec *rows = spec_leaf(arena, SPEC_PLAN),
-         *create = spec_command(arena, COMMAND_CREATE_VIEW, rows);
-    rows->plan = source_plan(&query->ctx, table, name);
-    create->command->name = spec_name_of(arena, name);
-    create->command->persistence = TEMPORARY;
-    create->command->or_replace = true;
-    return command_run(query, create, &(Plan *){0});
+    Spec *rows = spec_plan(arena, source_plan(&query->ctx, table, name));
+    return command_run(query, spec_temporary_view(arena, name, rows), &(Plan *){0});
 }
 
 // An error is in the run's context.

@@ -267,7 +267,7 @@ static Status consume_spark(Invocation *call, Expr **out) {
 // name two meanings for the same arguments.
 static bool is_standard(const char *extension) {
     if (!extension || !*extension || strstr(extension, "/substrait-io/substrait/") ||
-        str_starts_with(str_of(extension), STR(STANDARD_URN_PREFIX)))
+        name_starts_with(extension, STANDARD_URN_PREFIX))
         return true;
     const char *slash = strrchr(extension, '/'), *file = slash ? slash + 1 : extension;
     Str stem = {file, strcspn(file, ".")};

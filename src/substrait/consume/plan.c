@@ -137,9 +137,7 @@ Spec *finished_spec(Consumer *consumer, Plan *plan) {
         const Subtree *subtree = consumer->shared.items[i];
         plan = plan_with(consumer->ctx, subtree->shared, subtree->definition, plan);
     }
-    Spec *spec = spec_leaf(consumer->arena, SPEC_PLAN);
-    spec->plan = plan;
-    return spec;
+    return spec_plan(consumer->arena, plan);
 }
 
 // ---- The root

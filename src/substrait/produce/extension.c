@@ -35,7 +35,7 @@ static void add_functions(Text *out, size_t kind, Map *seen) {
     for (const Family *family = function_families; family->table; family++) {
         for (const Function *function = family->table; function->names; function++) {
             if (kind_of(function) != kind || function->flags & GENERATOR ||
-                str_starts_with(str_of(function->names), STR("standard.")))
+                name_starts_with(function->names, "standard."))
                 continue;
             const char *description = arena_printf(out->arena, "%s %s", function->signature,
                                                    function->doc ? function->doc : "");

@@ -1,7 +1,7 @@
 // A Plan message of Spark Connect.
 #include "../fuzz.h"
 
-#include "server/connect/translate.h"
+#include "server/connect/plans/translate.h"
 #include "sql/parser.h"
 
 // A command would change the engine for later inputs.

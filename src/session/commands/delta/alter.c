@@ -1,8 +1,8 @@
 // ALTER TABLE and COMMENT ON, for Delta tables. Each is one commit of a new definition.
 #include "analyzer/lake_rows.h"
 #include "eval/bind.h"
+#include "session/commands/definitions.h"
 #include "session/commands/delta/delta.h"
-#include "session/commands/details.h"
 #include "sql/parser.h"
 #include "types/type_json.h"
 

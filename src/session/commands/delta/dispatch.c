@@ -76,11 +76,6 @@ Status run_on_delta(Command *command, bool *was_run) {
     if (!handler_of(kind) || command->asked->is_view)
         return OK;
     TRY(command_find_target(command, command->asked->name, &target));
-    if (kind == COMMAND_TRUNCATE && target.table && target.table->iceberg) {
-        *was_run = true;
-        TRY(table_open_lake(command->query, target.table, (SettingList){0}));
-        return command_truncate_lake(command, target.table->lake);
-    }
     *was_run = !target.temporary && is_delta(target.table) && target.table->lake;
     return *was_run ? handler_of(kind)(command, target.table->lake) : OK;
 }

@@ -1,8 +1,9 @@
 // OPTIMIZE, VACUUM and RESTORE.
 #include "analyzer/lake_rows.h"
 #include "base/hash.h"
+#include "session/commands/cache.h"
+#include "session/commands/definitions.h"
 #include "session/commands/delta/delta.h"
-#include "session/commands/details.h"
 #include "sql/parser.h"
 #include "types/number_text.h"
 #include "vector/compare.h"
@@ -100,9 +101,8 @@ static Status sort_by_z_value(Command *command, NameList columns, Plan **rows) {
                         bit * (count - 1) + count - 1 - i);
     }
     TRY(sql_parse_expression(ctx, text_finish(&key), &expr));
-    Spec *spec = spec_leaf(arena, SPEC_PLAN);
-    spec->plan = *rows;
-    spec = spec_unary(arena, SPEC_SORT, spec_unary(arena, SPEC_PROJECT, spec, ranks),
+    Spec *spec = spec_unary(arena, SPEC_PROJECT, spec_plan(arena, *rows), ranks);
+    spec = spec_unary(arena, SPEC_SORT, spec,
                       LIST_OF(arena, SpecExprList, spec_sort_key(arena, expr, (SortOrder){0})));
     TRY(analyze_relation(ctx, &command->query->environment, spec, rows));
     *rows = plan_keep_columns(ctx, *rows, (ColumnList){(*rows)->output.items, width, width});

@@ -1,4 +1,5 @@
 // ALTER TABLE of an Iceberg table. Each change is made anew if another writer comes first.
+#include "session/commands/cache.h"
 #include "session/commands/iceberg/iceberg.h"
 #include "storage/storage.h"
 

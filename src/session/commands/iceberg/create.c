@@ -1,5 +1,7 @@
-// CREATE, REPLACE, DROP and RENAME of an Iceberg table.
+// CREATE, REPLACE, TRUNCATE, DROP and RENAME of an Iceberg table.
 #include "catalog/columns.h"
+#include "session/commands/cache.h"
+#include "session/commands/definitions.h"
 #include "session/commands/iceberg/iceberg.h"
 #include "session/commands/lake/lake.h"
 #include "storage/storage.h"
@@ -64,8 +66,7 @@ static Status find_terms(Command *command, IcebergTermList *out) {
         SpecExprList arguments =
             LIST_OF(arena, SpecExprList,
                     spec_literal(arena, literal_integer(arena, &type_bigint, asked->bucket_count)));
-        FOR_EACH (name, asked->bucket_columns)
-            list_push(arena, &arguments, spec_column(arena, *name));
+        list_extend(arena, &arguments, spec_columns(arena, asked->bucket_columns));
         list_push(arena, &written, NULL);
         size_t at = written.count - 1;
         for (; at > written.count - 1 - asked->parts_after_buckets; at--)
@@ -285,7 +286,16 @@ Status external_save(Command *command) {
     return command_run(command->query, spec, &(Plan *){0});
 }
 
-// ---- Dropping and renaming
+// ---- Emptying, dropping and renaming
+
+Status external_truncate_table(Command *command) {
+    Table *table;
+    TRY(command_require_table(command, &table));
+    TRY(table_open_lake(command->query, table, (SettingList){0}));
+    TRY(command_truncate_lake(command, table->lake));
+    refresh_table_readers(command, table);
+    return OK;
+}
 
 Status external_drop_table(Command *command) {
     Ctx *ctx = command->ctx;

@@ -20,6 +20,7 @@ Status external_save(Command *command);
 Status external_drop_table(Command *command);
 Status external_rename_table(Command *command);
 Status external_alter_table(Command *command);
+Status external_truncate_table(Command *command);
 Status command_needs_iceberg(Command *command); // for what only those tables take
 
 // A column, or a call such as days(t).

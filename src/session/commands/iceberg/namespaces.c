@@ -1,4 +1,5 @@
 // CREATE, ALTER and DROP NAMESPACE.
+#include "session/commands/definitions.h"
 #include "session/commands/iceberg/iceberg.h"
 
 // `existing` is NULL if there is none.

@@ -46,8 +46,9 @@ static CommandHandler *handler_for(const SpecCommand *asked) {
     case COMMAND_DROP_REFERENCE: return asked->is_view ? refuse_view : external_alter_table;
     case COMMAND_SET_LOCATION:
         return asked->partition.count > 0 ? refuse_partitions : external_alter_table;
-    case COMMAND_DESCRIBE_TABLE:
     case COMMAND_TRUNCATE:
+        return asked->partition.count > 0 ? refuse_partitions : external_truncate_table;
+    case COMMAND_DESCRIBE_TABLE:
         return asked->partition.count > 0 ? refuse_partitions : asked->as_json ? refuse : NULL;
     case COMMAND_ADD_PARTITIONS:
     case COMMAND_RENAME_PARTITION:

@@ -365,12 +365,10 @@ Status lake_replace_rows(Command *command, const LakeTable *table, SpecExpr *con
                          LakeChange *change) {
     Ctx *ctx = command->ctx;
     Changes changes = {command, ctx, .change = change};
-    Spec *target = spec_leaf(ctx->arena, SPEC_PLAN),
-         *deletion = spec_merge(ctx->arena, target, NULL, condition);
-    list_push(ctx->arena, &deletion->merge->clauses, (SpecMergeClause){WHEN_MATCHED, MERGE_DELETE});
     Plan *plan;
     TRY(lake_scan(ctx, table, table->files, &plan));
-    target->plan = plan;
+    Spec *deletion = spec_merge(ctx->arena, spec_plan(ctx->arena, plan), NULL, condition);
+    list_push(ctx->arena, &deletion->merge->clauses, (SpecMergeClause){WHEN_MATCHED, MERGE_DELETE});
     TRY(analyze_changes(&changes, deletion, &plan));
     changes.table = table;
     TRY(find_changes(&changes, plan));

@@ -1,8 +1,9 @@
 // Changing the rows of a lake table, whatever its format.
 #pragma once
 
+#include "session/commands/json_text.h"
 #include "session/commands/targets.h"
-#include "session/lake_tables.h"
+#include "session/tables/lake.h"
 
 typedef struct {
     LakeOperation operation; // LAKE_APPEND, or one of the two that overwrite
@@ -55,4 +56,3 @@ typedef struct {
 FileTotals totals_of_written(WrittenFileList files);
 FileTotals totals_of_listed(LakeFileList files);
 void add_metric(Ctx *ctx, LakeChange *change, const char *name, int64_t value);
-const char *json_of_names(Ctx *ctx, NameList names);

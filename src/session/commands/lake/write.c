@@ -1,8 +1,9 @@
 // Appending to a lake table, and overwriting it.
 #include "analyzer/lake_rows.h"
 #include "plan/rewrite.h"
-#include "session/commands/details.h"
+#include "session/commands/cache.h"
 #include "session/commands/lake/lake.h"
+#include "session/commands/tables/partition_clauses.h"
 #include "sql/parser.h"
 
 #include <inttypes.h>
@@ -30,13 +31,6 @@ FileTotals totals_of_listed(LakeFileList files) {
 void add_metric(Ctx *ctx, LakeChange *change, const char *name, int64_t value) {
     list_push(ctx->arena, &change->metrics,
               (Setting){name, arena_printf(ctx->arena, "%" PRId64, value)});
-}
-
-const char *json_of_names(Ctx *ctx, NameList names) {
-    NameList quoted = {0};
-    FOR_EACH (name, names)
-        list_push(ctx->arena, &quoted, json_quoted(ctx, *name));
-    return arena_printf(ctx->arena, "[%s]", names_joined(ctx, quoted, ","));
 }
 
 Status lake_scan(Ctx *ctx, const LakeTable *table, LakeFileList files, Plan **out) {
@@ -323,7 +317,6 @@ Status command_show_lake_partitions(Command *command, const LakeTable *table) {
     Ctx *ctx = command->ctx;
     Arena *arena = ctx->arena;
     SettingList values;
-    SpecExprList columns = {0};
     Plan *scan;
     if (table->partition_columns.count == 0)
         return raise_invalid(ctx, "%s has no partition columns.", table->location);
@@ -331,14 +324,12 @@ Status command_show_lake_partitions(Command *command, const LakeTable *table) {
         command, table_of_lake(ctx, (FullName){table->format->name, table->location}, table),
         command->asked->partition, &values));
     TRY(lake_scan(ctx, table, table->files, &scan));
-    Spec *spec = spec_leaf(arena, SPEC_PLAN);
-    spec->plan = scan;
+    Spec *spec = spec_plan(arena, scan);
     if (values.count > 0)
         spec = spec_unary(
             arena, SPEC_FILTER, spec,
             LIST_OF(arena, SpecExprList, partition_condition(ctx, table->schema, values)));
-    FOR_EACH (name, table->partition_columns)
-        list_push(arena, &columns, spec_column(arena, *name));
+    SpecExprList columns = spec_columns(arena, table->partition_columns);
     spec = spec_unary(arena, SPEC_DISTINCT, spec_unary(arena, SPEC_PROJECT, spec, columns),
                       (SpecExprList){0});
     return analyze_relation(ctx, &command->query->environment, spec, &command->result);
