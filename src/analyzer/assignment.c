@@ -82,7 +82,7 @@ Expr *pad_declared_chars(Ctx *ctx, Expr *value, const Type *declared) {
 
 // ---- Fields by name
 
-static size_t field_position(const Ctx *ctx, const Type *type, const Type *ordered, size_t index) {
+static size_t source_position(const Ctx *ctx, const Type *type, const Type *ordered, size_t index) {
     if (type->kind != TYPE_STRUCT)
         return index;
     return (size_t)(field_named(ctx, type->fields, ordered->fields.items[index].name) -
@@ -93,7 +93,7 @@ static Vector *vector_in_order(Call *call, const Vector *vector, const Type *ord
     Vector *copy = vector_with_own_children(call->scratch, vector);
     copy->type = ordered;
     for (size_t i = 0; type_is_nested(ordered) && i < ordered->fields.count; i++) {
-        size_t from = field_position(call->ctx, vector->type, ordered, i);
+        size_t from = source_position(call->ctx, vector->type, ordered, i);
         copy->children[i] = vector_in_order(call, vector->children[from], type_child(ordered, i));
     }
     return copy;
@@ -152,7 +152,7 @@ static Status check_type(const Assignment *assignment, const Type *from, const T
     changed->fields = (FieldList){0};
     for (size_t i = 0; i < to->fields.count; i++) {
         Field field =
-            from->fields.items[assignment->by_name ? field_position(ctx, from, to, i) : i];
+            from->fields.items[assignment->by_name ? source_position(ctx, from, to, i) : i];
         TRY(check_type(assignment, field.type, type_child(to, i), &field.type));
         list_push(ctx->arena, &changed->fields, field);
     }

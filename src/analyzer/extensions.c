@@ -1,7 +1,7 @@
 // The analyzer's part in what plug-ins define: table functions, and analyzer rules.
 #include "base/extensions.h"
 #include "analyzer/relations.h"
-#include "analyzer/select.h"
+#include "analyzer/select/select.h"
 #include "eval/evaluator.h"
 
 Status expand_extension_table(const Scope *scope, const ExtensionSource *function, const char *name,

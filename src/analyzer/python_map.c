@@ -97,8 +97,7 @@ static Status plan_cogroups(Ctx *ctx, Side left, Side right, Plan **out) {
     PlanList sides =
         LIST_OF(arena, PlanList, plan_computed(ctx, left.input->plan, left.keys, lefts),
                 plan_computed(ctx, right.input->plan, right.keys, rights));
-    Plan *both = NEW(arena, Plan, .kind = PLAN_UNION, .inputs = sides,
-                     .output = columns_to_hold(ctx, sides.items[0]->exprs));
+    Plan *both = plan_union(ctx, sides, columns_to_hold(ctx, sides.items[0]->exprs));
     return collect_groups(ctx, both, left.keys.count, out);
 }
 

@@ -7,10 +7,12 @@ typedef Status Analysis(const Analyzer *analyzer, const Spec *spec, Resolved **o
 
 Analysis analyze; // any kind
 
-Analysis analyze_table, analyze_read, analyze_local, analyze_range;      // table.c
+Analysis analyze_table, analyze_read;                                    // table.c
+Analysis analyze_local, analyze_range;                                   // local.c
 Analysis analyze_values;                                                 // values.c
 Analysis analyze_table_function, analyze_lateral_view;                   // generate.c
-Analysis analyze_project, analyze_with_columns;                          // select.c
+Analysis analyze_project;                                                // select.c
+Analysis analyze_with_columns;                                           // with_columns.c
 Analysis analyze_aggregate, analyze_having;                              // group_by.c
 Analysis analyze_filter, analyze_sort;                                   // filter_sort.c
 Analysis analyze_limit, analyze_sample;                                  // limit.c
@@ -40,6 +42,11 @@ Status collect_first_rows(const Analyzer *analyzer, const Spec *owner, Spec *que
                           Batch *out);
 void note_fleeting(const Analyzer *analyzer); // see Environment.is_fleeting
 
+// ---- extensions.c
+
+Status expand_extension_table(const Scope *scope, const ExtensionSource *function, const char *name,
+                              SpecExprList specs, Resolved **out);
+
 // ---- known.c
 
 // Leaves `out` NULL unless this is the statement's known relation.
@@ -47,12 +54,19 @@ Status take_up_known(const Analyzer *analyzer, const Spec *spec, Resolved **out)
 
 // ---- table.c
 
+Status source_options_of(Ctx *ctx, const SpecRead *read, SourceOptions *out);
+
+// ---- view.c
+
 // The context for stored SQL, which sees nothing of the query that uses it.
 Analyzer analyzer_for_stored(const Analyzer *analyzer, const Expansion *expansion,
                              const char *database, const NameList *visible_temporaries);
 bool expansion_includes(const Expansion *expansion, const char *name);
+Status expand_view(const Analyzer *analyzer, const Relation *view, Plan **out);
+
+// ---- local.c
+
 Plan *build_range(Ctx *ctx, RangeInfo range);
-Status source_options_of(Ctx *ctx, const SpecRead *read, SourceOptions *out);
 
 // ---- streams.c
 

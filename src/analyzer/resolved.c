@@ -20,13 +20,6 @@ const Attribute *attribute_with_column(Ctx *ctx, const Attribute *attribute, Col
                attribute->identity);
 }
 
-AttributeList attributes_of_columns(Ctx *ctx, ColumnList columns) {
-    AttributeList attributes = {0};
-    FOR_EACH (column, columns)
-        list_push(ctx->arena, &attributes, attribute_new(ctx, *column, (NameList){0}));
-    return attributes;
-}
-
 bool attributes_have(AttributeList attributes, ColumnId id) {
     FOR_EACH (attribute, attributes)
         if ((*attribute)->column.id == id)
@@ -44,8 +37,10 @@ bool names_match(const Ctx *ctx, const char *a, const char *b) {
 }
 
 Resolved *resolved_new(Ctx *ctx, Plan *plan) {
-    return NEW(ctx->arena, Resolved, .plan = plan,
-               .attributes = attributes_of_columns(ctx, plan->output));
+    Resolved *resolved = NEW(ctx->arena, Resolved, .plan = plan);
+    FOR_EACH (column, plan->output)
+        list_push(ctx->arena, &resolved->attributes, attribute_new(ctx, *column, (NameList){0}));
+    return resolved;
 }
 
 Resolved *resolved_over(Ctx *ctx, const Resolved *input, Plan *plan) {
@@ -130,6 +125,13 @@ Plan *resolved_plan(Ctx *ctx, const Resolved *resolved) {
     return plan_project(ctx, resolved->plan, values, output);
 }
 
+ExprList resolved_values(Ctx *ctx, const Resolved *resolved) {
+    ExprList values = {0};
+    FOR_EACH (attribute, resolved->attributes)
+        list_push(ctx->arena, &values, expr_column(ctx, (*attribute)->column));
+    return values;
+}
+
 ColumnList resolved_columns(Ctx *ctx, const Resolved *resolved) {
     ColumnList columns = {0};
     Map seen = {ctx->arena};
@@ -175,20 +177,9 @@ Resolved *resolved_project(Ctx *ctx, const Resolved *input, ExprList values, Nam
 
 // ---- Reaching columns that were left out
 
-static void pass_through_expand(Ctx *ctx, Plan *expand, Column column) {
-    ExprList exprs = {0};
-    for (size_t i = 0; i < expand->exprs.count; i++) {
-        list_push(ctx->arena, &exprs, expand->exprs.items[i]);
-        if ((i + 1) % expand->output.count == 0)
-            list_push(ctx->arena, &exprs, expr_column(ctx, column));
-    }
-    expand->exprs = exprs;
-    list_push(ctx->arena, &expand->output, column);
-}
-
 Status plan_expose(Ctx *ctx, Plan *plan, ColumnId id) {
     const uint64_t closed = BIT(PLAN_AGGREGATE) | BIT(PLAN_UNION) | BIT(PLAN_RECURSIVE);
-    if (BIT(plan->kind) & closed || column_find(plan->output, id) >= 0)
+    if (BIT(plan->kind) & closed || columns_have(plan->output, id))
         return OK;
     TRY(check_limits(ctx));
     FOR_EACH (input, plan->inputs) {
@@ -201,7 +192,8 @@ Status plan_expose(Ctx *ctx, Plan *plan, ColumnId id) {
             list_push(ctx->arena, &plan->exprs, expr_column(ctx, column));
             list_push(ctx->arena, &plan->output, column);
         } else if (plan->kind == PLAN_EXPAND) {
-            pass_through_expand(ctx, plan, column);
+            ColumnList passed = {&column, 1, 1};
+            expand_pass_on(ctx, plan, passed, passed);
         } else {
             plan_refresh_output(ctx, plan);
         }
@@ -238,7 +230,7 @@ static bool find_definitions(Ctx *ctx, const Plan *plan, const Expr *value, Colu
     FOR_EACH (column, read) {
         ptrdiff_t index = column_find(plan->output, column->id);
         Expr *definition = index < 0 ? NULL : plan->exprs.items[index];
-        if (!definition || (definition->kind == EXPR_COLUMN && definition->column == column->id))
+        if (!definition || expr_is_column(definition, column->id))
             continue;
         size += expr_size(definition);
         if (plan->output.count < WIDE_PROJECTION || size > LARGEST_INLINED ||

@@ -49,7 +49,6 @@ uint64_t attribute_name_hash(const char *name);
 const Attribute *attribute_new(Ctx *ctx, Column column, NameList qualifier);
 // The same attribute, held by another column or by the same one with other properties.
 const Attribute *attribute_with_column(Ctx *ctx, const Attribute *attribute, Column column);
-AttributeList attributes_of_columns(Ctx *ctx, ColumnList columns);
 bool attributes_have(AttributeList attributes, ColumnId id);
 const char *metadata_when_renamed(Column column);
 // By the session's rule for letter case.
@@ -67,6 +66,7 @@ void resolved_seal(Resolved *resolved);
 void resolved_qualify(Ctx *ctx, Resolved *resolved, NameList qualifier);
 // The plan, with just the attributes as its output, in order. A repeated one gets a new id.
 Plan *resolved_plan(Ctx *ctx, const Resolved *resolved);
+ExprList resolved_values(Ctx *ctx, const Resolved *resolved);    // a reference to each attribute
 ColumnList resolved_columns(Ctx *ctx, const Resolved *resolved); // of the attributes, once each
 // A projection of `input`. A value that is a plain column under its own name keeps its attribute.
 Resolved *resolved_project(Ctx *ctx, const Resolved *input, ExprList values, NameList names);

@@ -171,14 +171,17 @@ Status resolve_update_field(const Scope *scope, const SpecExpr *spec, Expr **out
 // ---- call.c
 
 Status resolve_call(const Scope *scope, const SpecExpr *spec, Expr **out);
-// As bind_call, but the function may be a rewrite.
-Status build_call(const Analyzer *analyzer, const char *name, ExprList arguments, Expr **out);
-// Resolves SQL of our own, in which names stand for copies of the arguments.
-Status resolve_template(const Scope *scope, const char *text, NamedList arguments, Expr **out);
 // Whether the function may be followed by OVER.
 Status call_takes_window(const Analyzer *analyzer, const SpecExpr *call, bool *out);
 // The lower-case name of the built-in generator that `spec` calls, or NULL.
 Status find_generator(const Analyzer *analyzer, const SpecExpr *spec, const char **name);
+
+// ---- rewrite.c
+
+// As bind_call, but the function may be a rewrite.
+Status build_call(const Analyzer *analyzer, const char *name, ExprList arguments, Expr **out);
+// Resolves SQL of our own, in which names stand for copies of the arguments.
+Status resolve_template(const Scope *scope, const char *text, NamedList arguments, Expr **out);
 
 // ---- char_padding.c
 

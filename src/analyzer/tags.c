@@ -1,12 +1,11 @@
 // Marks the DataFrames that are cached or observed. session/reuse/tags.c acts on the marks.
 #include "analyzer/relations.h"
-#include "analyzer/select.h"
+#include "analyzer/select/select.h"
 
 static Plan *tagged(Ctx *ctx, const Resolved *resolved, TagInfo info) {
     Plan *tag = plan_unary(ctx, PLAN_TAG, resolved->plan);
     tag->tag = arena_copy(ctx->arena, &info, sizeof info);
-    FOR_EACH (attribute, resolved->attributes)
-        list_push(ctx->arena, &tag->exprs, expr_column(ctx, (*attribute)->column));
+    tag->exprs = resolved_values(ctx, resolved);
     return tag;
 }
 
@@ -49,8 +48,7 @@ Status analyze_observe(const Analyzer *analyzer, const Spec *spec, Resolved **ou
     TagInfo info = {.name = spec->text,
                     .plan_id = spec->plan_id.value,
                     .rows = {column_new_id(), spec->text, -1}};
-    Plan *rows = NEW(ctx->arena, Plan, .kind = PLAN_REFERENCE, .shared = info.rows,
-                     .output = resolved_plan(ctx, input)->output);
+    Plan *rows = plan_reference(ctx, info.rows, resolved_plan(ctx, input)->output);
     Select *select = select_new(analyzer, resolved_over(ctx, input, rows));
     FOR_EACH (metric, spec->exprs)
         TRY(select_add(select, *metric));

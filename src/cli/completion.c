@@ -69,7 +69,7 @@ static void offer_language(Search *search) {
 
 static Str word_before(const char *text, size_t end) {
     size_t start = end;
-    while (start > 0 && is_word_character(text[start - 1]))
+    while (start > 0 && ascii_is_word(text[start - 1]))
         start--;
     return (Str){text + start, end - start};
 }

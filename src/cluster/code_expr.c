@@ -19,6 +19,8 @@ typedef enum {
     FINDING_COUNT,
 } Finding;
 
+static void code_expr(Coder *coder, Expr **slot);
+
 // ---- Functions
 
 // As its first name and its place among that name's overloads. The signature guards against a
@@ -221,7 +223,7 @@ static void code_call(Coder *coder, Expr *expr) {
     code_function(coder, expr);
 }
 
-void code_expr(Coder *coder, Expr **slot) {
+static void code_expr(Coder *coder, Expr **slot) {
     CODE_NEW(coder, *slot);
     Expr *expr = *slot;
     if (coder->has_failed || !coder_note(coder, check_limits(coder->ctx)))

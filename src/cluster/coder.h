@@ -54,7 +54,6 @@ void code_columns(Coder *coder, ColumnList *columns);
 void code_optional_type(Coder *coder, const Type **type);
 void code_origin(Coder *coder, Origin *origin);
 void code_settings(Coder *coder, Settings *settings);
-void code_expr(Coder *coder, Expr **slot);
 void code_exprs(Coder *coder, ExprList *exprs);
 void code_plan(Coder *coder, Plan **slot);
 

@@ -2,8 +2,6 @@
 #include "cluster/coder.h"
 #include "cluster/driver.h"
 #include "eval/python.h"
-#include "optimizer/build.h"
-#include "optimizer/properties.h"
 
 // ---- Nodes
 
@@ -97,13 +95,6 @@ static Status distribute_whole(Driver *driver, Operator *self, const char *obsta
 
 // ---- What an operator's expressions need
 
-static bool has_flag(const Operator *self, unsigned flags) {
-    FOR_EACH (expr, self->exprs)
-        if (expr_has_flag(*expr, flags))
-            return true;
-    return false;
-}
-
 static bool has_counter(ExprList exprs) {
     unsigned flags = INTERNAL | READS_POSITION;
     FOR_EACH (expr, exprs)
@@ -120,13 +111,15 @@ static bool works_row_by_row(const Operator *self) {
            is_added_by_rule(self);
 }
 
-// Any other operator's keys would be computed twice: once to route a row, and once where it lands.
-bool operator_counts_rows(const Operator *self) {
+// Whether it has to see all rows in one task, as a counter does. So does an operator with random
+// keys, which would be drawn twice: once to route a row, and once where it lands.
+static bool needs_all_rows(const Operator *self) {
     if (works_row_by_row(self))
         return has_counter(self->exprs);
-    return has_flag(self, self->kind == &operator_aggregate || self->kind == &operator_join
-                              ? READS_POSITION
-                              : NONDETERMINISTIC);
+    return exprs_have_flag(self->exprs,
+                           self->kind == &operator_aggregate || self->kind == &operator_join
+                               ? READS_POSITION
+                               : NONDETERMINISTIC);
 }
 
 static bool maps_partitions(const Operator *self) {
@@ -135,7 +128,7 @@ static bool maps_partitions(const Operator *self) {
 }
 
 static bool reads_partitions(const Operator *self) {
-    return has_flag(self, READS_POSITION) || self->kind == &operator_sample ||
+    return exprs_have_flag(self->exprs, READS_POSITION) || self->kind == &operator_sample ||
            maps_partitions(self) ||
            (self->kind == &operator_sort && self->plan->sort.within_partitions);
 }
@@ -297,7 +290,7 @@ static Status distribute_kind(Driver *driver, Operator *self, bool shows_partiti
         TRY(plan_obstacle(driver->ctx, self->plan, &obstacle));
     else
         TRY(plan_obstacle(driver->ctx, &(Plan){PLAN_PROJECT, .exprs = self->exprs}, &obstacle));
-    if (obstacle || operator_counts_rows(self) || kind == &operator_extension)
+    if (obstacle || needs_all_rows(self) || kind == &operator_extension)
         return distribute_whole(driver, self, obstacle, out);
     if (definition_of(driver, self)) {
         *out = read_definition(driver, self, definition_of(driver, self), false);
@@ -306,7 +299,7 @@ static Status distribute_kind(Driver *driver, Operator *self, bool shows_partiti
     if (self->inputs.count == 0)
         return distribute_leaf(driver, self, shows_partitions, out);
     if (kind == &operator_join)
-        return distribute_join(driver, self, shows_partitions, plan_is_ordered(self->plan), out);
+        return distribute_join(driver, self, shows_partitions, out);
     if (kind == &operator_union)
         return distribute_union(driver, self, shows_partitions, out);
     if (kind == &operator_with)
@@ -327,7 +320,8 @@ Status distribute(Driver *driver, Operator *self, bool shows_partitions, Branch 
     TRY(check_limits(driver->ctx));
     TRY(distribute_kind(driver, self, shows_partitions, out));
     out->rows = self->estimated_rows;
-    out->may_differ |= has_flag(self, NONDETERMINISTIC | ORDER_SENSITIVE | RUNS_PYTHON);
+    out->may_differ |=
+        exprs_have_flag(self->exprs, NONDETERMINISTIC | ORDER_SENSITIVE | RUNS_PYTHON);
     if (out->tasks.count == 1)
         out->numbering = NUMBERING_WHOLE;
     if (out->numbering != NUMBERING_NONE)

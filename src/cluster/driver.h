@@ -109,6 +109,8 @@ Status branch_bring_to_driver(Driver *driver, Branch *branch, const char *obstac
 Status branch_send_to_workers(Driver *driver, Branch *branch);
 Status branch_settle_partitions(Driver *driver, Branch *branch); // NUMBERING_WHOLE
 Status branch_hash(Driver *driver, Branch *branch, ExprList keys, bool ignores_order);
+// For Branch.hashed_by: none, unless every key is a plain column.
+ColumnList plain_key_columns(Arena *arena, ExprList keys);
 // Spreads rows whose keys were sampled over ranges of them.
 Status exchange_by_range(Driver *driver, Exchange *sampled, ExprList keys, size_t bucket_count,
                          Exchange **out);
@@ -125,14 +127,10 @@ void branch_absorb(Driver *driver, Branch *branch, const Branch *other);
 // Brings the inputs into one task, and runs the operator there.
 Status branch_combine(Driver *driver, Operator *self, Branch *inputs, const char *obstacle,
                       Branch *out);
-// Whether it has to see all rows in one task, as a counter does.
-bool operator_counts_rows(const Operator *self);
 
 double leaf_rows(Ctx *ctx, const Operator *leaf); // before any filter
 Status distribute_leaf(Driver *driver, Operator *self, bool shows_partitions, Branch *out);
-// `is_ordered` says that the probe side's order has to be kept.
-Status distribute_join(Driver *driver, Operator *self, bool shows_partitions, bool is_ordered,
-                       Branch *out);
+Status distribute_join(Driver *driver, Operator *self, bool shows_partitions, Branch *out);
 // These are given their input's branch.
 Status distribute_aggregate(Driver *driver, Operator *self, Branch *branch);
 Status distribute_window(Driver *driver, Operator *self, Branch *branch);

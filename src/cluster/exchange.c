@@ -1,6 +1,5 @@
 // The ways in which the next stage can read what one has left.
 #include "cluster/driver.h"
-#include "optimizer/build.h"
 
 #include <stdlib.h>
 
@@ -225,13 +224,19 @@ Branch exchange_read_partitions(Driver *driver, Exchange *exchange, size_t coale
 
 // ---- Moving branches
 
-Status branch_gather(Driver *driver, Branch *branch) {
+static Status move_to_one_task(Driver *driver, Branch *branch) {
     Exchange *exchange;
-    if (branch->tasks.count == 1)
-        return OK;
     TRY(stage_spread(driver, branch, (Spreading){ROUTE_WHOLE}, &exchange));
     *branch = exchange_read_all(driver, exchange);
     return OK;
+}
+
+Status branch_gather(Driver *driver, Branch *branch) {
+    return branch->tasks.count == 1 ? OK : move_to_one_task(driver, branch);
+}
+
+Status branch_send_to_workers(Driver *driver, Branch *branch) {
+    return branch->obstacle ? move_to_one_task(driver, branch) : OK;
 }
 
 // A task that reads little is not worth a trip to a worker.
@@ -251,15 +256,6 @@ Status branch_bring_to_driver(Driver *driver, Branch *branch, const char *obstac
     return OK;
 }
 
-Status branch_send_to_workers(Driver *driver, Branch *branch) {
-    Exchange *exchange;
-    if (!branch->obstacle)
-        return OK;
-    TRY(stage_spread(driver, branch, (Spreading){ROUTE_WHOLE}, &exchange));
-    *branch = exchange_read_all(driver, exchange);
-    return OK;
-}
-
 Status branch_settle_partitions(Driver *driver, Branch *branch) {
     Exchange *exchange;
     if (branch->numbering == NUMBERING_WHOLE)
@@ -269,6 +265,16 @@ Status branch_settle_partitions(Driver *driver, Branch *branch) {
     return OK;
 }
 
+ColumnList plain_key_columns(Arena *arena, ExprList keys) {
+    ColumnList columns = {0};
+    FOR_EACH (key, keys) {
+        if ((*key)->kind != EXPR_COLUMN)
+            return (ColumnList){0};
+        list_push(arena, &columns, column_for(*key));
+    }
+    return columns;
+}
+
 Status branch_hash(Driver *driver, Branch *branch, ExprList keys, bool ignores_order) {
     Exchange *exchange;
     size_t count = bucket_count_for(driver, branch, size_of_rows(branch->output, branch->rows));
@@ -276,12 +282,7 @@ Status branch_hash(Driver *driver, Branch *branch, ExprList keys, bool ignores_o
                      (Spreading){ROUTE_HASH, keys, count, .ignores_order = ignores_order},
                      &exchange));
     *branch = exchange_read(driver, exchange, exchange_group(driver, exchange, NULL));
-    ColumnList columns = {0};
-    FOR_EACH (key, keys)
-        if ((*key)->kind == EXPR_COLUMN)
-            list_push(driver->ctx->arena, &columns, column_for(*key));
-    if (columns.count == keys.count)
-        branch->hashed_by = columns;
+    branch->hashed_by = plain_key_columns(driver->ctx->arena, keys);
     return OK;
 }
 

@@ -25,7 +25,7 @@ static Status make_filter(Job *job, Plan *keys, KeyFilter *filter) {
 }
 
 static void attach_filter(Arena *arena, Operator *self, RuntimeFilter filter) {
-    if (self->kind == &operator_scan && column_find(self->output, filter.column) >= 0)
+    if (self->kind == &operator_scan && columns_have(self->output, filter.column))
         list_push(arena, &self->runtime_filters, filter);
     FOR_EACH (input, self->inputs)
         attach_filter(arena, *input, filter);

@@ -1,6 +1,5 @@
 // The operators that need equal keys in one task: aggregates and windows.
 #include "cluster/driver.h"
-#include "optimizer/build.h"
 #include "optimizer/split_aggregate.h"
 
 static bool keys_are_together(const Branch *branch, ExprList keys) {
@@ -60,8 +59,7 @@ static Status aggregate_in_two_steps(Driver *driver, Operator *self, Branch *bra
     add_step(arena, branch, steps.partial);
     branch->rows = MIN(branch->rows, self->estimated_rows * (double)branch->tasks.count);
     branch->hashed_by = (ColumnList){0};
-    TRY(bring_keys_together(driver, branch,
-                            (ExprList){steps.final->exprs.items, self->plan->key_count}, true));
+    TRY(bring_keys_together(driver, branch, aggregate_keys(steps.final), true));
     add_step(arena, branch, steps.final);
     FOR_EACH (task, branch->tasks)
         *map_slot_id(&driver->owners, (uintptr_t)*task) = self;

@@ -2,7 +2,7 @@
 // all of it, or both sides are divided by their keys; and its keys filter the probe side's scans.
 #include "cluster/driver.h"
 #include "exec/join/join.h"
-#include "optimizer/build.h"
+#include "optimizer/properties.h"
 
 #include <stdlib.h>
 
@@ -21,7 +21,7 @@ typedef struct {
     Branch build;    // all of it, in one task
 } Join;
 
-static Join join_new(Driver *driver, Operator *self, bool is_ordered) {
+static Join join_new(Driver *driver, Operator *self) {
     const JoinPlan *plan = self->details;
     Join join = {driver, self, plan, self->inputs.items[plan->build_input],
                  self->inputs.items[1 - plan->build_input]};
@@ -31,7 +31,7 @@ static Join join_new(Driver *driver, Operator *self, bool is_ordered) {
     }
     join.can_copy_build =
         !plan->keeps_build_rows && !(plan->kind == JOIN_SEMI && plan->build_input == 0);
-    join.can_divide = plan->keys.count > 0 && !plan->null_aware && !is_ordered;
+    join.can_divide = plan->keys.count > 0 && !plan->null_aware && !plan_is_ordered(self->plan);
     return join;
 }
 
@@ -180,16 +180,6 @@ static void split_skewed(const Driver *driver, const Exchange *side, PortionList
     *other = repeated;
 }
 
-static ColumnList plain_columns(Arena *arena, ExprList keys) {
-    ColumnList columns = {0};
-    FOR_EACH (key, keys) {
-        if ((*key)->kind != EXPR_COLUMN)
-            return (ColumnList){0};
-        list_push(arena, &columns, column_for(*key));
-    }
-    return columns;
-}
-
 static Status join_by_buckets(Join *join, Branch *branch) {
     Driver *driver = join->driver;
     Arena *arena = driver->ctx->arena;
@@ -222,13 +212,12 @@ static Status join_by_buckets(Join *join, Branch *branch) {
     // A side that is padded with NULLs has those in every task.
     if (probes.count == group_count && join->plan->kind != JOIN_FULL)
         branch->hashed_by =
-            plain_columns(arena, join->can_copy_build ? join->probe_keys : join->build_keys);
+            plain_key_columns(arena, join->can_copy_build ? join->probe_keys : join->build_keys);
     return OK;
 }
 
-Status distribute_join(Driver *driver, Operator *self, bool shows_partitions, bool is_ordered,
-                       Branch *out) {
-    Join join = join_new(driver, self, is_ordered);
+Status distribute_join(Driver *driver, Operator *self, bool shows_partitions, Branch *out) {
+    Join join = join_new(driver, self);
     TRY(run_build(&join));
     offer_keys(&join);
     TRY(distribute(driver, join.probe_side, shows_partitions, out));

@@ -62,9 +62,7 @@ static void divide_range(Driver *driver, Operator *self, Branch *branch) {
 
 static void divide_values(Driver *driver, Operator *self, bool shows_partitions, Branch *branch) {
     Arena *arena = driver->ctx->arena;
-    size_t rows = 0, done = 0;
-    FOR_EACH (batch, self->plan->values)
-        rows += batch->count;
+    size_t rows = values_row_count(self->plan), done = 0;
     branch->input_size = size_of_rows(self->output, (double)rows);
     size_t count =
         shows_partitions ? 1 : MIN(task_count_for(driver, branch->input_size), MAX(rows, 1));

@@ -1,6 +1,5 @@
 // Runs the tasks of one stage, and waits for them all.
 #include "cluster/driver.h"
-#include "optimizer/build.h"
 #include "plan/print.h"
 #include "sources/codec.h"
 

@@ -3,6 +3,7 @@
 #include "base/settings.h"
 #include "eval/collation_precedence.h"
 #include "eval/evaluator.h"
+#include "eval/label.h"
 #include "eval/overload.h"
 #include "eval/recipe.h"
 #include "functions/cast.h"
@@ -12,8 +13,6 @@
 #include "types/datetime/text.h"
 
 EvalMode session_mode(const Ctx *ctx) { return ctx->settings->ansi ? MODE_ANSI : MODE_LEGACY; }
-
-static const char *label_of(const Expr *expr) { return expr->label ? expr->label : ""; }
 
 static const char *zone_for(const Ctx *ctx, const Function *function) {
     return function->prepare ? ctx->settings->time_zone : NULL;
@@ -41,7 +40,7 @@ Status bind_cast(Ctx *ctx, Expr *value, const Type *to, EvalMode mode, Expr **ou
     if (!type_is_nested(to)) // Spark shows no cast to a nested type
         (*out)->label =
             arena_printf(ctx->arena, "%s(%s AS %s)", mode == MODE_TRY ? "TRY_CAST" : "CAST",
-                         label_of(value), target);
+                         expr_label(value), target);
     return OK;
 }
 
@@ -83,60 +82,9 @@ Expr *bind_get_field(Ctx *ctx, Expr *value, size_t index) {
     return NEW(ctx->arena, Expr, .kind = EXPR_CALL, .type = field->type,
                .nullable = value->nullable || field->nullable,
                .inputs = LIST_OF(ctx->arena, ExprList, value, position),
-               .label = arena_printf(ctx->arena, "%s.%s", label_of(value), field->name),
+               .label = arena_printf(ctx->arena, "%s.%s", expr_label(value), field->name),
                .origin = value->origin,
                .call = {.function = &get_field_function, .name = "get_field"});
-}
-
-// ---- Labels
-
-static void add_labels(Text *text, const Binding *binding, size_t first, size_t end) {
-    for (size_t i = first; i < end; i++) {
-        if (i > first)
-            text_add(text, ", ");
-        text_add(text, binding->arguments[i].label);
-    }
-}
-
-// Fills a template in with the first `count` arguments: see Function.label.
-static void add_template(Text *text, const char *template, const Binding *binding, size_t count,
-                         bool distinct) {
-    for (const char *at = template; *at; at++) {
-        if (*at != '$' || at[1] == '\0') {
-            text_push(text, *at);
-        } else if (*++at == '0') {
-            text_add(text, binding->name);
-        } else if (*at == '*') {
-            text_add(text, distinct ? "DISTINCT " : "");
-            add_labels(text, binding, 0, count);
-        } else if (*at == '+') {
-            add_labels(text, binding, 1, count);
-        } else {
-            size_t position = (size_t)(*at - '0');
-            add_labels(text, binding, position - 1, MIN(position, count));
-        }
-    }
-}
-
-static const char *call_label(Ctx *ctx, const CallRequest *request, const Overload *overload,
-                              const Binding *binding) {
-    Text text = {ctx->arena};
-    if (binding->label) {
-        text_add(&text, binding->label);
-    } else {
-        const char *template =
-            binding->function->label ? binding->function->label : overload->function->label;
-        add_template(&text, template ? template : "$0($*)", binding, overload->slots.count,
-                     request->distinct);
-        FOR_EACH (key, request->within_group)
-            text_printf(&text, "%s%s%s",
-                        key == request->within_group.items ? " WITHIN GROUP (ORDER BY " : ", ",
-                        label_of(expr_input(*key, 0)), (*key)->order.descending ? " DESC" : "");
-        text_add(&text, request->within_group.count > 0 ? ")" : "");
-    }
-    if (request->filter)
-        text_printf(&text, " FILTER (WHERE %s)", label_of(request->filter));
-    return text_finish(&text);
 }
 
 // ---- Calls
@@ -160,7 +108,7 @@ static Expr *lambda_around(Ctx *ctx, Expr *body, FieldList offered, size_t requi
     Expr *lambda = NEW(ctx->arena, Expr, .kind = EXPR_LAMBDA, .origin = body->origin,
                        .inputs = LIST_OF(ctx->arena, ExprList, body));
     Text label = {ctx->arena};
-    text_printf(&label, "lambdafunction(%s", label_of(body));
+    text_printf(&label, "lambdafunction(%s", expr_label(body));
     for (size_t i = 0; i < required; i++) {
         const Field *field = &offered.items[i];
         list_push(ctx->arena, &lambda->parameters,
@@ -223,8 +171,7 @@ static const char *own_name(const Expr *value) {
     if (expr_role(value) != ROLE_GET_FIELD && !of_array)
         return NULL;
     const Type *parent = expr_input(value, 0)->type;
-    size_t index = (size_t)vector_integer(expr_input(value, 1)->literal, 0);
-    return (of_array ? type_child(parent, 0) : parent)->fields.items[index].name;
+    return (of_array ? type_child(parent, 0) : parent)->fields.items[expr_field_index(value)].name;
 }
 
 static Argument *add_argument(OpenBinding *open, Expr *value, const Type *type) {
@@ -234,7 +181,7 @@ static Argument *add_argument(OpenBinding *open, Expr *value, const Type *type) 
                            .nullable = value->nullable,
                            .foldable = value->kind != EXPR_LAMBDA && expr_is_foldable(value),
                            .literal = value->kind == EXPR_LITERAL,
-                           .label = label_of(value),
+                           .label = expr_label(value),
                            .name = own_name(value)};
     if (!type_equal(value->type, type))
         argument->nullable |=
@@ -404,7 +351,7 @@ static Status bind_unlocated(Ctx *ctx, const CallRequest *request, Expr **out) {
     *out = finished_call(ctx, request, &open);
     if (function->role == ROLE_IN)
         TRY(expand_fallible_in(ctx, out));
-    (*out)->label = call_label(ctx, request, &overload, binding);
+    (*out)->label = bound_call_label(ctx, request, &overload, binding);
     (*out)->origin = request->origin;
     return OK;
 }

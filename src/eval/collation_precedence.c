@@ -32,8 +32,8 @@ static Status find_strength(Ctx *ctx, const Expr *expr, Strength *strongest) {
                 type_contains(expr_input(expr, 0)->type, TYPE_STRING))) {
         *strongest = MAX(*strongest, STRENGTH_IMPLICIT);
     } else if (expr_role(expr) == ROLE_GET_FIELD) {
-        size_t index = (size_t)vector_integer(expr_input(expr, 1)->literal, 0);
-        TRY(find_strength(ctx, field_source(expr_input(expr, 0), index), strongest));
+        const Expr *source = field_source(expr_input(expr, 0), expr_field_index(expr));
+        TRY(find_strength(ctx, source, strongest));
     } else {
         FOR_EACH (input, expr->inputs)
             TRY(find_strength(ctx, *input, strongest));
@@ -126,8 +126,7 @@ Status collations_unify(Ctx *ctx, const char *what, ExprList values, TypeList ty
 enum { GROUP_STRINGS = SIGNATURE_VARIABLES, GROUP_COMPARED, GROUP_COUNT };
 
 static bool is_comparison(const Function *function) {
-    return (function->role >= ROLE_EQUAL && function->role <= ROLE_NULL_SAFE_EQUAL) ||
-           function->role == ROLE_IN;
+    return role_is_comparison(function->role) || function->role == ROLE_IN;
 }
 
 static void group_sites(Arena *arena, const Pattern *pattern, Site site,
@@ -171,26 +170,27 @@ Status collations_unify_arguments(const char *name, const Function *function, Ex
 }
 
 static const char *const never_compare =
-    " array ascii base64 bit_length char_length character_length collate collation concat"
+    "array ascii base64 bit_length char_length character_length collate collation concat"
     " concat_ws count elt encode format_string isnotnull isnull left len length levenshtein lpad"
     " mask named_struct octet_length overlay printf repeat reverse right rpad substr substring"
-    " typeof ";
+    " typeof";
 
 // Spark finds these out while it analyzes, and the others only when it runs.
 static const char *const plainly_compare =
-    " contains endswith find_in_set initcap instr lcase locate lower ltrim position replace rtrim"
-    " split startswith substring_index translate trim ucase upper ";
+    "contains endswith find_in_set initcap instr lcase locate lower ltrim position replace rtrim"
+    " split startswith substring_index translate trim ucase upper";
 
 Status collations_check_call(const Binding *binding) {
     for (size_t i = 0; i < binding->count; i++) {
         const Type *type = binding->arguments[i].type;
         if (!type_has_indeterminate_collation(type))
             continue;
-        const char *word = arena_printf(binding->ctx->arena, " %s ", binding->name);
-        Condition condition = is_comparison(binding->function) || strstr(plainly_compare, word)
-                                  ? E_INDETERMINATE_COLLATION_IN_EXPRESSION
-                                  : E_INDETERMINATE_COLLATION;
-        if (!strstr(never_compare, word))
+        Str name = str_of(binding->name);
+        Condition condition =
+            is_comparison(binding->function) || words_include(plainly_compare, name)
+                ? E_INDETERMINATE_COLLATION_IN_EXPRESSION
+                : E_INDETERMINATE_COLLATION;
+        if (!words_include(never_compare, name))
             return collation_require_known(binding->ctx, condition, binding->name, type);
     }
     return OK;

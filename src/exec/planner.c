@@ -38,23 +38,15 @@ static void add_columns_read(Ctx *ctx, const Expr *expr, ColumnList *columns) {
         add_columns_read(ctx, *input, columns);
 }
 
-static bool same_ids(ColumnList a, ColumnList b) {
-    for (size_t i = 0; a.count == b.count && i < a.count; i++)
-        if (a.items[i].id != b.items[i].id)
-            return false;
-    return a.count == b.count;
-}
-
 // An operator that gives just these columns, in this order.
 static Status plan_exactly(Planner *planner, const Plan *plan, ColumnList columns, Operator **out) {
     Ctx *ctx = planner->ctx;
     TRY(plan_operator(planner, plan, columns, out));
-    if (same_ids((*out)->output, columns))
+    if (columns_identical((*out)->output, columns))
         return OK;
     *out = operator_over(ctx, &operator_project, *out);
     (*out)->output = columns;
-    FOR_EACH (column, columns)
-        list_push(ctx->arena, &(*out)->exprs, expr_column(ctx, *column));
+    (*out)->exprs = exprs_of_columns(ctx, columns);
     return OK;
 }
 
@@ -136,9 +128,8 @@ static Status plan_inputs(Planner *planner, Operator *self, ColumnList needed) {
 
 // The input's columns, then those that the plan adds to its own input's.
 static ColumnList extended_output(Ctx *ctx, const Operator *self, ColumnList passed) {
-    ColumnList output = list_clone(ctx->arena, passed), all = self->plan->output;
-    for (size_t i = plan_input(self->plan)->output.count; i < all.count; i++)
-        list_push(ctx->arena, &output, all.items[i]);
+    ColumnList output = list_clone(ctx->arena, passed);
+    list_extend(ctx->arena, &output, plan_added_columns(self->plan));
     return output;
 }
 
@@ -161,10 +152,7 @@ static ColumnList output_of(Ctx *ctx, const Operator *self, ColumnList needed) {
 
 static bool needs_order(const Plan *plan) {
     unsigned flags = READS_POSITION | (plan->kind == PLAN_AGGREGATE ? ORDER_SENSITIVE : 0);
-    FOR_EACH (expr, plan->exprs)
-        if (expr_has_flag(*expr, flags))
-            return true;
-    return plan->kind == PLAN_SAMPLE;
+    return plan->kind == PLAN_SAMPLE || exprs_have_flag(plan->exprs, flags);
 }
 
 static Status link_definition(Planner *planner, Operator *self) {

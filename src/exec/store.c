@@ -51,7 +51,7 @@ static size_t shelf_size(const Shelf *shelf) {
     return arena_size(shelf->plain) + arena_size(shelf->borrowed);
 }
 
-void store_add(Store *store, size_t worker, const Batch *batch) {
+static void add_in_memory(Store *store, size_t worker, const Batch *batch) {
     Shelf *shelf = &store->shelves[worker];
     Batch copy = batch_new(shelf->plain, batch->width, batch->count, batch);
     for (size_t i = 0; i < batch->width; i++) {
@@ -97,7 +97,7 @@ Status store_keep(Task *task, Store *store, const Batch *batch) {
     if (store->file && (store->never_fits || shelf->blocks.count > 0 ||
                         budget_is_short(task, shelf_size(shelf), 0)))
         return store_spill(task, store, batch);
-    store_add(store, task->worker, batch);
+    add_in_memory(store, task->worker, batch);
     return OK;
 }
 

@@ -28,7 +28,6 @@ void Store_cleanup(Store *store); // may be called early, and again
 // ---- Filling. Workers may add at the same time.
 
 Status store_keep(Task *task, Store *store, const Batch *batch);  // wherever there is room
-void store_add(Store *store, size_t worker, const Batch *batch);  // in memory
 Status store_spill(Task *task, Store *store, const Batch *batch); // on disk; of any length
 void store_seal(Store *store);
 Sink store_sink(Store *store); // finishing it seals the store

@@ -53,14 +53,6 @@ static const Rule *const rules[] = {
     &rule_build_scans,
 };
 
-static Str trim(Str text) {
-    while (text.length > 0 && ascii_is_space(text.data[0]))
-        text = str_slice(text, 1, text.length);
-    while (text.length > 0 && ascii_is_space(text.data[text.length - 1]))
-        text.length--;
-    return text;
-}
-
 typedef struct {
     bool all;
     const char *names; // separated by commas, or NULL
@@ -74,7 +66,7 @@ static Exclusions exclusions_of(const Ctx *ctx) {
 static bool is_excluded(Exclusions exclusions, const char *name) {
     for (const char *rest = exclusions.names; rest && *rest;) {
         size_t length = strcspn(rest, ",");
-        if (str_equal(trim((Str){rest, length}), str_of(name)))
+        if (str_equal(str_trim((Str){rest, length}), str_of(name)))
             return true;
         rest += length + (rest[length] == ',');
     }

@@ -113,9 +113,7 @@ bool column_is_never_null(Ctx *ctx, const Plan *plan, ColumnId id) {
         const Plan *input = column_origin(plan, id, &expr);
         if (!input || (expr && expr->kind != EXPR_COLUMN))
             return false;
-        if (plan->kind == PLAN_JOIN &&
-            (input == plan_left(plan) ? join_pads_left(plan->join.kind)
-                                      : join_pads_right(plan->join.kind)))
+        if (plan->kind == PLAN_JOIN && join_pads(plan->join.kind, input == plan_right(plan)))
             return false;
         plan = input;
         id = expr ? expr->column : id;
@@ -140,13 +138,6 @@ static bool only_drops_rows(const Plan *plan) {
            plan_is_join(plan, JOIN_SEMI) || plan_is_join(plan, JOIN_ANTI);
 }
 
-static int64_t values_row_count(const Plan *values) {
-    size_t rows = 0;
-    FOR_EACH (batch, values->values)
-        rows += batch->count;
-    return (int64_t)rows;
-}
-
 static bool is_global_aggregate(const Plan *plan) {
     return plan->kind == PLAN_AGGREGATE && plan->key_count == 0;
 }
@@ -164,7 +155,7 @@ bool plan_has_one_row(const Plan *plan) {
 bool plan_has_at_most(const Plan *plan, int64_t rows) {
     for (;; plan = plan_input(plan)) {
         if (plan->kind == PLAN_VALUES)
-            return values_row_count(plan) <= rows;
+            return (int64_t)values_row_count(plan) <= rows;
         if (is_global_aggregate(plan))
             return rows >= 1;
         if (plan->kind == PLAN_LIMIT && plan->limit.count >= 0 && plan->limit.count <= rows)
@@ -174,7 +165,8 @@ bool plan_has_at_most(const Plan *plan, int64_t rows) {
     }
 }
 
-bool plan_is_unique_on(Ctx *ctx, const Plan *plan, ColumnList columns) {
+// Whether no two rows agree on all these columns.
+static bool plan_is_unique_on(Ctx *ctx, const Plan *plan, ColumnList columns) {
     if (plan_has_at_most(plan, 1))
         return true;
     for (; keeps_row_count(plan) || only_drops_rows(plan); plan = plan_input(plan)) {
@@ -208,8 +200,7 @@ bool plan_is_ordered(const Plan *plan) {
         if (plan->kind == PLAN_WITH)
             plan = plan_right(plan);
         else if (plan_is_join(plan, JOIN_INNER) && plan->exprs.count > 0)
-            return false; // Spark keeps no order here, as it does in the joins that subqueries
-                          // become
+            return false; // Spark keeps order only in the joins that subqueries become
         else if (plan->kind == PLAN_JOIN || plan->kind == PLAN_GENERATE ||
                  plan->kind == PLAN_PROJECT || only_drops_rows(plan))
             plan = plan_input(plan);
@@ -238,12 +229,12 @@ static bool belongs_to(const Expr *expr, const Plan *side) {
     return expr_reads_only(expr, side->output) && expr_reads_any(expr, side->output);
 }
 
-bool join_key_of(const Plan *join, const Expr *conjunct, JoinKey *out) {
+bool join_key_of(const Plan *join, const Expr *conjunct, KeyPair *out) {
     Role role = expr_role(conjunct);
     if ((role != ROLE_EQUAL && role != ROLE_NULL_SAFE_EQUAL) || !expr_is_deterministic(conjunct))
         return false;
     for (size_t first = 0; first < 2; first++) {
-        *out = (JoinKey){expr_input(conjunct, first), expr_input(conjunct, 1 - first),
+        *out = (KeyPair){expr_input(conjunct, first), expr_input(conjunct, 1 - first),
                          role == ROLE_NULL_SAFE_EQUAL};
         if (belongs_to(out->left, plan_left(join)) && belongs_to(out->right, plan_right(join)))
             return true;
@@ -253,7 +244,7 @@ bool join_key_of(const Plan *join, const Expr *conjunct, JoinKey *out) {
 
 bool join_matches_once(Ctx *ctx, const Plan *join) {
     ColumnList keys = {0};
-    JoinKey key;
+    KeyPair key;
     FOR_EACH (conjunct, join->exprs)
         if (join_key_of(join, *conjunct, &key) && key.right->kind == EXPR_COLUMN)
             list_push(ctx->arena, &keys, column_for(key.right));

@@ -13,8 +13,6 @@ bool expr_is_never_null(Ctx *ctx, const Plan *input, const Expr *expr);
 bool plan_is_empty(const Plan *plan);
 bool plan_has_one_row(const Plan *plan);
 bool plan_has_at_most(const Plan *plan, int64_t rows);
-// Whether no two rows agree on all these columns.
-bool plan_is_unique_on(Ctx *ctx, const Plan *plan, ColumnList columns);
 // Whether its rows come in an order that the query asked for.
 bool plan_is_ordered(const Plan *plan);
 
@@ -25,9 +23,9 @@ void expand_unchanged_columns(Ctx *ctx, const Plan *expand, ColumnList *columns,
 typedef struct {
     Expr *left, *right;
     bool null_safe;
-} JoinKey;
+} KeyPair;
 
-bool join_key_of(const Plan *join, const Expr *conjunct, JoinKey *out);
+bool join_key_of(const Plan *join, const Expr *conjunct, KeyPair *out);
 // Whether the rows of that input, 0 or 1, that have no match can be dropped before the join.
 static inline bool join_may_filter(const Plan *join, size_t input) {
     JoinKind kind = join->join.kind;

@@ -1,7 +1,7 @@
 // What a logical rule is, and the rules. optimizer.c has their order.
 #pragma once
 
-#include "optimizer/estimate.h"
+#include "optimizer/cost/estimate.h"
 #include "plan/rewrite.h"
 
 // A rule is either steps for the shared walker, whose `state` is then the query's Estimator, or a

@@ -88,9 +88,9 @@ static bool splits_exactly(const Expr *call) {
 Status aggregate_in_steps(Ctx *ctx, const Plan *aggregate, bool only_states, AggregateSteps *out) {
     size_t key_count = aggregate->key_count;
     ColumnList keys = {aggregate->output.items, key_count, key_count};
-    Plan *partial = plan_aggregate(ctx, plan_input(aggregate),
-                                   exprs_copy(ctx, (ExprList){aggregate->exprs.items, key_count}),
-                                   key_count, columns_renewed(ctx, keys));
+    Plan *partial =
+        plan_aggregate(ctx, plan_input(aggregate), exprs_copy(ctx, aggregate_keys(aggregate)),
+                       key_count, columns_renewed(ctx, keys));
     Plan *final = plan_aggregate(ctx, partial, exprs_of_columns(ctx, partial->output), key_count,
                                  list_clone(ctx->arena, keys));
     ExprList results = exprs_of_columns(ctx, keys);

@@ -29,8 +29,3 @@ Status aggregate_in_steps(Ctx *ctx, const Plan *aggregate, bool only_states, Agg
 // For steps with only states: makes one row of each group's rows in `input`. The columns of both
 // the input and the output match those of `steps->partial` by position.
 Plan *aggregate_merge_step(Ctx *ctx, const AggregateSteps *steps, Plan *input);
-
-static inline ExprList aggregate_calls(const Plan *aggregate) {
-    size_t count = aggregate->exprs.count - aggregate->key_count;
-    return (ExprList){aggregate->exprs.items + aggregate->key_count, count, count};
-}

@@ -43,8 +43,7 @@ static bool defines_column(const Plan *plan, size_t index) {
         const Expr *expr = plan->exprs.items[index];
         return expr->kind != EXPR_COLUMN || expr->column != plan->output.items[index].id;
     }
-    case PLAN_EXPAND:
-        return column_find(plan_input(plan)->output, plan->output.items[index].id) < 0;
+    case PLAN_EXPAND: return !columns_have(plan_input(plan)->output, plan->output.items[index].id);
     case PLAN_WINDOW:
     case PLAN_GENERATE: return index >= plan_input(plan)->output.count;
     case PLAN_JOIN: return plan->join.kind == JOIN_MARK && index + 1 == plan->output.count;
@@ -90,6 +89,13 @@ static Plan *copy_plan(Copier *copier, const Plan *plan) {
 
 Expr *expr_copy(Ctx *ctx, const Expr *expr) {
     return copy_expr(&(Copier){ctx, {ctx->arena}}, expr);
+}
+
+ExprList exprs_copy(Ctx *ctx, ExprList exprs) {
+    ExprList copies = list_clone(ctx->arena, exprs);
+    FOR_EACH (expr, copies)
+        *expr = expr_copy(ctx, *expr);
+    return copies;
 }
 
 Status plan_copy(Ctx *ctx, const Plan *plan, Plan **out) {

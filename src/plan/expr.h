@@ -99,6 +99,17 @@ ColumnId column_new_id(void);
 Column column_new(const char *name, const Type *type, bool nullable);
 // The position of a column, or -1.
 ptrdiff_t column_find(ColumnList columns, ColumnId id);
+static inline bool columns_have(ColumnList columns, ColumnId id) {
+    return column_find(columns, id) >= 0;
+}
+// The column that an EXPR_COLUMN reads, or a new one to hold any other expression.
+Column column_for(const Expr *expr);
+// The same column under a fresh id.
+Column column_renewed(Column column);
+ColumnList columns_renewed(Ctx *ctx, ColumnList columns);
+// Adds those that are not there yet.
+void columns_add(Ctx *ctx, ColumnList *columns, ColumnList more);
+bool columns_identical(ColumnList a, ColumnList b);
 
 // These take inputs whose types are right already; calls and casts are built by eval/bind.h.
 Expr *expr_literal(Ctx *ctx, const Vector *literal);
@@ -114,12 +125,39 @@ Expr *expr_sort_key(Ctx *ctx, Expr *value, SortOrder order);
 
 static inline Expr *expr_input(const Expr *expr, size_t index) { return expr->inputs.items[index]; }
 
-static inline Role expr_role(const Expr *expr) {
-    bool is_call =
-        expr->kind == EXPR_CALL || expr->kind == EXPR_AGGREGATE || expr->kind == EXPR_WINDOW;
-    return is_call ? expr->call.function->role : ROLE_NONE;
+static inline const char *expr_label(const Expr *expr) { return expr->label ? expr->label : ""; }
+static inline bool expr_is_call(const Expr *expr) {
+    return expr->kind == EXPR_CALL || expr->kind == EXPR_AGGREGATE || expr->kind == EXPR_WINDOW;
 }
-
+static inline Role expr_role(const Expr *expr) {
+    return expr_is_call(expr) ? expr->call.function->role : ROLE_NONE;
+}
+static inline bool expr_is_column(const Expr *expr, ColumnId id) {
+    return expr->kind == EXPR_COLUMN && expr->column == id;
+}
+static inline bool expr_is_null(const Expr *expr) {
+    return expr->kind == EXPR_LITERAL && !vector_is_valid(expr->literal, 0);
+}
+static inline bool expr_is_boolean(const Expr *expr, bool value) {
+    return expr->kind == EXPR_LITERAL && expr->type->kind == TYPE_BOOLEAN && !expr_is_null(expr) &&
+           (vector_integer(expr->literal, 0) != 0) == value;
+}
+// = != < <= > >= and <=>
+static inline bool role_is_comparison(Role role) {
+    return role >= ROLE_EQUAL && role <= ROLE_NULL_SAFE_EQUAL;
+}
+// The comparison that means the same with its operands swapped.
+static inline Role role_mirrored(Role role) {
+    return role == ROLE_LESS            ? ROLE_GREATER
+           : role == ROLE_GREATER       ? ROLE_LESS
+           : role == ROLE_LESS_EQUAL    ? ROLE_GREATER_EQUAL
+           : role == ROLE_GREATER_EQUAL ? ROLE_LESS_EQUAL
+                                        : role;
+}
+// Which field a call of get_field or get_array_field reads.
+static inline size_t expr_field_index(const Expr *call) {
+    return (size_t)vector_integer(expr_input(call, 1)->literal, 0);
+}
 // How many inputs of an aggregate or window call are its arguments.
 static inline size_t expr_argument_count(const Expr *expr) {
     return expr->inputs.count - expr->call.order_count - expr->call.has_filter;
@@ -131,7 +169,7 @@ bool expr_equal(const Expr *a, const Expr *b); // computes the same; labels and 
 uint64_t expr_hash(const Expr *expr);
 size_t expr_size(const Expr *expr);                      // its nodes, not looking inside subqueries
 bool expr_contains(const Expr *expr, ExprKind kind);     // not looking inside subqueries
-bool expr_has_flag(const Expr *expr, FunctionFlag flag); // some function in it has the flag
+bool expr_has_flag(const Expr *expr, FunctionFlag flag); // some function, subqueries aside, has it
 bool expr_is_deterministic(const Expr *expr);
 bool expr_is_foldable(const Expr *expr); // deterministic, and needs no row
 bool expr_can_fail(const Expr *expr);
@@ -142,3 +180,14 @@ bool expr_reads_only(const Expr *expr, ColumnList columns);
 bool expr_reads_any(const Expr *expr, ColumnList columns);
 // Adds the operands of nested ANDs, or the expression itself.
 void expr_split_conjuncts(Arena *arena, Expr *expr, ExprList *conjuncts);
+
+// ---- Lists
+
+// It shares the items.
+static inline ExprList exprs_slice(ExprList exprs, size_t start, size_t count) {
+    return count == 0 ? (ExprList){0} : (ExprList){exprs.items + start, count, count};
+}
+ExprList exprs_copy(Ctx *ctx, ExprList exprs);
+ptrdiff_t exprs_find(ExprList exprs, const Expr *expr); // the position of an equal one, or -1
+bool exprs_have_flag(ExprList exprs, FunctionFlag flag);
+bool exprs_are_deterministic(ExprList exprs);

@@ -18,8 +18,7 @@ ExprList extension_input_exprs(const Plan *plan, size_t input) {
     size_t first = 0;
     for (size_t i = 0; i < input; i++)
         first += widths[i];
-    return widths[input] == 0 ? (ExprList){0}
-                              : (ExprList){plan->exprs.items + first, widths[input], widths[input]};
+    return exprs_slice(plan->exprs, first, widths[input]);
 }
 
 void extension_describe(Ctx *ctx, const ExtensionInfo *node, Text *out) {

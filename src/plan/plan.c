@@ -1,5 +1,7 @@
 #include "plan/plan.h"
 
+// ---- Making
+
 Plan *plan_unary(Ctx *ctx, PlanKind kind, Plan *input) {
     return NEW(ctx->arena, Plan, .kind = kind, .inputs = LIST_OF(ctx->arena, PlanList, input),
                .output = list_clone(ctx->arena, input->output));
@@ -35,6 +37,18 @@ ExprList exprs_of_columns(Ctx *ctx, ColumnList columns) {
 Plan *plan_keep_columns(Ctx *ctx, Plan *input, ColumnList columns) {
     return plan_project(ctx, input, exprs_of_columns(ctx, columns),
                         list_clone(ctx->arena, columns));
+}
+
+Plan *plan_append(Ctx *ctx, Plan *input, ExprList exprs, ColumnList columns) {
+    Plan *project = plan_keep_columns(ctx, input, input->output);
+    list_extend(ctx->arena, &project->exprs, exprs);
+    list_extend(ctx->arena, &project->output, columns);
+    return project;
+}
+
+Plan *plan_with_output(Ctx *ctx, Plan *input, ColumnList columns) {
+    return columns_identical(input->output, columns) ? input
+                                                     : plan_keep_columns(ctx, input, columns);
 }
 
 Plan *plan_filter(Ctx *ctx, Plan *input, ExprList conjuncts) {
@@ -78,6 +92,46 @@ Plan *plan_limit(Ctx *ctx, Plan *input, int64_t offset, int64_t count) {
     Plan *limit = plan_unary(ctx, PLAN_LIMIT, input);
     limit->limit = (LimitInfo){.offset = offset, .count = count};
     return limit;
+}
+
+Plan *plan_expand(Ctx *ctx, Plan *input, ExprList exprs, ColumnList output) {
+    return plan_computing(ctx, PLAN_EXPAND, input, exprs, output);
+}
+
+Plan *plan_union(Ctx *ctx, PlanList inputs, ColumnList output) {
+    return NEW(ctx->arena, Plan, .kind = PLAN_UNION, .inputs = inputs, .output = output);
+}
+
+Plan *plan_with(Ctx *ctx, SharedInfo shared, Plan *definition, Plan *body) {
+    return NEW(ctx->arena, Plan, .kind = PLAN_WITH, .output = body->output, .shared = shared,
+               .inputs = LIST_OF(ctx->arena, PlanList, definition, body));
+}
+
+Plan *plan_reference(Ctx *ctx, SharedInfo shared, ColumnList output) {
+    return NEW(ctx->arena, Plan, .kind = PLAN_REFERENCE, .output = output, .shared = shared);
+}
+
+// ---- Outputs
+
+Column plan_add_output(Ctx *ctx, Plan *plan, Expr *expr) {
+    Column column = column_for(expr);
+    if (!columns_have(plan->output, column.id)) {
+        plan->output.capacity = plan->output.count;
+        list_push(ctx->arena, &plan->exprs, expr);
+        list_push(ctx->arena, &plan->output, column);
+    }
+    return column;
+}
+
+void expand_pass_on(Ctx *ctx, Plan *expand, ColumnList columns, ColumnList output) {
+    ExprList exprs = {0};
+    for (size_t start = 0, width = expand->output.count; start < expand->exprs.count;
+         start += width) {
+        list_extend(ctx->arena, &exprs, exprs_slice(expand->exprs, start, width));
+        list_extend(ctx->arena, &exprs, exprs_of_columns(ctx, columns));
+    }
+    expand->exprs = exprs;
+    columns_add(ctx, &expand->output, output);
 }
 
 // An output is up to two runs of columns, each of which an outer join may make nullable.
@@ -159,4 +213,28 @@ const Type *plan_schema(Ctx *ctx, const Plan *plan) {
         list_push(ctx->arena, &fields,
                   (Field){column->name, column->type, column->nullable, column->metadata});
     return type_struct(ctx->arena, fields);
+}
+
+// ---- Asking
+
+size_t values_row_count(const Plan *values) {
+    size_t rows = 0;
+    FOR_EACH (batch, values->values)
+        rows += batch->count;
+    return rows;
+}
+
+static bool subqueries_have_flag(ExprList exprs, FunctionFlag flag) {
+    FOR_EACH (expr, exprs)
+        if (((*expr)->kind == EXPR_SUBQUERY && plan_has_flag((*expr)->subquery.plan, flag)) ||
+            subqueries_have_flag((*expr)->inputs, flag))
+            return true;
+    return false;
+}
+
+bool plan_has_flag(const Plan *plan, FunctionFlag flag) {
+    FOR_EACH (input, plan->inputs)
+        if (plan_has_flag(*input, flag))
+            return true;
+    return exprs_have_flag(plan->exprs, flag) || subqueries_have_flag(plan->exprs, flag);
 }

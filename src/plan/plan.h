@@ -201,9 +201,25 @@ static inline bool join_pads_right(JoinKind kind) {
     return kind == JOIN_LEFT || kind == JOIN_FULL || kind == JOIN_SINGLE;
 }
 
+static inline bool join_pads(JoinKind kind, size_t input) {
+    return input == 0 ? join_pads_left(kind) : join_pads_right(kind);
+}
 static inline bool join_outputs_right(JoinKind kind) {
     return kind != JOIN_SEMI && kind != JOIN_ANTI && kind != JOIN_MARK;
 }
+
+static inline bool plan_is_join(const Plan *plan, JoinKind kind) {
+    return plan->kind == PLAN_JOIN && plan->join.kind == kind && !plan->join.lateral;
+}
+
+static inline ExprList aggregate_keys(const Plan *aggregate) {
+    return exprs_slice(aggregate->exprs, 0, aggregate->key_count);
+}
+static inline ExprList aggregate_calls(const Plan *aggregate) {
+    size_t key_count = aggregate->key_count;
+    return exprs_slice(aggregate->exprs, key_count, aggregate->exprs.count - key_count);
+}
+size_t values_row_count(const Plan *values);
 
 ExprList exprs_of_columns(Ctx *ctx, ColumnList columns);
 
@@ -214,12 +230,25 @@ Plan *plan_empty(Ctx *ctx, ColumnList output);
 Plan *plan_one_row(Ctx *ctx); // and no columns
 Plan *plan_project(Ctx *ctx, Plan *input, ExprList exprs, ColumnList output);
 Plan *plan_keep_columns(Ctx *ctx, Plan *input, ColumnList columns);
+// The input's columns, and then `columns`, which hold `exprs`.
+Plan *plan_append(Ctx *ctx, Plan *input, ExprList exprs, ColumnList columns);
+// The input itself if its output is `columns` already.
+Plan *plan_with_output(Ctx *ctx, Plan *input, ColumnList columns);
 Plan *plan_filter(Ctx *ctx, Plan *input, ExprList conjuncts); // the input itself when there is none
 Plan *plan_join(Ctx *ctx, JoinKind kind, Plan *left, Plan *right, ExprList conjuncts);
 Plan *plan_aggregate(Ctx *ctx, Plan *input, ExprList exprs, size_t key_count, ColumnList output);
 Plan *plan_distinct(Ctx *ctx, Plan *input); // keeps the ids
 Plan *plan_sort(Ctx *ctx, Plan *input, ExprList keys);
 Plan *plan_limit(Ctx *ctx, Plan *input, int64_t offset, int64_t count);
+Plan *plan_expand(Ctx *ctx, Plan *input, ExprList exprs, ColumnList output);
+Plan *plan_union(Ctx *ctx, PlanList inputs, ColumnList output);
+Plan *plan_with(Ctx *ctx, SharedInfo shared, Plan *definition, Plan *body);
+Plan *plan_reference(Ctx *ctx, SharedInfo shared, ColumnList output);
+
+// Makes a project or an aggregate give one more column, and returns it.
+Column plan_add_output(Ctx *ctx, Plan *plan, Expr *expr);
+// Makes each of an expand's projections end with these columns of its input, as `output`.
+void expand_pass_on(Ctx *ctx, Plan *expand, ColumnList columns, ColumnList output);
 
 // Works `output` out again after the inputs changed, for the kinds that pass columns through.
 void plan_refresh_output(Ctx *ctx, Plan *plan);
@@ -235,4 +264,5 @@ ColumnList plan_added_columns(const Plan *plan);
 // Adds each column of an enclosing query that it reads, and that is not in `columns` yet.
 void plan_collect_outer_columns(Arena *arena, const Plan *plan, ColumnList *columns);
 bool plan_reads_any(const Plan *plan, ColumnList outer);
-bool plan_has_flag(const Plan *plan, FunctionFlag flag); // some function in it has the flag
+// Whether some function in it, or in one of its subqueries, has the flag.
+bool plan_has_flag(const Plan *plan, FunctionFlag flag);

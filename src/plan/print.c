@@ -22,10 +22,6 @@ static void print_columns(Ctx *ctx, Text *out, ColumnList columns) {
     text_push(out, ']');
 }
 
-static ExprList slice(ExprList exprs, size_t start, size_t count) {
-    return count == 0 ? (ExprList){0} : (ExprList){exprs.items + start, count, count};
-}
-
 static void print_list(Ctx *ctx, Text *out, const char *open, ExprList exprs, const char *separator,
                        const char *close) {
     text_add(out, open);
@@ -65,14 +61,14 @@ static void print_function(Ctx *ctx, Text *out, const Expr *expr) {
     const CallInfo *call = &expr->call;
     size_t count = expr_argument_count(expr);
     text_add(out, call->name ? call->name : call->function->names);
-    print_list(ctx, out, call->distinct ? "(DISTINCT " : "(", slice(expr->inputs, 0, count), ", ",
-               count == 0 && expr_role(expr) == ROLE_COUNT ? "*)" : ")");
+    print_list(ctx, out, call->distinct ? "(DISTINCT " : "(", exprs_slice(expr->inputs, 0, count),
+               ", ", count == 0 && expr_role(expr) == ROLE_COUNT ? "*)" : ")");
     if (call->order_count > 0)
         print_list(ctx, out, " WITHIN GROUP (ORDER BY ",
-                   slice(expr->inputs, count, call->order_count), ", ", ")");
+                   exprs_slice(expr->inputs, count, call->order_count), ", ", ")");
     if (call->has_filter)
-        print_list(ctx, out, " FILTER (WHERE ", slice(expr->inputs, expr->inputs.count - 1, 1), "",
-                   ")");
+        print_list(ctx, out, " FILTER (WHERE ",
+                   exprs_slice(expr->inputs, expr->inputs.count - 1, 1), "", ")");
     if (call->ignore_nulls)
         text_add(out, " IGNORE NULLS");
     if (expr->kind == EXPR_WINDOW && call->function->aggregate)
@@ -89,8 +85,8 @@ static void print_call(Ctx *ctx, Text *out, const Expr *expr) {
         break;
     case ROLE_NOT: print_list(ctx, out, "NOT ", expr->inputs, "", ""); break;
     case ROLE_IN:
-        print_list(ctx, out, "(", slice(expr->inputs, 0, 1), "", " IN ");
-        print_list(ctx, out, "(", slice(expr->inputs, 1, expr->inputs.count - 1), ", ", "))");
+        print_list(ctx, out, "(", exprs_slice(expr->inputs, 0, 1), "", " IN ");
+        print_list(ctx, out, "(", exprs_slice(expr->inputs, 1, expr->inputs.count - 1), ", ", "))");
         break;
     default:
         if (expr->inputs.count == 2 && name && !ascii_is_letter(name[0]) && name[0] != '_')
@@ -104,8 +100,8 @@ static void print_case(Ctx *ctx, Text *out, const Expr *expr) {
     size_t last = expr->inputs.count - 1;
     text_add(out, "CASE");
     for (size_t i = 0; i < last; i += 2)
-        print_list(ctx, out, " WHEN ", slice(expr->inputs, i, 2), " THEN ", "");
-    print_list(ctx, out, " ELSE ", slice(expr->inputs, last, 1), "", " END");
+        print_list(ctx, out, " WHEN ", exprs_slice(expr->inputs, i, 2), " THEN ", "");
+    print_list(ctx, out, " ELSE ", exprs_slice(expr->inputs, last, 1), "", " END");
 }
 
 void expr_print(Ctx *ctx, Text *out, const Expr *expr) {
@@ -201,9 +197,7 @@ static void print_scan(Ctx *ctx, Text *out, const Plan *scan) {
 }
 
 static void print_values(Ctx *ctx, Text *out, const Plan *values) {
-    size_t rows = 0;
-    FOR_EACH (batch, values->values)
-        rows += batch->count;
+    size_t rows = values_row_count(values);
     text_printf(out, " %zu row%s ", rows, rows == 1 ? "" : "s");
     print_columns(ctx, out, values->output);
 }
@@ -220,26 +214,26 @@ static void print_join(Ctx *ctx, Text *out, const Plan *join) {
 static void print_aggregate(Ctx *ctx, Text *out, const Plan *plan) {
     size_t keys = plan->key_count;
     if (plan->exprs.count > keys)
-        print_named(ctx, out, slice(plan->exprs, keys, plan->exprs.count - keys),
-                    plan->output.items + keys);
+        print_named(ctx, out, aggregate_calls(plan), plan->output.items + keys);
     if (keys > 0) {
         text_add(out, " by");
-        print_named(ctx, out, slice(plan->exprs, 0, keys), plan->output.items);
+        print_named(ctx, out, aggregate_keys(plan), plan->output.items);
     }
 }
 
 static void print_window(Ctx *ctx, Text *out, const Plan *plan) {
     WindowInfo window = plan->window;
     ColumnList added = plan_added_columns(plan);
-    print_named(ctx, out, slice(plan->exprs, plan->exprs.count - added.count, added.count),
+    print_named(ctx, out, exprs_slice(plan->exprs, plan->exprs.count - added.count, added.count),
                 added.items);
-    print_clause(ctx, out, " partition by ", slice(plan->exprs, 0, window.partition_count), ", ");
+    print_clause(ctx, out, " partition by ", exprs_slice(plan->exprs, 0, window.partition_count),
+                 ", ");
     print_clause(ctx, out, " order by ",
-                 slice(plan->exprs, window.partition_count, window.order_count), ", ");
-    print_clause(
-        ctx, out, " range keys ",
-        slice(plan->exprs, window.partition_count + window.order_count, window.range_key_count),
-        ", ");
+                 exprs_slice(plan->exprs, window.partition_count, window.order_count), ", ");
+    print_clause(ctx, out, " range keys ",
+                 exprs_slice(plan->exprs, window.partition_count + window.order_count,
+                             window.range_key_count),
+                 ", ");
 }
 
 static void print_limit(Text *out, LimitInfo limit) {
@@ -302,7 +296,7 @@ void plan_print_node(Ctx *ctx, Text *out, const Plan *plan) {
     case PLAN_PROJECT:
     case PLAN_EXPAND:
         for (size_t i = 0, width = plan->output.count; i < plan->exprs.count && width; i += width)
-            print_named(ctx, out, slice(plan->exprs, i, MIN(width, plan->exprs.count - i)),
+            print_named(ctx, out, exprs_slice(plan->exprs, i, MIN(width, plan->exprs.count - i)),
                         plan->output.items);
         break;
     case PLAN_FILTER: print_clause(ctx, out, " ", plan->exprs, " AND "); break;

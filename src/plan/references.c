@@ -20,10 +20,10 @@ struct Visitor {
 static bool scope_has(const Scope *scope, ColumnId id) {
     for (; scope; scope = scope->outer) {
         const Plan *plan = scope->plan;
-        if (plan->kind == PLAN_SCAN && column_find(plan->scan.columns, id) >= 0)
+        if (plan->kind == PLAN_SCAN && columns_have(plan->scan.columns, id))
             return true;
         for (size_t i = 0; i < scope->input_count; i++)
-            if (column_find(plan->inputs.items[i]->output, id) >= 0)
+            if (columns_have(plan->inputs.items[i]->output, id))
                 return true;
     }
     return false;
@@ -53,14 +53,13 @@ static bool visit_plan(Visitor *visitor, const Plan *plan, const Scope *outer) {
 }
 
 static bool collect(Visitor *visitor, const Expr *column) {
-    if (column_find(visitor->columns, column->column) < 0)
-        list_push(visitor->arena, &visitor->columns,
-                  (Column){column->column, column->label, column->type, column->nullable, NULL});
+    if (!columns_have(visitor->columns, column->column))
+        list_push(visitor->arena, &visitor->columns, column_for(column));
     return true;
 }
 
 static bool is_listed(Visitor *visitor, const Expr *column) {
-    return column_find(visitor->columns, column->column) >= 0;
+    return columns_have(visitor->columns, column->column);
 }
 
 static bool is_unlisted(Visitor *visitor, const Expr *column) {

@@ -107,7 +107,7 @@ static bool output_is_right(Verifier *verifier, const Plan *plan) {
     }
     case PLAN_SCAN:
         FOR_EACH (column, plan->output)
-            if (column_find(plan->scan.columns, column->id) < 0)
+            if (!columns_have(plan->scan.columns, column->id))
                 return false;
         return true;
     case PLAN_VALUES:
@@ -125,7 +125,7 @@ static bool output_is_right(Verifier *verifier, const Plan *plan) {
 
 static Status verify_join(Verifier *verifier, const Plan *join) {
     FOR_EACH (column, plan_right(join)->output)
-        TRY(require(verifier, join, column_find(plan_left(join)->output, column->id) < 0,
+        TRY(require(verifier, join, !columns_have(plan_left(join)->output, column->id),
                     "both sides have the same column"));
     return require(verifier, join, !join->join.null_aware || join->exprs.count > 0,
                    "a null-aware join has no comparison");

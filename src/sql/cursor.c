@@ -5,6 +5,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+static Origin token_origin(const Parser *parser, const Token *token) {
+    return (Origin){parser->text, (uint32_t)(token->text.data - parser->text),
+                    (uint32_t)token->text.length};
+}
+
 Parser parser_start(Ctx *ctx, const char *text) {
     Parser parser = {.ctx = ctx, .arena = ctx->arena, .text = name_copy(ctx->arena, text)};
     Tokens lexed = sql_tokenize(ctx->arena, parser.text);
@@ -253,11 +258,6 @@ bool starts_query(const Token *token) {
 }
 
 // ---- Places
-
-Origin token_origin(const Parser *parser, const Token *token) {
-    return (Origin){parser->text, (uint32_t)(token->text.data - parser->text),
-                    (uint32_t)token->text.length};
-}
 
 Origin origin_since(const Parser *parser, const Token *start) {
     Origin origin = token_origin(parser, start);

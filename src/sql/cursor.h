@@ -102,7 +102,6 @@ bool starts_query(const Token *token);
 
 // ---- Places
 
-Origin token_origin(const Parser *parser, const Token *token);
 // From `start` to the last token that was taken.
 Origin origin_since(const Parser *parser, const Token *start);
 const char *text_since(const Parser *parser, const Token *start);

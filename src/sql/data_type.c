@@ -55,12 +55,10 @@ static Field parse_field_type(Parser *parser, const char *name) {
     return field;
 }
 
-Field parse_field(Parser *parser) { return parse_field_type(parser, parse_identifier(parser)); }
-
 const Type *parse_fields(Parser *parser) {
     FieldList fields = {0};
     do
-        list_push(parser->arena, &fields, parse_field(parser));
+        list_push(parser->arena, &fields, parse_field_type(parser, parse_identifier(parser)));
     while (take(parser, ","));
     return type_struct(parser->arena, fields);
 }

@@ -1,5 +1,6 @@
 // Operators and predicates, by precedence, from OR down to the signs.
 #include "sql/grammar.h"
+#include "types/utf8.h"
 
 typedef enum {
     BINDS_AS_COMPARISON = 1,
@@ -147,10 +148,7 @@ static SpecExpr *parse_between(Parser *parser, const Token *start, SpecExpr *val
 static SpecExpr *parse_escape(Parser *parser) {
     const Token *start = parser->token;
     Str escape = parse_string_bytes(parser);
-    size_t characters = 0;
-    for (size_t i = 0; i < escape.length; i++)
-        characters += (escape.data[i] & 0xc0) != 0x80;
-    if (characters != 1)
+    if (utf8_count(escape) != 1)
         reject(parser, start, E_INVALID_ESC, "ESCAPE takes a string of one character.");
     Vector *literal = literal_string(parser->arena, &type_string, escape);
     return expr_since(parser, start, spec_literal(parser->arena, literal));

@@ -31,7 +31,7 @@ Spec *parse_file_relation(Parser *parser) {
     if (!format)
         reject(parser, start, E_PARSE_SYNTAX_ERROR,
                "A string can name a table only if it is a path that ends in .csv, .tsv, .json, "
-               ".jsonl, .parquet or .arrow.");
+               ".jsonl, .parquet, .orc, .avro or .arrow.");
     Spec *read = spec_leaf(parser->arena, SPEC_READ);
     read->read = (SpecRead){format, LIST_OF(parser->arena, NameList, path),
                             LIST_OF(parser->arena, SettingList, {"autoDetect", "true"})};

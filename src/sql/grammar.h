@@ -56,8 +56,7 @@ bool constant_string(Parser *parser, const SpecExpr *expr, Str *out);
 // ---- data_type.c
 
 const Type *parse_type(Parser *parser);
-Field parse_field(Parser *parser); // name type [NOT NULL] [COMMENT 'text']
-const Type *parse_fields(Parser *parser);
+const Type *parse_fields(Parser *parser);    // name type [NOT NULL] [COMMENT 'text'], ...
 const char *parse_collation(Parser *parser); // after COLLATE: the name, as it was written
 
 // ---- expression.c

@@ -101,7 +101,7 @@ static const char *scan_number(const char *text) {
         end += 2;
     else if (*end && strchr(end == whole_end ? "DFLSY" : "DF", ascii_upper(*end)))
         end++;
-    if (!is_word_character(*end))
+    if (!ascii_is_word(*end))
         return end;
     return whole_end > text && *whole_end == '.' ? whole_end : NULL;
 }
@@ -109,7 +109,7 @@ static const char *scan_number(const char *text) {
 // Letters beyond ASCII are taken in, so that the parser can say that the name needs quotes.
 static const char *scan_word(const char *text) {
     const char *end = text;
-    while (is_word_character(*end) || ((uint8_t)*end >= 0x80 && blank_length(end) == 0))
+    while (ascii_is_word(*end) || ((uint8_t)*end >= 0x80 && blank_length(end) == 0))
         end++;
     return end > text ? end : NULL;
 }

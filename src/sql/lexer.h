@@ -39,7 +39,3 @@ static inline bool token_is_symbol(const Token *token, char symbol) {
 static inline const char *token_end(const Token *token) {
     return token->text.data + token->text.length;
 }
-
-static inline bool is_word_character(char c) {
-    return ascii_is_letter(c) || ascii_is_digit(c) || c == '_';
-}

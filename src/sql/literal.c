@@ -4,6 +4,7 @@
 #include "types/datetime/text.h"
 #include "types/decimal.h"
 #include "types/number_text.h"
+#include "types/utf8.h"
 
 #include <float.h>
 #include <math.h>
@@ -46,10 +47,7 @@ static bool read_digits(Str text, size_t start, size_t count, int base, uint32_t
 static void add_code_point(Text *text, uint32_t code) {
     if (code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
         code = '?'; // what Java encodes half of a surrogate pair as
-    int trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    text_push(text, (char)((trailing ? 0xff80 >> trailing : 0) | code >> 6 * trailing));
-    while (trailing-- > 0)
-        text_push(text, (char)(0x80 | (code >> 6 * trailing & 0x3f)));
+    utf8_append(text, code);
 }
 
 // Adds what the backslash at the start of `escape` means, and returns how many bytes it spans.

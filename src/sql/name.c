@@ -38,7 +38,7 @@ const char *parse_plain_identifier(Parser *parser) {
     if (token->kind != TOKEN_WORD)
         return unquote_name(parser->arena, token->text);
     const char *name = str_copy(parser->arena, token->text), *end = name;
-    while (is_word_character(*end))
+    while (ascii_is_word(*end))
         end++;
     if (*end)
         reject_unquoted(parser, token);

@@ -1,6 +1,6 @@
 #include "sql/parser.h"
 
-#include "sql/commands.h"
+#include "sql/commands/commands.h"
 #include "sql/substitution.h"
 
 static Parser start(Ctx *ctx, const char *text) {

@@ -76,7 +76,7 @@ static bool is_pattern(const Parser *parser, const Token *token, const char *nam
     if (!parser->backquotes_are_patterns || parser->select_depth == 0 ||
         token->kind != TOKEN_BACKQUOTED)
         return false;
-    while (is_word_character(*name) || (uint8_t)*name >= 0x80)
+    while (ascii_is_word(*name) || (uint8_t)*name >= 0x80)
         name++;
     return *name != '\0';
 }

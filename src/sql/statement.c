@@ -1,5 +1,5 @@
 // Tells statements apart by their first words.
-#include "sql/commands.h"
+#include "sql/commands/commands.h"
 
 // Whether ANALYZE, after EXPLAIN, is the command of that name and not the mode.
 static bool at_analyze_command(const Parser *parser) {

@@ -1,7 +1,8 @@
 // Rewrites that settle what a streaming plan means, before it is cut at its stateful nodes.
 #include "eval/bind.h"
-#include "optimizer/build.h"
+#include "eval/conditions.h"
 #include "optimizer/rule.h"
+#include "plan/rewrite.h"
 #include "streaming/dataflow.h"
 
 static bool is_mark(const Plan *plan, StreamMarkKind kind) {

@@ -1,7 +1,6 @@
 // Logical plans and their expressions, as plug-ins read and build them.
 #include "api/plugin/plugin.h"
 #include "eval/bind.h"
-#include "optimizer/build.h"
 #include "sql/parser.h"
 
 static const Expr *expr_of(const firesteel_term *term) { return (const Expr *)term; }

@@ -1,8 +1,8 @@
 // Plug-ins' rules: their order among the built-in ones, and applying them.
 #include "api/plugin/plugin.h"
 #include "exec/operator.h"
-#include "optimizer/build.h"
 #include "optimizer/optimizer.h"
+#include "plan/rewrite.h"
 #include "plan/verify.h"
 
 typedef struct PluginRule PluginRule;

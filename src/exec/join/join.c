@@ -65,7 +65,7 @@ static Status join_build(Job *job, Join *join, MemoryPool *pool, Store *store) {
     Arena *arena = task.ctx->arena;
     ColumnList input = join_build_side(join)->output;
     SortKeys located = join->build_keys;
-    bool is_padded = join->plan->keeps_probe_rows && join_gives_pairs(join->plan->kind);
+    bool is_padded = join->plan->keeps_probe_rows && join_outputs_right(join->plan->kind);
     TRY(table_from_store(job, store, stored_types(arena, input, located.extras), is_padded,
                          &join->table));
     for (size_t i = 0; i < input.count; i++)
@@ -162,7 +162,7 @@ static void join_derive(Operator *self) {
     self->properties = self->inputs.items[1 - join->build_input]->properties;
     self->properties.ordering = (ExprList){0};
     self->properties.serial &= join->build_input == 1 && !join->keeps_build_rows;
-    self->properties.emits_at_end = join->build_input == 0 && !join_gives_pairs(join->kind);
+    self->properties.emits_at_end = join->build_input == 0 && !join_outputs_right(join->kind);
 }
 
 static void join_describe(Ctx *ctx, Text *out, const Operator *self) {

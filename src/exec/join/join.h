@@ -23,8 +23,3 @@ typedef struct {
 } JoinPlan;
 
 JoinPlan *join_plan(Ctx *ctx, const Operator *self);
-
-// Whether the output has pairs of rows, rather than left rows alone.
-static inline bool join_gives_pairs(JoinKind kind) {
-    return kind != JOIN_SEMI && kind != JOIN_ANTI && kind != JOIN_MARK;
-}

@@ -237,7 +237,7 @@ static Status probe_for_pairs(Task *task, Batch *out) {
         TRY(mark_build_rows(task, pairs));
     if (join->plan->keeps_probe_rows)
         TRY(pad_pairs(task, first, &pairs));
-    if (pairs.count > 0 && join_gives_pairs(join->plan->kind))
+    if (pairs.count > 0 && join_outputs_right(join->plan->kind))
         *out = pair_columns(task, join->output, pairs);
     if (prober->next < prober->batch->count)
         task->flow = FLOW_AGAIN;
@@ -355,7 +355,7 @@ static void skip_marked_runs(const Join *join, const Prober *prober) {
 static Status probe_push(Task *task, const Batch *in, Batch *out) {
     const Join *join = task->shared;
     Prober *prober = task->local;
-    bool gives_pairs = join_gives_pairs(join->plan->kind);
+    bool gives_pairs = join_outputs_right(join->plan->kind);
     if (!prober->batch) {
         TRY(begin_batch(task, in));
         if (!gives_pairs && join->matches)

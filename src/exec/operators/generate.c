@@ -15,7 +15,7 @@ static Status generate_open(Task *task) {
     const Operator *self = task->shared;
     Arena *arena = task->ctx->arena;
     ColumnList input = operator_input(self)->output, passed = self->output;
-    passed.count -= type_child(self->exprs.items[0]->type, 0)->fields.count;
+    passed.count -= plan_added_count(self->plan);
     Generation *local = task->local =
         NEW(arena, Generation, .positions = columns_locate(arena, input, passed),
             .passed = passed.count);

@@ -9,8 +9,7 @@ static int128_t last_rank_of(const Expr *conjunct, ColumnId rank) {
     if (!is_turned && role != ROLE_EQUAL && role != ROLE_LESS && role != ROLE_LESS_EQUAL)
         return 0;
     const Expr *column = expr_input(conjunct, is_turned), *bound = expr_input(conjunct, !is_turned);
-    if (column->kind != EXPR_COLUMN || column->column != rank || bound->kind != EXPR_LITERAL ||
-        !vector_is_valid(bound->literal, 0))
+    if (!expr_is_column(column, rank) || bound->kind != EXPR_LITERAL || expr_is_null(bound))
         return 0;
     return vector_integer(bound->literal, 0) - (role == ROLE_LESS || role == ROLE_GREATER);
 }

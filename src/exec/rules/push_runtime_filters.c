@@ -26,9 +26,8 @@ static void push_into_join(const Push *push, Operator *self, ColumnId column) {
     const JoinPlan *join = self->details;
     if (join->kind != JOIN_INNER && !push->drops_nulls)
         return;
-    size_t side = column_find(self->inputs.items[0]->output, column) >= 0 ? 0 : 1;
-    if (side == 1 && join->kind != JOIN_INNER && join->kind != JOIN_RIGHT &&
-        join->kind != JOIN_LEFT && join->kind != JOIN_FULL)
+    size_t side = columns_have(operator_input(self)->output, column) ? 0 : 1;
+    if (side == 1 && (!join_outputs_right(join->kind) || join->kind == JOIN_SINGLE))
         return;
     push_column(push, self->inputs.items[side], column);
     // Rows of the other side matter only through their matches, which have the same key.
@@ -37,24 +36,21 @@ static void push_into_join(const Push *push, Operator *self, ColumnId column) {
         return;
     FOR_EACH (key, join->keys) {
         const Expr *own = is_build ? key->build : key->probe;
-        if (own->kind == EXPR_COLUMN && own->column == column && !key->null_safe)
+        if (expr_is_column(own, column) && !key->null_safe)
             push_expr(push, self->inputs.items[1 - side], is_build ? key->probe : key->build);
     }
 }
 
 static bool partitions_by(const Operator *window, ColumnId column) {
     for (size_t i = 0; i < window->plan->window.partition_count; i++)
-        if (window->exprs.items[i]->kind == EXPR_COLUMN && window->exprs.items[i]->column == column)
+        if (expr_is_column(window->exprs.items[i], column))
             return true;
     return false;
 }
 
 // A filter that is not deterministic, such as a stream's meter, must see all of its input.
 static bool is_plain_filter(const Operator *self) {
-    FOR_EACH (conjunct, self->exprs)
-        if (!expr_is_deterministic(*conjunct))
-            return false;
-    return self->kind == &operator_filter;
+    return self->kind == &operator_filter && exprs_are_deterministic(self->exprs);
 }
 
 static bool passes_rows_through(const Operator *self, ColumnId column) {

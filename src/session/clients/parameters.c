@@ -18,7 +18,7 @@ static bool is_named_marker(const char *text, const Token *token) {
     const char *at = token->text.data;
     return token_is_symbol(token, ':') && token[1].kind == TOKEN_WORD &&
            token[1].text.data == at + 1 &&
-           (at == text || !(is_word_character(at[-1]) || strchr("`)]:", at[-1])));
+           (at == text || !(ascii_is_word(at[-1]) || strchr("`)]:", at[-1])));
 }
 
 // These take no NULL, which otherwise stands in for a value.

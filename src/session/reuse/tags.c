@@ -2,7 +2,6 @@
 // metrics of an observed one are computed.
 #include "analyzer/streams.h"
 #include "base/hash.h"
-#include "optimizer/build.h"
 #include "session/reuse/cache.h"
 
 typedef struct Definition {

@@ -7,7 +7,6 @@
 
 #include "eval/aggregate_steps.h"
 #include "functions/datetime/time_windows.h"
-#include "optimizer/build.h"
 #include "optimizer/split_aggregate.h"
 
 #include <stdlib.h>

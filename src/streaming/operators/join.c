@@ -3,7 +3,6 @@
 // and the stored rows of the other. A row that never matched comes out when it is evicted.
 #include "base/hash.h"
 #include "eval/bind.h"
-#include "optimizer/build.h"
 #include "plan/print.h"
 #include "streaming/operators/time_bounds.h"
 

@@ -1,5 +1,4 @@
 // The aggregate and expand relations.
-#include "optimizer/build.h"
 #include "substrait/consume/calls.h"
 
 // The last version of the specification under which DataFusion writes an index of its own.

@@ -1,5 +1,4 @@
 // The write, update and DDL relations, which become commands.
-#include "optimizer/build.h"
 #include "spec/command.h"
 #include "spec/merge.h"
 #include "substrait/consume/consumer.h"

@@ -1,5 +1,4 @@
 // A whole plan: its declarations, its root, and the subtrees that it shares.
-#include "optimizer/build.h"
 #include "substrait/consume/calls.h"
 #include "substrait/dialect.h"
 

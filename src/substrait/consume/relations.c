@@ -1,5 +1,4 @@
 // What all relations share, and the simple ones.
-#include "optimizer/build.h"
 #include "substrait/consume/consumer.h"
 
 enum { LAST_OLD_DUCKDB = 53, LAST_OLD_DATAFUSION = 56 }; // versions of the specification

@@ -1,5 +1,5 @@
 // The set relation. All but the unions become semi and anti joins.
-#include "optimizer/build.h"
+#include "eval/conditions.h"
 #include "substrait/consume/consumer.h"
 
 static Status unify_plans(Consumer *consumer, PlanList plans) {

@@ -1,6 +1,5 @@
 // Window functions. Each goes on a PLAN_WINDOW over the input of the project that holds it.
 #include "eval/evaluator.h"
-#include "optimizer/build.h"
 #include "substrait/consume/calls.h"
 
 typedef struct {

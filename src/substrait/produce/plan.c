@@ -1,8 +1,9 @@
 // A whole plan. It is the analysed one, so it holds for any data, and the consumer optimizes it.
 #include "eval/bind.h"
+#include "eval/conditions.h"
 #include "eval/evaluator.h"
 #include "functions/registry.h"
-#include "optimizer/build.h"
+#include "plan/rewrite.h"
 #include "substrait/dialect.h"
 #include "substrait/produce/producer.h"
 #include "substrait/substrait.h"

@@ -1,6 +1,6 @@
 // Relations. Each has an emit that picks just the columns that are wanted of it.
 #include "eval/bind.h"
-#include "optimizer/build.h"
+#include "plan/rewrite.h"
 #include "sources/files/table.h"
 #include "substrait/produce/producer.h"
 

@@ -1,0 +1,106 @@
+// DISTINCT and dropDuplicates.
+#include "analyzer/relations.h"
+#include "analyzer/streams.h"
+#include "eval/bind.h"
+#include "types/collation.h"
+
+Status check_set_columns(Ctx *ctx, ColumnList columns) {
+    FOR_EACH (column, columns) {
+        TRY(collation_require_known(ctx, E_INDETERMINATE_COLLATION, column->name, column->type));
+        bool has_map = type_contains(column->type, TYPE_MAP);
+        if (has_map || type_contains(column->type, TYPE_VARIANT))
+            return raise_error(ctx,
+                               has_map ? E_UNSUPPORTED_FEATURE__SET_OPERATION_ON_MAP_TYPE
+                                       : E_UNSUPPORTED_FEATURE__SET_OPERATION_ON_VARIANT_TYPE,
+                               "Rows cannot be compared, because the column `%s` has the type %s.",
+                               column->name, type_sql(ctx->arena, column->type));
+    }
+    return OK;
+}
+
+static Resolved *over_aggregate(Ctx *ctx, const Resolved *input, Plan *plan) {
+    Resolved *result = resolved_over(ctx, input, plan);
+    resolved_seal(result);
+    return result;
+}
+
+static Status distinct_rows(Ctx *ctx, const Resolved *input, Resolved **out) {
+    ColumnList columns = resolved_columns(ctx, input);
+    TRY(check_set_columns(ctx, columns));
+    Plan *plan = input->plan;
+    if (plan->output.count != columns.count)
+        plan = plan_keep_columns(ctx, plan, columns);
+    *out = over_aggregate(ctx, input, plan_distinct(ctx, plan));
+    return OK;
+}
+
+Status analyze_distinct(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
+    Resolved *input;
+    TRY(analyze(analyzer, spec_input(spec), &input));
+    return distinct_rows(analyzer->ctx, input, out);
+}
+
+static Status find_keys(Ctx *ctx, ColumnList columns, NameList names, ColumnList *keys) {
+    FOR_EACH (name, names) {
+        bool found = false;
+        FOR_EACH (column, columns) {
+            if (!names_match(ctx, column->name, *name))
+                continue;
+            found = true;
+            if (!columns_have(*keys, column->id))
+                list_push(ctx->arena, keys, *column);
+        }
+        if (!found)
+            return raise_as(ctx, EXCEPTION_ANALYSIS, E_UNNAMED, "There is no column named `%s`.",
+                            *name);
+    }
+    return check_set_columns(ctx, *keys);
+}
+
+static Status deduplicate_stream(Ctx *ctx, const Spec *spec, const Resolved *input,
+                                 Resolved **out) {
+    ColumnList columns = resolved_columns(ctx, input), keys = {0};
+    if (spec->names.count > 0)
+        TRY(find_keys(ctx, columns, spec->names, &keys));
+    else
+        TRY(check_set_columns(ctx, keys = columns));
+    StreamMark mark = {STREAM_DEDUPLICATE,
+                       .within_watermark = spec->kind == SPEC_DEDUPLICATE_RECENT};
+    *out = resolved_over(ctx, input,
+                         plan_with_mark(ctx, input->plan, mark, exprs_of_columns(ctx, keys)));
+    return OK;
+}
+
+// Takes the first row of each key.
+Status analyze_deduplicate(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
+    Ctx *ctx = analyzer->ctx;
+    Resolved *input;
+    TRY(analyze(analyzer, spec_input(spec), &input));
+    if (reads_stream(analyzer, input->plan))
+        return deduplicate_stream(ctx, spec, input, out);
+    if (spec->kind == SPEC_DEDUPLICATE_RECENT)
+        return raise_as(ctx, EXCEPTION_ANALYSIS, E_UNNAMED,
+                        "dropDuplicatesWithinWatermark needs a stream.");
+    if (spec->names.count == 0)
+        return distinct_rows(ctx, input, out);
+    ColumnList columns = resolved_columns(ctx, input), output = {0};
+    TRY(find_keys(ctx, columns, spec->names, &output));
+    ExprList exprs = exprs_of_columns(ctx, output);
+    size_t key_count = exprs.count;
+    AttributeList attributes = list_clone(ctx->arena, input->attributes);
+    FOR_EACH (attribute, attributes) {
+        Column column = (*attribute)->column;
+        if (columns_have((ColumnList){output.items, key_count}, column.id))
+            continue;
+        Expr *first;
+        TRY(bind_call(ctx, "first", LIST_OF(ctx->arena, ExprList, expr_column(ctx, column)),
+                      &first));
+        column.id = column_new_id();
+        *attribute = attribute_with_column(ctx, *attribute, column);
+        list_push(ctx->arena, &exprs, first);
+        list_push(ctx->arena, &output, column);
+    }
+    *out = over_aggregate(ctx, input, plan_aggregate(ctx, input->plan, exprs, key_count, output));
+    (*out)->attributes = attributes;
+    return OK;
+}
