@@ -67,7 +67,7 @@ def main() -> int:
         tempfile.TemporaryDirectory() as name,
         servers.firesteel(arguments.binary, len(os.sched_getaffinity(0))) as server,
     ):
-        spark, folder = SparkSession.builder.remote(server.url).create(), Path(name)
+        spark, folder = servers.connect(server.url), Path(name)
         old = spark.range(rows, numPartitions=16).selectExpr(*(c.format(0) for c in COLUMNS))
         old.write.format("delta").save(str(folder / "table"))
         keys = {

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
+import servers
 
 Engine = Callable[[str], pa.Table]
 
@@ -35,10 +36,7 @@ def files(table: Path) -> str:
 
 
 def connect(track: Track) -> Engine:
-    from pyspark.sql.connect.session import SparkSession
-
-    spark = SparkSession.builder.remote(track.url).create()
-    spark.client.set_retry_policies([])
+    spark = servers.connect(track.url)
     for table in track.tables:
         options = {"header": "true", "inferSchema": "true"} if table.suffix == ".csv" else {}
         reader = spark.read.format(table.suffix[1:]).options(**options)
@@ -103,8 +101,7 @@ def best_run(sql: str, runs: int) -> tuple[float, pa.Table]:
 
 def peak_megabytes(pid: int) -> float | None:
     with contextlib.suppress(OSError):
-        if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text()):
-            return int(found[1]) / 1024
+        return servers.megabytes(pid, "VmHWM")
     return None
 
 

@@ -14,7 +14,7 @@ from pyspark.sql.connect.session import SparkSession
 
 
 def prepare(url: str, data: Path, folder: str, table_format: str) -> SparkSession:
-    session = SparkSession.builder.remote(url).create()
+    session = servers.connect(url)
     for path in sorted(data.glob("*.parquet")):
         place = f"{folder}/{table_format}/{path.stem}"
         writer = session.read.parquet(str(path.resolve())).write.format(table_format)

@@ -8,7 +8,6 @@ import argparse
 import contextlib
 import logging
 import os
-import re
 import statistics
 import sys
 import time
@@ -49,12 +48,6 @@ SMALL_WORK = [
     "SELECT * FROM v",
     "SELECT no_such_column_{n}",
 ]
-
-
-def connect(url: str) -> SparkSession:
-    spark = SparkSession.builder.remote(url).create()
-    spark.client.set_retry_policies([])
-    return spark
 
 
 def run(spark: SparkSession, sql: str) -> None:
@@ -100,25 +93,22 @@ def small_query_seconds(spark: SparkSession) -> float:
 
 def measure_sharing(spark: SparkSession, url: str) -> None:
     alone = small_query_seconds(spark)
-    with running(connect(url), LONG_WORK["scan"]), running(connect(url), LONG_WORK["scan"]):
+    with (
+        running(servers.connect(url), LONG_WORK["scan"]),
+        running(servers.connect(url), LONG_WORK["scan"]),
+    ):
         beside = small_query_seconds(spark)
     print(f"A small query: {alone * 1000:.1f} ms alone, {beside * 1000:.1f} ms beside two large")
 
 
-def resident_megabytes(pid: int) -> float:
-    found = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-    assert found
-    return int(found[1]) / 1024
-
-
 def measure_memory(server: servers.Server, count: int) -> bool:
     logging.disable()  # PySpark logs each error
-    spark, sizes = connect(server.url), []
+    spark, sizes = servers.connect(server.url), []
     for n in range(count):
         with contextlib.suppress(PySparkException):
             run(spark, SMALL_WORK[n % len(SMALL_WORK)].format(n=n))
         if (n + 1) % (count // 10) == 0:
-            sizes.append(resident_megabytes(server.pid))
+            sizes.append(servers.megabytes(server.pid, "VmRSS"))
     print(f"Megabytes after each tenth of {count} queries:", *(f"{size:.1f}" for size in sizes))
     return sizes[-1] < sizes[1] + 2
 
@@ -129,7 +119,7 @@ def main() -> int:
     parser.add_argument("--queries", type=int, default=20000)
     arguments = parser.parse_args()
     with servers.firesteel(arguments.binary, 2) as server:
-        spark = connect(server.url)
+        spark = servers.connect(server.url)
         stops_quickly = measure_interrupts(spark)
         measure_sharing(spark, server.url)
     with servers.firesteel(arguments.binary, 2) as server:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import servers
-from pyspark.sql.connect.session import SparkSession
 
 ROW_GROUP_ROWS = 1024 * 1024  # what pyarrow makes of a whole table
 
@@ -22,7 +21,7 @@ def with_pyarrow(tables: list[Path], folder: Path, compression: str) -> None:
 
 def with_spark(tables: list[Path], folder: Path) -> None:
     with servers.spark(threads=2) as server:
-        spark = SparkSession.builder.remote(server.url).create()
+        spark = servers.connect(server.url)
         for table in tables:
             spark.read.parquet(str(table)).write.parquet(str(folder / table.name), "overwrite")
         spark.stop()

@@ -1,4 +1,4 @@
-"""Starts Firesteel, Sail or Apache Spark as a Spark Connect server on loopback.
+"""Starts Firesteel, Sail or Apache Spark as a Spark Connect server on loopback, and connects.
 
 As a script, it runs a command while Apache Spark is up at the address that replaces {url}.
 """
@@ -6,6 +6,7 @@ As a script, it runs a command while Apache Spark is up at the address that repl
 import contextlib
 import importlib.util
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -15,6 +16,10 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pyspark.sql.connect.session import SparkSession
 
 DEFAULT_BINARY = Path(__file__).resolve().parent.parent / "build" / "firesteel"
 SECONDS_TO_START = 180
@@ -24,6 +29,23 @@ SECONDS_TO_START = 180
 class Server:
     url: str
     pid: int
+
+
+def connect(url: str) -> "SparkSession":
+    """A new session. It does not retry, or a crash would look like a hang."""
+    from pyspark.sql.connect.session import SparkSession
+
+    session = SparkSession.builder.remote(url).create()
+    session.client.set_retry_policies([])
+    return session
+
+
+def megabytes(pid: int, field: str) -> float:
+    """Of a process's memory: VmRSS is what is resident now, and VmHWM the peak of that."""
+    found = re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    if not found:
+        raise ProcessLookupError(pid)
+    return int(found[1]) / 1024
 
 
 def free_port() -> int:

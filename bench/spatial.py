@@ -8,12 +8,14 @@ plans must agree on those points. With --every 1, nothing is extrapolated.
 
 import argparse
 import math
+import os
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+import servers
 from pyspark.sql.connect.session import SparkSession
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -65,22 +67,18 @@ def race(spark: SparkSession, points: int, every: int) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=ROOT / "build" / "firesteel")
+    parser.add_argument("--binary", type=Path, default=servers.DEFAULT_BINARY)
     parser.add_argument("--points", type=int, default=100_000, help="on each side")
     parser.add_argument("--every", type=int, default=10, metavar="N")
     parser.add_argument("--goal", type=float, default=20, help="the least ratio that passes")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         plugin = build_plugin(arguments.binary.parent, Path(folder))
-        command = [arguments.binary, "server", "--port", "0", "--plugin", plugin]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                assert server.stdout
-                spark = SparkSession.builder.remote(server.stdout.readline().split()[-1]).create()
-                ratio = race(spark, arguments.points, arguments.every)
-                spark.stop()
-            finally:
-                server.terminate()
+        threads = len(os.sched_getaffinity(0))
+        with servers.firesteel(arguments.binary, threads, f"--plugin={plugin}") as server:
+            spark = servers.connect(server.url)
+            ratio = race(spark, arguments.points, arguments.every)
+            spark.stop()
     print(f"ratio        {ratio:9.0f}x")
     return int(ratio < arguments.goal)
 

@@ -60,7 +60,7 @@ def resident_mebibytes(pid: int) -> float:
 
 
 def watch_memory(server: servers.Server, batches: int) -> bool:
-    spark = SparkSession.builder.remote(server.url).create()
+    spark = servers.connect(server.url)
     sizes = []
     with tempfile.TemporaryDirectory() as checkpoint:
         query = start(spark, KEYS, checkpoint)
@@ -76,7 +76,7 @@ def watch_memory(server: servers.Server, batches: int) -> bool:
 
 
 def race(server: servers.Server, rows: int, batches: int) -> list[tuple[float, list[int]]]:
-    spark = SparkSession.builder.remote(server.url).create()
+    spark = servers.connect(server.url)
     results = [seconds_per_batch(spark, rows, batches), seconds_per_batch(spark, 5, 5 * batches)]
     spark.stop()
     return results

@@ -13,7 +13,6 @@ from typing import Any
 import pandas as pd
 import servers
 from pyspark.sql import functions as F
-from pyspark.sql.connect.session import SparkSession
 from pyspark.sql.types import LongType
 
 
@@ -26,7 +25,7 @@ def functions() -> dict[str, Callable[..., Any]]:
 
 
 def measure(server: servers.Server, rows: int, runs: int) -> dict[str, float]:
-    spark = SparkSession.builder.remote(server.url).create()
+    spark = servers.connect(server.url)
     expected = rows // 7 * 21 + sum(number * 3 % 7 for number in range(rows % 7))
 
     def run(function: Callable[..., Any]) -> float:

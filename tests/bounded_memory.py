@@ -5,14 +5,15 @@ Every query counts the rows whose values are right, which arithmetic says must b
 
 import argparse
 import fnmatch
-import re
-import subprocess
 import sys
 import time
 from pathlib import Path
 
 from pyspark.errors import PySparkException
-from pyspark.sql.connect.session import SparkSession
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "bench"))
+
+import servers
 
 ROW_BYTES = 100
 PRIME = 1_000_000_007  # so that multiplying by it shuffles the numbers below the row count
@@ -80,31 +81,19 @@ def queries(count: int) -> dict[str, tuple[str, int]]:
     }
 
 
-def megabytes(pid: int, field: str) -> float:
-    found = re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-    assert found
-    return int(found[1]) / 1024
-
-
 def run(binary: str, limit: int, sql: str) -> tuple[object, float]:
     """The answer, and how far the server's peak memory is above where it began."""
-    command = [binary, "server", "--port=0", "--threads=2", f"--memory-limit={limit}m"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    with servers.firesteel(Path(binary), 2, f"--memory-limit={limit}m") as server:
+        spark = servers.connect(server.url)
+        spark.sql("SELECT 1").collect()
+        before = servers.megabytes(server.pid, "VmRSS")
         try:
-            assert server.stdout
-            spark = SparkSession.builder.remote(server.stdout.readline().split()[-1]).create()
-            spark.client.set_retry_policies([])
-            spark.sql("SELECT 1").collect()
-            before = megabytes(server.pid, "VmRSS")
-            try:
-                answer = spark.sql(sql).collect()[0][0]
-            except PySparkException as error:
-                answer = str(error)
-            growth = megabytes(server.pid, "VmHWM") - before
-            spark.stop()
-            return answer, growth
-        finally:
-            server.terminate()
+            answer = spark.sql(sql).collect()[0][0]
+        except PySparkException as error:
+            answer = str(error)
+        growth = servers.megabytes(server.pid, "VmHWM") - before
+        spark.stop()
+        return answer, growth
 
 
 def main() -> int:

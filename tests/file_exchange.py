@@ -7,8 +7,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-from pyspark.sql.connect.session import SparkSession
-
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "bench"))
 import servers
 
@@ -95,7 +93,7 @@ def summary(frame, conditions):
 def exchange(urls, folder, layout):
     """What each engine reads in each one's file."""
     kind, options, settings = LAYOUTS[layout]
-    sessions = {name: SparkSession.builder.remote(url).create() for name, url in urls.items()}
+    sessions = {name: servers.connect(url) for name, url in urls.items()}
     formats = {"Firesteel": kind, "Spark": SPARK_NAMES.get(kind, kind)}
     conditions = CONDITIONS[:1] if kind == "avro" else CONDITIONS
     summaries = {}

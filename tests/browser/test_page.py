@@ -1,4 +1,7 @@
-"""The web page, in headless Chromium. With PICTURE=docs/page.png, it saves a picture too."""
+"""The web page, in headless Chromium.
+
+It saves a picture of a plan to $PICTURE, and of the Streaming tab to $STREAMS_PICTURE, if set.
+"""
 
 import base64
 import json
@@ -94,6 +97,11 @@ def spark(pool, tmp_path):
     session.stop()
 
 
+def save_picture(browser, variable):
+    if variable in os.environ:
+        Path(os.environ[variable]).write_bytes(base64.b64decode(browser.call("/screenshot")))
+
+
 def make_tables(spark):
     tables = {
         "sales": spark.range(1000000).selectExpr("id % 400 AS shop", "id % 97 AS price"),
@@ -129,8 +137,7 @@ def test_progress_a_plan_and_cancelling(browser, spark, pool, tmp_path):
     )
     assert browser.texts(".rows")[0] == "6 rows" and len(browser.texts(".costliest")) == 1
     assert any("price > 20" in text for text in browser.texts(".pushed"))
-    if "PICTURE" in os.environ:
-        Path(os.environ["PICTURE"]).write_bytes(base64.b64decode(browser.call("/screenshot")))
+    save_picture(browser, "PICTURE")
     browser.act(".node:has(.pushed)")
     assert "ReadSchema" in browser.wait("#operator")[0]
 
@@ -158,5 +165,40 @@ def test_it_asks_for_the_token_and_shows_markup_as_text(browser, spark):
     assert browser.wait(".spill")[0].startswith("spilled")
     browser.act('[data-table="sessions"]')
     assert "Spark Connect" in browser.wait("td")
+    assert browser.call("/elements", {"using": "css selector", "value": ".planted"}) == []
+    assert browser.complaints() == []
+
+
+def test_the_streaming_tab_follows_a_stream(browser, spark, tmp_path):
+    def shown(name):
+        """The stream's row, by heading."""
+        headings, cells = browser.texts("th"), browser.texts("td")
+        rows = [cells[at : at + len(headings)] for at in range(0, len(cells), len(headings) or 1)]
+        return next((dict(zip(headings, row, strict=True)) for row in rows if name in row), {})
+
+    def wait_for(name, **cells):
+        wanted = {heading.replace("_", " "): text for heading, text in cells.items()}
+        browser.wait("td", lambda _: wanted.items() <= shown(name).items())
+        return shown(name)
+
+    browser.call("/url", {"url": spark.ui_url})
+    browser.act('[data-table="streams"]')
+    assert browser.wait("#table .empty") == ["There are none."]
+
+    inbox, name = tmp_path / "inbox", "<b class=planted>orders</b>"
+    inbox.mkdir()
+    (inbox / "first").write_text("1\n2\n3\n")
+    lines = spark.readStream.text(str(inbox))
+    stream = lines.writeStream.format("noop").queryName(name).start()
+    row = wait_for(name, is_active="true", batches="1", rows_read="3")
+    assert (row["id"], row["run id"]) == (stream.id, stream.runId)
+
+    failing = lines.selectExpr("raise_error(value)").writeStream.format("noop")
+    failing.queryName("failing").start()
+    assert "USER_RAISED_EXCEPTION" in wait_for("failing", is_active="false")["status"]
+    save_picture(browser, "STREAMS_PICTURE")
+
+    stream.stop()
+    wait_for(name, is_active="false", status="Stopped")
     assert browser.call("/elements", {"using": "css selector", "value": ".planted"}) == []
     assert browser.complaints() == []

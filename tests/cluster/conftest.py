@@ -5,13 +5,10 @@ import subprocess
 import nodes
 import pytest
 import servers
+import serving  # noqa: F401 (for what it does to PySpark)
 from firesteel.engine import find_program
-from pyspark.sql.connect.session import SparkSession
 
 CLIENT_PORT = 10001  # the network namespace is ours alone
-
-# The garbage collector may run this inside PySpark's thread pool, which it then waits for forever.
-del SparkSession.__del__
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -45,7 +42,6 @@ def server(cluster, tmp_path_factory):
 
 @pytest.fixture
 def spark(server):
-    session = SparkSession.builder.remote(server.url).create()
-    session.client.set_retry_policies([])
+    session = servers.connect(server.url)
     yield session
     session.stop()

@@ -16,6 +16,7 @@ import pytest
 from firesteel.engine import find_program
 from pyspark.errors import ArithmeticException, PySparkException, PythonException
 from pyspark.sql import functions as F
+from serving import wait_until
 
 ROWS = 600_000
 SHUFFLES = ["object store", "folder"]
@@ -24,14 +25,6 @@ SHUFFLES = ["object store", "folder"]
 def choose_shuffle(spark, shuffle, folder):
     if shuffle == "folder":
         spark.conf.set("firesteel.shuffle.dir", str(folder / "shuffle"))
-
-
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    return found
 
 
 def parent_of(pid):

@@ -15,7 +15,6 @@ from pathlib import Path
 import pyarrow as pa
 import pyspark
 from pyiceberg.catalog.rest import RestCatalog
-from pyspark.sql.connect.session import SparkSession
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parents[1] / "bench"))
@@ -131,7 +130,7 @@ class Engines:
         self.catalog, self.sessions = RestCatalog("lake", uri=catalog_url), {}
         self.catalog.create_namespace_if_not_exists("db")
         for name, url in urls.items():
-            session = self.sessions[name] = SparkSession.builder.remote(url).create()
+            session = self.sessions[name] = servers.connect(url)
             key = "spark.sql.catalog.lake"
             session.conf.set(key, "org.apache.iceberg.spark.SparkCatalog")
             for option in ("type", "rest"), ("uri", catalog_url), ("cache-enabled", "false"):

@@ -9,10 +9,11 @@ import uuid
 from pathlib import Path
 
 import pytest
-from pyspark.sql.connect.session import SparkSession
+from servers import connect, free_port
+from serving import running
 
 os.environ |= {"SPARK_CONNECT_MODE_ENABLED": "1", "TZ": "UTC", "PYSPARK_PYTHON": sys.executable}
-del SparkSession.__del__  # see tests/python/conftest.py
+
 
 SETTINGS = """
 process.roles=broker,controller
@@ -30,11 +31,6 @@ sasl.enabled.mechanisms=PLAIN
 listener.name.sasl_ssl.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.\
 PlainLoginModule required user_ann="a secret";
 """
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def make_certificate(folder):
@@ -71,16 +67,10 @@ def broker(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def spark(broker):
-    command = [os.environ.get("FIRESTEEL_BINARY", "build/firesteel"), "server", "--port=0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            session = SparkSession.builder.remote(process.stdout.readline().split()[-1]).create()
-            session.client.set_retry_policies([])
-            yield session
-            session.stop()
-        finally:
-            process.terminate()
-    assert process.returncode == 0
+    with running() as server:
+        session = connect(server.url)
+        yield session
+        session.stop()
 
 
 @pytest.fixture

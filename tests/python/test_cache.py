@@ -9,15 +9,12 @@ import uuid
 from decimal import Decimal
 
 import pytest
+from frames import sorted_rows
 from pyspark import errors
 from pyspark.sql import Observation
 from pyspark.sql import functions as F
-from pyspark.sql.connect.session import SparkSession
 from pyspark.storagelevel import StorageLevel
-
-
-def rows(frame):
-    return sorted(tuple(row) for row in frame.collect())
+from servers import connect
 
 
 @pytest.fixture
@@ -50,8 +47,8 @@ def is_cached(frame):
 @pytest.mark.parametrize("level", [StorageLevel.MEMORY_ONLY, StorageLevel.DISK_ONLY])
 def test_rows_are_computed_once(spark, level):
     frame = lottery(spark).persist(level)
-    first = rows(frame)
-    assert rows(frame.withColumn("more", F.lit(1)).drop("more")) == first
+    first = sorted_rows(frame)
+    assert sorted_rows(frame.withColumn("more", F.lit(1)).drop("more")) == first
     assert frame.join(frame.select("ticket"), "ticket").count() == 4
     assert repr(frame.storageLevel) == repr(level)
     assert not is_cached(frame.unpersist())
@@ -60,10 +57,12 @@ def test_rows_are_computed_once(spark, level):
 def test_views_share_the_cache_in_both_directions(spark):
     frame = lottery(spark)
     frame.createOrReplaceTempView("before")
-    first = rows(frame.cache())
+    first = sorted_rows(frame.cache())
     frame.select("ticket").createOrReplaceTempView("after")
     assert spark.catalog.isCached("before") and not spark.catalog.isCached("after")
-    assert rows(spark.sql("SELECT id, ticket FROM before JOIN after USING (ticket)")) == first
+    assert (
+        sorted_rows(spark.sql("SELECT id, ticket FROM before JOIN after USING (ticket)")) == first
+    )
     spark.catalog.dropTempView("before")
     assert not is_cached(frame)
 
@@ -71,16 +70,16 @@ def test_views_share_the_cache_in_both_directions(spark):
 def test_an_outer_cache_outlives_an_inner_one(spark):
     inner = lottery(spark).cache()
     outer = inner.withColumn("twice", F.col("id") * 2).cache()
-    first = rows(outer)
+    first = sorted_rows(outer)
     inner.unpersist()
-    assert is_cached(outer) and rows(outer) == first
+    assert is_cached(outer) and sorted_rows(outer) == first
 
 
 def test_columns_that_the_cached_frame_left_out(spark):
     frame = spark.range(4).select("id", (F.col("id") * 10).alias("ten"))
     tens = frame.select("ten").cache()
     assert tens.count() == 4
-    assert rows(tens.filter(frame.id > 1)) == [(20,), (30,)]
+    assert sorted_rows(tens.filter(frame.id > 1)) == [(20,), (30,)]
     other = spark.range(2, 6).alias("other")
     joined = frame.join(other, "id", "left").cache()
     assert joined.count() == 4
@@ -89,7 +88,7 @@ def test_columns_that_the_cached_frame_left_out(spark):
 
 def test_a_cached_query_with_a_shared_cte(spark):
     query = "WITH c AS (SELECT id FROM range(3)) SELECT a.id FROM c a JOIN c b ON a.id = b.id"
-    assert rows(spark.sql(query).cache().filter("id > 0")) == [(1,), (2,)]
+    assert sorted_rows(spark.sql(query).cache().filter("id > 0")) == [(1,), (2,)]
 
 
 def test_partitions_and_types_are_kept(spark):
@@ -104,9 +103,9 @@ def test_partitions_and_types_are_kept(spark):
 
 def test_the_same_text_under_another_time_zone_is_not_the_same(spark):
     query = "SELECT string(timestamp_seconds(id)) FROM range(1)"
-    assert rows(spark.sql(query).cache()) == [("1970-01-01 00:00:00",)]
+    assert sorted_rows(spark.sql(query).cache()) == [("1970-01-01 00:00:00",)]
     spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
-    assert rows(spark.sql(query)) == [("1970-01-01 09:00:00",)]
+    assert sorted_rows(spark.sql(query)) == [("1970-01-01 09:00:00",)]
 
 
 # ---- When it is computed again
@@ -129,9 +128,9 @@ def test_a_frame_that_is_not_cached_keeps_its_list_of_files(spark, files):
 def test_commands_refresh_and_uncache_a_table(spark, table):
     spark.sql(f"CACHE TABLE {table}")
     total = spark.table(table).agg(F.sum("id")).cache()
-    assert rows(total) == [(3,)] and is_cached(spark.table(table))
+    assert sorted_rows(total) == [(3,)] and is_cached(spark.table(table))
     spark.sql(f"INSERT INTO {table} VALUES (10)")
-    assert rows(total) == [(13,)] and spark.catalog.isCached(table)
+    assert sorted_rows(total) == [(13,)] and spark.catalog.isCached(table)
     spark.sql(f"TRUNCATE TABLE {table}")
     assert spark.table(table).count() == 0
     spark.catalog.uncacheTable(table)
@@ -195,7 +194,7 @@ def test_bad_metrics(spark):
 
 def test_a_cache_larger_than_the_memory_limit(start_server):
     with start_server("--memory-limit", "64m", "--threads", "2") as url:
-        spark = SparkSession.builder.remote(url).create()
+        spark = connect(url)
         frame = spark.range(400_000).selectExpr("concat(uuid(), repeat('x', 200)) AS s").cache()
         checksum = frame.agg(F.count("s"), F.bit_xor(F.hash(F.substring("s", 1, 36))))
         assert checksum.first() == checksum.first()

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pyarrow.dataset
 import pytest
 from pyspark.errors import AnalysisException
-from pyspark.sql.connect.session import SparkSession
+from servers import connect
 
 CATALOG_FILE = "_firesteel_catalog.sqlite"
 
@@ -95,7 +95,7 @@ def test_a_failed_statement_leaves_nothing(rows, run, warehouse):
 
 def test_a_running_server_sees_another_process_at_once(start_server, rows, warehouse):
     with start_server("--conf", f"spark.sql.warehouse.dir={warehouse}") as url:
-        spark = SparkSession.builder.remote(url).create()
+        spark = connect(url)
         spark.sql("CREATE TABLE t AS SELECT 1 AS a")
         assert spark.table("t").collect() == [(1,)]
         rows("ALTER TABLE t ADD COLUMN b STRING DEFAULT 'old'; INSERT INTO t VALUES (2, 'new')")

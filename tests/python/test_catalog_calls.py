@@ -3,6 +3,7 @@
 import uuid
 
 import pytest
+from frames import sorted_rows
 from pyspark import errors
 from pyspark.sql import functions as F
 
@@ -19,10 +20,6 @@ def database(spark):
 @pytest.fixture
 def frame(spark, database):
     return spark.createDataFrame([(1, "a", 1.5), (2, "b", 2.5)], "k int, s string, x double")
-
-
-def rows(frame):
-    return sorted(tuple(row) for row in frame.collect())
 
 
 def test_databases(spark, database):
@@ -65,7 +62,7 @@ def test_functions(spark, database):
 def test_create_table_gives_its_rows(spark, frame, tmp_path):
     frame.write.parquet(str(tmp_path / "rows"))
     created = spark.catalog.createTable("t", str(tmp_path / "rows"), description="outside")
-    assert rows(created) == rows(frame) and created.count() == 2
+    assert sorted_rows(created) == sorted_rows(frame) and created.count() == 2
     assert spark.catalog.getTable("t").tableType == "EXTERNAL"
 
 
@@ -73,9 +70,9 @@ def test_modes_of_save_as_table(spark, frame):
     frame.write.saveAsTable("t")
     frame.write.mode("ignore").saveAsTable("t")
     frame.select("x", "s", "k").write.mode("append").saveAsTable("t")
-    assert rows(spark.table("t")) == sorted(rows(frame) * 2)
+    assert sorted_rows(spark.table("t")) == sorted(sorted_rows(frame) * 2)
     frame.select("s").write.mode("overwrite").saveAsTable("t")
-    assert rows(spark.table("t")) == [("a",), ("b",)]
+    assert sorted_rows(spark.table("t")) == [("a",), ("b",)]
 
 
 @pytest.mark.parametrize(
@@ -95,14 +92,14 @@ def test_refused_writes_change_nothing(spark, frame, misuse):
     frame.write.partitionBy("s").saveAsTable("t")
     with pytest.raises(errors.AnalysisException):
         misuse(frame)
-    assert rows(spark.table("t").select("k", "s", "x")) == rows(frame)
+    assert sorted_rows(spark.table("t").select("k", "s", "x")) == sorted_rows(frame)
 
 
 def test_insert_into_goes_by_position(spark, frame):
     frame.writeTo("t").using("parquet").partitionedBy("s").tableProperty("a", "b").create()
     spark.conf.set("spark.sql.sources.partitionOverwriteMode", "dynamic")
     spark.sql("SELECT 7, 7.5D, 'a'").write.insertInto("t", overwrite=True)
-    assert rows(spark.table("t")) == [(2, 2.5, "b"), (7, 7.5, "a")]
+    assert sorted_rows(spark.table("t")) == [(2, 2.5, "b"), (7, 7.5, "a")]
 
 
 def test_a_failed_overwrite_keeps_the_table(spark, frame):
@@ -111,4 +108,4 @@ def test_a_failed_overwrite_keeps_the_table(spark, frame):
         frame.select(F.assert_true(F.col("k") < 2, "broken").cast("int").alias("z")).write.mode(
             "overwrite"
         ).saveAsTable("t")
-    assert rows(spark.table("t")) == rows(frame)
+    assert sorted_rows(spark.table("t")) == sorted_rows(frame)

@@ -7,6 +7,7 @@ import pytest
 from pyspark import errors
 from pyspark.sql import functions as F
 from pyspark.sql.connect.session import SparkSession
+from servers import connect
 
 # ---- Settings
 
@@ -42,7 +43,7 @@ def test_a_builder_only_warns_of_what_is_refused(server_url):
 
 
 def test_sessions_are_isolated(spark, server_url):
-    other = SparkSession.builder.remote(server_url).create()
+    other = connect(server_url)
     spark.conf.set("my.key", "mine")
     spark.range(1).createTempView("mine")
     assert other.conf.get("my.key", None) is None
@@ -64,7 +65,7 @@ def test_a_clone_starts_as_a_copy(spark):
 
 def test_a_token(start_server):
     def version(address):
-        spark = SparkSession.builder.remote(address).create()
+        spark = connect(address)
         try:
             return spark.version
         finally:

@@ -6,6 +6,7 @@ from decimal import Decimal
 import pandas as pd
 import pyarrow as pa
 import pytest
+from frames import rows
 from pyspark import errors
 from pyspark.sql import Row
 from pyspark.sql import functions as F
@@ -21,10 +22,6 @@ def pets(spark):
 @pytest.fixture
 def sounds(spark):
     return spark.createDataFrame([("dog", "woof"), ("cow", "moo")], ["kind", "sound"])
-
-
-def rows(frame):
-    return [tuple(row) for row in frame.collect()]
 
 
 def any_order(frame):

@@ -3,14 +3,11 @@
 import math
 
 import pytest
+from frames import rows
 from pyspark import errors
 from pyspark.sql import Window
 from pyspark.sql import functions as F
 from pyspark.sql.internal import InternalFunction
-
-
-def rows(frame):
-    return [tuple(row) for row in frame.collect()]
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import base64
 import contextlib
 import datetime
 import decimal
-import os
 import subprocess
 import threading
 import time
@@ -14,6 +13,7 @@ import pyarrow as pa
 import pytest
 from adbc_driver_manager import Error
 from pyarrow import flight
+from serving import make_identity, running
 
 TOKEN = "a token"
 BEARER = {"adbc.flight.sql.authorization_header": f"Bearer {TOKEN}"}
@@ -21,21 +21,12 @@ ENDLESS = "SELECT sum(hash(id)) FROM range(1000000000000000)"
 
 
 @pytest.fixture(scope="module")
-def serve(program, tmp_path_factory):
+def serve(tmp_path_factory):
     @contextlib.contextmanager
     def start(*flags):
-        command = [program, "server", "--port=0", "--flight-port=0", *flags]
-        command += ["-c", f"spark.sql.warehouse.dir={tmp_path_factory.mktemp('warehouse')}"]
-        environment = os.environ | {"SPARK_CONNECT_AUTHENTICATE_TOKEN": TOKEN}
-        with subprocess.Popen(
-            command, stdout=subprocess.PIPE, text=True, env=environment
-        ) as server:
-            try:
-                server.stdout.readline()
-                yield server.stdout.readline().split()[-1]
-            finally:
-                server.terminate()
-        assert server.returncode == 0
+        warehouse = f"--conf=spark.sql.warehouse.dir={tmp_path_factory.mktemp('warehouse')}"
+        with running("--flight-port=0", warehouse, *flags, token=TOKEN) as server:
+            yield server.more_urls[0]
 
     return start
 
@@ -378,10 +369,7 @@ def test_transactions_are_refused(url):
 
 
 def test_tls(serve, tmp_path):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=local"
-    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
-    subprocess.run([*command.split(), *names], check=True, capture_output=True)
+    certificate, key = make_identity(tmp_path)
     trust = {"adbc.flight.sql.client_option.tls_root_certs": certificate.read_text()}
     with (
         serve("--tls-certificate", certificate, "--tls-key", key) as url,

@@ -11,7 +11,7 @@ from pyiceberg.catalog.rest import RestCatalog
 from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import functions as F
 from pyspark.sql.connect.functions import partitioning
-from pyspark.sql.connect.session import SparkSession
+from servers import connect
 
 KEY = "spark.sql.catalog.lake"
 
@@ -95,7 +95,7 @@ def test_other_kinds_of_catalog_are_refused_by_name(spark, server):
 def test_allowed_paths_hold_for_the_catalog_and_what_it_names(start_server, spark, server):
     spark.sql("CREATE TABLE lake.db.t AS SELECT 1 a")
     with start_server("--conf", f"firesteel.allowedPaths={server.url}") as url:
-        guarded = SparkSession.builder.remote(url).create()
+        guarded = connect(url)
         set_up(guarded, server.url)
         assert rows(guarded, "SHOW TABLES IN lake.db") == [("db", "t", False)]
         with pytest.raises(PySparkException, match="allowedPaths"):

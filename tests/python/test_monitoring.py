@@ -1,15 +1,14 @@
 """System tables, progress messages, and what the web server answers. tests/browser has the page."""
 
 import json
-import os
 import socket
 import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from pyspark.errors import AnalysisException, PySparkException
-from pyspark.sql.connect.session import SparkSession
+from servers import connect
+from serving import running, wait_until
 
 TOKEN = "a-token"
 BEARER = f"Authorization: Bearer {TOKEN}"
@@ -17,15 +16,9 @@ ENDLESS = "SELECT sum(hash(id)) FROM range(1000000000000000)"
 
 
 @pytest.fixture(scope="module")
-def addresses(program):
-    command = [program, "server", "--port=0", "--ui-port=0"]
-    environment = os.environ | {"SPARK_CONNECT_AUTHENTICATE_TOKEN": TOKEN}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server:
-        try:
-            yield [server.stdout.readline().split()[-1] for _ in range(2)]
-        finally:
-            server.terminate()
-    assert server.returncode == 0
+def addresses():
+    with running("--ui-port=0", token=TOKEN) as server:
+        yield [server.url, *server.more_urls]
 
 
 @pytest.fixture
@@ -34,8 +27,7 @@ def log_in(addresses):
 
     def start(user):
         url = f"{addresses[0]}/;user_id={user};authorization=Bearer%20{TOKEN}"
-        sessions.append(SparkSession.builder.remote(url).create())
-        sessions[-1].client.set_retry_policies([])
+        sessions.append(connect(url))
         return sessions[-1]
 
     yield start
@@ -189,9 +181,8 @@ def test_only_its_own_page_can_cancel(spark, ask):
         return next((query for query in queries if query["text"] == ENDLESS), {})
 
     with ThreadPoolExecutor() as pool:
-        running = pool.submit(spark.sql(ENDLESS).collect)
-        while not find().get("rows_read"):
-            time.sleep(0.02)
+        endless = pool.submit(spark.sql(ENDLESS).collect)
+        wait_until(lambda: find().get("rows_read"))
         path, own = f"/api/cancel?query={find()['query_id']}", "X-Requested-With: fetch"
         statuses = [
             ask(f"GET {path}", BEARER, own)[0],
@@ -203,7 +194,7 @@ def test_only_its_own_page_can_cancel(spark, ask):
             ask(f"POST {path}", BEARER, own)[0],
         ]
         with pytest.raises(PySparkException, match="OPERATION_CANCELED"):
-            running.result()
+            endless.result()
     assert statuses == [405, 401, 403, 403, 403, "running", 200]
     assert (find()["state"], ask(f"POST {path}", BEARER, own)[0]) == ("canceled", 404)
 
@@ -212,10 +203,9 @@ def test_cancelling_a_batch_stops_its_stream(spark, ask):
     rows = spark.readStream.format("rate-micro-batch").option("rowsPerBatch", 1).load()
     endless = rows.crossJoin(spark.range(10**15)).where("hash(id, value) = 0")
     stream = endless.writeStream.format("noop").queryName("endless").start()
-    running = "SELECT query_id FROM firesteel.queries WHERE text LIKE 'Batch 0 of %'"
-    while not (found := column(spark, running)):
-        time.sleep(0.02)
-    assert ask(f"POST /api/cancel?query={found[0]}", BEARER, "X-Requested-With: fetch")[0] == 200
+    listed = "SELECT query_id FROM firesteel.queries WHERE text LIKE 'Batch 0 of %'"
+    (batch,) = wait_until(lambda: column(spark, listed))
+    assert ask(f"POST /api/cancel?query={batch}", BEARER, "X-Requested-With: fetch")[0] == 200
     assert stream.awaitTermination(20)
 
 

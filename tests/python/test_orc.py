@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 from pyarrow import orc
 from pyspark.errors import PySparkException
-from pyspark.sql.connect.session import SparkSession
+from servers import connect
 
 ROWS = 2600
 CHANCE = random.Random(7)
@@ -120,7 +120,7 @@ def test_timestamps_keep_the_writers_wall_clock(spark, start_server, tmp_path):
     texts = [(moment.isoformat(" ").rstrip("0"),) for moment in MOMENTS[1:]]
     path = str(tmp_path / "t")
     with start_server(env={**os.environ, "TZ": "America/Los_Angeles"}) as url:
-        west = SparkSession.builder.remote(url).create()
+        west = connect(url)
         rows = west.createDataFrame(texts, "s string").selectExpr("timestamp(s) t")
         rows.coalesce(1).write.orc(path)
         assert west.read.orc(path).selectExpr("string(t)").collect() == texts
@@ -204,7 +204,7 @@ def test_threads_share_a_large_stripe(start_server, tmp_path, stride):
     table = pa.table({"id": ids, "s": ids.cast("string")})
     orc.write_table(table, tmp_path / "t", compression="zstd", row_index_stride=stride)
     with start_server("--threads", "3") as url:
-        spark = SparkSession.builder.remote(url).create()
+        spark = connect(url)
         assert spark.read.orc(str(tmp_path / "t")).toArrow().equals(table)
         spark.stop()
 

@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 import pytest
 from pyspark.errors import AnalysisException, PySparkException
 from pyspark.errors.exceptions.connect import SparkException
-from pyspark.sql.connect.session import SparkSession
 from pyspark.sql.types import LongType, StructField, StructType
+from servers import connect
 
 ROWS = 9000
 EPOCH = datetime.datetime(2001, 1, 1)
@@ -118,7 +118,7 @@ def test_without_avx2_and_in_tiny_batches(start_server, tmp_path, table):
     path = write(table, tmp_path, **LAYOUTS["dictionary fallback"])
     environment = {**os.environ, "FIRESTEEL_PORTABLE": "1"}
     with start_server("--conf", "firesteel.batch.rows=67", env=environment) as url:
-        spark = SparkSession.builder.remote(url).create()
+        spark = connect(url)
         kept = read(spark, path).where("color <> 'red' AND tiny > -100")
         assert_same(kept, table.filter((pc.field("color") != "red") & (pc.field("tiny") > -100)))
         spark.stop()
@@ -375,7 +375,7 @@ def test_one_large_row_group_is_shared_between_threads(start_server, tmp_path):
     table = pa.table({"n": numbers, "pair": pa.FixedSizeListArray.from_arrays(numbers, 1)})
     pq.write_table(table, tmp_path / "t.parquet", row_group_size=count, write_page_index=True)
     with start_server("--threads", "4") as url:
-        spark = SparkSession.builder.remote(url).create()
+        spark = connect(url)
         rows = spark.read.parquet(str(tmp_path))
         assert rows.selectExpr("pair[0] AS n").toArrow()["n"].to_pylist() == list(range(count))
         assert rows.filter("n BETWEEN 299990 AND 300010 OR n = 600000").count() == 22

@@ -8,16 +8,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
+from frames import rows
 from pyspark import TaskContext
 from pyspark.errors import AnalysisException, PySparkException, PythonException
 from pyspark.sql import Row, Window
 from pyspark.sql import functions as F
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
-
-
-def rows(frame):
-    return [tuple(row) for row in frame.collect()]
 
 
 def sales(spark):

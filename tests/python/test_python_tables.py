@@ -4,14 +4,11 @@ import json
 
 import pyarrow as pa
 import pytest
+from frames import rows
 from pyspark.errors import AnalysisException, PySparkException, PythonException
 from pyspark.sql import Row, datasource
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
-
-
-def rows(frame):
-    return [tuple(row) for row in frame.collect()]
 
 
 @pytest.mark.parametrize("arrow", [False, True])

@@ -14,18 +14,12 @@ import pytest
 from pyspark.errors import PySparkException, PythonException
 from pyspark.sql import functions as F
 from pyspark.sql.connect import proto
-from pyspark.sql.connect.session import SparkSession
+from servers import connect
+from serving import wait_until
 
 
 def call(spark, function, kind="string"):
     return spark.range(0, 1, 1, 1).select(F.udf(function, kind)()).first()[0]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def is_gone(process):
@@ -38,7 +32,7 @@ def test_a_session_reuses_its_workers_and_shares_them_with_no_other(spark, serve
         print("noise", end="", flush=True)
         return sys.calls
 
-    other = SparkSession.builder.remote(server_url).create()
+    other = connect(server_url)
     assert [call(s, count_calls, "int") for s in (spark, spark, other)] == [1, 2, 1]
     worker = call(other, lambda: os.getpid(), "int")
     other.stop()
@@ -104,12 +98,12 @@ def test_a_call_may_stand_in_a_lambda(spark):
 def test_workers_and_artifacts_end_with_the_engine(start_server, tmp_path):
     (tmp_path / "notes.txt").write_text("")
     with start_server() as url:
-        spark = SparkSession.builder.remote(url).create()
+        spark = connect(url)
         spark.addArtifacts(str(tmp_path / "notes.txt"), file=True)
         worker, host, folder = call(
             spark, lambda: f"{os.getpid()} {os.getppid()} {Path.cwd()}"
         ).split()
-    spark.client.set_retry_policies([])
+
     spark.stop()
     assert is_gone(worker) and is_gone(host) and not Path(folder).parent.exists()
 
@@ -123,7 +117,7 @@ def test_workers_and_artifacts_end_with_the_engine(start_server, tmp_path):
 )
 def test_an_engine_without_python_says_so(start_server, flags, python, problem):
     with start_server(*flags, env=os.environ | {"PYSPARK_PYTHON": python}) as url:
-        spark = SparkSession.builder.remote(url).create()
+        spark = connect(url)
         with pytest.raises(PySparkException, match="firesteel.python.enabled"):
             spark.conf.set("firesteel.python.enabled", "true")
         with pytest.raises(PySparkException, match=problem):

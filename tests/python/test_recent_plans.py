@@ -4,9 +4,10 @@ import os
 import uuid
 
 import pytest
+from frames import sorted_rows
 from pyspark.errors import AnalysisException
 from pyspark.sql import functions as F
-from pyspark.sql.connect.session import SparkSession
+from servers import connect
 
 
 @pytest.fixture(scope="module")
@@ -48,10 +49,6 @@ def shape(frame):
 def known(frame):
     assert frame.columns
     return frame
-
-
-def rows(frame):
-    return sorted(tuple(row) for row in frame.collect())
 
 
 # ---- Analysed relations
@@ -97,7 +94,7 @@ def test_self_joins_tell_their_sides_apart(spark):
     assert not joined.select(left["id"]).schema["id"].nullable
     assert joined.select(right["id"]).schema["id"].nullable
     assert joined.drop(right["id"]).columns == ["id", "v", "v"]
-    assert rows(picked) == [(2, 2), (4, None)]
+    assert sorted_rows(picked) == [(2, 2), (4, None)]
     with pytest.raises(AnalysisException, match="AMBIGUOUS_COLUMN_REFERENCE"):
         known(joined.select(base["v"]))
 
@@ -118,7 +115,7 @@ def test_a_setting_changes(spark):
 
 
 def test_a_view_changes(spark, server_url):
-    other = SparkSession.builder.remote(server_url).create()
+    other = connect(server_url)
     spark.range(1).createTempView("v")
     other.range(1).createOrReplaceGlobalTempView("g")
     own = known(spark.table("v"))
@@ -149,7 +146,7 @@ def test_a_table_changes(spark, table):
 def test_another_process_changes_a_table(spark, table, start_server, flags):
     frame = known(known(spark.table(table)).filter("a > 0"))
     with start_server(*flags) as url:
-        other = SparkSession.builder.remote(url).create()
+        other = connect(url)
         other.sql(f"ALTER TABLE {table} ADD COLUMN b STRING")
         other.stop()
     assert shape(frame) == "struct<a:int,b:string>"
@@ -169,9 +166,9 @@ def test_each_run_has_its_own_clock_seeds_and_cached_rows(spark):
     assert first.at < second.at
     assert first.ticket != second.ticket
     frame.cache()
-    assert rows(frame) == rows(frame)
+    assert sorted_rows(frame) == sorted_rows(frame)
     frame.unpersist()
-    assert rows(frame) != rows(frame)
+    assert sorted_rows(frame) != sorted_rows(frame)
 
 
 # ---- The values of a pivot
@@ -188,7 +185,7 @@ def columns_now(frame):
 def test_a_pivot_finds_its_values_once(spark, reuses):
     frame = pivoted(spark.range(5).selectExpr("concat('a long enough value ', id % 2) AS k"))
     assert frame.columns == ["a long enough value 0", "a long enough value 1"]
-    assert rows(frame) == rows(frame) == [(3, 2)]
+    assert sorted_rows(frame) == sorted_rows(frame) == [(3, 2)]
     assert reuses("columns") > 0
 
 

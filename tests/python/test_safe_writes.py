@@ -12,7 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow.parquet as pq
 import pytest
-from pyspark.sql.connect.session import SparkSession
+from servers import connect
+from serving import running
 
 KILLS = int(os.environ.get("KILLS", "3"))  # in each way of writing
 
@@ -89,15 +90,13 @@ def test_a_replaced_table_comes_back_if_the_catalog_never_heard(program, tmp_pat
     [database] = [
         path for path in tmp_path.iterdir() if path.is_file() and path.read_bytes()[:6] == b"SQLite"
     ]
-    serve = [program, "server", "--port", "0", "--conf", f"spark.sql.warehouse.dir={tmp_path}"]
     with (
         contextlib.closing(sqlite3.connect(database, isolation_level=None)) as reader,
         ThreadPoolExecutor() as pool,
-        subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server,
+        running(f"--conf=spark.sql.warehouse.dir={tmp_path}") as server,
     ):
         try:
-            spark = SparkSession.builder.remote(server.stdout.readline().split()[-1]).create()
-            spark.client.set_retry_policies([])
+            spark = connect(server.url)
             rows = spark.sql(NEW)
             reader.execute("BEGIN").execute("SELECT * FROM objects").fetchall()
             saving = pool.submit(rows.write.saveAsTable, "t", mode="overwrite", partitionBy="p")

@@ -9,15 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from pyspark.errors import PySparkException
 from pyspark.sql.connect.functions import udf
-from pyspark.sql.connect.session import SparkSession
+from servers import connect
+from serving import make_identity, running
 
 ENDLESS = "SELECT max(xxhash64(id)) FROM range(1000000000000000)"
-
-
-def connect(url):
-    session = SparkSession.builder.remote(url).create()
-    session.client.set_retry_policies([])
-    return session
 
 
 def run_server(program, *flags):
@@ -27,11 +22,7 @@ def run_server(program, *flags):
 
 @pytest.fixture
 def identity(tmp_path):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 1"
-    names = ["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
-    subprocess.run([*command.split(), *names, "-out", certificate, "-keyout", key], check=True)
-    return certificate, key
+    return make_identity(tmp_path)
 
 
 def test_the_stock_client_connects_with_tls_and_a_token(start_server, identity):
@@ -108,22 +99,21 @@ def test_a_query_is_stopped_at_its_time_limit(spark):
     assert spark.range(2).count() == 2
 
 
-def test_sigterm_lets_running_queries_finish(program, tmp_path, request):
+def test_sigterm_lets_running_queries_finish(tmp_path):
     gate = tmp_path / "gate"
     os.mkfifo(gate)
-    server = subprocess.Popen([program, "server", "--port", "0"], stdout=subprocess.PIPE)
-    request.addfinalizer(server.kill)
-    spark = connect(server.stdout.readline().split()[-1].decode())
     waiting = udf(lambda _: gate.read_text(), useArrow=False)
-    running = ThreadPoolExecutor(1).submit(spark.range(1).select(waiting("id")).collect)
-    with gate.open("w") as held:  # opens once the function has
-        server.send_signal(signal.SIGTERM)
-        with pytest.raises(PySparkException, match="is stopping"):
-            while True:
-                spark.range(1).collect()
-        held.write("finished")
-    assert running.result()[0][0] == "finished"
-    assert server.wait() == 0
+    with running() as server:
+        spark = connect(server.url)
+        rows = ThreadPoolExecutor(1).submit(spark.range(1).select(waiting("id")).collect)
+        with gate.open("w") as held:  # opens once the function has
+            server.process.send_signal(signal.SIGTERM)
+            with pytest.raises(PySparkException, match="is stopping"):
+                while True:
+                    spark.range(1).collect()
+            held.write("finished")
+        assert rows.result()[0][0] == "finished"
+        assert server.process.wait() == 0
 
 
 def test_many_sessions_share_little_memory(start_server):

@@ -11,13 +11,12 @@ import pytest
 from leftovers import names_left
 from pyspark.sql import Window
 from pyspark.sql import functions as F
-from pyspark.sql.connect.session import SparkSession
+from servers import connect
 
 
 @pytest.fixture
 def cluster(server_url):
-    session = SparkSession.builder.remote(server_url).create()
-    session.client.set_retry_policies([])
+    session = connect(server_url)
     session.conf.set("firesteel.cluster.inProcessWorkers", "3")
     session.conf.set("firesteel.cluster.always", "true")
     yield session

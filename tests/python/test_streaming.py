@@ -17,6 +17,7 @@ from pyspark.sql.datasource import (
     WriterCommitMessage,
 )
 from pyspark.sql.streaming import StreamingQueryListener
+from servers import connect
 
 
 class Place:
@@ -141,10 +142,9 @@ def test_each_batch_has_other_random_values(spark, place):
 
 
 def test_state_is_charged_to_the_memory_limit(start_server):
-    from pyspark.sql.connect.session import SparkSession
 
     with start_server("--memory-limit", "32m") as url:
-        spark = SparkSession.builder.remote(url).create()
+        spark = connect(url)
         query = batches(spark, 50_000).dropDuplicates().writeStream.format("noop").start()
         with pytest.raises(StreamingQueryException, match="UNABLE_TO_ACQUIRE_MEMORY"):
             query.awaitTermination()
@@ -209,7 +209,7 @@ def test_a_checkpoint_that_cannot_be_read_is_left_alone(place, name, harm, messa
 def test_a_checkpoint_suits_only_its_query_and_one_run(spark, server_url, place):
     query = place.writer(place.read().distinct(), "noop").start()
     other = Place.__new__(Place)
-    vars(other).update(vars(place), spark=spark.builder.remote(server_url).create())
+    vars(other).update(vars(place), spark=connect(server_url))
     with pytest.raises(PySparkException, match="Another run"):
         other.run(other.read().distinct())
     other.spark.stop()

@@ -5,12 +5,12 @@ $KILLS says how many kills each sink gets.
 
 import os
 import random
-import subprocess
 import time
 
 import pytest
 from pyspark.sql import functions as F
-from pyspark.sql.connect.session import SparkSession
+from servers import connect
+from serving import running
 
 KILLS = int(os.environ.get("KILLS", "2"))
 FILES = 24
@@ -42,14 +42,11 @@ def finish(spark, inbox, folder, kind):
     return sorted(spark.read.load(str(folder / "output"), kind).collect())
 
 
-def run_and_kill(program, inbox, folder, kind, seconds):
+def run_and_kill(inbox, folder, kind, seconds):
     """Says whether the kill came before the end."""
-    with subprocess.Popen(
-        [program, "server", "--port=0"], stdout=subprocess.PIPE, text=True
-    ) as server:
+    with running() as server:
         try:
-            spark = SparkSession.builder.remote(server.stdout.readline().split()[-1]).create()
-            spark.client.set_retry_policies([])
+            spark = connect(server.url)
             start(spark, inbox, folder, kind)
             time.sleep(seconds)
         finally:
@@ -60,7 +57,7 @@ def run_and_kill(program, inbox, folder, kind, seconds):
 
 
 @pytest.mark.parametrize("kind", ["parquet", "delta"])
-def test_killed(spark, program, tmp_path, kind):
+def test_killed(spark, tmp_path, kind):
     chance, inbox = random.Random(kind), tmp_path / "inbox"
     fill(inbox, chance)
     began = time.monotonic()
@@ -71,8 +68,6 @@ def test_killed(spark, program, tmp_path, kind):
     kills = 0
     while kills < KILLS:
         folder = tmp_path / f"after{kills}-{chance.random()}"
-        while kills < KILLS and run_and_kill(
-            program, inbox, folder, kind, chance.uniform(0, seconds / 4)
-        ):
+        while kills < KILLS and run_and_kill(inbox, folder, kind, chance.uniform(0, seconds / 4)):
             kills += 1
         assert finish(spark, inbox, folder, kind) == expected
