@@ -50,7 +50,7 @@ static bool parse_quantity(const char *text, int64_t *out, Str *unit) {
             __builtin_add_overflow(value, rest.data[end] - '0', &value))
             return false;
     *out = negative ? -value : value;
-    *unit = str_slice(rest, end, rest.length);
+    *unit = str_from(rest, end);
     return end > first;
 }
 

@@ -157,7 +157,7 @@ static void code_assignment(Coder *coder, CallInfo *call) {
 }
 
 static const Function *cast_of(const Expr *expr) {
-    return cast_function(expr_input(expr, 0)->type, expr->type, expr->call.mode);
+    return cast_function(expr_input(expr, 0)->type, expr->type);
 }
 
 static Finding finding_of(const Expr *expr) {

@@ -34,7 +34,7 @@ static bool decompress_gzip(Compressor *compressor, Str input, char *output, siz
         if (libdeflate_gzip_decompress_ex(compressor->inflater, input.data, input.length, output,
                                           size, &read, &written) != LIBDEFLATE_SUCCESS)
             return false;
-        input = str_slice(input, read, input.length);
+        input = str_from(input, read);
         output += written;
         size -= written;
     }
@@ -64,7 +64,7 @@ static bool decompress_hadoop_lz4(Str input, char *output, size_t size) {
         int written = decompress_lz4(str_slice(input, 0, piece), output, block);
         if (written < 0)
             return false;
-        input = str_slice(input, piece, input.length);
+        input = str_from(input, piece);
         output += written;
         size -= (size_t)written;
         block -= (size_t)written;

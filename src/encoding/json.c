@@ -117,7 +117,7 @@ static bool is_word_byte(int c) {
 }
 
 INLINE bool is_word_at(Str input, size_t at, Str word) {
-    return str_starts_with(str_slice(input, at, input.length), word) &&
+    return str_starts_with(str_from(input, at), word) &&
            !is_word_byte(byte_at(input, at + word.length));
 }
 

@@ -123,7 +123,7 @@ size_t lzo_encode(Str input, char *output) {
         written = next += length;
     }
     static const char end[] = {0x11, 0, 0};
-    at = put_literals(at, str_slice(input, written, input.length), written == 0);
+    at = put_literals(at, str_from(input, written), written == 0);
     memcpy(at, end, sizeof end);
     return (size_t)(at - output) + sizeof end;
 }

@@ -32,8 +32,6 @@ static void mark_malformed(const Proto *message) {
         message->reader->malformed = message->name;
 }
 
-bool proto_take_varint(Str *rest, uint64_t *out) { return varint_take_from(rest, out); }
-
 static bool take_entry(Str *rest, Entry *entry) {
     uint64_t tag, size;
     if (!varint_take_from(rest, &tag) || tag >> 3 == 0 || tag >> 3 > MAX_FIELD_NUMBER)
@@ -55,7 +53,7 @@ static bool take_entry(Str *rest, Entry *entry) {
         return false;
     if (entry->wire != WIRE_BYTES)
         memcpy(&entry->value, rest->data, size);
-    *rest = str_slice(*rest, size, rest->length);
+    *rest = str_from(*rest, size);
     return true;
 }
 

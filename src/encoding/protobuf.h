@@ -55,8 +55,6 @@ Proto *proto_get_child(Proto *message, uint32_t number, const char *name);
 ProtoList proto_get_children(Proto *message, uint32_t number, const char *name);
 // A repeated 32-bit integer, packed or not. A negative one comes as its 32 bits.
 IndexList proto_get_indexes(Proto *message, uint32_t number);
-// Takes the next of a packed field's integers. False if it is cut short.
-bool proto_take_varint(Str *rest, uint64_t *out);
 
 void proto_put_bool(Text *out, uint32_t number, bool value);
 void proto_put_int32(Text *out, uint32_t number, int32_t value);

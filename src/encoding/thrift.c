@@ -137,8 +137,6 @@ bool thrift_read_listed_bool(ThriftReader *reader, ThriftField *item) {
     return read_byte(reader) == THRIFT_TRUE;
 }
 
-void thrift_write_varint(Text *out, uint64_t value) { varint_put(out, value); }
-
 static void write_zigzag(Text *out, int64_t value) { varint_put(out, zigzag_encode(value)); }
 
 static void write_field_header(ThriftWriter *writer, int id, ThriftType type) {

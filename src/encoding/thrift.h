@@ -74,4 +74,3 @@ void thrift_begin_struct(ThriftWriter *writer, int id);
 void thrift_end_struct(ThriftWriter *writer);
 // A union whose member is a struct without fields.
 void thrift_write_empty_member(ThriftWriter *writer, int id, int member);
-void thrift_write_varint(Text *out, uint64_t value);

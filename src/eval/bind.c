@@ -22,7 +22,7 @@ static const char *zone_for(const Ctx *ctx, const Function *function) {
 
 static Expr *cast_new(Ctx *ctx, Expr *value, const Type *to, EvalMode mode) {
     const Type *from = value->type;
-    const Function *function = cast_function(from, to, mode);
+    const Function *function = cast_function(from, to);
     return NEW(ctx->arena, Expr, .kind = EXPR_CALL, .type = to,
                .nullable = value->nullable || cast_may_give_null(from, to, mode),
                .inputs = LIST_OF(ctx->arena, ExprList, value), .label = value->label,

@@ -152,7 +152,7 @@ static bool respell_time(Str rest, Respelled *out) {
         return true;
     if (!strchr("T ,", rest.data[0]) || !memchr(rest.data, ':', rest.length))
         return false;
-    rest = str_trim_blanks(str_slice(rest, 1, rest.length));
+    rest = str_trim_blanks(str_from(rest, 1));
     respelled_add(out, STR(" "));
     int64_t nanos;
     if (rest.length > 0 && (rest.data[rest.length - 1] | 32) == 'm' && time_parse(rest, &nanos))

@@ -13,7 +13,7 @@ const Type *type_without_lengths(Arena *arena, const Type *type);
 bool cast_may_give_null(const Type *from, const Type *to, EvalMode mode);
 bool cast_may_fail(const Type *from, const Type *to, EvalMode mode);
 // The entry, with ROLE_CAST, whose kernel casts its one argument to the call's type.
-const Function *cast_function(const Type *from, const Type *to, EvalMode mode);
+const Function *cast_function(const Type *from, const Type *to);
 
 // Casts a vector in any encoding, for readers and other callers outside an expression.
 Status cast_vector(Ctx *ctx, Arena *arena, const Vector *vector, const Type *to, EvalMode mode,

@@ -50,6 +50,16 @@ static inline Status binding_constant(Binding *binding, size_t index, const Vect
     return binding->fold(binding, index, out);
 }
 
+// The same, unwrapped. For NULL, the string has no `data` and the integer is zero.
+Status binding_str(Binding *binding, size_t index, Str *out);
+Status binding_integer(Binding *binding, size_t index, int64_t *out);
+
+// Gives this one call a copy of its entry, to change.
+Function *binding_own_function(Binding *binding);
+
+// Raises unless values of the type can be compared.
+Status binding_require_order(const Binding *binding, const Type *type);
+
 // ---- Calling: one Call for each worker, reused from batch to batch
 
 typedef struct Call Call;

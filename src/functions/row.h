@@ -20,7 +20,7 @@ typedef enum {
     SHAPE_INT128,
     SHAPE_FLOAT,
     SHAPE_DOUBLE,
-    SHAPE_ASCII, // every string argument is ASCII, so characters are bytes
+    SHAPE_BYTES, // characters are bytes: see map_characters
     SHAPE_ANY,
 } Shape;
 
@@ -238,18 +238,10 @@ INLINE Status map_reals(Call *call, RowFunction *function) {
                                                   : map_dense(call, function, SHAPE_DOUBLE);
 }
 
-bool call_is_ascii(const Call *call);
-
-// map_rows, with a copy for batches whose strings are all ASCII.
-INLINE Status map_text(Call *call, RowFunction *function) {
-    return call_is_ascii(call) ? map_shaped(call, function, SHAPE_ASCII)
-                               : map_shaped(call, function, SHAPE_ANY);
-}
-
 // Gives the first argument under the result's type, which has its layout.
 Kernel same_bits;
 
-// KERNEL(upper, map_text, upper_row) defines the kernel `upper`.
+// KERNEL(sign, map_ints, sign_row) defines the kernel `sign`.
 #define KERNEL(name, driver, ...)                                                                  \
     static Status name(Call *call) { return driver(call, __VA_ARGS__); }
 

@@ -46,8 +46,7 @@ static bool scan(Str text, Scanned *number) {
     if (at == text.length)
         return true;
     int64_t exponent;
-    if (ascii_lower(text.data[at]) != 'e' ||
-        !integer_parse(str_slice(text, at + 1, text.length), &exponent) ||
+    if (ascii_lower(text.data[at]) != 'e' || !integer_parse(str_from(text, at + 1), &exponent) ||
         exponent != (int32_t)exponent)
         return false;
     number->scale -= exponent;

@@ -65,7 +65,7 @@ static void append_bytes(Encoder *encoder, Str bytes) {
         size_t through = (size_t)(zero - bytes.data) + 1;
         text_append(&encoder->key, str_slice(bytes, 0, through));
         text_push(&encoder->key, 1);
-        bytes = str_slice(bytes, through, bytes.length);
+        bytes = str_from(bytes, through);
     }
     text_append(&encoder->key, bytes);
     append_bits(encoder, 0, 2);

@@ -141,7 +141,7 @@ Str wire_take_str(Wire *wire) {
     if (!wire_require(wire, length <= wire->rest.length))
         return STR("");
     Str bytes = str_slice(wire->rest, 0, length);
-    wire->rest = str_slice(wire->rest, length, wire->rest.length);
+    wire->rest = str_from(wire->rest, length);
     return bytes;
 }
 

@@ -84,3 +84,10 @@ def test_a_damaged_file_gives_an_error_or_rows(spark, tmp_path):
                 "hash(*)"
             ).collect()
     assert spark.read.format("arrow").load(str(tmp_path / "good")).count() == 2
+
+
+def test_a_time_outside_the_day_is_refused(spark, tmp_path):
+    spark.conf.set("spark.sql.timeType.enabled", "true")
+    save(tmp_path / "a.arrow", pa.table({"t": pa.array([-1]).view(pa.time64("us"))}))
+    with pytest.raises(PySparkException, match="outside the day"):
+        spark.read.format("arrow").load(str(tmp_path)).collect()

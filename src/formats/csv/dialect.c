@@ -14,7 +14,7 @@ static Status read_separator(Ctx *ctx, SettingList options, Str *out) {
     Text separator = {ctx->arena};
     for (size_t i = 0; i < text.length; i++) {
         char next = text.data[i];
-        if (str_equal(str_slice(text, i, text.length), STR("\\u0000"))) {
+        if (str_equal(str_from(text, i), STR("\\u0000"))) {
             next = '\0';
             i = text.length;
         } else if (next == '\\') {

@@ -39,8 +39,7 @@ static bool has_no_scale(Str text) {
         end++;
     const char *point = memchr(text.data, '.', end);
     int64_t exponent = 0;
-    return (end == text.length ||
-            integer_parse(str_slice(text, end + 1, text.length), &exponent)) &&
+    return (end == text.length || integer_parse(str_from(text, end + 1), &exponent)) &&
            exponent == (point ? text.data + end - point - 1 : 0);
 }
 

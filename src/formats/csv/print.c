@@ -105,7 +105,7 @@ static void print_part(const CsvPrinter *printer, const Part *part, const Vector
 
 static Str trim(const CsvDialect *dialect, Str text) {
     while (dialect->trims_leading && text.length > 0 && (uint8_t)text.data[0] <= ' ')
-        text = str_slice(text, 1, text.length);
+        text = str_from(text, 1);
     while (dialect->trims_trailing && text.length > 0 && (uint8_t)text.data[text.length - 1] <= ' ')
         text.length--;
     return text;
@@ -116,7 +116,7 @@ static bool needs_quotes(const CsvPrinter *printer, Str text) {
     for (size_t at = 0; at < text.length; at++) {
         if (likely(!(printer->kinds[(uint8_t)text.data[at]] & MAY_NEED_QUOTES)))
             continue;
-        Str rest = str_slice(text, at, text.length);
+        Str rest = str_from(text, at);
         if (text.data[at] == '\n' || text.data[at] == '\r' ||
             str_starts_with(rest, printer->dialect.separator) ||
             str_starts_with(rest, printer->line_end) ||
@@ -133,7 +133,7 @@ static void add_quoted(const CsvPrinter *printer, Str text, Text *out) {
     for (size_t at = 0; at < text.length; at++) {
         if (likely(!(printer->kinds[(uint8_t)text.data[at]] & MAY_NEED_ESCAPE)))
             continue;
-        Str rest = str_slice(text, at, text.length);
+        Str rest = str_from(text, at);
         text_append(out, str_slice(text, done, at));
         done = at;
         if (str_starts_with(rest, printer->quote))
@@ -141,7 +141,7 @@ static void add_quoted(const CsvPrinter *printer, Str text, Text *out) {
         else if (str_starts_with(rest, printer->escape))
             text_append(out, printer->escape_escape);
     }
-    text_append(out, str_slice(text, done, text.length));
+    text_append(out, str_from(text, done));
     text_append(out, printer->quote);
 }
 

@@ -195,7 +195,7 @@ static Str first_line(const CsvScanner *scanner, size_t *consumed) {
     Stops stops = {ends.marker.data[0], ends.marker.data[0],
                    ends.feed_too ? '\n' : ends.marker.data[0]};
     for (size_t at = 0; (at = stops_find(stops, rest, at)) < rest.length; at++) {
-        bool is_marker = str_starts_with(str_slice(rest, at, rest.length), ends.marker);
+        bool is_marker = str_starts_with(str_from(rest, at), ends.marker);
         *consumed = at + (is_marker ? ends.marker.length : 1);
         if (is_marker || ends.return_too || (ends.feed_too && rest.data[at] == '\n'))
             return (Str){rest.data, at};
@@ -220,7 +220,7 @@ static Status tokenize_line(CsvScanner *scanner, Arena *arena, CsvRecords *out, 
         out->items[out->count++] = (CsvRecord){(Str){rest.data, tokens.size}, tokens.values.items,
                                                .width = (uint32_t)tokens.values.count};
     }
-    scanner->rest = str_slice(rest, consumed, rest.length);
+    scanner->rest = str_from(rest, consumed);
     return OK;
 }
 

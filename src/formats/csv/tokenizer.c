@@ -23,7 +23,7 @@ INLINE bool begins_with(Str text, Str marker) {
 }
 
 static void move_to(Tokenizer *in, size_t at) {
-    Str rest = str_slice(in->text, at, in->text.length);
+    Str rest = str_from(in->text, at);
     in->at = in->after = at;
     if (rest.length == 0) {
         in->symbol = TEXT_END;
@@ -157,7 +157,7 @@ static Status split_value(Tokenizer *in) {
          (found = memmem(rest.data, rest.length, separator.data, separator.length));) {
         size_t size = (size_t)(found - rest.data);
         TRY(add_value(in, (Str){rest.data, size}));
-        rest = str_slice(rest, size + separator.length, rest.length);
+        rest = str_from(rest, size + separator.length);
     }
     if (rest.length > 0)
         memmove(in->value.data, rest.data, rest.length);

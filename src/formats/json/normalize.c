@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-double json_number_value(JsonToken number) {
+// The value of a JSON_NUMBER, which may be one of the words for NaN and infinity.
+static double json_number_value(JsonToken number) {
     double value;
     if (!double_parse(number.text, &value))
         return number.text.data[0] == '-' ? -INFINITY : INFINITY;
@@ -22,7 +23,7 @@ static void write_integer(Str text, Text *out) {
         first++;
     if (negative && text.data[first] != '0')
         text_push(out, '-');
-    text_append(out, str_slice(text, first, text.length));
+    text_append(out, str_from(text, first));
 }
 
 static void write_fraction(double value, Text *out) {

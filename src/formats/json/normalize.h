@@ -9,5 +9,3 @@ bool json_normalize(JsonReader *reader, JsonToken first, JsonEscaping escaping, 
                     Text *out);
 // A string's own text, or any other value normalized. It borrows from the input or the arena.
 bool json_value_text(JsonReader *reader, JsonToken first, Arena *arena, Str *out);
-// The value of a JSON_NUMBER, which may be one of the words for NaN and infinity.
-double json_number_value(JsonToken number);

@@ -41,7 +41,7 @@ static bool parse_seconds(Spelling *spelling UNUSED, Str text, Vector *column, s
 }
 
 static bool is_non_finite_word(Str text) {
-    Str word = str_slice(text, text.length > 0 && strchr("+-", text.data[0]), text.length);
+    Str word = str_from(text, text.length > 0 && strchr("+-", text.data[0]));
     return str_equal(text, STR("NaN")) || str_equal(word, STR("Infinity")) ||
            (word.length < text.length && str_equal(word, STR("INF")));
 }

@@ -104,7 +104,7 @@ static Guess guess_text(XmlInference *inference, Str text) {
         text = str_trim_blanks(text);
     if (!inference->infers_types || text.length == 0)
         return (Guess){inference->infers_types ? TYPE_VOID : TYPE_STRING};
-    Str digits = str_slice(text, text.length > 1 && strchr("+-", text.data[0]), text.length);
+    Str digits = str_from(text, text.length > 1 && strchr("+-", text.data[0]));
     bool is_numeral = (ascii_is_digit(digits.data[0]) || digits.data[0] == '.') &&
                       !strchr("dDfF", text.data[text.length - 1]);
     char room[GROUPED_NUMBER_SIZE];

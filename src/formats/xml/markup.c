@@ -70,7 +70,7 @@ static void write_escaped(Markup *markup, Str text, bool in_attribute) {
             write_escape(markup, c);
         written = at;
     }
-    text_append(markup->out, str_slice(text, written, text.length));
+    text_append(markup->out, str_from(text, written));
 }
 
 static void end_tag(Markup *markup) {

@@ -43,7 +43,7 @@ static bool is_attribute(const XmlOptions *options, Str name) {
 static void write_attribute(Output *output, Str name, Str value) {
     size_t prefix = output->options->attribute_prefix.length;
     if (value.data)
-        markup_attribute(&output->markup, str_slice(name, prefix, name.length), value);
+        markup_attribute(&output->markup, str_from(name, prefix), value);
 }
 
 // The value tag stands for the enclosing element itself.

@@ -213,7 +213,7 @@ XmlProgress xml_scanner_next(XmlScanner *scanner, Arena *arena) {
             return XML_NEEDS_INPUT;
         } else {
             Str part = str_slice(scanner->unread, 0, MIN(scanner->unread.length, FEED_BYTES));
-            scanner->unread = str_slice(scanner->unread, part.length, scanner->unread.length);
+            scanner->unread = str_from(scanner->unread, part.length);
             status = XML_Parse(scanner->expat, part.data, (int)part.length,
                                scanner->is_last_input && scanner->unread.length == 0);
         }

@@ -99,9 +99,7 @@ static Status set_save(Call *call, const void *state, Text *out) {
 static Status bind_set(Binding *binding) {
     const Type *type = binding->arguments[0].type;
     if (type_is_floating(type)) { // DISTINCT would lose the sign of zero
-        Function *entry = arena_copy(binding->ctx->arena, binding->function, sizeof *entry);
-        entry->flags &= ~(unsigned)IGNORES_DUPLICATES;
-        binding->function = entry;
+        binding_own_function(binding)->flags &= ~(unsigned)IGNORES_DUPLICATES;
     }
     if (type_contains(type, TYPE_MAP) || type_has_collation(type))
         return raise_error(binding->ctx, E_DATATYPE_MISMATCH__UNSUPPORTED_INPUT_TYPE,
@@ -190,9 +188,7 @@ static Status mode_finish(Call *call, States states) {
         const uint32_t *rows = span_sort(call->scratch, keys, spans[group]);
         size_t best = 0, best_count = 0;
         for (size_t start = 0, end; start < spans[group].length; start = end) {
-            for (end = start + 1;
-                 end < spans[group].length && view_equal(keys[rows[end]], keys[rows[start]]);)
-                end++;
+            end = run_end(keys, rows, start, spans[group].length);
             if (end - start > best_count && vector_is_valid(values, rows[start])) {
                 best = rows[start];
                 best_count = end - start;

@@ -33,14 +33,16 @@ static bool is_max(const Call *call) { return call->function->role == ROLE_MAX; 
 
 // Calls `driver(..., shape)` with the shape of the call's type as a constant.
 #define FOR_NUMBER_SHAPE(call, driver, ...)                                                        \
-    switch ((call)->type->layout) {                                                                \
-    case LAYOUT_INT8: return driver(__VA_ARGS__, SHAPE_INT8);                                      \
-    case LAYOUT_INT16: return driver(__VA_ARGS__, SHAPE_INT16);                                    \
-    case LAYOUT_INT32: return driver(__VA_ARGS__, SHAPE_INT32);                                    \
-    case LAYOUT_INT64: return driver(__VA_ARGS__, SHAPE_INT64);                                    \
-    case LAYOUT_FLOAT: return driver(__VA_ARGS__, SHAPE_FLOAT);                                    \
-    default: return driver(__VA_ARGS__, SHAPE_DOUBLE);                                             \
-    }
+    do {                                                                                           \
+        switch ((call)->type->layout) {                                                            \
+        case LAYOUT_INT8: return driver(__VA_ARGS__, SHAPE_INT8);                                  \
+        case LAYOUT_INT16: return driver(__VA_ARGS__, SHAPE_INT16);                                \
+        case LAYOUT_INT32: return driver(__VA_ARGS__, SHAPE_INT32);                                \
+        case LAYOUT_INT64: return driver(__VA_ARGS__, SHAPE_INT64);                                \
+        case LAYOUT_FLOAT: return driver(__VA_ARGS__, SHAPE_FLOAT);                                \
+        default: return driver(__VA_ARGS__, SHAPE_DOUBLE);                                         \
+        }                                                                                          \
+    } while (0)
 
 INLINE Status update_shaped(Call *call, States states, Shape shape) {
     return is_max(call)
@@ -48,8 +50,9 @@ INLINE Status update_shaped(Call *call, States states, Shape shape) {
                : update_small_states(call, states, keep_least, shape, sizeof(SmallExtreme));
 }
 
-static Status small_update(Call *call,
-                           States states){FOR_NUMBER_SHAPE(call, update_shaped, call, states)}
+static Status small_update(Call *call, States states) {
+    FOR_NUMBER_SHAPE(call, update_shaped, call, states);
+}
 
 INLINE bool merge_small(Call *call, void *into, const void *from) {
     const SmallExtreme *other = from;
@@ -70,7 +73,7 @@ INLINE bool small_result(Row row, void *state) {
 }
 
 static Status small_finish(Call *call, States states) {
-    FOR_NUMBER_SHAPE(call, finish_states, call, states, small_result)
+    FOR_NUMBER_SHAPE(call, finish_states, call, states, small_result);
 }
 
 static const AggregateOps small_ops = {sizeof(SmallExtreme), small_update, small_merge,
@@ -80,9 +83,8 @@ static Status bind_extreme(Binding *binding) {
     const Type *type = binding->arguments[0].type;
     if (layout_is_integer(type->layout) || type_is_floating(type))
         return OK;
-    Function *held = arena_copy(binding->ctx->arena, binding->function, sizeof *held);
+    Function *held = binding_own_function(binding);
     held->aggregate = &pick_ops;
-    binding->function = held;
     binding->data =
         NEW(binding->ctx->arena, PickRule, .direction = held->role == ROLE_MAX ? 1 : -1);
     return OK;

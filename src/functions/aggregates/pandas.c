@@ -65,13 +65,6 @@ static Status bind_own_product(Binding *binding) {
 // How often a value must come, given how often the commonest does and how many there are.
 typedef size_t Threshold(const Call *call, size_t most, size_t total);
 
-static size_t run_end(const View *keys, const uint32_t *rows, size_t start, size_t count) {
-    size_t end = start + 1;
-    while (end < count && view_equal(keys[rows[end]], keys[rows[start]]))
-        end++;
-    return end;
-}
-
 static Status finish_common(Call *call, States states, Threshold *threshold) {
     const Span *spans;
     TRY(collection_gather(call, states, &spans));

@@ -43,3 +43,11 @@ uint32_t *span_sort(Arena *arena, const View *keys, Span span);
 // Some rows of flat vectors, one for each of the call's arguments.
 Status rows_save(Call *call, const Vector *const *columns, size_t count, Text *out);
 Status rows_load(Call *call, Str saved, Batch *out); // onto the heap
+
+// Where the run of equal keys that begins at `start` ends, among `count` sorted rows.
+static inline size_t run_end(const View *keys, const uint32_t *rows, size_t start, size_t count) {
+    size_t end = start + 1;
+    while (end < count && view_equal(keys[rows[end]], keys[rows[start]]))
+        end++;
+    return end;
+}

@@ -1,5 +1,6 @@
 // Casts of arrays, maps and structs, and the casts that touch no value.
 #include "functions/cast/kernels.h"
+#include "functions/collections/lists.h"
 
 static Status to_null(Call *call) {
     call->result = vector_nulls(call->scratch, call->type, call->count);
@@ -24,16 +25,8 @@ static void drop_unused_elements(Arena *arena, Vector *lists) {
 }
 
 static void null_unused_fields(Arena *arena, Vector *structs) {
-    for (size_t i = 0; i < structs->type->fields.count; i++) {
-        Vector *field = arena_copy(arena, structs->children[i], sizeof *field);
-        size_t words = bitmap_words(structs->count);
-        uint64_t *validity = arena_copy(arena, structs->validity, words * sizeof(uint64_t));
-        for (size_t word = 0; field->validity && word < words; word++)
-            validity[word] &= field->validity[word];
-        field->validity = validity;
-        field->count = structs->count;
-        structs->children[i] = field;
-    }
+    for (size_t i = 0; i < structs->type->fields.count; i++)
+        structs->children[i] = elements_field(arena, structs, i);
 }
 
 Vector *nested_without_spare_parts(Arena *arena, const Vector *nested) {

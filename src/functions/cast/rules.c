@@ -193,7 +193,7 @@ static bool keeps_bits(const Type *from, const Type *to) {
            from->precision <= to->precision && from->last_unit <= to->last_unit;
 }
 
-const Function *cast_function(const Type *from, const Type *to, EvalMode mode UNUSED) {
+const Function *cast_function(const Type *from, const Type *to) {
     if (from->kind == TYPE_VOID)
         return &cast_to_null;
     if (keeps_bits(from, to))

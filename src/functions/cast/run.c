@@ -22,7 +22,7 @@ Status cast_prepare(Call *call) {
 // Does for one cast what the evaluator does for a call. `call` has all but its argument and result.
 static Status run_kernel(Call call, const Vector *argument, const Vector **out) {
     const Vector *not_constant = NULL;
-    call.function = cast_function(argument->type, call.type, call.mode);
+    call.function = cast_function(argument->type, call.type);
     unsigned flags = call.function->flags;
     if (!(flags & TAKES_ENCODED)) {
         if (argument->encoding != ENCODING_NARROW || !(flags & TAKES_NARROW))

@@ -83,10 +83,15 @@ static Status array_field(Call *call) {
 }
 
 static Status bind_array_field(Binding *binding) {
-    const Vector *position;
-    TRY(binding_constant(binding, 1, &position));
+    int64_t position;
+    TRY(binding_integer(binding, 1, &position));
     const Field *element = argument_member(binding, 0, 0);
-    const Field *field = &element->type->fields.items[(size_t)vector_integer(position, 0)];
+    if (element->type->kind != TYPE_STRUCT || (uint64_t)position >= element->type->fields.count)
+        return raise_error(
+            binding->ctx, E_INVALID_PARAMETER_VALUE,
+            "`%s` needs an array of structs and the position of one of their fields.",
+            binding->name);
+    const Field *field = &element->type->fields.items[position];
     binding->result =
         type_array(binding->ctx->arena, field->type, field->nullable || element->nullable);
     return OK;
@@ -113,7 +118,7 @@ static Status bind_map_subscript(Binding *binding) {
         return raise_error(ctx, E_DATATYPE_MISMATCH__UNEXPECTED_INPUT_TYPE,
                            "The map's keys are \"%s\", and cannot be looked up by \"%s\".",
                            type_sql(ctx->arena, key->type), type_sql(ctx->arena, key->given));
-    return require_orderable(binding, key->type);
+    return binding_require_order(binding, key->type);
 }
 
 static Status bind_element_at(Binding *binding) {

@@ -306,11 +306,3 @@ Status require_index(Binding *binding, size_t argument) {
                        "`%s` needs an INT as the index into an array, not \"%s\".", binding->name,
                        type_sql(binding->ctx->arena, given));
 }
-
-Status require_orderable(const Binding *binding, const Type *type) {
-    if (type_is_orderable(type))
-        return OK;
-    return raise_error(binding->ctx, E_DATATYPE_MISMATCH__INVALID_ORDERING_TYPE,
-                       "`%s` must compare values, and the type \"%s\" has no order.", binding->name,
-                       type_sql(binding->ctx->arena, type));
-}

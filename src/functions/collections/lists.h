@@ -123,4 +123,3 @@ Status require_typed(const Binding *binding, size_t argument, Condition conditio
 Status bind_typed_collection(Binding *binding);
 // Takes the argument as an INT. It must be one already, or a narrower integer.
 Status require_index(Binding *binding, size_t argument);
-Status require_orderable(const Binding *binding, const Type *type);

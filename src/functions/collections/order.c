@@ -284,10 +284,9 @@ static Status bind_shuffle_seed(Binding *binding) {
         return raise_as(binding->ctx, EXCEPTION_ANALYSIS, E_INVALID_PARAMETER_VALUE__LONG,
                         "The seed of `shuffle` must be an integer literal, and %s is not.",
                         argument->label);
-    const Vector *seed;
-    TRY(binding_constant(binding, 1, &seed));
-    binding->data = NEW(binding->ctx->arena, uint64_t,
-                        vector_is_valid(seed, 0) ? (uint64_t)vector_integer(seed, 0) : 0);
+    int64_t seed;
+    TRY(binding_integer(binding, 1, &seed));
+    binding->data = NEW(binding->ctx->arena, uint64_t, (uint64_t)seed);
     binding->nullable = binding->arguments[0].nullable;
     binding->count = 1;
     return OK;

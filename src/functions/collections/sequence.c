@@ -158,11 +158,10 @@ static Status bind_sequence(Binding *binding) {
     const Type *types[3] = {0};
     for (size_t i = 0; i < binding->count; i++)
         types[i] = binding->arguments[i].given;
-    bool has_interval =
-        types[2] && types[2]->kind >= TYPE_YEAR_MONTH && types[2]->kind <= TYPE_INTERVAL;
+    bool has_interval = types[2] && type_is_interval(types[2]);
     size_t shared = binding->count - has_interval;
     const Type *type = coerce_wider(binding->ctx, types, shared);
-    bool is_moment = type && (type->kind == TYPE_DATE || type_is_timestamp(type));
+    bool is_moment = type && type_is_date_or_timestamp(type);
     if (is_moment ? shared != 2 : !type || !type_is_integral(type) || has_interval)
         return raise_error(binding->ctx, E_DATATYPE_MISMATCH__SEQUENCE_WRONG_INPUT_TYPES,
                            "`sequence` takes integers, or dates or timestamps with an interval as "

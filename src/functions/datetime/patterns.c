@@ -156,7 +156,7 @@ static Status bind_conversion(Binding *binding) {
     if (!type_is_date_or_timestamp(value->given) && !numeric)
         value->type = &type_string;
     if (!has_pattern) {
-        binding->function = cast_function(value->type, result, binding->mode);
+        binding->function = cast_function(value->type, result);
         binding->nullable =
             value->nullable || cast_may_give_null(value->type, result, binding->mode);
         return OK;

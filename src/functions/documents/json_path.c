@@ -45,7 +45,7 @@ static size_t step_parse(Str text, Step *out) {
     size_t end = span_until(text, start, is_dotted ? ".[" : is_quoted ? "'?" : "]");
     Str closing = is_dotted ? STR("") : is_quoted ? STR("']") : STR("]");
     *out = (Step){is_dotted || is_quoted ? STEP_KEY : STEP_INDEX, str_slice(text, start, end)};
-    if (end == start || !str_starts_with(str_slice(text, end, text.length), closing))
+    if (end == start || !str_starts_with(str_from(text, end), closing))
         return 0;
     bool is_valid =
         out->kind == STEP_KEY || (text.data[0] == '[' && ascii_is_digit(text.data[start]) &&
@@ -60,7 +60,7 @@ static const Step *path_parse(Arena *arena, Str text) {
     LIST(Step) steps = {0};
     for (size_t at = 1, length; at < text.length; at += length) {
         Step step;
-        if ((length = step_parse(str_slice(text, at, text.length), &step)) == 0)
+        if ((length = step_parse(str_from(text, at), &step)) == 0)
             return NULL;
         list_push(arena, &steps, step);
     }

@@ -64,12 +64,12 @@ INLINE bool conv_row(Row row) {
     bool is_signed = to < 0;
     to = is_signed ? -to : to;
     while (str_starts_with(text, STR(" ")))
-        text = str_slice(text, 1, text.length);
+        text = str_from(text, 1);
     if (text.length == 0 || from < 2 || from > MAX_RADIX || to < 2 || to > MAX_RADIX)
         return put_null(row);
     bool minus = text.data[0] == '-';
     uint64_t value;
-    if (!read_digits(str_slice(text, minus, text.length), (unsigned)from, &value) &&
+    if (!read_digits(str_from(text, minus), (unsigned)from, &value) &&
         row.call->mode != MODE_LEGACY)
         return row_fail(row, E_ARITHMETIC_OVERFLOW, "'%.*s' in base %d needs more than 64 bits.",
                         STR_ARGUMENTS(text), (int)from);

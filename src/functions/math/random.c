@@ -95,14 +95,6 @@ static Status draw_between(Call *call) {
 
 // ---- Binding
 
-// NULL counts as zero.
-static Status constant_integer(Binding *binding, size_t index, int64_t *out) {
-    const Vector *literal;
-    TRY(binding_constant(binding, index, &literal));
-    *out = vector_is_valid(literal, 0) ? (int64_t)vector_integer(literal, 0) : 0;
-    return OK;
-}
-
 static Status settle(Binding *binding, Settled settled) {
     if (binding->function->flags & READS_POSITION) {
         const Argument *seed = &binding->arguments[binding->count - 1];
@@ -110,7 +102,7 @@ static Status settle(Binding *binding, Settled settled) {
             return raise_error(binding->ctx, E_SEED_EXPRESSION_IS_UNFOLDABLE,
                                "The seed of `%s` must be a constant, and %s is not.", binding->name,
                                seed->label);
-        TRY(constant_integer(binding, binding->count - 1, &settled.seed));
+        TRY(binding_integer(binding, binding->count - 1, &settled.seed));
         binding->count--;
     }
     binding->data = arena_copy(binding->ctx->arena, &settled, sizeof settled);
@@ -121,7 +113,7 @@ static Status bind_seed(Binding *binding) { return settle(binding, (Settled){0})
 
 static Status bind_length(Binding *binding) {
     int64_t length;
-    TRY(constant_integer(binding, 0, &length));
+    TRY(binding_integer(binding, 0, &length));
     if (length < 0)
         return raise_as(binding->ctx, EXCEPTION_RUNTIME, E_INVALID_PARAMETER_VALUE__LENGTH,
                         "The length of `randstr` cannot be negative, but is %d.", (int)length);

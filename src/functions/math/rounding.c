@@ -109,9 +109,8 @@ static const Type *rounded_type(Arena *arena, const Type *type, int scale) {
 static Status bind_round(Binding *binding) {
     enum { FURTHEST_DIGIT = 400 }; // past any of a double's
     Arena *arena = binding->ctx->arena;
-    const Vector *literal;
-    TRY(binding_constant(binding, 1, &literal));
-    int64_t written = vector_is_valid(literal, 0) ? (int64_t)vector_integer(literal, 0) : 0;
+    int64_t written;
+    TRY(binding_integer(binding, 1, &written));
     int scale = (int)MAX(MIN(written, FURTHEST_DIGIT), -FURTHEST_DIGIT);
     binding->data = NEW(arena, int, scale);
     binding->result = rounded_type(arena, binding->arguments[0].type, scale);

@@ -191,14 +191,6 @@ Status comparison_cast(Binding *binding, size_t subject, const Type *common) {
     return OK;
 }
 
-Status comparison_require_order(const Binding *binding, const Type *type) {
-    if (type_is_orderable(type))
-        return OK;
-    return raise_error(binding->ctx, E_DATATYPE_MISMATCH__INVALID_ORDERING_TYPE,
-                       "`%s` cannot compare values of the type \"%s\".", binding->name,
-                       type_sql(binding->ctx->arena, type));
-}
-
 // Spark orders an integer against a decimal literal by rounding the literal: n > 1.5 is n > 1.
 static Status bind_rounded_literal(Binding *binding, size_t index) {
     Ctx *ctx = binding->ctx;
@@ -262,7 +254,7 @@ static Status bind_comparison(Binding *binding) {
     }
     const Type *common;
     TRY(operands_common_type(binding, &common));
-    TRY(comparison_require_order(binding, common));
+    TRY(binding_require_order(binding, common));
     return comparison_cast(binding, binding->arguments[0].literal, common);
 }
 

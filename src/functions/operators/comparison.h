@@ -9,4 +9,3 @@ Status compare_equal(const Call *call, const Vector *a, const Vector *b, uint8_t
 // Casts every argument to `common`. But where all except `subject` are literals that its own type
 // holds exactly, it is they that change, so that a column is compared as it is stored.
 Status comparison_cast(Binding *binding, size_t subject, const Type *common);
-Status comparison_require_order(const Binding *binding, const Type *type);

@@ -117,7 +117,7 @@ static Status bind_extreme(Binding *binding) {
     if (!binding->result)
         return coerce_raise_different(ctx, binding->name, types);
     operands_cast(binding, binding->result);
-    return comparison_require_order(binding, binding->result);
+    return binding_require_order(binding, binding->result);
 }
 
 #define EXTREME(name, ...)                                                                         \

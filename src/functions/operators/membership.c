@@ -2,6 +2,7 @@
 #include "base/cpu.h"
 #include "base/hash.h"
 #include "functions/coercion.h"
+#include "functions/collections/lists.h"
 #include "functions/operators/comparison.h"
 #include "functions/row.h"
 
@@ -16,19 +17,13 @@ typedef struct {
     Map members;
 } LiteralSet;
 
-static const View *keys_of(Arena *arena, const Vector *vector) {
-    if (vector->type->layout == LAYOUT_STRING && !vector->type->collation)
-        return vector->data;
-    return vector_encode_keys(arena, &vector, NULL, 1, vector->count);
-}
-
 static void set_add(Arena *arena, LiteralSet *set, const Vector *literal) {
     size_t slot = set->count++ % SHORT_LIST;
     if (layout_is_integer(literal->type->layout)) {
         set->integers[slot] = (int64_t)vector_integer(literal, 0);
         *map_slot_id(&set->members, (uint64_t)set->integers[slot]) = set;
     } else {
-        set->keys[slot] = *keys_of(arena, literal);
+        set->keys[slot] = *elements_as_bytes(arena, literal);
         *map_slot(&set->members, view_str(&set->keys[slot])) = set;
     }
 }
@@ -79,7 +74,7 @@ INLINE Status find_integers_body(Call *call, const LiteralSet *set) {
 MULTIVERSION(Status, find_integers, (Call * call, const LiteralSet *set), (call, set))
 
 static Status find_keys(Call *call, const LiteralSet *set) {
-    const View *keys = keys_of(call->scratch, call->arguments[0]);
+    const View *keys = elements_as_bytes(call->scratch, call->arguments[0]);
     uint8_t *found = call->result->data;
     size_t count = call->count;
     if (set->count > SHORT_LIST) {
@@ -148,7 +143,7 @@ static Status bind_in(Binding *binding) {
         return coerce_raise_different(ctx, binding->name, types);
     if (!common)
         common = type_as_nullable(ctx->arena, types.items[0]);
-    TRY(comparison_require_order(binding, common));
+    TRY(binding_require_order(binding, common));
     // Without ANSI, a string that does not parse is NULL.
     for (size_t i = 0; i < binding->count; i++)
         binding->nullable |= types.items[i]->kind == TYPE_STRING && common->kind != TYPE_STRING;

@@ -3,6 +3,7 @@
 #include "functions/hash/murmur3.h"
 #include "types/collation.h"
 #include "types/collator.h"
+#include <math.h>
 
 // ---- Bytes
 
@@ -12,7 +13,7 @@ Str sketch_take(SketchReader *in, size_t size) {
         return STR("");
     }
     Str taken = {in->rest.data, size};
-    in->rest = str_slice(in->rest, size, in->rest.length);
+    in->rest = str_from(in->rest, size);
     return taken;
 }
 
@@ -149,9 +150,9 @@ Status sketch_bind_size(Binding *binding, size_t at, Condition if_variable, int3
     if (!binding->arguments[at].foldable)
         return raise_error(binding->ctx, if_variable, "Argument %zu of `%s` must be a constant.",
                            at + 1, binding->name);
-    const Vector *size;
-    TRY(binding_constant(binding, at, &size));
-    *out = vector_is_valid(size, 0) ? (int32_t)vector_integer(size, 0) : 0;
+    int64_t size;
+    TRY(binding_integer(binding, at, &size));
+    *out = (int32_t)size;
     return OK;
 }
 
@@ -209,4 +210,14 @@ Status block_load(Call *call, Str saved, void *state) {
         return FAILED;
     memcpy(bytes, saved.data, saved.length);
     return OK;
+}
+
+// ---- Numbers
+
+int sketch_compare_longs(const void *a, const void *b) {
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+bool put_estimate(Row row, double estimate) {
+    return put_int64(row, estimate < 0x1p63 ? llround(estimate) : INT64_MAX);
 }

@@ -73,3 +73,8 @@ typedef void BlockMerger(uint8_t *into, const uint8_t *from, size_t size);
 Status blocks_merge(Call *call, States into, States from, BlockMerger *merge);
 Status block_save(Call *call, const void *state, Text *out);
 Status block_load(Call *call, Str saved, void *state);
+
+// ---- Numbers
+
+int sketch_compare_longs(const void *a, const void *b); // of int64_t, for qsort
+bool put_estimate(Row row, double estimate);            // rounded, as a BIGINT

@@ -134,10 +134,6 @@ static void remove_at(Frequent *sketch, size_t gap) {
     sketch->active--;
 }
 
-static int compare_counts(const void *a, const void *b) {
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 static void purge(Frequent *sketch) {
     size_t size = BIT(sketch->log_slots), wanted = MIN(size / 4 * 3, MEDIAN_SAMPLE),
            empty = size - 1;
@@ -145,7 +141,7 @@ static void purge(Frequent *sketch) {
     for (size_t at = 0, count = 0; count < wanted; at++)
         if (sketch->slots[at].count > 0)
             sample[count++] = sketch->slots[at].count;
-    qsort(sample, wanted, sizeof *sample, compare_counts);
+    qsort(sample, wanted, sizeof *sample, sketch_compare_longs);
     int64_t median = sample[wanted / 2];
     while (sketch->slots[empty].count > 0)
         empty--;

@@ -121,7 +121,7 @@ static bool estimate_row(Row row) {
         return false;
     double estimate = hll_estimate(&sketch);
     arena_rewind(call->scratch, mark);
-    return put_int64(row, estimate < 0x1p63 ? llround(estimate) : INT64_MAX);
+    return put_estimate(row, estimate);
 }
 
 static bool union_row(Row row) {

@@ -28,10 +28,6 @@ Kll kll_new(Arena *arena, uint32_t k) {
     return sketch;
 }
 
-static int compare_items(const void *a, const void *b) {
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 // Merges every `step`th of some sorted items into a level.
 static void merge_into(Arena *arena, KllLevel *level, const int64_t *items, size_t count,
                        size_t step) {
@@ -55,7 +51,7 @@ static void compact(Arena *arena, Kll *sketch) {
     KllLevel *level = &sketch->levels.items[at];
     size_t pairs = level->count / 2, odd = level->count % 2;
     if (at == 0)
-        qsort(level->items + odd, 2 * pairs, sizeof(int64_t), compare_items);
+        qsort(level->items + odd, 2 * pairs, sizeof(int64_t), sketch_compare_longs);
     size_t coin = hash_integer(sketch->total * MOST_LEVELS + at) >> 63;
     merge_into(arena, level + 1, level->items + odd + coin, pairs, 2);
     level->count = odd;
@@ -100,7 +96,7 @@ KllRanks kll_ranks(Arena *arena, const Kll *sketch) {
     for (size_t at = 0; at < sketch->levels.count; at++)
         FOR_EACH (item, sketch->levels.items[at])
             list_push(arena, &ranks, (KllRank){*item, BIT(at)});
-    qsort(ranks.items + 1, ranks.count - 1, sizeof(KllRank), compare_items);
+    qsort(ranks.items + 1, ranks.count - 1, sizeof(KllRank), sketch_compare_longs);
     for (size_t i = 2; i < ranks.count; i++)
         ranks.items[i].rank += ranks.items[i - 1].rank;
     if (ranks.items[ranks.count - 1].item != sketch->greatest) {

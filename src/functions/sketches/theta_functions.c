@@ -121,7 +121,7 @@ static bool estimate_row(Row row) {
         return false;
     double estimate = theta_estimate(&sketch);
     arena_rewind(row.call->scratch, mark);
-    return put_int64(row, estimate < 0x1p63 ? llround(estimate) : INT64_MAX);
+    return put_estimate(row, estimate);
 }
 
 static bool set_operation_row(Row row) {

@@ -35,9 +35,8 @@ const Vector *options_literal(Arena *arena, Options options) {
 }
 
 Status bind_options(Binding *binding) {
-    const Vector *literal;
-    TRY(binding_constant(binding, binding->count - 1, &literal));
-    Str bytes = vector_is_valid(literal, 0) ? vector_string(literal, 0) : STR("");
+    Str bytes;
+    TRY(binding_str(binding, binding->count - 1, &bytes));
     if (bytes.length != sizeof(Options))
         return raise_error(binding->ctx, E_INVALID_PARAMETER_VALUE,
                            "`%s` is only for Substrait plans.", binding->name);

@@ -54,7 +54,7 @@ static bool find_charset(const CodingRules *rules, const char *name, Charset *ou
     }
     // ICU would take any other punctuation as options, or as the path of a file.
     for (const char *at = name; *at; at++)
-        if (!ascii_is_letter(*at) && !ascii_is_digit(*at) && *at != '-' && *at != '_')
+        if (!ascii_is_word(*at) && *at != '-')
             return false;
     return rules->allows_any_charset && *name;
 }

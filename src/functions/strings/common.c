@@ -22,19 +22,6 @@ Status bind_simple_collation(Binding *binding) {
     return require_collation(binding, COLLATIONS_SIMPLE);
 }
 
-Function *binding_own_function(Binding *binding) {
-    Function *copy = arena_copy(binding->ctx->arena, binding->function, sizeof *copy);
-    binding->function = copy;
-    return copy;
-}
-
-Status binding_str(Binding *binding, size_t index, Str *out) {
-    const Vector *literal;
-    TRY(binding_constant(binding, index, &literal));
-    *out = vector_is_valid(literal, 0) ? vector_string(literal, 0) : (Str){0};
-    return OK;
-}
-
 bool call_grow_text(Call *call, size_t extra) {
     Text *text = &call->text;
     size_t needed = text->length + extra + 1;

@@ -7,16 +7,16 @@
 
 // For a function of a string or of a binary value, whose "characters" are its bytes.
 INLINE Status map_characters(Call *call, RowFunction *function) {
-    return call->types[0]->kind == TYPE_BINARY ? map_shaped(call, function, SHAPE_ASCII)
+    return call->types[0]->kind == TYPE_BINARY ? map_shaped(call, function, SHAPE_BYTES)
                                                : map_shaped(call, function, SHAPE_ANY);
 }
 
 INLINE size_t char_count(Row row, Str text) {
-    return row.shape == SHAPE_ASCII ? text.length : utf8_count(text);
+    return row.shape == SHAPE_BYTES ? text.length : utf8_count(text);
 }
 
 INLINE size_t char_offset(Row row, Str text, size_t characters) {
-    return row.shape == SHAPE_ASCII ? MIN(characters, text.length) : utf8_offset(text, characters);
+    return row.shape == SHAPE_BYTES ? MIN(characters, text.length) : utf8_offset(text, characters);
 }
 
 // SQL's SUBSTRING: `position` counts from one, or from the end if it is negative.
@@ -109,12 +109,6 @@ Status require_collation(Binding *binding, CollationSupport support);
 Status bind_searchable(Binding *binding);
 Status bind_simple_collation(Binding *binding);
 
-// The value of a constant string argument. `data` is NULL if the value is.
-Status binding_str(Binding *binding, size_t index, Str *out);
-
 // For a function of strings that also works on bytes. If all that were given for its strings are
 // binary, they stay so and so is a string result. Returns whether they are.
 bool binding_keep_binary(Binding *binding);
-
-// Gives this one call a copy of its entry, to change.
-Function *binding_own_function(Binding *binding);

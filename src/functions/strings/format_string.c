@@ -3,6 +3,7 @@
 #include "functions/strings/common.h"
 #include "functions/strings/digits.h"
 #include "functions/strings/find.h"
+#include "functions/strings/format_specifier.h"
 #include "functions/strings/letter_case.h"
 #include "types/decimal.h"
 #include "types/number_text.h"
@@ -10,138 +11,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-// In the order of FLAG_CHARACTERS.
-typedef enum {
-    FLAG_LEFT = 1 << 0,
-    FLAG_ALTERNATE = 1 << 1,
-    FLAG_PLUS = 1 << 2,
-    FLAG_SPACE = 1 << 3,
-    FLAG_ZEROS = 1 << 4,
-    FLAG_COMMAS = 1 << 5,
-    FLAG_PARENTHESES = 1 << 6,
-    FLAG_PREVIOUS = 1 << 7,
-} Flag;
-
-#define FLAG_CHARACTERS "-#+ 0,(<"
-
-enum { ABSENT = -1, DEFAULT_PRECISION = 6 };
-
-// %[argument$][flags][width][.precision]conversion, and the text before it.
-typedef struct {
-    Str before, source;
-    size_t argument; // its place in the call; zero if it takes none
-    unsigned flags;
-    int64_t width, precision;
-    char conversion; // in lower case
-    bool is_upper;
-} Specifier;
-
-typedef struct {
-    LIST(Specifier) specifiers;
-    Str after;
-} Format;
-
-static Status reject(Call *call, const Specifier *specifier, const char *reason) {
-    return raise_as(call->ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED,
-                    "The format specifier '%.*s' %s.", STR_ARGUMENTS(specifier->source), reason);
-}
-
-// ---- Parsing
-
-static const struct {
-    const char *conversions;
-    const char *flags; // that they allow
-    bool has_precision;
-} conversion_rules[] = {
-    {"bBhHsS", "-<", true},
-    {"cCtT", "-<"},
-    {"d", "-+ 0,(<"},
-    {"oxX", "-#0<"},
-    {"eE", "-#+ 0(<", true},
-    {"f", FLAG_CHARACTERS, true},
-    {"gG", "-+ 0,(<", true},
-    {"aA", "-#+ 0<", true},
-    {"%", "-"},
-    {"n", ""},
-};
-
-static unsigned flag_of(char c) {
-    const char *flags = FLAG_CHARACTERS, *found = c ? strchr(flags, c) : NULL;
-    return found ? 1u << (found - flags) : 0;
-}
-
-static bool is_consistent(const Specifier *specifier, char conversion) {
-    unsigned flags = specifier->flags, aligning = flags & (FLAG_LEFT | FLAG_ZEROS);
-    if (conversion == '\0' || aligning == (FLAG_LEFT | FLAG_ZEROS) ||
-        (flags & FLAG_PLUS && flags & FLAG_SPACE) ||
-        (specifier->width == ABSENT ? aligning
-                                    : conversion == 'n' || specifier->width > INT32_MAX) ||
-        specifier->precision > INT32_MAX)
-        return false;
-    for (size_t i = 0; i < COUNT_OF(conversion_rules); i++) {
-        if (!strchr(conversion_rules[i].conversions, conversion))
-            continue;
-        for (const char *allowed = conversion_rules[i].flags; *allowed; allowed++)
-            flags &= ~flag_of(*allowed);
-        return flags == 0 && (conversion_rules[i].has_precision || specifier->precision == ABSENT);
-    }
-    return false;
-}
-
-static int64_t take_count(Str *rest) {
-    int64_t count = ABSENT;
-    for (; rest->length > 0 && ascii_is_digit(*rest->data); take_character(rest))
-        count = MIN(MAX(count, 0) * 10 + *rest->data - '0', (int64_t)UINT32_MAX);
-    return count;
-}
-
-// At its %. `argument` is left zero unless the specifier gives a number.
-static Status parse_specifier(Call *call, Str *rest, Specifier *out) {
-    const char *start = take_character(rest).data;
-    Str numbered = *rest;
-    int64_t number = take_count(&numbered);
-    bool is_valid = true;
-    if (number != ABSENT && str_take_prefix(&numbered, STR("$"))) {
-        out->argument = (size_t)number;
-        is_valid = number > 0;
-        *rest = numbered;
-    }
-    for (unsigned flag; rest->length > 0 && (flag = flag_of(*rest->data)); take_character(rest)) {
-        is_valid &= !(out->flags & flag);
-        out->flags |= flag;
-    }
-    out->width = take_count(rest);
-    out->precision = ABSENT;
-    if (str_take_prefix(rest, STR(".")))
-        is_valid &= (out->precision = take_count(rest)) != ABSENT;
-    char conversion = rest->length > 0 ? *take_character(rest).data : '\0';
-    out->conversion = ascii_lower(conversion);
-    out->is_upper = conversion != out->conversion;
-    out->source = (Str){start, (size_t)(rest->data - start)};
-    return is_valid && is_consistent(out, conversion) ? OK : reject(call, out, "is not valid");
-}
-
-static Status format_parse(Call *call, Arena *arena, Str rest, Format *out) {
-    *out = (Format){0};
-    size_t in_turn = 0, previous = 0;
-    for (size_t at; (at = str_find(rest, STR("%"))) != NOT_FOUND;) {
-        Specifier specifier = {str_slice(rest, 0, at)};
-        rest = str_from(rest, at);
-        TRY(parse_specifier(call, &rest, &specifier));
-        if (specifier.conversion == '%' || specifier.conversion == 'n') {
-            specifier.argument = 0;
-        } else {
-            if (specifier.flags & FLAG_PREVIOUS || specifier.argument == 0)
-                specifier.argument = specifier.flags & FLAG_PREVIOUS ? previous : ++in_turn;
-            previous = specifier.argument;
-            if (previous == 0 || previous >= call->argument_count)
-                return reject(call, &specifier, "has no argument");
-        }
-        list_push(arena, &out->specifiers, specifier);
-    }
-    out->after = rest;
-    return OK;
-}
+enum { DEFAULT_PRECISION = 6 };
 
 // ---- Numbers
 
@@ -311,7 +181,7 @@ static Status write_string(Call *call, const Vector *values, size_t row) {
 
 static Status write_character(Call *call, const Specifier *specifier, int128_t point) {
     if (point < 0 || point > 0x10ffff)
-        return reject(call, specifier, "was given a number that is no code point");
+        return specifier_reject(call, specifier, "was given a number that is no code point");
     utf8_append(&call->text, point >= 0xd800 && point <= 0xdfff ? '?' : (uint32_t)point);
     return OK;
 }
@@ -340,7 +210,7 @@ static Status write_value(Call *call, const Specifier *specifier, size_t row) {
     else if (type_is_floating(type) && strchr("efga", conversion))
         write_double(&call->text, specifier, vector_double(values, row));
     else
-        return reject(
+        return specifier_reject(
             call, specifier,
             arena_printf(call->scratch, "cannot show the type %s", type_sql(call->scratch, type)));
     return OK;
@@ -386,7 +256,7 @@ INLINE bool format_string_row(Row row) {
         const Vector *literal = call->constants[0];
         Arena *arena = literal ? call->ctx->arena : call->scratch;
         Str source = literal ? vector_string(literal, 0) : arg_str(row, 0);
-        if (format_parse(call, arena, utf8_make_valid(arena, source), &parsed) != OK)
+        if (specifiers_parse(call, arena, utf8_make_valid(arena, source), &parsed) != OK)
             return false;
         format = &parsed;
         call->state = literal ? arena_copy(arena, format, sizeof *format) : NULL;

@@ -2,7 +2,7 @@
 #include "base/hexadecimal.h"
 #include "functions/strings/common.h"
 #include "functions/strings/find.h"
-#include "functions/strings/regex.h"
+#include "functions/strings/regex/regex.h"
 
 #include <arpa/inet.h>
 #include <unicode/uchar.h>
@@ -30,12 +30,11 @@ static const char *const part_names[URL_PARTS] = {"PROTOCOL", "AUTHORITY", "USER
 #define PATH_MARKS AUTHORITY_MARKS "/"
 #define ALL_MARKS PATH_MARKS "?[]"
 
-INLINE bool is_alphanumeric(int c) { return ascii_is_letter(c) || ascii_is_digit(c); }
 INLINE bool is_mark(int c, const char *marks) { return c > 0 && strchr(marks, c); }
 
 static bool has_only(Str text, const char *marks) {
     for (size_t i = 0; i < text.length; i++)
-        if (!is_alphanumeric(text.data[i]) && !is_mark(text.data[i], marks))
+        if (!ascii_is_alphanumeric(text.data[i]) && !is_mark(text.data[i], marks))
             return false;
     return true;
 }
@@ -47,7 +46,7 @@ static bool has_only_escaped(Str text, const char *marks) {
         bool is_allowed =
             c >= 0x80  ? !u_isISOControl(c) && !u_isJavaSpaceChar(c)
             : c == '%' ? at + 2 <= text.length && hex_parse(&(char){0}, str_slice(text, at, at + 2))
-                       : is_alphanumeric(c) || is_mark(c, marks);
+                       : ascii_is_alphanumeric(c) || is_mark(c, marks);
         if (!is_allowed)
             return false;
     }
@@ -211,7 +210,7 @@ INLINE bool url_encode_row(Row row) {
         return false;
     for (size_t i = 0; i < text.length; i++) {
         char c = text.data[i];
-        if (is_alphanumeric(c) || c == ' ' || c == '.' || c == '-' || c == '*' || c == '_') {
+        if (ascii_is_alphanumeric(c) || c == ' ' || c == '.' || c == '-' || c == '*' || c == '_') {
             *end++ = c == ' ' ? '+' : c;
         } else {
             *end = '%';

@@ -44,7 +44,7 @@ static Status parse_path(Call *call, Str text, Path *path) {
     bool is_valid = str_starts_with(text, STR("$"));
     for (size_t at = 1; is_valid && at < text.length;) {
         Step step = {0};
-        size_t length = parse_step(str_slice(text, at, text.length), &step);
+        size_t length = parse_step(str_from(text, at), &step);
         list_push(call->scratch, path, step);
         is_valid = length > 0;
         at += length;

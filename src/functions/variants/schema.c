@@ -210,7 +210,7 @@ static Status load_next(Call *call, Str *bytes, Outline *out) {
     *out =
         (Outline){saved.traits,
                   {str_copy(call->heap, str_slice(*bytes, sizeof saved, end)), saved.key_length}};
-    *bytes = str_slice(*bytes, end, bytes->length);
+    *bytes = str_from(*bytes, end);
     for (size_t i = 0; i < saved.part_count; i++) {
         Outline part;
         TRY(load_next(call, bytes, &part));

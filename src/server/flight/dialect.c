@@ -1,4 +1,5 @@
 // What the server says of itself, of Spark SQL and of its types.
+#include "encoding/varint.h"
 #include "server/flight/metadata.h"
 #include "sql/keywords.h"
 
@@ -61,7 +62,7 @@ static void add_fact(Arena *arena, const Fact *fact, Answer *columns) {
 
 static bool is_asked_for(Str codes, uint32_t code) {
     bool asks_all = codes.length == 0;
-    for (uint64_t asked; proto_take_varint(&codes, &asked);)
+    for (uint64_t asked; varint_take_from(&codes, &asked);)
         if (asked == code)
             return true;
     return asks_all;

@@ -1,6 +1,7 @@
 #include "sources/orc/footer.h"
 
 #include "encoding/protobuf.h"
+#include "encoding/varint.h"
 #include "sources/files/schemas.h"
 #include "sources/orc/stream.h"
 #include "sources/source_cache.h"
@@ -70,7 +71,7 @@ static Status read_node(Loader *loader, uint64_t column, OrcNode *out) {
             out->spark_type = proto_get_bytes(*attribute, PAIR_VALUE);
     NameList names = proto_get_names(message, NODE_NAMES);
     Str rest = proto_get_packed(message, NODE_CHILDREN);
-    for (size_t i = 0; proto_take_varint(&rest, &column); i++) {
+    for (size_t i = 0; varint_take_from(&rest, &column); i++) {
         OrcNode child = {.name = i < names.count ? name_copy(loader->arena, names.items[i])
                                                  : out->name};
         TRY(read_node(loader, column, &child));

@@ -47,7 +47,7 @@ static const Vector *integer_bound(const BoundReader *reader, uint32_t number) {
 static const Vector *boolean_bound(const BoundReader *reader) {
     Str counts = proto_get_packed(section(reader, STATISTICS_BOOLEAN), LIST_ITEMS);
     uint64_t trues, values = (uint64_t)proto_get_int64(reader->message, STATISTICS_VALUES);
-    if (!proto_take_varint(&counts, &trues))
+    if (!varint_take_from(&counts, &trues))
         return NULL;
     return literal_boolean(reader->arena, reader->is_greatest ? trues > 0 : trues == values);
 }

@@ -1,6 +1,7 @@
 #include "sources/orc/stream.h"
 
 #include "encoding/protobuf.h"
+#include "encoding/varint.h"
 
 enum { PLAIN_READ_SIZE = 128 << 10 };
 // A small stream is first tried with less room than a whole chunk could take.
@@ -90,8 +91,8 @@ Status orc_stream_take(OrcStream *stream, size_t size, const char **out) {
 }
 
 Status orc_take_position(const OrcInput *input, Str *positions, uint64_t *out) {
-    return proto_take_varint(positions, out) ? OK
-                                             : raise_damaged_orc(input, "a row index is too short");
+    return varint_take_from(positions, out) ? OK
+                                            : raise_damaged_orc(input, "a row index is too short");
 }
 
 Status orc_stream_seek(OrcStream *stream, Str *positions) {

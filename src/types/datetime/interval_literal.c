@@ -11,7 +11,7 @@ static bool wants_calendar_interval(const Ctx *ctx) {
 
 static void add_signed(Text *text, Str value, bool negated) {
     if (negated && str_starts_with(value, STR("-")))
-        value = str_slice(value, 1, value.length);
+        value = str_from(value, 1);
     else if (negated)
         text_push(text, '-');
     text_append(text, value);

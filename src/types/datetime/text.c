@@ -130,7 +130,7 @@ bool timestamp_ntz_parse(Zones *zones, Str text, bool allow_zone, int64_t *micro
 bool time_parse(Str text, int64_t *nanos) {
     while (text.length > 0 && text.data[text.length - 1] == ' ')
         text.length--;
-    Str suffix = str_slice(text, text.length > 2 ? text.length - 2 : 0, text.length);
+    Str suffix = str_from(text, text.length > 2 ? text.length - 2 : 0);
     bool afternoon = str_equal_ignoring_case(suffix, STR("pm"));
     bool half_day = afternoon || str_equal_ignoring_case(suffix, STR("am"));
     TimestampText parts;

@@ -49,7 +49,8 @@ static const struct {
 
 // ---- Offsets
 
-bool zone_offset_parse(Str text, int32_t *out) {
+// +h, +hh, +hh:mm, +hhmm, +hh:mm:ss or +hhmmss, up to 18 hours, in seconds.
+static bool zone_offset_parse(Str text, int32_t *out) {
     Scanner in = scanner_of(text);
     bool negative = scan_char(&in, '-');
     if (!negative && !scan_char(&in, '+'))
@@ -89,7 +90,7 @@ static const TimeZone *find_fixed(Arena *arena, Str id) {
                                                                                        : 0;
     int32_t offset = 0;
     bool plain = (prefix > 0 && prefix == id.length) || str_equal(id, STR("Z"));
-    if (!plain && !zone_offset_parse(str_slice(id, prefix, id.length), &offset))
+    if (!plain && !zone_offset_parse(str_from(id, prefix), &offset))
         return NULL;
     Text name = {arena};
     text_append(&name, str_slice(id, 0, prefix));
@@ -155,10 +156,6 @@ Status raise_invalid_time_zone(Ctx *ctx, Str id) {
 Status time_zone_resolve(Ctx *ctx, Str id, const TimeZone **out) {
     *out = time_zone_find(ctx->arena, id);
     return *out ? OK : raise_invalid_time_zone(ctx, id);
-}
-
-Status time_zone_of_session(Ctx *ctx, const TimeZone **out) {
-    return time_zone_resolve(ctx, str_of(ctx->settings->time_zone), out);
 }
 
 Status zones_open(Ctx *ctx, Arena *arena, Zones *out) {

@@ -17,10 +17,7 @@ extern const TimeZone time_zone_utc;
 const TimeZone *time_zone_find(Arena *arena, Str id);
 // The same in ctx->arena, raising INVALID_TIMEZONE. Each call reads a file, so keep the result.
 Status time_zone_resolve(Ctx *ctx, Str id, const TimeZone **out);
-Status time_zone_of_session(Ctx *ctx, const TimeZone **out);
 Status raise_invalid_time_zone(Ctx *ctx, Str id);
-// +h, +hh, +hh:mm, +hhmm, +hh:mm:ss or +hhmmss, up to 18 hours, in seconds.
-bool zone_offset_parse(Str text, int32_t *out);
 void text_add_zone_offset(Text *text, int32_t offset); // +01:00, with seconds if it has any
 
 // The session's zone, and the others that one thread has met in its rows.

@@ -116,7 +116,7 @@ Status variant_item(Ctx *ctx, const VariantNode *parent, size_t index, VariantNo
     size_t offset = load_size(parent->offsets + index * parent->offset_width, parent->offset_width);
     if (offset > parent->items.length)
         return raise_cut_short(ctx);
-    Str value = str_slice(parent->items, offset, parent->items.length);
+    Str value = str_from(parent->items, offset);
     return open_value(ctx, (Variant){value, parent->encoded.metadata}, out);
 }
 

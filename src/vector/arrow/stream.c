@@ -6,7 +6,7 @@ static Status take_bytes(Ctx *ctx, Str *rest, uint64_t size, Str *out) {
     if (size > rest->length)
         return raise_damaged_arrow(ctx, "it is cut short");
     *out = str_slice(*rest, 0, size);
-    *rest = str_slice(*rest, size, rest->length);
+    *rest = str_from(*rest, size);
     return OK;
 }
 

@@ -74,8 +74,7 @@ static Str substring_before(Focus focus, XPathList arguments) {
 static Str substring_after(Focus focus, XPathList arguments) {
     Str text = STRING_AT(0), part = STRING_AT(1);
     const char *found = find(text, part);
-    return found ? str_slice(text, (size_t)(found - text.data) + part.length, text.length)
-                 : STR("");
+    return found ? str_from(text, (size_t)(found - text.data) + part.length) : STR("");
 }
 
 static Str substring(Focus focus, XPathList arguments) {

@@ -1,6 +1,7 @@
 // The Literal message, in both directions.
 #include "server/connect/plans/translate.h"
 
+#include "encoding/varint.h"
 #include "functions/cast.h"
 #include "types/decimal.h"
 
@@ -149,7 +150,7 @@ static Status unpack_numbers(Translator *translator, Str packed, Vector *element
     }
     while (packed.length > 0) {
         uint64_t bits;
-        if (!proto_take_varint(&packed, &bits))
+        if (!varint_take_from(&packed, &bits))
             return raise_invalid_plan(translator, "an array of numbers is cut short");
         vector_append_integer(arena, elements,
                               type->kind == TYPE_BOOLEAN ? bits != 0

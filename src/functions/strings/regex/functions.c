@@ -3,7 +3,7 @@
 #include "base/settings.h"
 #include "functions/strings/common.h"
 #include "functions/strings/find.h"
-#include "functions/strings/regex.h"
+#include "functions/strings/regex/regex.h"
 
 static Status prepare_regex(Call *call) {
     call->state = regex_new(call->ctx, collator_of(call->types[0]->collation)->traits.ignores_case);

@@ -1,4 +1,4 @@
-#include "functions/strings/java_classes.h"
+#include "functions/strings/regex/classes.h"
 
 #include <unicode/uchar.h>
 
@@ -143,9 +143,9 @@ bool java_class_of_property(Arena *arena, USet *set, const char *name, bool unic
         return (property == UCHAR_SCRIPT || property == UCHAR_BLOCK) &&
                add_property_value(set, property, equals + 1);
     }
-    if (strncmp(name, "In", 2) == 0)
+    if (name_starts_with(name, "In"))
         return add_property_value(set, UCHAR_BLOCK, name + 2);
-    if (strncmp(name, "Is", 2) == 0)
+    if (name_starts_with(name, "Is"))
         return ADD_LISTED(set, binary_properties, name + 2, ANY_CASE, true) ||
                ADD_LISTED(set, posix_classes, name + 2, ANY_CASE, true) ||
                add_category(set, name + 2) || add_property_value(set, UCHAR_SCRIPT, name + 2);

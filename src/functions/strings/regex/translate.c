@@ -1,288 +1,9 @@
 // No flag and no named class reaches PCRE2, as many of them differ from Java's in small ways. Each
 // class is worked out here as a set and written as ranges, and each anchor is spelled out.
-#include "functions/strings/java_regex.h"
+#include "functions/strings/regex/translate.h"
 
-#include "functions/strings/java_classes.h"
+#include "functions/strings/regex/translator.h"
 #include "types/utf8.h"
-
-#include <unicode/uchar.h>
-
-// In the order of FLAG_LETTERS.
-typedef enum {
-    IGNORE_CASE = 1 << 0,
-    UNIX_LINES = 1 << 1,
-    MULTILINE = 1 << 2,
-    DOT_ALL = 1 << 3,
-    UNICODE_CASE = 1 << 4,
-    COMMENTS = 1 << 5,
-    UNICODE_CLASSES = 1 << 6,
-} Flag;
-
-#define FLAG_LETTERS "idmsuxU"
-
-enum { END = -1, LAST_POINT = 0x10ffff };
-
-typedef struct {
-    Ctx *ctx;
-    Arena *arena;
-    Str source;
-    RegexOptions options;
-    Str text; // the source, without \Q and \E
-    size_t at;
-    unsigned flags;
-    size_t group_count, lookbehind_count, highest_reference;
-    Text out;
-    Text definitions; // of emulated lookbehinds
-    Text literal;
-    bool is_literal;
-} Translator;
-
-typedef USet *Set;
-
-static void Set_cleanup(Set *set) { uset_close(*set); }
-
-static Status reject(Translator *translator, const char *reason) {
-    return raise_as(translator->ctx, EXCEPTION_RUNTIME, E_INVALID_PARAMETER_VALUE__PATTERN,
-                    "The regular expression '%.*s' is not valid: %s.",
-                    STR_ARGUMENTS(translator->source), reason);
-}
-
-// ---- Reading
-
-static Str without_quoting(Arena *arena, Str source) {
-    Text text = {arena};
-    bool is_quoted = false;
-    for (size_t at = 0; at < source.length;) {
-        Str rest = str_slice(source, at, source.length);
-        if (str_starts_with(rest, is_quoted ? STR("\\E") : STR("\\Q"))) {
-            is_quoted = !is_quoted;
-            at += 2;
-        } else if (is_quoted) {
-            text_printf(&text, "\\x{%x}", utf8_decode(source, &at));
-        } else {
-            size_t length = *rest.data == '\\' ? MIN(rest.length, 2) : 1;
-            text_append(&text, str_slice(rest, 0, length));
-            at += length;
-        }
-    }
-    return text_str(&text);
-}
-
-static int32_t next_raw(Translator *translator) {
-    return translator->at < translator->text.length
-               ? (int32_t)utf8_decode(translator->text, &translator->at)
-               : END;
-}
-
-// Under (?x), spaces and comments are passed over first.
-static int32_t peek(Translator *translator) {
-    for (bool in_comment = false;;) {
-        size_t start = translator->at;
-        int32_t c = next_raw(translator);
-        in_comment = c == '#' || (in_comment && c != '\n' && c != '\r' && c != END);
-        if (!(translator->flags & COMMENTS) || !(in_comment || ascii_is_space(c))) {
-            translator->at = start;
-            return c;
-        }
-    }
-}
-
-static int32_t next(Translator *translator) {
-    peek(translator);
-    return next_raw(translator);
-}
-
-static bool take(Translator *translator, const char *expected) {
-    size_t start = translator->at;
-    for (; *expected; expected++)
-        if (next(translator) != *expected) {
-            translator->at = start;
-            return false;
-        }
-    return true;
-}
-
-static bool is_among(int32_t c, const char *characters) {
-    return c > 0 && c < 0x80 && strchr(characters, c);
-}
-
-// Reads from `least` to `most` digits, but none that would take the number past `largest`.
-static bool take_number(Translator *translator, int8_t radix, size_t least, size_t most,
-                        int64_t largest, int32_t *out) {
-    size_t count = 0;
-    for (*out = 0; count < most; count++) {
-        int32_t c = peek(translator), digit = c < 0x80 ? u_digit(c, radix) : -1;
-        if (digit < 0 || (int64_t)*out * radix + digit > largest)
-            break;
-        *out = *out * radix + digit;
-        next(translator);
-    }
-    return count >= least;
-}
-
-// What comes before `closer`, which is taken too; NULL if there is none.
-static const char *take_until(Translator *translator, char closer) {
-    Str rest = str_slice(translator->text, translator->at, translator->text.length);
-    const char *end = memchr(rest.data, closer, rest.length);
-    if (!end)
-        return NULL;
-    rest.length = (size_t)(end - rest.data);
-    translator->at += rest.length + 1;
-    return str_copy(translator->arena, rest);
-}
-
-static Status take_group_name(Translator *translator, const char **out) {
-    const char *name = *out = take_until(translator, '>');
-    bool is_valid = name && ascii_is_letter(*name);
-    for (; is_valid && *name; name++)
-        is_valid = ascii_is_letter(*name) || ascii_is_digit(*name);
-    return is_valid ? OK
-                    : reject(translator, "a group's name is letters and digits, between < and >");
-}
-
-// ---- Escapes that stand for one character
-
-static bool take_utf16_escape(Translator *translator, int32_t *out) {
-    if (!take_number(translator, 16, 4, 4, 0xffff, out))
-        return false;
-    size_t start = translator->at;
-    int32_t low;
-    if (U16_IS_LEAD(*out) && take(translator, "\\u") &&
-        take_number(translator, 16, 4, 4, 0xffff, &low) && U16_IS_TRAIL(low))
-        *out = U16_GET_SUPPLEMENTARY(*out, low);
-    else
-        translator->at = start;
-    return true;
-}
-
-static bool take_named_character(Translator *translator, int32_t *out) {
-    const char *name = take(translator, "{") ? take_until(translator, '}') : NULL;
-    UErrorCode status = U_ZERO_ERROR;
-    *out = name ? u_charFromName(U_UNICODE_CHAR_NAME, name, &status) : 0;
-    return name && U_SUCCESS(status);
-}
-
-static bool take_escaped_character(Translator *translator, int32_t letter, int32_t *out) {
-    static const char letters[] = "aefnrt", meanings[] = "\a\x1b\f\n\r\t";
-    switch (letter) {
-    case '0': return take_number(translator, 8, 1, 3, 0xff, out);
-    case 'c': *out = next(translator) ^ 64; return *out >= 0;
-    case 'N': return take_named_character(translator, out);
-    case 'u': return take_utf16_escape(translator, out);
-    case 'x':
-        if (!take(translator, "{"))
-            return take_number(translator, 16, 2, 2, 0xff, out);
-        return take_number(translator, 16, 1, SIZE_MAX, LAST_POINT, out) && take(translator, "}");
-    default:
-        *out = is_among(letter, letters) ? meanings[strchr(letters, letter) - letters] : letter;
-        return *out != END && !ascii_is_letter(*out) && !ascii_is_digit(*out);
-    }
-}
-
-static Status parse_escaped_character(Translator *translator, int32_t letter, int32_t *out) {
-    return take_escaped_character(translator, letter, out)
-               ? OK
-               : reject(translator, "a backslash starts no escape that Java knows");
-}
-
-// ---- Sets
-
-static void add_other_cases(const Translator *translator, USet *set, bool all_of_unicode) {
-    if (!(translator->flags & IGNORE_CASE))
-        return;
-    if (all_of_unicode) {
-        uset_closeOver(set, USET_CASE_INSENSITIVE);
-        uset_removeAllStrings(set);
-        return;
-    }
-    for (UChar32 lower = 'a'; lower <= 'z'; lower++)
-        if (uset_contains(set, lower) || uset_contains(set, lower - 32)) {
-            uset_add(set, lower);
-            uset_add(set, lower - 32);
-        }
-}
-
-static void add_range(const Translator *translator, USet *set, int32_t first, int32_t last) {
-    AUTO(Set) range = uset_open(first, last);
-    add_other_cases(translator, range, translator->flags & UNICODE_CASE);
-    uset_addAll(set, range);
-}
-
-static bool starts_class_escape(int32_t letter) { return is_among(letter, "dDhHpPsSvVwW"); }
-
-static Status parse_class_escape(Translator *translator, int32_t letter, USet *set) {
-    AUTO(Set) named = uset_openEmpty();
-    bool unicode = translator->flags & UNICODE_CLASSES;
-    if (!java_class_of_escape(named, (uint32_t)letter | 32, unicode)) {
-        char short_name[2] = {0};
-        const char *name = short_name;
-        if (take(translator, "{"))
-            name = take_until(translator, '}');
-        else
-            short_name[0] = ascii_is_letter(peek(translator)) ? (char)next(translator) : '?';
-        if (!name || !java_class_of_property(translator->arena, named, name, unicode))
-            return reject(translator, "\\p names no class of characters");
-        bool is_ascii = uset_charAt(named, uset_size(named) - 1) < 0x80;
-        add_other_cases(translator, named, !is_ascii);
-    }
-    if (letter < 'a')
-        uset_complement(named);
-    uset_addAll(set, named);
-    return OK;
-}
-
-// Whether a hyphen comes next, and has something to join.
-static bool take_range_hyphen(Translator *translator) {
-    size_t start = translator->at;
-    if (take(translator, "-") && !is_among(peek(translator), "[]"))
-        return true;
-    translator->at = start;
-    return false;
-}
-
-static Status parse_class(Translator *translator, USet *set);
-
-static Status parse_class_member(Translator *translator, USet *set) {
-    int32_t first = next(translator);
-    if (first == END)
-        return reject(translator, "a [ is not closed");
-    if (first == '[')
-        return parse_class(translator, set);
-    if (first == '\\') {
-        int32_t letter = next_raw(translator);
-        if (starts_class_escape(letter))
-            return parse_class_escape(translator, letter, set);
-        TRY(parse_escaped_character(translator, letter, &first));
-    }
-    int32_t last = first;
-    if (take_range_hyphen(translator) && (last = next(translator)) == '\\')
-        TRY(parse_escaped_character(translator, next_raw(translator), &last));
-    if (last < first)
-        return reject(translator, "a range of characters runs backwards");
-    add_range(translator, set, first, last);
-    return OK;
-}
-
-// After its [. Members are united, then the operands of && intersected, and then ^ applies.
-static Status parse_class(Translator *translator, USet *set) {
-    TRY(check_limits(translator->ctx));
-    bool is_negated = take(translator, "^"), has_members = false;
-    AUTO(Set) common = uset_open(0, LAST_POINT);
-    do {
-        AUTO(Set) operand = uset_openEmpty();
-        size_t count = 0;
-        for (; !(has_members && peek(translator) == ']') && !take(translator, "&&"); count++) {
-            TRY(parse_class_member(translator, operand));
-            has_members = true;
-        }
-        if (count > 0)
-            uset_retainAll(common, operand);
-    } while (!has_members || !take(translator, "]"));
-    if (is_negated)
-        uset_complement(common);
-    uset_addAll(set, common);
-    return OK;
-}
 
 // ---- Writing
 
@@ -329,7 +50,7 @@ static void write_character(Translator *translator, int32_t point) {
         return;
     }
     AUTO(Set) set = uset_openEmpty();
-    add_range(translator, set, point, point);
+    regex_add_range(translator, set, point, point);
     write_set(translator, set);
 }
 
@@ -384,6 +105,15 @@ static const char *escape_template(const Translator *translator, int32_t letter)
 
 // ---- Expressions
 
+static Status take_group_name(Translator *translator, const char **out) {
+    const char *name = *out = take_until(translator, '>');
+    bool is_valid = name && ascii_is_letter(*name);
+    for (; is_valid && *name; name++)
+        is_valid = ascii_is_alphanumeric(*name);
+    return is_valid ? OK
+                    : reject(translator, "a group's name is letters and digits, between < and >");
+}
+
 // A number takes more digits only while it names a group that has begun.
 static Status parse_back_reference(Translator *translator, int32_t letter) {
     const char *scope = translator->flags & IGNORE_CASE ? "(?i:" : "(?:", *name;
@@ -406,8 +136,8 @@ static Status parse_escape(Translator *translator) {
     int32_t letter = next_raw(translator), point;
     const char *template = escape_template(translator, letter);
     bool is_reference = is_among(letter, "k123456789");
-    if (!template && !is_reference && !starts_class_escape(letter)) {
-        TRY(parse_escaped_character(translator, letter, &point));
+    if (!template && !is_reference && !regex_is_class_escape(letter)) {
+        TRY(regex_parse_escaped_character(translator, letter, &point));
         write_character(translator, point);
         return OK;
     }
@@ -421,7 +151,7 @@ static Status parse_escape(Translator *translator) {
         return OK;
     }
     AUTO(Set) set = uset_openEmpty();
-    TRY(parse_class_escape(translator, letter, set));
+    TRY(regex_parse_class_escape(translator, letter, set));
     write_set(translator, set);
     return OK;
 }
@@ -516,7 +246,7 @@ static Status parse_atom(Translator *translator, bool *is_atom) {
     case '$': write_template(translator, line_end(translator->flags)); return OK;
     case '[': {
         AUTO(Set) set = uset_openEmpty();
-        TRY(parse_class(translator, set));
+        TRY(regex_parse_class(translator, set));
         write_set(translator, set);
         return OK;
     }
@@ -564,6 +294,25 @@ static Status parse_alternatives(Translator *translator) {
             TRY(parse_quantifier(translator));
     }
     return OK;
+}
+
+static Str without_quoting(Arena *arena, Str source) {
+    Text text = {arena};
+    bool is_quoted = false;
+    for (size_t at = 0; at < source.length;) {
+        Str rest = str_from(source, at);
+        if (str_starts_with(rest, is_quoted ? STR("\\E") : STR("\\Q"))) {
+            is_quoted = !is_quoted;
+            at += 2;
+        } else if (is_quoted) {
+            text_printf(&text, "\\x{%x}", utf8_decode(source, &at));
+        } else {
+            size_t length = *rest.data == '\\' ? MIN(rest.length, 2) : 1;
+            text_append(&text, str_slice(rest, 0, length));
+            at += length;
+        }
+    }
+    return text_str(&text);
 }
 
 Status java_regex_translate(Ctx *ctx, Arena *arena, Str source, RegexOptions options,

@@ -1,7 +1,7 @@
-#include "functions/strings/regex.h"
+#include "functions/strings/regex/regex.h"
 
 #include "functions/strings/find.h"
-#include "functions/strings/java_regex.h"
+#include "functions/strings/regex/translate.h"
 #include "types/utf8.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
@@ -179,7 +179,7 @@ bool matcher_next(Matcher *matcher) {
         return false;
     if (literal.length == 0) {
         matcher->failed = find_by_program(matcher) != OK;
-    } else if ((at = str_find(str_slice(text, from, text.length), literal)) != NOT_FOUND) {
+    } else if ((at = str_find(str_from(text, from), literal)) != NOT_FOUND) {
         matcher->start = from + at;
         matcher->end = from + at + literal.length;
     }
