@@ -33,7 +33,7 @@ const char *metadata_when_renamed(Column column) {
 }
 
 bool names_match(const Ctx *ctx, const char *a, const char *b) {
-    return ctx->settings->case_sensitive ? strcmp(a, b) == 0 : name_equal_ignoring_case(a, b);
+    return settings_same_name(ctx->settings, a, b);
 }
 
 Resolved *resolved_new(Ctx *ctx, Plan *plan) {

@@ -199,3 +199,12 @@ def test_a_cache_larger_than_the_memory_limit(start_server):
         checksum = frame.agg(F.count("s"), F.bit_xor(F.hash(F.substring("s", 1, 36))))
         assert checksum.first() == checksum.first()
         spark.stop()
+
+
+def test_a_limit_reads_a_cached_offset(spark):
+    later = spark.range(0, 10, 1, 1).offset(2).cache()
+    try:
+        assert rows(later.limit(3)) == [(2,), (3,), (4,)]
+        assert later.count() == 8
+    finally:
+        later.unpersist()

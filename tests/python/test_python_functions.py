@@ -259,6 +259,7 @@ def test_a_map_function_is_called_once_for_each_partition(spark):
 
     frame = spark.range(0, 30000, 1, 3).where("id < 15000").mapInPandas(count, "part int, n int")
     assert rows(frame) == [(0, 10000), (1, 5000), (2, 0)]
+    assert rows(frame.where("1 = 0")) == []
     doubled = sales(spark).mapInArrow(
         lambda all: (b.take([0, 0]) for b in all), sales(spark).schema
     )

@@ -38,7 +38,8 @@ Status analyze_limit(const Analyzer *analyzer, const Spec *spec, Resolved **out)
         bool is_offset = spec->kind == SPEC_OFFSET;
         int64_t count = 0;
         TRY(evaluate_count(&scope, is_offset ? "OFFSET" : "LIMIT", spec->exprs.items[0], &count));
-        bool follows_offset = spec->kind == SPEC_LIMIT && spec_input(spec)->kind == SPEC_OFFSET;
+        bool follows_offset = spec->kind == SPEC_LIMIT && spec_input(spec)->kind == SPEC_OFFSET &&
+                              plan->kind == PLAN_LIMIT; // and not the tag of a cached one
         if (follows_offset && count + plan->limit.offset > INT32_MAX)
             return raise_error(ctx, E_SUM_OF_LIMIT_AND_OFFSET_EXCEEDS_MAX_INT,
                                "LIMIT and OFFSET together may be at most %d.", INT32_MAX);

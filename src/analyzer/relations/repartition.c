@@ -15,9 +15,10 @@ static Status repartition(const Analyzer *analyzer, const Resolved *input, SpecR
     Ctx *ctx = analyzer->ctx;
     int64_t count =
         request.has_count ? request.count : setting_integer(ctx, "spark.sql.shuffle.partitions");
-    if (count <= 0)
+    if (count <= 0 || count > INT32_MAX)
         return raise_as(ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED,
-                        "The number of partitions must be positive, not %lld.", (long long)count);
+                        "The number of partitions must be %s, not %lld.",
+                        count <= 0 ? "positive" : "an INT", (long long)count);
     Scope scope = scope_of(analyzer, CLAUSE_ORDER_BY, input);
     ExprList keys = {0};
     size_t sort_keys = 0;

@@ -280,6 +280,9 @@ Status aggregation_build(Ctx *ctx, Aggregation *aggregation, ExprList keys,
         TRY(build_expand(ctx, aggregation, *sets, &input));
         exprs = exprs_of_columns(ctx, input->output);
         output = list_clone(ctx->arena, input->output);
+        for (size_t i = 0; i < keys.count; i++)
+            note_new_nulls(ctx, &aggregation->new_nulls, output.items[i].id,
+                           (NewNulls){output.items[i].nullable && !keys.items[i]->nullable});
     }
     aggregation->plan = plan_aggregate(ctx, input, exprs, exprs.count, output);
     FOR_EACH (call, aggregation->calls)

@@ -68,21 +68,6 @@ static Status rewrite_subquery(Ctx *ctx, const Aggregation *aggregation, Expr *s
     return substitute_in_plan(ctx, &substitution, &subquery->subquery.plan);
 }
 
-// Grouping sets make keys nullable that were not when the expression around them was bound.
-static bool passes_null(const Expr *expr, size_t input) {
-    bool is_last = input + 1 == expr->inputs.count;
-    switch (expr->kind) {
-    case EXPR_CALL: return !(expr->call.function->flags & NEVER_NULL);
-    case EXPR_CASE: return input % 2 == 1 || is_last;
-    case EXPR_COALESCE:
-        FOR_EACH (value, expr->inputs)
-            if (!(*value)->nullable)
-                return false;
-        return true;
-    default: return true;
-    }
-}
-
 static Status rewrite_part(Ctx *ctx, const Aggregation *aggregation, Expr **slot,
                            const Expr **ungrouped) {
     Expr *expr = *slot;
@@ -103,12 +88,8 @@ static Status rewrite_part(Ctx *ctx, const Aggregation *aggregation, Expr **slot
             *ungrouped = expr;
         return OK;
     }
-    for (size_t i = 0; i < expr->inputs.count; i++) {
-        bool was_nullable = expr_input(expr, i)->nullable;
-        TRY(rewrite_part(ctx, aggregation, &expr->inputs.items[i], ungrouped));
-        if (expr_input(expr, i)->nullable && !was_nullable)
-            expr->nullable |= passes_null(expr, i);
-    }
+    FOR_EACH (input, expr->inputs)
+        TRY(rewrite_part(ctx, aggregation, input, ungrouped));
     return expr->kind == EXPR_SUBQUERY ? rewrite_subquery(ctx, aggregation, expr, ungrouped) : OK;
 }
 
@@ -116,7 +97,10 @@ Status aggregation_rewrite(Ctx *ctx, const Aggregation *aggregation, Expr **expr
                            const Expr **ungrouped) {
     *ungrouped = NULL;
     Origin origin = (*expr)->origin;
-    return rewrite_part(ctx, aggregation, expr, ungrouped) == OK ? OK : error_locate(ctx, origin);
+    if (rewrite_part(ctx, aggregation, expr, ungrouped) != OK)
+        return error_locate(ctx, origin);
+    admit_new_nulls(ctx, &aggregation->new_nulls, *expr);
+    return OK;
 }
 
 // ---- The select list
@@ -156,13 +140,41 @@ static Status rewrite_grouped(Select *select, Expr **expr) {
     return ungrouped ? raise_ungrouped(ctx, &select->aggregation, ungrouped) : OK;
 }
 
+// Tells whatever reads the column, and is rewritten later, of any new NULLs in it.
+static void update_column(Select *select, Column *column, const Type *type, bool nullable) {
+    NewNulls nulls = {nullable && !column->nullable, !type_equal(type, column->type)};
+    if (select->aggregation.has_sets)
+        note_new_nulls(select->scope.ctx, &select->aggregation.new_nulls, column->id, nulls);
+    column->type = type;
+    column->nullable = nullable;
+}
+
+static Status rewrite_generator(Select *select, GeneratorCall *generator) {
+    TRY(rewrite_grouped(select, &generator->call));
+    const Field *element = &generator->call->type->fields.items[0];
+    for (size_t i = 0; i < generator->columns.count; i++) {
+        const Field *field = &element->type->fields.items[i];
+        Column *column = &generator->columns.items[i];
+        update_column(select, column, field->type, column->nullable || field->nullable);
+    }
+    return OK;
+}
+
+static Status rewrite_window(Select *select, WindowCall *window) {
+    TRY(rewrite_grouped(select, &window->call));
+    FOR_EACH (key, window->keys)
+        TRY(rewrite_grouped(select, key));
+    update_column(select, &window->column, window->call->type, window->call->nullable);
+    return OK;
+}
+
 static Status rewrite_item(Select *select, Item *item) {
     Ctx *ctx = select->scope.ctx;
     bool was_plain = item_is_plain(item);
     TRY(rewrite_grouped(select, &item->value));
     Column column = item->attribute->column;
     column.id = was_plain ? item->value->column : column.id;
-    column.nullable = item->value->nullable;
+    update_column(select, &column, item->value->type, item->value->nullable);
     item->attribute = attribute_with_column(ctx, item->attribute, column);
     return OK;
 }
@@ -183,16 +195,14 @@ static Status check_aggregate_place(const Select *select) {
     return OK;
 }
 
+// Each may read only what comes before it here.
 Status select_rewrite_grouped(Select *select) {
     TRY(check_aggregate_place(select));
+    FOR_EACH (generator, select->generators)
+        TRY(rewrite_generator(select, generator));
+    FOR_EACH (window, select->windows)
+        TRY(rewrite_window(select, window));
     FOR_EACH (item, select->items)
         TRY(rewrite_item(select, item));
-    FOR_EACH (generator, select->generators)
-        TRY(rewrite_grouped(select, &generator->call));
-    FOR_EACH (window, select->windows) {
-        TRY(rewrite_grouped(select, &window->call));
-        FOR_EACH (key, window->keys)
-            TRY(rewrite_grouped(select, key));
-    }
     return OK;
 }

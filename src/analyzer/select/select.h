@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analyzer/scope.h"
+#include "analyzer/select/new_nulls.h"
 #include "base/hash.h"
 
 // ---- aggregation.c
@@ -34,6 +35,7 @@ struct Aggregation {
     ColumnList key_reads;
     ColumnList input_columns;
     bool has_sets; // then the plan's next column is the grouping id
+    Map new_nulls; // see new_nulls.h
 };
 
 // Gives the aggregate to whichever query it belongs to, and returns a reference to its column.

@@ -1,4 +1,5 @@
 // Moves each conjunct as near to the scans as it can go.
+#include "eval/python.h"
 #include "optimizer/build.h"
 #include "optimizer/properties.h"
 #include "optimizer/rule.h"
@@ -153,6 +154,16 @@ static void push_conditions(Ctx *ctx, Plan *join) {
     add_filter(ctx, join, 1, right);
 }
 
+// A Python function may make rows out of none, so WHERE FALSE has to stay above it.
+static bool lets_filters_by(const Plan *plan, ExprList conjuncts) {
+    if (plan->kind == PLAN_GENERATE && expr_runs_python(plan->exprs.items[0]))
+        FOR_EACH (conjunct, conjuncts)
+            if (!expr_contains(*conjunct, EXPR_COLUMN))
+                return false;
+    return exprs_are_deterministic(plan->exprs) &&
+           (plan->kind != PLAN_SORT || plan->sort.limit < 0);
+}
+
 // Leaves in `conjuncts` those that must stay above the plan.
 static Status push_into(Ctx *ctx, Plan *plan, ExprList *conjuncts) {
     switch (plan->kind) {
@@ -166,8 +177,7 @@ static Status push_into(Ctx *ctx, Plan *plan, ExprList *conjuncts) {
     case PLAN_SORT:
     case PLAN_GENERATE:
     case PLAN_REPARTITION:
-        if (exprs_are_deterministic(plan->exprs) &&
-            (plan->kind != PLAN_SORT || plan->sort.limit < 0))
+        if (lets_filters_by(plan, *conjuncts))
             add_filter(ctx, plan, 0, take_movable(ctx, conjuncts, plan_input(plan)->output));
         return OK;
     default: return OK;

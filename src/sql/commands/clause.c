@@ -73,9 +73,7 @@ SpecPartitionValues parse_optional_partition(Parser *parser) {
         const Token *start = parser->token;
         SpecPartitionValue value = parse_partition_value(parser);
         FOR_EACH (earlier, values)
-            if (parser->ctx->settings->case_sensitive
-                    ? strcmp(earlier->column, value.column) == 0
-                    : name_equal_ignoring_case(earlier->column, value.column))
+            if (settings_same_name(parser->ctx->settings, earlier->column, value.column))
                 reject(parser, start, E_DUPLICATE_KEY, "The partition column `%s` is given twice.",
                        value.column);
         list_push(parser->arena, &values, value);
