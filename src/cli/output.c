@@ -1,6 +1,6 @@
 #include "cli/output.h"
 
-#include "encoding/json.h"
+#include "cli/json_rows.h"
 #include "functions/cast.h"
 #include "vector/arrow/ipc.h"
 
@@ -162,88 +162,6 @@ static Status add_cells(Printer *printer, const Batch *batch) {
     return OK;
 }
 
-// ---- JSON
-
-// A vector with its scalars, at every depth, already printed.
-typedef struct Printed {
-    const Vector *values, *texts;
-    struct Printed *children;
-} Printed;
-
-static Status json_prepare(Printer *printer, const Vector *values, Printed *out) {
-    TRY(check_limits(printer->ctx));
-    out->values = values;
-    if (!type_is_nested(values->type))
-        return print_vector(printer->ctx, printer->scratch, values, PRINT_SHOW, &out->texts);
-    out->children = NEW_ARRAY(printer->scratch, Printed, values->type->fields.count);
-    for (size_t i = 0; i < values->type->fields.count; i++)
-        TRY(json_prepare(printer, values->children[i], &out->children[i]));
-    return OK;
-}
-
-static void json_add_value(Text *text, const Printed *printed, size_t row);
-
-static void json_add_fields(Text *text, FieldList fields, const Printed *columns, size_t row) {
-    text_push(text, '{');
-    for (size_t i = 0; i < fields.count; i++) {
-        text_repeat(text, ',', i > 0);
-        json_write_string(text, str_of(fields.items[i].name));
-        text_push(text, ':');
-        json_add_value(text, &columns[i], row);
-    }
-    text_push(text, '}');
-}
-
-static void json_add_key(Text *text, const Printed *keys, size_t row) {
-    Text nested = {text->arena};
-    if (!keys->texts)
-        json_add_value(&nested, keys, row);
-    json_write_string(text, keys->texts ? vector_string(keys->texts, row) : text_str(&nested));
-    text_push(text, ':');
-}
-
-static void json_add_elements(Text *text, const Printed *printed, Span span) {
-    bool is_map = printed->values->type->kind == TYPE_MAP;
-    text_push(text, is_map ? '{' : '[');
-    for (size_t i = 0; i < span.length; i++) {
-        text_repeat(text, ',', i > 0);
-        if (is_map)
-            json_add_key(text, &printed->children[0], span.start + i);
-        json_add_value(text, &printed->children[is_map], span.start + i);
-    }
-    text_push(text, is_map ? '}' : ']');
-}
-
-static void json_add_value(Text *text, const Printed *printed, size_t row) {
-    const Type *type = printed->values->type;
-    if (!vector_is_valid(printed->values, row)) {
-        text_add(text, "null");
-    } else if (type->kind == TYPE_STRUCT) {
-        json_add_fields(text, type->fields, printed->children, row);
-    } else if (type_is_nested(type)) {
-        json_add_elements(text, printed, vector_span(printed->values, row));
-    } else {
-        Str value = vector_string(printed->texts, row);
-        // NaN and Infinity end in letters, and JSON has no such numbers.
-        bool is_number = type_is_numeric(type) && ascii_is_digit(value.data[value.length - 1]);
-        if (is_number || type->kind == TYPE_BOOLEAN || type->kind == TYPE_VARIANT)
-            text_append(text, value);
-        else
-            json_write_string(text, value);
-    }
-}
-
-static Status json_add_rows(Printer *printer, const Batch *batch) {
-    Printed *columns = NEW_ARRAY(printer->scratch, Printed, batch->width);
-    for (size_t i = 0; i < batch->width; i++)
-        TRY(json_prepare(printer, batch->columns[i], &columns[i]));
-    for (size_t row = 0; row < batch->count; row++) {
-        json_add_fields(&printer->text, printer->fields, columns, row);
-        text_push(&printer->text, '\n');
-    }
-    return OK;
-}
-
 // ---- A whole result
 
 static bool wants_heading(const Printer *printer) {
@@ -261,7 +179,7 @@ static Status print_rows(Printer *printer, Query *query, size_t *row_count) {
         TRY(query_next(query, &batch));
         *row_count += batch.count;
         if (batch.count > 0 && printer->format == FORMAT_JSON)
-            TRY(json_add_rows(printer, &batch));
+            TRY(json_add_rows(printer->ctx, &printer->text, printer->fields, &batch));
         else if (batch.count > 0)
             TRY(add_cells(printer, &batch));
         if (!is_table)

@@ -24,8 +24,8 @@ static const char usage[] =
     "  --admit-anyone         listen beyond loopback even though there is no token\n"
     "  --drain-seconds N      how long running queries get after SIGTERM (default: 25)\n"
     "  --attached             read the token, then any KEY=VALUE settings, then an empty string\n"
-    "                         from standard input, each ended by a NUL; stop when it "
-    "closes\n" COMMON_USAGE;
+    "                         from standard input, each ended by a NUL; stop at its "
+    "end\n" COMMON_USAGE;
 
 static const char *read_string(Arena *arena) {
     Text text = {arena};

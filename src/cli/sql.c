@@ -2,6 +2,7 @@
 #include "cli/sql.h"
 
 #include "base/thread.h"
+#include "catalog/names.h"
 #include "cli/options.h"
 #include "cli/progress_bar.h"
 #include "sql/parser.h"
@@ -97,15 +98,6 @@ static Status run_scripts(const Runner *runner, Arena *arena, NameList scripts) 
     return OK;
 }
 
-static const char *use_statement(Arena *arena, const char *database) {
-    Text text = {arena};
-    text_add(&text, "USE `");
-    for (const char *c = database; *c; c++)
-        text_repeat(&text, *c, *c == '`' ? 2 : 1);
-    text_push(&text, '`');
-    return text_finish(&text);
-}
-
 typedef struct {
     EngineOptions engine;
     NameList preludes, scripts;
@@ -121,7 +113,8 @@ static void take_sql_flag(Arguments *arguments, Request *request, Runner *runner
     } else if (take_value(arguments, "-i", &value)) {
         list_push(arena, &request->preludes, read_file_or_exit(arena, value));
     } else if (take_value(arguments, "--database", &value)) {
-        list_push(arena, &request->preludes, use_statement(arena, value));
+        const char *database = name_in_backticks(&(Ctx){arena}, value);
+        list_push(arena, &request->preludes, arena_printf(arena, "USE %s", database));
     } else if (take_value(arguments, "-d --define --hivevar", &value)) {
         add_setting(arena, &request->engine, value);
     } else if (take_value(arguments, "--format", &value)) {

@@ -15,14 +15,13 @@ static const char usage[] =
     "       firesteel substrait emit -e SQL [OPTIONS]\n"
     "       firesteel substrait extension\n"
     "\n"
-    "Runs a Substrait plan, checks that it can be run, or writes one to standard output. PLAN is "
-    "a\n"
-    "file, binary or JSON, or - for standard input. `extension` prints the declarations of the\n"
+    "Runs a Substrait plan, checks that it can be run, or writes one to standard output. PLAN is\n"
+    "a file, binary or JSON, or - for standard input. `extension` prints the declarations of the\n"
     "functions under Spark's URN.\n"
     "\n"
     "  --table NAME=PATH      a table, in any letter case; repeatable. PATH is Parquet unless it\n"
     "                         ends in .csv, .json, .orc, .avro or .arrow\n"
-    "  --format FORMAT        run: table (the default), csv, json or arrow, an IPC stream\n"
+    "  --format FORMAT        run: table (the default), csv, json, tsv or arrow, an IPC stream\n"
     "                         emit: binary (the default) or json\n"
     "  -e SQL, -f FILE        emit: the query\n" COMMON_USAGE;
 
@@ -42,7 +41,8 @@ static void take_format(Request *request, const char *name) {
     else if (!format_parse(name, &request->format) ||
              (request->action == EMIT && request->format != FORMAT_JSON))
         exit_with(EXIT_USAGE, "--format must be %s, not '%s'",
-                  request->action == EMIT ? "binary or json" : "table, csv, json or arrow", name);
+                  request->action == EMIT ? "binary or json" : "table, csv, json, tsv or arrow",
+                  name);
 }
 
 static void take_substrait_flag(Arguments *arguments, Request *request) {

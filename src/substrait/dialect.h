@@ -14,3 +14,5 @@ Status settings_for_substrait(Ctx *ctx, bool ansi, const Settings **out);
 // for each of them in a place where that shows: anywhere but as a term of a condition.
 typedef Status MembershipVisit(Ctx *ctx, Expr **test);
 Status visit_valued_memberships(Ctx *ctx, Expr **slot, bool is_condition, MembershipVisit *visit);
+
+enum { MICROSECOND_DIGITS = 6 }; // the precision of all our times

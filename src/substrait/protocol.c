@@ -226,8 +226,7 @@ static void write_real(Text *out, double value, Form form) {
 
 static void write_base64(Text *out, Str bytes) {
     text_push(out, '"');
-    char *room = text_room(out, (bytes.length + 2) / 3 * 4);
-    out->length += (size_t)(base64_print(room, bytes) - room);
+    text_add_base64(out, bytes);
     text_push(out, '"');
 }
 

@@ -72,8 +72,7 @@ static Status expand_rows(Ctx *ctx, Plan *input, ExprList exprs, size_t width, P
         }
         list_push(ctx->arena, &output, column);
     }
-    *out = plan_project(ctx, input, exprs, output);
-    (*out)->kind = PLAN_EXPAND;
+    *out = plan_expand(ctx, input, exprs, output);
     return OK;
 }
 

@@ -13,7 +13,7 @@ static const Type *common_decimal(Arena *arena, ExprList values) {
     bool has_decimal = false;
     FOR_EACH (value, values) {
         const Type *type = (*value)->type;
-        if (!type_is_numeric(type) || type_is_floating(type))
+        if (!type_is_exact(type))
             return NULL;
         has_decimal |= type->kind == TYPE_DECIMAL;
         type = decimal_type_for(arena, type);

@@ -1,6 +1,7 @@
 // Expressions, but for references, subqueries and calls.
 #include "eval/evaluator.h"
 #include "substrait/consume/calls.h"
+#include "substrait/dialect.h"
 #include "types/decimal.h"
 
 Status consume_operands(const Scope *scope, ProtoList messages, ExprList *operands) {
@@ -104,7 +105,8 @@ static Status truncate_time(Ctx *ctx, int precision, Expr **value) {
     const Type *type = (*value)->type;
     Options options = {
         .choices = {[OPTION_TIME_ROUNDING] = CHOICE_FLOOR, [OPTION_UNIT] = CHOICE_MICROSECOND}};
-    Expr *multiple = expr_integer(ctx, &type_bigint, (int64_t)decimal_powers[6 - precision]);
+    Expr *multiple =
+        expr_integer(ctx, &type_bigint, (int64_t)decimal_powers[MICROSECOND_DIGITS - precision]);
     return bind_standard(
         ctx, "round_temporal",
         EXPRS(ctx, *value, multiple, expr_string(ctx, "UTC"), expr_integer(ctx, type, 0)), options,
@@ -124,7 +126,9 @@ static Status fit_parameter(Ctx *ctx, Proto *type, Expr **value) {
                          ? get_Type_precision_timestamp(type)
                          : get_Type_precision_timestamp_tz(type);
     int32_t precision = get_PreciseType_precision(precise);
-    return precise && precision >= 0 && precision < 6 ? truncate_time(ctx, precision, value) : OK;
+    return precise && precision >= 0 && precision < MICROSECOND_DIGITS
+               ? truncate_time(ctx, precision, value)
+               : OK;
 }
 
 static Status consume_cast(const Scope *scope, Proto *message, Expr **out) {
@@ -218,7 +222,9 @@ static Status consume_variable(Consumer *consumer, Proto *message, Expr **out) {
                             : "current_timezone",
                   (ExprList){0}, out));
     int32_t precision = get_PreciseType_precision(timestamp);
-    return timestamp && precision >= 0 && precision < 6 ? truncate_time(ctx, precision, out) : OK;
+    return timestamp && precision >= 0 && precision < MICROSECOND_DIGITS
+               ? truncate_time(ctx, precision, out)
+               : OK;
 }
 
 static Status consume_any(const Scope *scope, Proto *message, Expr **out) {

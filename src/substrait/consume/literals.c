@@ -1,9 +1,10 @@
 #include "eval/evaluator.h"
 #include "substrait/consume/consumer.h"
+#include "substrait/dialect.h"
 #include "types/datetime/calendar.h"
 #include "types/decimal.h"
 
-enum { MICROSECOND_DIGITS = 6, FINEST_PRECISION = 12 };
+enum { FINEST_PRECISION = 12 };
 
 static Status make_integer(Consumer *consumer, const Type *type, int128_t value, Expr **out) {
     int128_t limit = (int128_t)1 << (8 * layout_width(type->layout) - 1);

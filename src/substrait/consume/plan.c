@@ -178,10 +178,7 @@ static bool is_json(Str plan) {
     for (size_t i = 0; i < plan.length; i++)
         if ((uint8_t)plan.data[i] < ' ' && !ascii_is_space(plan.data[i]))
             return false;
-    size_t start = 0;
-    while (start < plan.length && ascii_is_space(plan.data[start]))
-        start++;
-    return start < plan.length && plan.data[start] == '{';
+    return str_starts_with(str_trim(plan), STR("{"));
 }
 
 Status substrait_consume(Ctx *ctx, const Environment *environment, Str plan, bool assumes_tables,

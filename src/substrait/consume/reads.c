@@ -26,8 +26,7 @@ static ptrdiff_t find_column(ColumnList columns, const bool *taken, const char *
 
 // A cast may raise, but may not round.
 static bool can_be_read_as(const Type *from, const Type *to) {
-    bool is_exact = type_is_numeric(to) && !type_is_floating(to);
-    if (is_exact &&
+    if (type_is_exact(to) &&
         (type_is_floating(from) || (from->kind == TYPE_DECIMAL && from->scale > to->scale)))
         return false;
     return from->kind == TYPE_STRING || coerce_same_structure(from, to) ||
@@ -186,12 +185,10 @@ static Status read_virtual_table(const Site *site, Proto *message, const Type *s
     FOR_EACH (cell, cells)
         is_constant &= expr_is_foldable(*cell);
     Plan *plan = plan_empty(ctx, columns_of(ctx, schema));
-    if (is_constant) {
+    if (is_constant)
         TRY(gather_constants(ctx, cells, rows.count, plan));
-    } else {
-        plan = plan_project(ctx, plan_one_row(ctx), cells, plan->output);
-        plan->kind = PLAN_EXPAND;
-    }
+    else
+        plan = plan_expand(ctx, plan_one_row(ctx), cells, plan->output);
     *out = rows_of(ctx, plan);
     return OK;
 }

@@ -30,8 +30,8 @@ static Status unify_plans(Consumer *consumer, PlanList plans) {
 static Plan *unite(Ctx *ctx, PlanList inputs) {
     if (inputs.count == 1)
         return inputs.items[0];
-    Plan *plan = NEW(ctx->arena, Plan, .kind = PLAN_UNION, .inputs = list_clone(ctx->arena, inputs),
-                     .output = columns_renewed(ctx, inputs.items[0]->output));
+    Plan *plan = plan_union(ctx, list_clone(ctx->arena, inputs),
+                            columns_renewed(ctx, inputs.items[0]->output));
     FOR_EACH (input, inputs)
         for (size_t i = 0; i < plan->output.count; i++)
             plan->output.items[i].nullable |= (*input)->output.items[i].nullable;

@@ -1,9 +1,8 @@
 // Types and literals. VOID has no counterpart, and is written as a boolean.
+#include "substrait/dialect.h"
 #include "substrait/produce/producer.h"
 #include "types/datetime/calendar.h"
 #include "types/utf8.h"
-
-enum { MICROSECOND_DIGITS = 6 };
 
 static int32_t nullability(bool nullable) {
     return nullable ? Nullability_NULLABLE : Nullability_REQUIRED;

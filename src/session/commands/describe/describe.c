@@ -1,5 +1,6 @@
 // DESCRIBE of a table, a view, a column or a query.
 #include "catalog/columns.h"
+#include "encoding/json_object.h"
 #include "session/commands/definitions.h"
 #include "session/commands/describe/details.h"
 #include "session/commands/json_text.h"
@@ -101,20 +102,15 @@ static void describe_as_rows(Command *command, const Target *target, const Parti
 
 static void write_type(Ctx *ctx, Text *out, const Type *type);
 
-static void write_member(Ctx *ctx, Text *out, const char *key, const char *value) {
-    if (value)
-        text_printf(out, ",\"%s\":%s", key, json_quoted(ctx, value));
-}
-
 static void write_fields(Ctx *ctx, Text *out, FieldList fields) {
     text_push(out, '[');
     FOR_EACH (field, fields) {
         text_printf(out, "%s{\"name\":%s,\"type\":", field > fields.items ? "," : "",
                     json_quoted(ctx, field->name));
         write_type(ctx, out, field->type);
-        text_printf(out, ",\"nullable\":%s", field->nullable ? "true" : "false");
-        write_member(ctx, out, "comment", metadata_get(ctx, field->metadata, METADATA_COMMENT));
-        write_member(ctx, out, "default", metadata_get(ctx, field->metadata, METADATA_DEFAULT));
+        json_put_flag(out, "nullable", field->nullable);
+        json_put_name(out, "comment", metadata_get(ctx, field->metadata, METADATA_COMMENT));
+        json_put_name(out, "default", metadata_get(ctx, field->metadata, METADATA_DEFAULT));
         text_push(out, '}');
     }
     text_push(out, ']');
@@ -145,13 +141,13 @@ static void write_type(Ctx *ctx, Text *out, const Type *type) {
         break;
     case TYPE_STRING:
         text_add(out, "\"string\"");
-        write_member(ctx, out, "collation", type->collation ? type->collation : "UTF8_BINARY");
+        json_put_name(out, "collation", type->collation ? type->collation : "UTF8_BINARY");
         break;
     case TYPE_YEAR_MONTH:
     case TYPE_DAY_TIME:
         text_add(out, "\"interval\"");
-        write_member(ctx, out, "start_unit", units[type->first_unit]);
-        write_member(ctx, out, "end_unit", units[type->last_unit]);
+        json_put_name(out, "start_unit", units[type->first_unit]);
+        json_put_name(out, "end_unit", units[type->last_unit]);
         break;
     case TYPE_TIMESTAMP: text_add(out, "\"timestamp_ltz\""); break;
     default: text_add(out, json_quoted(ctx, type_name(ctx->arena, type)));

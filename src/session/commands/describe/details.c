@@ -19,14 +19,12 @@ static void add_text(Ctx *ctx, DetailList *details, const char *label, const cha
 }
 
 static void add_names(Ctx *ctx, DetailList *details, const char *label, NameList names) {
-    NameList texts = {0}, jsons = {0};
-    FOR_EACH (name, names) {
+    NameList texts = {0};
+    FOR_EACH (name, names)
         list_push(ctx->arena, &texts, name_in_backticks(ctx, *name));
-        list_push(ctx->arena, &jsons, json_quoted(ctx, *name));
-    }
     if (names.count > 0)
         list_push(ctx->arena, details,
-                  (Detail){label, bracketed(ctx, texts, ", "), bracketed(ctx, jsons, ",")});
+                  (Detail){label, bracketed(ctx, texts, ", "), json_of_names(ctx, names)});
 }
 
 static void add_pairs(Ctx *ctx, DetailList *details, const char *label, SettingList pairs) {

@@ -132,8 +132,7 @@ static Status sort_files(Changes *changes) {
 static Plan *union_of(Ctx *ctx, PlanList parts) {
     if (parts.count == 1)
         return parts.items[0];
-    return NEW(ctx->arena, Plan, .kind = PLAN_UNION, .inputs = parts,
-               .output = columns_of_schema(ctx, plan_schema(ctx, parts.items[0])));
+    return plan_union(ctx, parts, columns_of_schema(ctx, plan_schema(ctx, parts.items[0])));
 }
 
 static Status new_rows(const Changes *changes, const char *comparison, MergeAction action,

@@ -13,8 +13,6 @@ static bool all_are(const Invocation *call, bool (*test)(const Type *)) {
     return true;
 }
 
-static bool is_exact(const Type *type) { return type_is_numeric(type) && !type_is_floating(type); }
-
 static bool raises_on_overflow(const Invocation *call) {
     return has_chosen(call, OPTION_OVERFLOW, NO_CHOICE) ||
            has_chosen(call, OPTION_OVERFLOW, CHOICE_ERROR);
@@ -40,10 +38,10 @@ static Status build_arithmetic(Invocation *call, Expr **out) {
         return build_moment_arithmetic(call, out);
     if (call->arguments.count != 2)
         return raise_arguments(call);
-    if (call->declared && type_is_floating(call->declared) && all_are(call, is_exact))
+    if (call->declared && type_is_floating(call->declared) && all_are(call, type_is_exact))
         FOR_EACH (value, call->arguments)
             TRY(convert(call->ctx, call->declared, value));
-    if (all_are(call, is_exact) && !all_are(call, type_is_integral))
+    if (all_are(call, type_is_exact) && !all_are(call, type_is_integral))
         return build_decimal_arithmetic(call,
                                         symbol == '/'   ? ROLE_DIVIDE
                                         : symbol == '*' ? ROLE_MULTIPLY
