@@ -73,7 +73,7 @@ void not_built(Parser *parser, const Token *start, const char *what) {
 void refuse_table_operation(Parser *parser, const char *what) {
     UNUSED Status failed =
         raise_as(parser->ctx, EXCEPTION_ANALYSIS, E_UNSUPPORTED_FEATURE__TABLE_OPERATION,
-                 "A table of plain files does not allow %s.", what);
+                 "A table cannot be given %s.", what);
     keep_error(parser, PARSER_STOPPED, token_origin(parser, parser->token));
 }
 

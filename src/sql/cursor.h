@@ -125,7 +125,7 @@ void parser_stop(Parser *parser, Condition condition, const char *message);
 void syntax_error(Parser *parser, const char *expected);
 // Stops, at something that Spark has and we do not: the subject of "... is not supported yet."
 void not_built(Parser *parser, const Token *start, const char *what);
-// Stops, at something that no table of plain files allows.
+// Stops, at something that Spark leaves to a table's format, and that none here allows.
 void refuse_table_operation(Parser *parser, const char *what);
 // A ParseException for the text since `start`.
 void reject(Parser *parser, const Token *start, Condition condition, const char *format, ...)

@@ -114,6 +114,23 @@ def test_mapped_names_defaults_and_uuids(spark, lake, each_mode):
     assert found == [(1, "1.50", str(id), 7)]
 
 
+def test_what_is_not_built_is_refused_by_name(spark, lake):
+    spark.sql("CREATE TABLE t AS SELECT 1 AS k")
+    for name, statement in {
+        "CALL": "CALL system.rollback_to_snapshot('t', 1)",
+        "retention": "ALTER TABLE t CREATE TAG old RETAIN 3 DAYS",
+        "current-snapshot-id": "ALTER TABLE t SET TBLPROPERTIES ('current-snapshot-id' = '1')",
+        "cherry-pick": "ALTER TABLE t SET TBLPROPERTIES ('cherry-pick-snapshot-id' = '1')",
+    }.items():
+        with pytest.raises(PySparkException, match=f"{name}.* is not supported"):
+            spark.sql(statement)
+    with pytest.raises(PySparkException, match="iceberg does not support streamed"):
+        spark.readStream.table("t").writeStream.start(format="noop").processAllAvailable()
+    with pytest.raises(PySparkException, match="iceberg does not support streamed"):
+        stream = spark.readStream.load(str(lake / "t"), "iceberg")
+        stream.writeStream.start(format="noop").processAllAvailable()
+
+
 def test_other_formats_are_refused_by_name(spark, lake):
     table = Table(lake / "t", column(1, "k", "int"))
     (path := table.new_path("lance")).touch()

@@ -6,7 +6,6 @@ import re
 import duckdb
 import pyarrow.parquet as pq
 import pytest
-from leftovers import names_left
 from pyspark.errors import AnalysisException, ArithmeticException, IllegalArgumentException
 
 EVERY_TYPE = """
@@ -136,7 +135,7 @@ def test_save_modes(spark, tmp_path):
     dynamic = save("overwrite", (4, "a"), (5, "c"), partitionOverwriteMode="dynamic")
     assert dynamic == [(2, "b"), (4, "a"), (5, "c")]
     assert save("overwrite", (6, "a")) == [(6, "a")]
-    assert names_left(tmp_path, 1) == ["t"]
+    assert [entry.name for entry in tmp_path.iterdir()] == ["t"]
 
 
 def test_overwriting_what_is_being_read(spark, tmp_path):
@@ -153,7 +152,6 @@ def test_a_failed_write_changes_nothing(spark, tmp_path, mode):
     with pytest.raises(ArithmeticException):
         failing = spark.range(0, 900000, 1, 3).selectExpr("id div (899999 - id) AS id")
         failing.write.parquet(str(tmp_path / "t"), mode)
-    assert names_left(tmp_path, 1) == ["t"]
     assert sorted(tmp_path.rglob("*")) == before
 
 

@@ -3,12 +3,12 @@
 import re
 import socket
 import subprocess
+import time
 
 import firesteel
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from leftovers import names_left
 from pyspark.sql import Window
 from pyspark.sql import functions as F
 from servers import connect
@@ -111,19 +111,22 @@ def test_workers_write_the_files_of_local_mode(spark, cluster, table, tmp_path, 
         }
 
     assert write(cluster, "staged") == write(spark, "local")
-    assert names_left(tmp_path, 2) == ["local", "staged"]
+    assert sorted(entry.name for entry in tmp_path.iterdir()) == ["local", "staged"]
 
 
 def test_a_failed_task_leaves_nothing(cluster, tmp_path):
     with pytest.raises(Exception, match="DIVIDE_BY_ZERO"):
         cluster.range(0, 9, 1, 3).selectExpr("1 / (id - 8)").write.parquet(str(tmp_path / "t"))
-    assert names_left(tmp_path, 0) == []
+    assert not any(tmp_path.iterdir())
 
 
 def test_a_shuffle_folder_is_used_and_emptied(cluster, tmp_path):
     cluster.conf.set("firesteel.shuffle.dir", str(tmp_path / "shuffle"))
     assert cluster.range(0, 9000, 1, 3).selectExpr("id % 1000").distinct().count() == 1000
-    assert names_left(tmp_path / "shuffle", 0) == []
+    deadline = time.monotonic() + 10  # they go with the query, just after its last rows are sent
+    while any((tmp_path / "shuffle").iterdir()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def test_a_small_query_stays_on_the_driver(cluster):

@@ -230,7 +230,8 @@ void parse_alter_table(Parser *parser, Spec *spec) {
     if (at(parser, "DROP FEATURE"))
         not_built(parser, parser->token, "ALTER TABLE with DROP FEATURE");
     if (at(parser, "ADD CONSTRAINT", "ADD PRIMARY", "ADD FOREIGN", "ADD UNIQUE", "ADD CHECK"))
-        refuse_table_operation(parser, "constraints");
+        refuse_table_operation(parser,
+                               "constraints, but for a Delta table's ADD CONSTRAINT ... CHECK");
     if (command->partition.count == 0 && take_iceberg_alteration(parser, command))
         return;
     if (take_alteration(parser, command->partition.count > 0 ? ALTERS_PARTITION : ALTERS_TABLE,

@@ -57,7 +57,8 @@ static void refuse_constraint(Parser *parser, ColumnUse use) {
         parser_stop(parser, E_INVALID_SQL_SYNTAX__CREATE_FUNC_WITH_COLUMN_CONSTRAINTS,
                     "A function's parameter cannot have a constraint.");
     else
-        refuse_table_operation(parser, "constraints");
+        refuse_table_operation(parser,
+                               "constraints, but for a Delta table's ADD CONSTRAINT ... CHECK");
 }
 
 static SpecColumn parse_column_definition(Parser *parser, ColumnUse use) {

@@ -91,6 +91,10 @@ Status external_table_properties(Command *command, SettingList given, SettingLis
     *out = given;
     for (size_t i = 0; i < COUNT_OF(shown); i++)
         pairs_set(command->ctx->arena, out, shown[i], NULL);
+    // In ALTER TABLE, Iceberg takes these two for commands that change the table's rows.
+    TRY(options_refuse(command->ctx, given, "cherry-pick-snapshot-id", ""));
+    if (command->asked->kind == COMMAND_SET_PROPERTIES)
+        TRY(options_refuse(command->ctx, given, "current-snapshot-id", ""));
     TRY(options_refuse(command->ctx, given, "sort-order", ""));
     return options_refuse(command->ctx, given, "identifier-fields", "");
 }
