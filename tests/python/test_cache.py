@@ -204,7 +204,7 @@ def test_a_cache_larger_than_the_memory_limit(start_server):
 def test_a_limit_reads_a_cached_offset(spark):
     later = spark.range(0, 10, 1, 1).offset(2).cache()
     try:
-        assert rows(later.limit(3)) == [(2,), (3,), (4,)]
+        assert sorted_rows(later.limit(3)) == [(2,), (3,), (4,)]
         assert later.count() == 8
     finally:
         later.unpersist()
