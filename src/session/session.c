@@ -113,6 +113,10 @@ void session_reset_settings(Session *session) {
 }
 
 Status settings_set_checked(Ctx *ctx, Arena *arena, Settings *settings, Setting setting) {
+    // A slip in a key such as firesteel.allowedPaths would otherwise leave a server open.
+    if (name_starts_with(setting.key, "firesteel.") && !setting_is_known(setting.key))
+        return raise_error(ctx, E_SQL_CONF_NOT_FOUND, "Firesteel has no setting \"%s\".",
+                           setting.key);
     if (strcmp(setting.key, "spark.sql.session.timeZone") == 0 &&
         !time_zone_find(ctx->arena, str_of(setting.value)))
         return raise_error(ctx, E_INVALID_CONF_VALUE__TIME_ZONE,

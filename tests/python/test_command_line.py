@@ -112,6 +112,7 @@ def test_reset_goes_back_to_the_command_line(sql):
         ("serve", "unknown command 'serve'"),
         ("sql --nope", "unknown argument '--nope'"),
         ("sql -e", "-e needs a value"),
+        ("server -c firesteel.allowedPath=/srv", 'no setting "firesteel.allowedPath"'),
         ("sql -f /no/such.sql", "cannot read /no/such.sql"),
         ("sql --format xml", "--format must be"),
         ("sql --conf key", "KEY=VALUE"),
