@@ -39,6 +39,7 @@ test-delta: all .venv/ready java
 ## compare-jobs: `firesteel compare` on whole jobs, and on a planted difference
 compare-jobs: all .venv/ready java
 	$(PYTHON) tests/compare_jobs.py $(SHARED)/jobs --skip stream_orders $(COMPARE)
+	$(PYTHON) -m pytest -q tests/spark
 
 ## test-kafka: the Kafka tests, on Apache Kafka's own broker
 test-kafka: all .venv/ready java

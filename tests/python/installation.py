@@ -27,6 +27,18 @@ class Installation:
         found = os.environ | {"PKG_CONFIG_PATH": str(self.library.parent / "pkgconfig")}
         return shlex.split(output_of("pkg-config", *which, "firesteel", env=found))
 
+    def preloads(self):
+        """What Python's environment needs to load the library.
+
+        A sanitizer's run-time must be the first library of a process. Python's leaks are not ours.
+        """
+        if not self.is_sanitized:
+            return {}
+        needed = [word for word in output_of("ldd", self.library).split() if word.startswith("/")]
+        first = [path for path in needed if "libasan" in path or "libtsan" in path]
+        first.append(output_of("c++", "-print-file-name=libstdc++.so").strip())
+        return {"LD_PRELOAD": " ".join(first), "ASAN_OPTIONS": "detect_leaks=0"}
+
     def copy_of(self, source):
         """So that nothing of the checkout is within reach of an include."""
         copy = shutil.copytree if (ROOT / source).is_dir() else shutil.copy

@@ -34,15 +34,9 @@ def cursor(connect):
 
 
 def test_under_the_sanitizer(installation):
-    """Its run-time must be the first library of the process. Python's own leaks are not ours."""
     if not installation.is_sanitized or IS_PRELOADED:
         pytest.skip("the other tests have run")
-    needed = output_of("ldd", installation.library).split()
-    first = [
-        word for word in needed if word.startswith("/") and ("libasan" in word or "libtsan" in word)
-    ]
-    first.append(output_of("c++", "-print-file-name=libstdc++.so").strip())
-    environment = os.environ | {"LD_PRELOAD": " ".join(first), "ASAN_OPTIONS": "detect_leaks=0"}
+    environment = os.environ | installation.preloads()
     output_of(sys.executable, "-m", "pytest", "-q", "-s", __file__, env=environment)
 
 

@@ -7,6 +7,8 @@ import iceberg_server
 import pyarrow as pa
 import pytest
 from iceberg_server import RefusalError
+from manual_pages import pages_needing
+from manual_reader import run_page
 from pyiceberg.catalog.rest import RestCatalog
 from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import functions as F
@@ -232,3 +234,9 @@ def test_a_stream_writes_each_batch_once(spark, keys, tmp_path):
         assert keys() == [0, 1, 2, 3]
     with pytest.raises(PySparkException, match="[Ii]ceberg"):
         spark.readStream.table("lake.db.t").writeStream.format("noop").start()
+
+
+@pytest.mark.parametrize("page", pages_needing("iceberg"))
+def test_the_manuals_examples_run(page, tmp_path):
+    with iceberg_server.serve((tmp_path / "tables").as_uri()) as catalog:
+        run_page(page, tmp_path, "iceberg", replacements={"http://localhost:8181": catalog.url})

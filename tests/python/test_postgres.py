@@ -4,6 +4,8 @@ import datetime
 from decimal import Decimal
 
 import pytest
+from manual_pages import pages_needing
+from manual_reader import run_page
 from postgres_server import PASSWORD, start_postgres
 from pyspark.errors import AnalysisException, PySparkException
 
@@ -252,3 +254,10 @@ def test_a_failed_write_changes_nothing(spark, postgres, mode):
         write(spark.range(1), postgres, "kept, sales", mode)
     assert postgres.run("SELECT count(*) FROM kept") == ["3"]
     assert postgres.run("SELECT relname FROM pg_class WHERE relname LIKE 'firesteel%'") == []
+
+
+@pytest.mark.parametrize("page", pages_needing("postgres"))
+def test_the_manuals_examples_run(page, postgres, tmp_path):
+    postgres.run("CREATE USER ann PASSWORD 'her secret'; CREATE DATABASE shop OWNER ann")
+    ours = {"localhost:5432": f"127.0.0.1:{postgres.port}"}
+    run_page(page, tmp_path, "postgres", replacements=ours)
