@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 bool catalog_names_match(const Ctx *ctx, const char *a, const char *b) {
-    return ctx->settings->case_sensitive ? strcmp(a, b) == 0 : name_equal_ignoring_case(a, b);
+    return settings_same_name(ctx->settings, a, b);
 }
 
 const char *name_folded(Ctx *ctx, const char *name) {

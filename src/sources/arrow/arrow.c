@@ -4,8 +4,6 @@
 #include "sources/formats.h"
 #include "vector/arrow/ipc.h"
 
-enum { MORSEL_BYTES = 4 << 20 };
-
 static Status infer_schema(Ctx *ctx, const FileTable *table, const Type **out) {
     *out = NULL;
     FOR_EACH (file, table->files) {
@@ -30,12 +28,10 @@ static Status cut(Ctx *ctx, const FileTable *table, FilePiece split, FilePieceLi
     if (arrow_index_get(ctx, table, &split.file->info, &index) != OK)
         return blame_file(ctx, split.file->info.path);
     split.detail = index;
-    if (index->is_stream && split.start == 0) {
+    if (!index->is_stream) {
+        file_piece_cut(ctx->arena, split, FILE_PIECE_BYTES, out);
+    } else if (split.start == 0) {
         split.end = split.file->info.size;
-        list_push(ctx->arena, out, split);
-    }
-    for (int64_t end = split.end; !index->is_stream && split.start < end; split.start = split.end) {
-        split.end = MIN(split.start + MORSEL_BYTES, end);
         list_push(ctx->arena, out, split);
     }
     return OK;

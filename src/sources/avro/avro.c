@@ -6,7 +6,7 @@
 #include "sources/formats.h"
 #include "storage/whole_files.h"
 
-enum { MORSEL_SIZE = 4 << 20, MOST_BLOCKS_IN_A_BATCH = 16 };
+enum { MOST_BLOCKS_IN_A_BATCH = 16 };
 
 typedef struct {
     AvroOptions options;      // but each scan takes its calendar from its own settings
@@ -109,12 +109,8 @@ static Status count_rows(Ctx *ctx, UNUSED const FileTable *table, const FileInfo
 }
 
 static Status cut(Ctx *ctx, UNUSED const FileTable *table, FilePiece split, FilePieceList *out) {
-    int64_t end = split.end,
-            step = path_is_local(split.file->info.path) ? MORSEL_SIZE : 4 * MORSEL_SIZE;
-    for (; split.start < end; split.start = split.end) {
-        split.end = MIN(split.start + step, end);
-        list_push(ctx->arena, out, split);
-    }
+    int64_t size = path_is_local(split.file->info.path) ? FILE_PIECE_BYTES : 4 * FILE_PIECE_BYTES;
+    file_piece_cut(ctx->arena, split, size, out);
     return OK;
 }
 

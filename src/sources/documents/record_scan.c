@@ -24,10 +24,7 @@ Status record_scan_open(Ctx *ctx, const FileScan *scan, RecordScan *out) {
     return OK;
 }
 
-void record_scan_close(RecordScan *scan) {
-    if (scan->arena)
-        arena_release(scan->arena);
-}
+void record_scan_close(RecordScan *scan) { arena_release(scan->arena); }
 
 bool record_scan_wants_more(RecordScan *scan, const Task *task) {
     if (scan->records && scan->given < scan->records->count)

@@ -7,8 +7,7 @@
 
 ptrdiff_t fields_find(const Ctx *ctx, FieldList fields, const char *name) {
     FOR_EACH (field, fields)
-        if (ctx->settings->case_sensitive ? strcmp(field->name, name) == 0
-                                          : name_equal_ignoring_case(field->name, name))
+        if (settings_same_name(ctx->settings, field->name, name))
             return field - fields.items;
     return -1;
 }
@@ -24,6 +23,13 @@ Status fields_check_unique(Ctx *ctx, FieldList fields) {
         *slot = field;
     }
     return OK;
+}
+
+void file_piece_cut(Arena *arena, FilePiece split, int64_t size, FilePieceList *out) {
+    for (int64_t end = split.end; split.start < end; split.start = split.end) {
+        split.end = MIN(split.start + size, end);
+        list_push(arena, out, split);
+    }
 }
 
 Status raise_unsupported_column(Ctx *ctx, const char *format, const Field *field) {

@@ -58,6 +58,11 @@ typedef struct {
 
 typedef LIST(FilePiece) FilePieceList;
 
+enum { FILE_PIECE_BYTES = 4 << 20 }; // for a format that has no parts of its own to cut by
+
+// Adds copies of `split` that cover it, each of at most `size` bytes.
+void file_piece_cut(Arena *arena, FilePiece split, int64_t size, FilePieceList *out);
+
 // What a format is asked to read.
 typedef struct {
     const FileTable *table;

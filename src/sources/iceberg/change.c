@@ -25,7 +25,7 @@ static const char *quoted(const IcebergChange *change, const char *text) {
     return document_string(change->ctx->arena, text);
 }
 
-void change_require_schema(IcebergChange *change) {
+static void require_schema(IcebergChange *change) {
     REQUIRE(change, "assert-current-schema-id", "\"current-schema-id\":%d",
             change->base->schema->id);
 }
@@ -34,7 +34,7 @@ void change_set_schema(IcebergChange *change, const IcebergSchema *schema, int32
     Arena *arena = change->ctx->arena;
     IcebergSchema numbered = *schema;
     int32_t highest = 0;
-    change_require_schema(change);
+    require_schema(change);
     FOR_EACH (known, change->base->schemas) {
         numbered.id = known->id;
         highest = MAX(highest, known->id);
@@ -55,7 +55,7 @@ void change_set_spec(IcebergChange *change, IcebergPartitionFieldList fields) {
     Arena *arena = change->ctx->arena;
     const char *json = iceberg_spec_fields_json(arena, fields);
     int32_t highest = 0;
-    change_require_schema(change);
+    require_schema(change);
     REQUIRE(change, "assert-default-spec-id", "\"default-spec-id\":%d", change->base->spec->id);
     FOR_EACH (known, change->base->specs) {
         highest = MAX(highest, known->id);

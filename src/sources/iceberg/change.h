@@ -25,7 +25,6 @@ void change_add_snapshot(IcebergChange *change, int64_t id, const char *json);
 // It keeps its retention settings.
 void change_set_reference(IcebergChange *change, const char *name, bool is_branch, int64_t id);
 void change_remove_reference(IcebergChange *change, const char *name);
-void change_require_schema(IcebergChange *change);
 
 // The updates that make the base out of nothing.
 NameList change_creating_updates(const IcebergChange *change);

@@ -39,8 +39,7 @@ Status orc_infer_type(Ctx *ctx, const OrcNode *node, const Type **out) {
 Status orc_find_child(Ctx *ctx, const OrcNode *parent, const char *name, const OrcNode **out) {
     *out = NULL;
     FOR_EACH (child, parent->children) {
-        if (ctx->settings->case_sensitive ? strcmp(child->name, name) != 0
-                                          : !name_equal_ignoring_case(child->name, name))
+        if (!settings_same_name(ctx->settings, child->name, name))
             continue;
         if (*out)
             return raise_error(ctx, E_FAILED_READ_FILE__NO_HINT,

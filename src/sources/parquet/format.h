@@ -9,7 +9,6 @@
 #define OUR_WRITER "firesteel version "
 
 enum { JULIAN_DAY_OF_1970 = 2440588 };
-#define MICROSECONDS_IN_A_DAY INT64_C(86400000000)
 
 typedef enum {
     PHYSICAL_BOOLEAN,

@@ -125,7 +125,4 @@ bool page_finder_is_past_end(const PageFinder *finder, const PageCursor *cursor)
     return count > 0 && cursor->offset > finder->places.items[count - 1].offset;
 }
 
-void page_finder_free(PageFinder *finder) {
-    if (finder->arena)
-        arena_release(finder->arena);
-}
+void page_finder_free(PageFinder *finder) { arena_release(finder->arena); }

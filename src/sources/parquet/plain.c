@@ -1,6 +1,7 @@
 #include "sources/parquet/plain.h"
 
 #include "base/cpu.h"
+#include "types/datetime/calendar.h"
 
 #include <math.h>
 
@@ -54,7 +55,7 @@ INLINE bool to_thousandth(const char *in, UNUSED size_t size, void *out, size_t 
 INLINE bool from_int96(const char *in, UNUSED size_t size, void *out, size_t row) {
     int64_t days = (int64_t)(int32_t)load_32(in + 8) - JULIAN_DAY_OF_1970;
     ((uint64_t *)out)[row] =
-        (uint64_t)days * MICROSECONDS_IN_A_DAY + (uint64_t)((int64_t)load_64(in) / 1000);
+        (uint64_t)days * MICROS_PER_DAY + (uint64_t)((int64_t)load_64(in) / 1000);
     return true;
 }
 

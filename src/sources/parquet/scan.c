@@ -54,8 +54,7 @@ Status parquet_scan_open(Task *task, const FileScan *request, void **out) {
 }
 
 static void close_file(ParquetScan *scan) {
-    if (scan->file_arena)
-        arena_release(scan->file_arena);
+    arena_release(scan->file_arena);
     scan->file_arena = NULL;
     PageSource_cleanup(&scan->source);
 }

@@ -15,10 +15,10 @@ typedef struct {
 
 typedef LIST(Str) ValueList;
 
-static Str wire_bytes(Wire *wire, size_t size) {
-    wire->failed |= size > wire->rest.length;
-    Str bytes = {wire->rest.data, wire->failed ? 0 : size};
-    wire->rest = str_slice(wire->rest, bytes.length, wire->rest.length);
+static Str copy_take_bytes(CopyInput *input, size_t size) {
+    input->failed |= size > input->rest.length;
+    Str bytes = {input->rest.data, input->failed ? 0 : size};
+    input->rest = str_slice(input->rest, bytes.length, input->rest.length);
     return bytes;
 }
 
@@ -28,14 +28,14 @@ INLINE int64_t load_big_endian(const char *bytes, size_t size) {
     return (int64_t)__builtin_bswap64(word) >> (64 - 8 * size);
 }
 
-int64_t wire_integer(Wire *wire, size_t size) {
-    Str bytes = wire_bytes(wire, size);
-    return wire->failed ? 0 : load_big_endian(bytes.data, size);
+int64_t copy_take_integer(CopyInput *input, size_t size) {
+    Str bytes = copy_take_bytes(input, size);
+    return input->failed ? 0 : load_big_endian(bytes.data, size);
 }
 
-Str wire_value(Wire *wire) {
-    int64_t length = wire_integer(wire, 4);
-    return length == -1 ? (Str){0} : wire_bytes(wire, (size_t)length);
+Str copy_take_value(CopyInput *input) {
+    int64_t length = copy_take_integer(input, 4);
+    return length == -1 ? (Str){0} : copy_take_bytes(input, (size_t)length);
 }
 
 // ---- Single values. Each is false if the value does not fit the vector's type.
@@ -98,14 +98,14 @@ INLINE bool decode_string(Vector *vector, size_t row, Str value) {
 // Digits in base 10,000, after their count, the first one's power, a sign and a display scale.
 static bool decode_decimal(Vector *vector, size_t row, Str value) {
     enum { POSITIVE = 0, NEGATIVE = 0x4000, BASE_DIGITS = 4 };
-    Wire wire = {value};
-    int64_t count = wire_integer(&wire, 2) & 0xffff, weight = wire_integer(&wire, 2);
-    int64_t sign = wire_integer(&wire, 2);
-    wire_integer(&wire, 2);
+    CopyInput input = {value};
+    int64_t count = copy_take_integer(&input, 2) & 0xffff, weight = copy_take_integer(&input, 2);
+    int64_t sign = copy_take_integer(&input, 2);
+    copy_take_integer(&input, 2);
     int128_t sum = 0, part;
     int64_t power = BASE_DIGITS * weight + vector->type->scale;
     for (; count > 0 && power >= -BASE_DIGITS; count--, power -= BASE_DIGITS) {
-        int64_t digit = wire_integer(&wire, 2);
+        int64_t digit = copy_take_integer(&input, 2);
         if (power < 0)
             part = (digit + decimal_powers[-power] / 2) / decimal_powers[-power];
         else if (power > DECIMAL_MAX_PRECISION ||
@@ -114,7 +114,7 @@ static bool decode_decimal(Vector *vector, size_t row, Str value) {
         if (__builtin_add_overflow(sum, part, &sum))
             return false;
     }
-    if (wire.failed || (sign != POSITIVE && sign != NEGATIVE) ||
+    if (input.failed || (sign != POSITIVE && sign != NEGATIVE) ||
         !decimal_fits(sum, vector->type->precision))
         return false;
     vector_set_integer(vector, row, sign == NEGATIVE ? -sum : sum);
@@ -146,16 +146,16 @@ INLINE Status decode_each(const Decoder *decoder, Vector *vector, const Str *val
 
 // An array is a box of any number of dimensions, each of which is a level of lists here.
 static bool add_array(Arena *arena, Vector *vector, Str value, ValueList *elements) {
-    Wire wire = {value};
-    int64_t dimensions = wire_integer(&wire, 4), lists = 1;
-    wire_integer(&wire, 8); // flags, and the elements' type
+    CopyInput input = {value};
+    int64_t dimensions = copy_take_integer(&input, 4), lists = 1;
+    copy_take_integer(&input, 8); // flags, and the elements' type
     if (dimensions == 0) {
         vector_append_span(arena, vector, (Span){0});
-        return !wire.failed;
+        return !input.failed;
     }
     for (; dimensions > 0 && vector->type->kind == TYPE_ARRAY; dimensions--) {
-        int64_t length = wire_integer(&wire, 4);
-        wire_integer(&wire, 4); // the lower bound
+        int64_t length = copy_take_integer(&input, 4);
+        copy_take_integer(&input, 4); // the lower bound
         if (length <= 0 || lists * length > (int64_t)value.length)
             return false;
         Vector *child = vector->children[0];
@@ -167,8 +167,8 @@ static bool add_array(Arena *arena, Vector *vector, Str value, ValueList *elemen
         vector = child;
     }
     for (int64_t i = 0; i < lists; i++)
-        list_push(arena, elements, wire_value(&wire));
-    return !wire.failed && dimensions == 0 && vector->type->kind != TYPE_ARRAY;
+        list_push(arena, elements, copy_take_value(&input));
+    return !input.failed && dimensions == 0 && vector->type->kind != TYPE_ARRAY;
 }
 
 static Status decode_arrays(const Decoder *decoder, const Type *type, const Str *values,

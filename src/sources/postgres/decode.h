@@ -7,10 +7,10 @@
 typedef struct {
     Str rest;
     bool failed;
-} Wire;
+} CopyInput;
 
-int64_t wire_integer(Wire *wire, size_t size); // signed and big-endian
-Str wire_value(Wire *wire);                    // a length and its bytes; `data` is NULL for NULL
+int64_t copy_take_integer(CopyInput *input, size_t size); // signed and big-endian
+Str copy_take_value(CopyInput *input); // a length and its bytes; `data` is NULL for NULL
 
 // The result is in `arena`, and borrows from the values. `name` is the column's, for errors.
 Status postgres_decode(Ctx *ctx, Arena *arena, const char *name, const Type *type,

@@ -1,5 +1,6 @@
 #include "sources/postgres/encode.h"
 
+#include "base/hexadecimal.h"
 #include "functions/cast.h"
 #include "types/datetime/text.h"
 
@@ -27,13 +28,8 @@ static void add_escaped(Text *out, Str value, const char *special, const char *e
 
 static void spell_bytes(UNUSED const Speller *speller, Text *out, const Vector *values,
                         size_t row) {
-    static const char digits[] = "0123456789abcdef";
-    Str bytes = vector_string(values, row);
     text_add(out, "\\x");
-    for (size_t i = 0; i < bytes.length; i++) {
-        text_push(out, digits[(uint8_t)bytes.data[i] >> 4]);
-        text_push(out, digits[bytes.data[i] & 15]);
-    }
+    text_add_hex(out, vector_string(values, row), false);
 }
 
 static void spell_instant(const Speller *speller, Text *out, const Vector *values, size_t row) {

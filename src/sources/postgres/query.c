@@ -1,5 +1,6 @@
 // Writes what was pushed down as SQL. Each function gives false, and leaves the text unusable, for
 // what PostgreSQL lacks or might answer differently. Nothing that is written can raise for a row.
+#include "base/hexadecimal.h"
 #include "functions/cast.h"
 #include "sources/postgres/table.h"
 #include "types/datetime/text.h"
@@ -54,10 +55,8 @@ static bool write_moment(Text *sql, const Type *type, int64_t value) {
 // Between the quotes of a typed literal.
 static bool write_spelling(Text *sql, const Vector *value) {
     if (value->type->kind == TYPE_BINARY) {
-        Str bytes = vector_string(value, 0);
         text_add(sql, "\\\\x");
-        for (size_t i = 0; i < bytes.length; i++)
-            text_printf(sql, "%02x", (uint8_t)bytes.data[i]);
+        text_add_hex(sql, vector_string(value, 0), false);
         return true;
     }
     if (!type_is_floating(value->type))

@@ -39,29 +39,29 @@ static Status scan_begin_morsel(Task *task, size_t morsel) {
                       arena_printf(ctx->arena, "COPY (%s) TO STDOUT (FORMAT binary)", query));
 }
 
-static void skip_header(Wire *wire) {
-    wire->failed = !str_starts_with(wire->rest, COPY_SIGNATURE);
-    if (!wire->failed)
-        wire->rest = str_slice(wire->rest, COPY_SIGNATURE.length, wire->rest.length);
-    wire_integer(wire, 4); // flags
-    wire_value(wire);      // extensions
+static void skip_header(CopyInput *input) {
+    input->failed = !str_starts_with(input->rest, COPY_SIGNATURE);
+    if (!input->failed)
+        input->rest = str_slice(input->rest, COPY_SIGNATURE.length, input->rest.length);
+    copy_take_integer(input, 4); // flags
+    copy_take_value(input);      // extensions
 }
 
 // Each message holds one row. `values` has `stride` places for each column.
 static Status split_row(Task *task, Str message, Str *values, size_t stride, size_t *count) {
     Reader *reader = task->local;
     size_t width = ((const ScanRequest *)task->shared)->output.count;
-    Wire wire = {{arena_copy(task->scratch, message.data, message.length), message.length}};
+    CopyInput input = {{arena_copy(task->scratch, message.data, message.length), message.length}};
     if (reader->is_at_start)
-        skip_header(&wire);
+        skip_header(&input);
     reader->is_at_start = false;
-    int64_t given = wire_integer(&wire, 2);
+    int64_t given = copy_take_integer(&input, 2);
     if (given == -1)
         return OK;
     for (size_t i = 0; i < width; i++)
-        values[i * stride + *count] = wire_value(&wire);
+        values[i * stride + *count] = copy_take_value(&input);
     ++*count;
-    if (wire.failed || given != (int64_t)width || wire.rest.length > 0)
+    if (input.failed || given != (int64_t)width || input.rest.length > 0)
         return raise_error(task->ctx, E_FAILED_JDBC__UNCLASSIFIED,
                            "PostgreSQL sent a damaged row.");
     return OK;

@@ -3,8 +3,6 @@
 #include "sources/text/reader.h"
 #include "task/job.h"
 
-enum { MORSEL_BYTES = 4 << 20 };
-
 static Status has_wide_files(Ctx *ctx, const FileTable *table, bool *out) {
     FOR_EACH (file, table->files) {
         AUTO(File) opened = {0};
@@ -44,12 +42,8 @@ static bool is_splittable(const TextOptions *options, const FileInfo *file) {
 }
 
 static void cut(Arena *arena, const TextOptions *options, FilePiece split, FilePieceList *out) {
-    int64_t end = split.end;
-    int64_t step = is_splittable(options, &split.file->info) ? MORSEL_BYTES : end;
-    for (; split.start < end; split.start += step) {
-        split.end = MIN(split.start + step, end);
-        list_push(arena, out, split);
-    }
+    bool splits = is_splittable(options, &split.file->info);
+    file_piece_cut(arena, split, splits ? FILE_PIECE_BYTES : split.end, out);
 }
 
 bool text_is_splittable(const FileTable *table, const FileInfo *file) {

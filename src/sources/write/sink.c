@@ -332,8 +332,7 @@ static void writer_free(void *object) {
     for (Parcel *parcel; (parcel = writer->waiting); arena_release(parcel->arena))
         writer->waiting = parcel->next;
     FOR_EACH (block, writer->blocks)
-        if ((*block)->arena)
-            arena_release((*block)->arena);
+        arena_release((*block)->arena);
     discard_files(writer);
     arena_release(writer->arena);
 }

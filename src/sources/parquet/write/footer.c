@@ -1,9 +1,7 @@
 // Writes the page index and the footer. The field numbers are those of parquet.thrift.
+#include "base/version.h"
 #include "encoding/thrift.h"
 #include "sources/parquet/write/encoder.h"
-
-// Readers take this to mean that dates and times are in the proleptic Gregorian calendar.
-#define SPARK_VERSION STR("4.1.2")
 
 // ---- The page index, which lies between the last row group and the footer
 
@@ -190,7 +188,8 @@ static void write_properties(ThriftWriter *writer, const ParquetLayout *layout) 
     bool has_julian_int96 = calendars->int96.mode == REBASE_LEGACY;
     bool has_zone = has_julian || has_julian_int96;
     thrift_begin_list(writer, 5, THRIFT_STRUCT, 2u + has_julian + has_julian_int96 + has_zone);
-    write_property(writer, SPARK_VERSION_KEY, SPARK_VERSION);
+    // Readers take this to mean that dates and times are in the proleptic Gregorian calendar.
+    write_property(writer, SPARK_VERSION_KEY, STR(SPARK_VERSION));
     write_property(writer, SPARK_SCHEMA_KEY, layout->spark_schema);
     if (has_julian)
         write_property(writer, SPARK_JULIAN_KEY, STR(""));

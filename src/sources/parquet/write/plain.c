@@ -1,4 +1,5 @@
 #include "sources/parquet/write/encoder.h"
+#include "types/datetime/calendar.h"
 
 static char *extend(Text *out, size_t size) {
     char *room = text_room(out, size + sizeof(int128_t));
@@ -31,9 +32,8 @@ static void encode_thousandths(Text *out, const int64_t *values, size_t count) {
 static void encode_int96(Text *out, const int64_t *values, size_t count) {
     char *to = extend(out, count * (sizeof(int64_t) + sizeof(int32_t)));
     for (size_t i = 0; i < count; i++) {
-        int64_t days = floor_divide(values[i], MICROSECONDS_IN_A_DAY);
-        uint64_t nanoseconds =
-            ((uint64_t)values[i] - (uint64_t)days * MICROSECONDS_IN_A_DAY) * 1000;
+        int64_t days = floor_divide(values[i], MICROS_PER_DAY);
+        uint64_t nanoseconds = ((uint64_t)values[i] - (uint64_t)days * MICROS_PER_DAY) * 1000;
         to = mempcpy(to, &nanoseconds, sizeof nanoseconds);
         to = mempcpy(to, &(int32_t){(int32_t)days + JULIAN_DAY_OF_1970}, sizeof(int32_t));
     }
