@@ -1,3 +1,4 @@
+// The runner that runs tasks inside the engine, from the same bytes that Ray would carry.
 #include "base/hash.h"
 #include "base/thread.h"
 #include "cluster/runner.h"

@@ -101,8 +101,7 @@ Spec *parse_optional_sample(Parser *parser, Spec *input) {
 // ---- Tables
 
 static Spec *table_named(Parser *parser, SpecName name) {
-    Spec *table = spec_leaf(parser->arena, SPEC_TABLE);
-    table->table.name = name;
+    Spec *table = spec_table(parser->arena, name);
     table->origin = name.origin;
     return table;
 }

@@ -199,8 +199,8 @@ Status analyze_read(const Analyzer *analyzer, const Spec *spec, Resolved **out) 
     if (lake_format_named(options.format) != &iceberg_format || !path || strchr(path, '/') ||
         options.schema)
         return read_files(analyzer, spec, &options, out);
-    Spec *table = spec_leaf(analyzer->ctx->arena, SPEC_TABLE);
-    table->table.name = iceberg_name_of_path(analyzer->ctx->arena, path);
+    Arena *arena = analyzer->ctx->arena;
+    Spec *table = spec_table(arena, iceberg_name_of_path(arena, path));
     table->table.options = options.options;
     return analyze_table(analyzer, table, out);
 }

@@ -1,3 +1,4 @@
+// Splits a join's condition into keys and the rest.
 #include "exec/join/join.h"
 
 static bool reads_side(const Expr *expr, ColumnList side) {

@@ -34,10 +34,10 @@ void parse_vacuum(Parser *parser, Spec *spec) {
 }
 
 void parse_restore(Parser *parser, Spec *spec) {
-    Spec *past = spec_leaf(parser->arena, SPEC_TABLE);
     if (is_identifier(parser, peek(parser, 1)) && !ahead(parser, 1, "TO"))
         take(parser, "TABLE");
-    spec->command->name = past->table.name = parse_table_or_path(parser);
+    spec->command->name = parse_table_or_path(parser);
+    Spec *past = spec_table(parser->arena, spec->command->name);
     take(parser, "TO");
     take(parser, "FOR");
     if (take(parser, "VERSION AS OF", "SYSTEM_VERSION AS OF")) {
