@@ -24,10 +24,11 @@ firesteel sql --conf spark.sql.ansi.enabled=false -e 'SELECT 1 / 0 AS quotient' 
 A time without a unit is in milliseconds, and a size without one is in bytes.
 
 A key that is not on this page may hold any text, unless it begins with `firesteel.`, which is taken
-for a slip and refused. The pages on [S3](sources/s3.md),
-[Parquet](sources/parquet.md), [ORC](sources/orc.md), [Delta Lake](lakehouse/delta.md) and
-[Iceberg](lakehouse/iceberg.md) describe their own families of keys, and a [plug-in](plugins.md) can
-add more. `make docs` writes this page from [settings.def](../src/base/settings.def).
+for a slip and refused. The pages on [S3](sources/s3.md), [Parquet](sources/parquet.md),
+[ORC](sources/orc.md), [Delta Lake](lakehouse/delta.md), [Iceberg](lakehouse/iceberg.md) and
+[Python functions](python.md#workers) describe their own families of keys, and a
+[plug-in](plugins.md) can add more. `make docs` writes this page from
+[settings.def](../src/base/settings.def).
 """
 
 # For Spark's keys, by their use in the table: a heading, and what goes under it.

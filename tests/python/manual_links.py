@@ -39,5 +39,5 @@ def broken_references(text, page):
         found = [match for start in starts for match in start.glob(path.rstrip("./"))]
         if not is_placeholder and not found:
             yield path
-    commands = re.findall(r"(?m)(?:`|^|&& )make ([a-z][\w-]*)(?=`|$| [A-Z&]|  )", text)
+    commands = re.findall(r"(?m)(?:`|^|&& )make ([a-z][\w-]*)(?=`|$| [A-Z&#]|  )", text)
     yield from (f"make {target}" for target in commands if target not in make_targets())

@@ -20,7 +20,7 @@ SERVICES = {
 RUN_MARKS = {"sh": {"needs", "fails", "server"}, "sql": {"needs", "fails"}, "python": {"needs"}}
 
 # These take minutes, so test_docs.py only checks what they name.
-BUILD_COMMANDS = ("make", "pip install", ". .venv/bin/activate", "python bench/")
+BUILD_COMMANDS = ("make ", "pip install ", ". .venv/bin/activate ", "python bench/")
 
 
 @dataclass

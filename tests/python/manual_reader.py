@@ -14,7 +14,7 @@ from pathlib import Path
 
 from firesteel.engine import find_program
 from manual_pages import ROOT, blocks_of
-from postgres_server import free_port
+from servers import free_port
 
 SECONDS_FOR_A_PAGE = 240
 PORTS_IN_THE_MANUAL = ("4040", "15002", "32010")
@@ -97,17 +97,20 @@ def follow_blocks(blocks, folder, environment):
             reader.follow(block)
 
 
+def write_command(path, *words):
+    path.write_text(f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n')
+    path.chmod(0o755)
+
+
 def lay_out(folder, python_environment):
     """`work` has what the examples use of a checkout, and `bin` the commands under test."""
     shutil.copytree(ROOT / "examples", folder / "work/examples")
     (folder / "work/build").symlink_to(find_program().parent)
     (folder / "bin").mkdir()
     (folder / "bin/firesteel").symlink_to(find_program())
-    words = ["env", *(f"{key}={value}" for key, value in python_environment.items())]
-    (folder / "bin/python").write_text(
-        f'#!/bin/sh\nexec {shlex.join([*words, sys.executable])} "$@"\n'
-    )
-    (folder / "bin/python").chmod(0o755)
+    preloads = [f"{key}={value}" for key, value in python_environment.items()]
+    write_command(folder / "bin/python", "env", *preloads, sys.executable)
+    write_command(folder / "bin/pytest", sys.executable, "-m", "pytest")
 
 
 def environment_in(folder):
