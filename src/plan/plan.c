@@ -224,7 +224,7 @@ size_t values_row_count(const Plan *values) {
     return rows;
 }
 
-static bool subqueries_have_flag(ExprList exprs, FunctionFlag flag) {
+bool subqueries_have_flag(ExprList exprs, FunctionFlag flag) {
     FOR_EACH (expr, exprs)
         if (((*expr)->kind == EXPR_SUBQUERY && plan_has_flag((*expr)->subquery.plan, flag)) ||
             subqueries_have_flag((*expr)->inputs, flag))

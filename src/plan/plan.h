@@ -266,3 +266,4 @@ void plan_collect_outer_columns(Arena *arena, const Plan *plan, ColumnList *colu
 bool plan_reads_any(const Plan *plan, ColumnList outer);
 // Whether some function in it, or in one of its subqueries, has the flag.
 bool plan_has_flag(const Plan *plan, FunctionFlag flag);
+bool subqueries_have_flag(ExprList exprs, FunctionFlag flag); // those among the expressions

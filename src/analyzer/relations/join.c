@@ -37,7 +37,8 @@ Status resolve_join_condition(const Analyzer *analyzer, const SpecExpr *spec, co
         return raise_at(ctx, spec->origin, E_JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE,
                         "The join condition \"%s\" has the type %s, and must be a BOOLEAN.",
                         condition->label, type_sql(ctx->arena, condition->type));
-    if (!expr_is_deterministic(condition))
+    if (!expr_is_deterministic(condition) ||
+        subqueries_have_flag((ExprList){&condition, 1}, NONDETERMINISTIC))
         return raise_at(ctx, spec->origin, E_INVALID_NON_DETERMINISTIC_EXPRESSIONS,
                         "The join condition \"%s\" must be deterministic.", condition->label);
     expr_split_conjuncts(ctx->arena, condition, conjuncts);

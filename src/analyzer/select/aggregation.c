@@ -96,7 +96,8 @@ static Status check_arguments(const Scope *scope, const Expr *call) {
     if (select && select_window_is_read_by(select, call))
         return raise_as(ctx, EXCEPTION_ANALYSIS, E_UNNAMED,
                         "\"%s\" has a window function inside an aggregate.", call->label);
-    if (expr_has_flag(call, NONDETERMINISTIC))
+    if (expr_has_flag(call, NONDETERMINISTIC) ||
+        subqueries_have_flag(call->inputs, NONDETERMINISTIC))
         return raise_error(ctx, E_AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION,
                            "The arguments of \"%s\" must be deterministic.", call->label);
     if (scope->aggregation->plan && !reads_only_input(ctx, scope->aggregation, call))
