@@ -34,10 +34,7 @@ firesteel_frame *firesteel_read(firesteel_builder *builder, const char *format, 
 }
 
 static Arena *new_stream_arena(firesteel_builder *builder) {
-    Arena *arena = arena_create(builder->ctx.pool);
-    arena_depend_on(builder->streams, arena);
-    arena_release(arena);
-    return arena;
+    return arena_create_owned(builder->ctx.pool, builder->streams);
 }
 
 static Status fill_stream(Ctx *ctx, struct ArrowArrayStream *stream, unsigned flags, Spec *spec) {

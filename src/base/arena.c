@@ -83,6 +83,12 @@ void arena_depend_on(Arena *arena, Arena *other) {
         arena_defer(arena, release_dependency, arena_retain(other));
 }
 
+Arena *arena_create_owned(MemoryPool *pool, Arena *owner) {
+    Arena *arena = arena_create(pool);
+    arena_defer(owner, release_dependency, arena);
+    return arena;
+}
+
 size_t arena_size(const Arena *arena) { return arena->size; }
 
 static void enter_block(Arena *arena, Block *block, char *next) {

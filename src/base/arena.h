@@ -7,6 +7,8 @@
 #include "base/memory.h"
 
 Arena *arena_create(MemoryPool *pool);
+// One that is released when `owner` is.
+Arena *arena_create_owned(MemoryPool *pool, Arena *owner);
 // Arenas are counted references, so that a view can keep the plan of the query that made it.
 Arena *arena_retain(Arena *arena);
 void arena_release(Arena *arena);

@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 struct MemoryPool {
     size_t limit;
@@ -13,13 +14,17 @@ struct MemoryPool {
     _Atomic size_t retainers; // besides its maker
 };
 
+size_t machine_memory(void) {
+    return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+}
+
 // Twice the limit leaves room for fragmentation. A sanitizer sees only what comes from malloc.
 static size_t address_space_for(UNUSED size_t limit) {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) ||                               \
     defined(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
     return 0;
 #else
-    return 2 * MIN(limit, BIT(42)) + BIT(28);
+    return 2 * MIN(limit, machine_memory()) + BIT(28);
 #endif
 }
 

@@ -48,3 +48,5 @@ static inline void Buffer_cleanup(Buffer *buffer) { buffer_free(buffer); }
 // calloc for small things that outlive every query. Aborts if the system refuses.
 void *heap_allocate(size_t size);
 char *heap_string(const char *text);
+
+size_t machine_memory(void); // in bytes

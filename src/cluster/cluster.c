@@ -147,9 +147,7 @@ Status cluster_plan(Ctx *ctx, Cluster cluster, bool is_explained, Operator **roo
         divisible_size(ctx, *root) <=
             (double)setting_integer(ctx, "firesteel.cluster.smallQueryBytes"))
         return OK;
-    Arena *arena = arena_create(ctx->pool);
-    arena_depend_on(ctx->arena, arena);
-    arena_release(arena);
+    Arena *arena = arena_create_owned(ctx->pool, ctx->arena);
     *root = operator_over(ctx, &operator_stages, *root);
     (*root)->details = NEW(ctx->arena, Stages, cluster, is_explained, .text = {arena});
     return OK;

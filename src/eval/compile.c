@@ -8,15 +8,12 @@ typedef struct {
     Map nodes;     // by hash
 } Compiler;
 
-static void release_arena(void *arena) { arena_release(arena); }
-
 // Called on the largest expressions that read just one column.
 static void allow_peeling(Ctx *ctx, Node *node) {
     ExprKind kind = node->expr->kind;
     if (node->position < 0 || node->peel || kind == EXPR_COLUMN || kind == EXPR_LAMBDA)
         return;
-    node->peel = NEW(ctx->arena, Peel, .arena = arena_create(ctx->pool));
-    arena_defer(ctx->arena, release_arena, node->peel->arena);
+    node->peel = NEW(ctx->arena, Peel, .arena = arena_create_owned(ctx->pool, ctx->arena));
 }
 
 static ptrdiff_t combine_positions(ptrdiff_t a, ptrdiff_t b) {

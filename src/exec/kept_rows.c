@@ -59,12 +59,10 @@ static void kept_rows_free(void *argument) { Store_cleanup(&((KeptRows *)argumen
 
 KeptRows *kept_rows_new(Ctx *ctx, bool on_disk, Plan **plan) {
     static const SinkOps ops = {.open = keeping_open, .consume = keeping_consume};
-    Arena *arena = arena_create(ctx->pool);
+    Arena *arena = arena_create_owned(ctx->pool, ctx->arena);
     TableSource source = {.ops = &source_ops, .schema = type_copy(arena, plan_schema(ctx, *plan))};
     KeptRows *rows = NEW(arena, KeptRows, source, arena, on_disk, PTHREAD_MUTEX_INITIALIZER);
     arena_defer(arena, kept_rows_free, rows);
-    arena_depend_on(ctx->arena, arena);
-    arena_release(arena);
     *plan =
         NEW(ctx->arena, Plan, .kind = PLAN_WRITE, .inputs = LIST_OF(ctx->arena, PlanList, *plan),
             .write = {"kept rows", {&ops, rows}});

@@ -71,9 +71,7 @@ static Status finish_column(Task *task, void *argument, size_t index) {
 
 static Status start_column(Ctx *ctx, Assembly *assembly, size_t index, const Type *type) {
     Table *table = assembly->table;
-    Arena *arena = assembly->arenas[index] = arena_create(ctx->pool);
-    arena_depend_on(table->arena, arena);
-    arena_release(arena);
+    Arena *arena = assembly->arenas[index] = arena_create_owned(ctx->pool, table->arena);
     size_t count = table->count + assembly->null_row;
     size_t size = type->fields.count > 0 ? 0 : count * layout_width(type->layout);
     void *data = arena_reserve(ctx, arena, size);

@@ -20,11 +20,10 @@ static size_t limit_in_file(const char *path) {
 
 // Four fifths of what the machine or the container has. The rest is for the client and the kernel.
 static size_t default_memory_limit(void) {
-    size_t machine = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     size_t container = limit_in_file("/sys/fs/cgroup/memory.max");
     if (container == SIZE_MAX)
         container = limit_in_file("/sys/fs/cgroup/memory/memory.limit_in_bytes");
-    return MIN(machine, container) / 5 * 4;
+    return MIN(machine_memory(), container) / 5 * 4;
 }
 
 static Status apply_settings(Ctx *ctx, Settings *settings, SettingList given) {

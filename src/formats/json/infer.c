@@ -15,9 +15,8 @@ struct JsonInference {
 };
 
 Status json_inference_new(Ctx *ctx, SettingList options, JsonInference **out) {
-    JsonInference *inference = *out = NEW(ctx->arena, JsonInference, ctx, arena_create(ctx->pool));
-    arena_depend_on(ctx->arena, inference->scratch);
-    arena_release(inference->scratch);
+    JsonInference *inference = *out =
+        NEW(ctx->arena, JsonInference, ctx, arena_create_owned(ctx->pool, ctx->arena));
     TRY(json_leniency_read(ctx, options, &inference->reader.leniency));
     TRY(record_policy_read(ctx, options, NULL, &inference->policy));
     TRY(options_get_flag(ctx, options, "primitivesAsString", &inference->primitives_as_string));

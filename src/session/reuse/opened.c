@@ -61,9 +61,7 @@ static void remember(Session *session, Opened entry) {
 
 // It borrows nothing from the query, whose arena may hold a great deal.
 static Status open_apart(Ctx *ctx, SourceCache *cache, const SourceOptions *given, Opened *out) {
-    Arena *arena = out->arena = arena_create(ctx->pool);
-    arena_depend_on(ctx->arena, arena);
-    arena_release(arena);
+    Arena *arena = out->arena = arena_create_owned(ctx->pool, ctx->arena);
     SourceOptions *options = NEW(arena, SourceOptions, .format = name_copy(arena, given->format),
                                  .schema = given->schema ? type_copy(arena, given->schema) : NULL);
     FOR_EACH (path, given->paths)

@@ -193,13 +193,11 @@ static Status list_new_partitions(Ctx *ctx, const WriteReport *report) {
 Status table_write(Query *query, const Table *table, Plan *rows, WriteMode mode,
                    SettingList static_partition, SettingList options, PartitionList *written) {
     Ctx *ctx = &query->ctx;
-    WriteReport *report =
-        &NEW(ctx->arena, TableWrite, {arena_create(ctx->pool)}, query_catalog(query), table)
-             ->report;
+    WriteReport *report = &NEW(ctx->arena, TableWrite, {arena_create_owned(ctx->pool, ctx->arena)},
+                               query_catalog(query), table)
+                               ->report;
     if (table_is_partitioned(table) && table->name.database)
         report->before_commit = list_new_partitions;
-    arena_depend_on(ctx->arena, report->arena);
-    arena_release(report->arena);
     WriteOptions write = {.format = table->format,
                           .path = table->location,
                           .options = list_clone(ctx->arena, table->options),

@@ -53,9 +53,7 @@ static Status read_names(Ctx *ctx, const TableFile *file, Inference *inference) 
     AUTO(TextReader) text = {ctx, &inference->table->text};
     AUTO(CsvReader) reader = {0};
     CsvRecords first;
-    Arena *scratch = arena_create(ctx->pool);
-    arena_depend_on(ctx->arena, scratch);
-    arena_release(scratch);
+    Arena *scratch = arena_create_owned(ctx->pool, ctx->arena);
     TRY(text_reader_begin(&text, text_whole_file(file)));
     csv_reader_begin(&reader, inference->table, &text);
     TRY(csv_reader_next(&reader, scratch, 1, &first));

@@ -147,10 +147,8 @@ static Status describe_files(Ctx *ctx, const void *owner, FinishedFileList finis
 
 Status data_write_plan(Ctx *ctx, const DataWrite *write, Plan *input, WrittenFileList *files,
                        Plan **out) {
-    Writing *writing =
-        NEW(ctx->arena, Writing, .write = *write, .arena = arena_create(ctx->pool), .files = files);
-    arena_depend_on(ctx->arena, writing->arena);
-    arena_release(writing->arena);
+    Writing *writing = NEW(ctx->arena, Writing, .write = *write,
+                           .arena = arena_create_owned(ctx->pool, ctx->arena), .files = files);
     *files = (WrittenFileList){0};
     WriteRequest *request = &writing->request;
     *request = (WriteRequest){.target = write_target_in_place(ctx, write->folder, write->key_names),

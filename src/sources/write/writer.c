@@ -124,9 +124,7 @@ Status write_plan_in_place(Ctx *ctx, const WriteOptions *options, bool keeps_sch
     WriteRequest request;
     TRY(prepare_request(ctx, options, input, &request));
     TRY(refuse_storage_options(ctx, options->path, options->options));
-    Listing *listing = NEW(ctx->arena, Listing, arena_create(ctx->pool), files);
-    arena_depend_on(ctx->arena, listing->arena);
-    arena_release(listing->arena);
+    Listing *listing = NEW(ctx->arena, Listing, arena_create_owned(ctx->pool, ctx->arena), files);
     *files = (FileInfoList){0};
     request.target = write_target_in_place(ctx, options->path, options->partition_columns);
     request.owner = listing;

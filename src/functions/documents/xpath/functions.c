@@ -12,10 +12,8 @@ typedef struct {
 
 static Status prepare_search(Call *call) {
     Ctx *ctx = call->ctx;
-    Search *search = call->state =
-        NEW(ctx->arena, Search, {XML_SCAN_DOCUMENT, .ctx = ctx}, {ctx, arena_create(ctx->pool)});
-    arena_depend_on(ctx->arena, search->run.arena);
-    arena_release(search->run.arena);
+    Search *search = call->state = NEW(ctx->arena, Search, {XML_SCAN_DOCUMENT, .ctx = ctx},
+                                       {ctx, arena_create_owned(ctx->pool, ctx->arena)});
     return xml_scanner_open(&search->scanner);
 }
 

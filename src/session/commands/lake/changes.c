@@ -84,9 +84,7 @@ static Status mark_batch(Changes *changes, Arena *scratch, const Batch *batch, b
 
 static Status mark_rows(Changes *changes, Plan *plan) {
     Ctx *ctx = changes->ctx;
-    Arena *scratch = arena_create(ctx->pool);
-    arena_depend_on(ctx->arena, scratch);
-    arena_release(scratch);
+    Arena *scratch = arena_create_owned(ctx->pool, ctx->arena);
     bool allows_many = allows_many_matches(changes->merge);
     changes->marks = NEW_ARRAY(ctx->arena, Marks, changes->table->files.count);
     AUTO(Statement)
