@@ -1,7 +1,8 @@
 # The checks besides `make test`.
 
 .PHONY: test-browser test-s3 test-cluster cluster-answers test-iceberg test-delta compare-jobs \
-	test-kafka clients differential fuzz answers substrait check-install test-aarch64 lint sanitize scoreboards check-all
+	test-kafka clients differential fuzz answers substrait check-install test-aarch64 lint sanitize \
+	test-threads scoreboards check-all
 
 ## test-browser: the web page, in headless Chromium
 test-browser: all .venv/ready
@@ -97,15 +98,18 @@ sanitize: packages .venv/ready servers
 	$(call build,build-address,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=address$(,)undefined,firesteel libraries unit_tests)
 	$(call test,build-address,--variant default --variant tiny-batches --variant distributed)
 
+## test-threads: the tests under ThreadSanitizer
+test-threads: packages .venv/ready servers
+	$(call build,build-thread,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=thread,firesteel libraries unit_tests)
+	$(call test,build-thread,--variant tiny-batches)
+
 ## scoreboards: the shared scoreboards, held to .ci/floors.txt
 scoreboards: all .venv/ready data/tpch-0.01
 	$(PYTHON) tools/scoreboards.py $(SHARED) $(BOARDS)
 
 ## check-all: what CI runs, and all that is too slow for it
-check-all: test test-kafka test-delta substrait test-iceberg compare-jobs test-browser clients test-s3 test-cluster cluster-answers lint sanitize answers data/tpch-0.01 java
+check-all: test test-kafka test-delta substrait test-iceberg compare-jobs test-browser clients test-s3 test-cluster cluster-answers lint sanitize test-threads answers data/tpch-0.01 java
 	$(PYTHON) tools/scoreboards.py $(SHARED) --whole
-	$(call build,build-thread,-DCMAKE_BUILD_TYPE=Debug -DFIRESTEEL_SANITIZE=thread,firesteel libraries unit_tests)
-	$(call test,build-thread,--variant tiny-batches)
 	$(PYTHON) bench/servers.py $(PYTHON) tests/sqllogic --skip-own --remote {url} $(filter-out %/delta,$(wildcard tests/sql/*))
 	$(PYTHON) bench/servers.py $(PYTHON) tests/file_exchange.py build/firesteel {url}
 	$(PYTHON) tests/random_queries --binary build/firesteel --count 20000
