@@ -19,7 +19,8 @@ bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {
     return started;
 }
 
-// A quarter is held back, for recursions that are bounded by one that was checked.
+// A quarter is held back, for recursions that are bounded by one that was checked. It is a
+// quarter of what is left, because a host's thread-local data may take most of a small stack.
 static uintptr_t find_stack_floor(void) {
     pthread_attr_t attributes;
     void *bottom = NULL;
@@ -28,7 +29,8 @@ static uintptr_t find_stack_floor(void) {
         return 1;
     pthread_attr_getstack(&attributes, &bottom, &size);
     pthread_attr_destroy(&attributes);
-    return (uintptr_t)bottom + size / 4;
+    size_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)bottom;
+    return (uintptr_t)bottom + MIN(left, size) / 4;
 }
 
 bool stack_is_low(void) {
