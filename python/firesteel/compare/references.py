@@ -53,6 +53,8 @@ def start_spark(flags: Sequence[str], settings: Mapping[str, str]) -> Engine:
     chosen["spark.connect.grpc.binding.port"] = str(port)
     home = find_spark()
     environment = engine_environment() | {"SPARK_HOME": str(home), "SPARK_LOCAL_IP": "127.0.0.1"}
+    java_options = environment.get("JDK_JAVA_OPTIONS", "")  # Java does not read TMPDIR
+    environment["JDK_JAVA_OPTIONS"] = f'-Djava.io.tmpdir="{tempfile.gettempdir()}" {java_options}'
     for name in ("SPARK_CONNECT_MODE_ENABLED", "SPARK_CONNECT_AUTHENTICATE_TOKEN"):
         environment.pop(name, None)
     with tempfile.NamedTemporaryFile(

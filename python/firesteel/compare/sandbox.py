@@ -117,4 +117,6 @@ def confine(scratch: Path, likely_outputs: Iterable[Path]) -> Path:
         cover(place, original, writable / "changes" / str(number))
         os.close(int(original.name))
     os.chdir(working)
+    if not os.access(tempfile.gettempdir(), os.W_OK):  # it has a mount point below it
+        tempfile.tempdir = os.environ["TMPDIR"] = "/dev/shm"
     return writable
