@@ -29,7 +29,7 @@ Store store_new(Job *job) {
 Store store_new_spilling(Job *job, Metrics *metrics) {
     Store store = store_new(job);
     store.file = spill_file_new(store.arena, metrics);
-    store.never_fits = budget_is_nil(job);
+    store.never_fits = job_always_spills(job);
     return store;
 }
 

@@ -13,6 +13,7 @@ Job *job_new(Ctx *ctx, ThreadPool *threads, bool measured) {
     job->worker_count = count;
     job->batch_rows = batch_rows > 0 && batch_rows < BATCH_ROWS ? (size_t)batch_rows : BATCH_ROWS;
     job->measured = measured;
+    job->always_spills = setting_flag(ctx, "firesteel.spill.always");
     pthread_mutex_init(&job->mutex, NULL);
     pthread_cond_init(&job->changed, NULL);
     for (size_t i = 0; i < count; i++) {
@@ -36,6 +37,7 @@ const atomic_bool *job_stopping(const Job *job) { return &job->stopping; }
 
 size_t job_workers(const Job *job) { return job->worker_count; }
 size_t job_batch_rows(const Job *job) { return job->batch_rows; }
+bool job_always_spills(const Job *job) { return job->always_spills; }
 Task job_task(Job *job, void *shared) { return worker_task(&job->workers[0], shared); }
 
 MemoryPool *job_swap_pool(Job *job, MemoryPool *pool) {

@@ -52,6 +52,8 @@ Job *job_new(Ctx *ctx, ThreadPool *threads, bool measured);
 void job_free(Job *job);
 // Worker 0's context, for the driving thread. It holds the error after a failure.
 Ctx *job_context(Job *job);
+// Whether operators are told to spill whatever the memory, which is how those paths are tested.
+bool job_always_spills(const Job *job);
 // Between pipelines: gives every worker's context another pool, and returns the one before.
 MemoryPool *job_swap_pool(Job *job, MemoryPool *pool);
 // Makes whatever is running fail soon. Any thread may call it.

@@ -30,7 +30,7 @@ struct Worker {
 struct Job {
     ThreadPool *threads;
     size_t worker_count, batch_rows;
-    bool measured;
+    bool measured, always_spills;
     atomic_bool stopping;
     _Atomic uint64_t wakes;
     pthread_mutex_t mutex;

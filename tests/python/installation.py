@@ -37,7 +37,12 @@ class Installation:
         needed = [word for word in output_of("ldd", self.library).split() if word.startswith("/")]
         first = [path for path in needed if "libasan" in path or "libtsan" in path]
         first.append(output_of("c++", "-print-file-name=libstdc++.so").strip())
-        return {"LD_PRELOAD": " ".join(first), "ASAN_OPTIONS": "detect_leaks=0"}
+        return {
+            "LD_PRELOAD": " ".join(first),
+            "ASAN_OPTIONS": "detect_leaks=0",
+            # pyarrow would start this thread behind ThreadSanitizer's back, which crashes that.
+            "JE_ARROW_MALLOC_CONF": "background_thread:false",
+        }
 
     def copy_of(self, source):
         """So that nothing of the checkout is within reach of an include."""

@@ -21,8 +21,6 @@ bool budget_is_short(const Task *task, size_t held, size_t upcoming) {
                                       percent_of(pool, is_small ? CEILING_PERCENT : SPILL_PERCENT);
 }
 
-bool budget_is_nil(Job *job) { return setting_flag(job_context(job), "firesteel.spill.always"); }
-
 size_t budget_least_claim(const MemoryPool *pool) { return pool_limit(pool) / 32; }
 
 bool budget_claim(MemoryPool *pool, size_t size) {

@@ -8,8 +8,6 @@
 
 // Whether a worker that holds `held` bytes, and may soon need `upcoming` more, should spill them.
 bool budget_is_short(const Task *task, size_t held, size_t upcoming);
-// Whether operators are told to spill whatever the memory, which is how those paths are tested.
-bool budget_is_nil(Job *job);
 // Promises `size` bytes of the pool, if they can be spared. Give them back with pool_unpromise.
 bool budget_claim(MemoryPool *pool, size_t size);
 // A size that is always granted, so that every query makes progress.
