@@ -40,8 +40,11 @@ class Installation:
         return {
             "LD_PRELOAD": " ".join(first),
             "ASAN_OPTIONS": "detect_leaks=0",
-            # pyarrow would start this thread behind ThreadSanitizer's back, which crashes that.
+            # The allocators of pyarrow and Polars hold more locks than ThreadSanitizer can count,
+            # and start a thread behind its back. Either crashes it.
+            "TSAN_OPTIONS": "detect_deadlocks=0",
             "JE_ARROW_MALLOC_CONF": "background_thread:false",
+            "_RJEM_MALLOC_CONF": "background_thread:false",
         }
 
     def copy_of(self, source):
