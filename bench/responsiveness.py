@@ -27,7 +27,7 @@ LONG_WORK = {
     "sort": f"SELECT last(k) FROM (FROM {SOME} ORDER BY s)",
     "window": f"SELECT max(n) FROM (SELECT max(k) OVER (ORDER BY s ROWS 99 PRECEDING) n"
     f" FROM {SOME})",
-    "hash join": f"SELECT max(a.k + b.k) FROM {SOME} a JOIN {SOME} b USING (s)",
+    "hash join": f"SELECT max(a.k & b.k) FROM {SOME} a JOIN {SOME} b USING (s)",
     "join without a match": "SELECT count(*) FROM range(9999999) a JOIN range(9999999) b"
     " ON a.id % 2 = b.id % 2 AND a.id * b.id = -1",
     "nested loops": "SELECT count(*) FROM range(9999999) a JOIN range(9999999) b"
