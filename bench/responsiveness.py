@@ -122,6 +122,9 @@ def main() -> int:
         spark = servers.connect(server.url)
         stops_quickly = measure_interrupts(spark)
         measure_sharing(spark, server.url)
+    # glibc gives threads heaps of their own, whose spare room comes and goes by a few megabytes.
+    # That would hide a small leak, or pass for one.
+    os.environ.setdefault("MALLOC_ARENA_MAX", "1")
     with servers.firesteel(arguments.binary, 2) as server:
         is_flat = measure_memory(server, arguments.queries)
     return 0 if stops_quickly and is_flat else 1

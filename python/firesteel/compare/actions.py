@@ -20,8 +20,13 @@ class Action:
     rows: str | None = None  # the file's name
     is_sorted: bool = False
     is_shown: bool = False  # its one value is a table as text
+    is_summary: bool = False  # of describe() or summary(), whose numbers are strings
     is_analysis: bool = False  # so it is of no interest unless it fails
     unchecked: str | None = None  # why its effect was not captured
+
+    @property
+    def has_numbers_as_text(self) -> bool:
+        return self.is_shown or self.is_summary
 
     def save(self, folder: Path) -> None:
         with (folder / LOG).open("a", encoding="utf-8") as log:

@@ -69,6 +69,12 @@ def is_sorted(relation: Any) -> bool:
     return bool(relation.sort.is_global or re.search(r"(?i)\bORDER\s+BY\b", outermost))
 
 
+def has_summary(plan: Any) -> bool:
+    return any(
+        part.DESCRIPTOR.name in ("StatDescribe", "StatSummary") for part in messages_in(plan)
+    )
+
+
 def tables_written(sql: str) -> list[str]:
     return list(dict.fromkeys(WRITES_TABLE.findall(sql)))
 

@@ -179,6 +179,7 @@ def describe(action: Action, plan: Any) -> None:
     sql = plans.statement_of(plan.command.sql_command.input)
     action.is_sorted = plans.is_sorted(plan.root)
     action.is_shown = plan.root.HasField("show_string")
+    action.is_summary = plans.has_summary(plan)
     is_query = plans.IS_QUERY.match(sql) and not plans.tables_written(sql)
     action.is_analysis = bool(is_query or (kind and kind != "sql_command" and kind not in WRITES))
     if kind == "write_stream_operation_start":

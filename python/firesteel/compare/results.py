@@ -61,12 +61,12 @@ def is_double_text(value: Any) -> bool:
     )
 
 
-def are_close(ours: Any, theirs: Any, is_shown: bool) -> bool:
+def are_close(ours: Any, theirs: Any, has_numbers_as_text: bool) -> bool:
     if isinstance(ours, tuple) and isinstance(theirs, tuple) and len(ours) == len(theirs):
-        return all(are_close(a, b, is_shown) for a, b in zip(ours, theirs, strict=True))
+        return all(are_close(a, b, has_numbers_as_text) for a, b in zip(ours, theirs, strict=True))
     if isinstance(ours, float) and isinstance(theirs, float):
         return math.isclose(ours, theirs, rel_tol=TOLERANCE)
-    if is_shown and ours != theirs and (is_double_text(ours) or is_double_text(theirs)):
+    if has_numbers_as_text and ours != theirs and (is_double_text(ours) or is_double_text(theirs)):
         try:
             return math.isclose(float(ours), float(theirs), rel_tol=SHOWN_TOLERANCE)
         except (TypeError, ValueError):
@@ -87,14 +87,14 @@ def only_in(rows: list[Row], others: list[Row]) -> list[Row]:
 
 
 def compare_rows(ours: list[Row], theirs: list[Row], action: Action) -> Verdict:
-    if are_close(tuple(ours), tuple(theirs), action.is_shown):
+    if are_close(tuple(ours), tuple(theirs), action.has_numbers_as_text):
         return Verdict("agree")
     extra, missing = only_in(ours, theirs), only_in(theirs, ours)
-    if are_close(tuple(extra), tuple(missing), action.is_shown):
+    if are_close(tuple(extra), tuple(missing), action.has_numbers_as_text):
         if action.is_sorted:
             return differ("the same rows in another order; do the sort keys have ties?")
         return Verdict("agree")
-    while extra and missing and are_close(extra[0], missing[0], action.is_shown):
+    while extra and missing and are_close(extra[0], missing[0], action.has_numbers_as_text):
         extra, missing = extra[1:], missing[1:]
     counts = [f"{len(ours)} rows, against {len(theirs)}"] if len(ours) != len(theirs) else []
     return differ(
