@@ -113,6 +113,8 @@ Status proto_check(Ctx *ctx, const ProtoReader *reader) {
 }
 
 Status proto_refuse(Ctx *ctx, const Proto *message) {
+    if (!message) // its field is there, but holds something else
+        return raise_error(ctx, E_MALFORMED_PROTOBUF_MESSAGE, "A message is missing or malformed.");
     TRY(proto_check_syntax(ctx, message->reader));
     TRY(check_all_read(ctx, message));
     return raise_error(ctx, E_MALFORMED_PROTOBUF_MESSAGE, "The %s message is empty.",
