@@ -8,7 +8,7 @@ enum { PUBLISH_NANOSECONDS = 5000000 };
 
 // Metrics that one worker has not published yet. Shared counters would cost it for each batch.
 typedef struct {
-    uint64_t rows, bytes, rows_taken, nanoseconds, morsels_done;
+    uint64_t rows, bytes, rows_taken, nanoseconds;
 } Tally;
 
 // A place in one worker's chain. Level 0 is the source, and the last is the sink.
@@ -108,7 +108,6 @@ static void publish_tallies(const Pipeline *pipeline, Lane *lane) {
             metrics->bytes += level->tally.bytes;
             metrics->rows_taken += level->tally.rows_taken;
             metrics->nanoseconds += level->tally.nanoseconds;
-            metrics->morsels_done += level->tally.morsels_done;
         }
         level->tally = (Tally){0};
     }
@@ -231,7 +230,8 @@ static Status end_morsel(Pipeline *pipeline, Lane *lane) {
     if (ops->end_morsel)
         TRY(ops->end_morsel(task, lane->morsel));
     tally_step(lane, &lane->levels[pipeline->depth], NULL);
-    lane->levels[0].tally.morsels_done++;
+    if (pipeline->metrics) // at once, since the next morsel may take any time
+        pipeline->metrics->morsels_done++;
     if (task->flow == FLOW_DONE)
         pipeline->sink->satisfied = true;
     return OK;
