@@ -225,11 +225,14 @@ Status answer_stream_command(Translator *translator, Proto *command, Text *out, 
     *listens = false;
     if (start)
         return start_stream(translator, start, out);
+    Status status = OK;
     PROTO_NESTED (out, one   ? ExecutePlanResponse_streaming_query_command_result
                        : all ? ExecutePlanResponse_streaming_query_manager_command_result
                              : ExecutePlanResponse_streaming_query_listener_events_result)
-        TRY(one   ? command_query(translator, one, out)
-            : all ? command_manager(translator, all, out)
-                  : command_listener(translator, listener, out, listens));
-    return OK;
+        status = one   ? command_query(translator, one, out)
+                 : all ? command_manager(translator, all, out)
+                       : command_listener(translator, listener, out, listens);
+    if (!listener)
+        streams_give_listener_a_head_start(translator->query);
+    return status;
 }

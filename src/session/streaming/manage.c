@@ -3,12 +3,14 @@
 
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     KEPT_ENDED_RUNS = 100,          // for each session
     MOST_EVENTS = 10000,            // that wait for a listener; the oldest are dropped
     GRACE_NANOSECONDS = 2000000000, // for a source to stop in
     CANCEL_CHECK_MILLISECONDS = 100,
+    HEAD_START_NANOSECONDS = 250000000,
 };
 
 Streams *streams_new(void) {
@@ -275,6 +277,8 @@ void session_post_event(Session *session, StreamEventKind kind, const char *json
     if (!session_streams(session)->listener)
         return;
     notes_add(&session->streams->events, kind, json, MOST_EVENTS);
+    if (kind == EVENT_TERMINATED)
+        session->streams->end_posted_at = clock_nanoseconds();
     pthread_cond_broadcast(&session->engine->streams->changed);
 }
 
@@ -288,11 +292,25 @@ void streams_listen(Query *query) {
 
 void streams_stop_listening(Query *query) {
     LOCKED(&streams_of(query)->mutex);
-    session_streams(query->session)->listener = NULL;
+    SessionStreams *session = session_streams(query->session);
+    session->listener = NULL;
+    notes_clear(&session->events);
     pthread_cond_broadcast(&streams_of(query)->changed);
 }
 
-// The last listener still gets what was posted before it was removed.
+static int64_t head_start_left(Query *query) {
+    LOCKED(&streams_of(query)->mutex);
+    const SessionStreams *session = session_streams(query->session);
+    return session->listener ? session->end_posted_at + HEAD_START_NANOSECONDS - clock_nanoseconds()
+                             : 0;
+}
+
+void streams_give_listener_a_head_start(Query *query) {
+    int64_t left = head_start_left(query);
+    if (left > 0)
+        usleep((useconds_t)(left / 1000));
+}
+
 Status streams_next_events(Query *query, Arena *arena, StreamEvents *out) {
     LOCKED(&streams_of(query)->mutex);
     SessionStreams *session = session_streams(query->session);

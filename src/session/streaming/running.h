@@ -56,6 +56,7 @@ struct SessionStreams {
     bool is_closed;
     const Query *listener;
     Notes events;
+    int64_t end_posted_at; // when the listener was last told that a query had ended
     bool has_terminated;
     bool has_error;
     Error error;

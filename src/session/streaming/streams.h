@@ -85,6 +85,10 @@ typedef struct {
 typedef LIST(StreamEvent) StreamEvents;
 
 void streams_listen(Query *query); // in place of any other
+// PySpark deadlocks on an event that reaches it while it removes its last listener, which a job
+// does as soon as it hears that its query has ended. So the events that wait are dropped then, and
+// whoever asks about a query that has just ended is held back while the listener is told.
 void streams_stop_listening(Query *query);
+void streams_give_listener_a_head_start(Query *query);
 // Waits for some. There are none once the listening has ended.
 Status streams_next_events(Query *query, Arena *arena, StreamEvents *out);
