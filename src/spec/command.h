@@ -87,7 +87,7 @@ typedef enum {
 
     // ---- Tables with a log
     COMMAND_CHANGE_ROWS, // an input: a SPEC_MERGE, or a relation with one as its body
-    COMMAND_OPTIMIZE,    // table.cluster_by for ZORDER; the spec's expressions choose partitions
+    COMMAND_OPTIMIZE,    // is_full, table.cluster_by for ZORDER; any expressions choose partitions
     COMMAND_VACUUM,      // dry_run; any expression is the hours to retain
     COMMAND_RESTORE,     // an input: the SPEC_TABLE as it is to be again
     COMMAND_DESCRIBE_HISTORY, // any expression is the limit
@@ -254,7 +254,7 @@ struct SpecCommand {
     Persistence persistence;
     bool if_exists, if_not_exists, or_replace;
     bool is_view; // the statement said VIEW and not TABLE
-    bool cascade, purge, lazy, extended, as_json, as_serde, dry_run;
+    bool cascade, purge, lazy, extended, as_json, as_serde, dry_run, is_full;
     const char *comment, *location, *collation, *pattern;
     SettingList properties;
     NameList unset_properties;

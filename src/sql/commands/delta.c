@@ -10,7 +10,7 @@ static SpecName parse_table_or_path(Parser *parser) {
 
 void parse_optimize(Parser *parser, Spec *spec) {
     spec->command->name = parse_table_or_path(parser);
-    take(parser, "FULL");
+    spec->command->is_full = take(parser, "FULL");
     if (take(parser, "WHERE"))
         spec->exprs = EXPRS(parser, parse_expression(parser));
     if (take(parser, "ZORDER BY"))

@@ -34,6 +34,23 @@ static Status choose_files(Command *command, const LakeTable *table, LakeFileLis
     return lake_files_matching(ctx, table, &filter, out);
 }
 
+// Every OPTIMIZE of a clustered table rewrites all of it, as FULL asks.
+static Status check_clustering(Command *command, const LakeTable *table) {
+    Ctx *ctx = command->ctx;
+    if (delta_clustering(ctx, table).count == 0)
+        return command->asked->is_full
+                   ? raise_error(ctx, E_DELTA_OPTIMIZE_FULL_NOT_SUPPORTED,
+                                 "OPTIMIZE FULL needs a table that has CLUSTER BY columns.")
+                   : OK;
+    if (command->spec->exprs.count > 0)
+        return raise_error(ctx, E_DELTA_CLUSTERING_WITH_PARTITION_PREDICATE,
+                           "OPTIMIZE of a clustered table takes no WHERE.");
+    if (command->asked->table.cluster_by.count > 0)
+        return raise_error(ctx, E_DELTA_CLUSTERING_WITH_ZORDER_BY,
+                           "OPTIMIZE of a clustered table takes no ZORDER BY.");
+    return OK;
+}
+
 static Status find_order(Command *command, const LakeTable *table, NameList *out) {
     Ctx *ctx = command->ctx;
     ColumnPaths paths = command->asked->table.cluster_by.count > 0 ? (ColumnPaths){0}
@@ -183,6 +200,7 @@ Status delta_optimize(Command *command, const LakeTable *table) {
     Ctx *ctx = command->ctx;
     LakeFileList files;
     NameList order = {0};
+    TRY(check_clustering(command, table));
     TRY(choose_files(command, table, &files));
     TRY(find_order(command, table, &order));
     LakeChange change = {
