@@ -199,6 +199,13 @@ def test_caching_ingested_rows_changes_no_other_table(cursor, url):
         assert (rows(cursor, "FROM own"), rows(other, "FROM own")) == ([(1,)], [(2,)])
 
 
+def test_a_null_that_the_schema_forbids_is_refused(cursor):
+    schema = pa.schema([pa.field("n", pa.int64(), nullable=False)])
+    table = pa.Table.from_arrays([pa.array([1, None])], schema=schema)
+    with pytest.raises(Error, match="`n` has a NULL"):
+        cursor.adbc_ingest("forbidden", table, temporary=True)
+
+
 def test_an_upload_that_breaks_off_writes_nothing(cursor):
     def batches():
         yield pa.record_batch({"n": [1]})

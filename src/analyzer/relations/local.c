@@ -2,6 +2,7 @@
 #include "analyzer/relations.h"
 #include "functions/cast.h"
 #include "types/datetime/text.h"
+#include "vector/nullability.h"
 
 static Status convert_batches(Ctx *ctx, BatchList batches, const Type *schema, BatchList *out) {
     FOR_EACH (batch, batches) {
@@ -19,6 +20,7 @@ static Status convert_batches(Ctx *ctx, BatchList batches, const Type *schema, B
                 TRY(cast_vector(ctx, ctx->arena, column, type, MODE_ANSI, &column));
             }
             converted.columns[i] = vector_flatten(ctx->arena, column);
+            TRY(vector_check_nulls(ctx, &schema->fields.items[i], converted.columns[i]));
         }
         list_push(ctx->arena, out, converted);
     }

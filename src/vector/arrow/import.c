@@ -2,6 +2,7 @@
 #include "vector/arrow/c_data.h"
 #include "vector/arrow/convert.h"
 #include "vector/gather.h"
+#include "vector/nullability.h"
 
 #define MOST_ROWS (INT64_C(1) << 40) // so that no position in a buffer overflows
 
@@ -270,32 +271,6 @@ static Status import_rows(Importer *importer, const ArrowColumn *column,
     return arrow_check_times(importer->ctx, *out);
 }
 
-// ---- NULLs where the schema allows none. The optimizer relies on there being none.
-
-static bool may_break_promise(const Field *field, const Vector *vector) {
-    for (size_t i = 0; i < field->type->fields.count; i++)
-        if (may_break_promise(&field->type->fields.items[i], vector->children[i]))
-            return true;
-    return !field->nullable && vector->validity;
-}
-
-// What lies under a NULL does not count.
-static bool keeps_promise(const Field *field, const Vector *vector, Span rows) {
-    const Type *type = field->type;
-    for (uint32_t row = rows.start; row < rows.start + rows.length; row++) {
-        if (!vector_is_valid(vector, row)) {
-            if (!field->nullable)
-                return false;
-            continue;
-        }
-        Span parts = type->layout == LAYOUT_LIST ? vector_span(vector, row) : (Span){row, 1};
-        for (size_t i = 0; i < type->fields.count; i++)
-            if (!keeps_promise(&type->fields.items[i], vector->children[i], parts))
-                return false;
-    }
-    return true;
-}
-
 Status arrow_check_batch(Ctx *ctx, const ArrowColumn *root, const struct ArrowArray *batch) {
     Importer importer = {ctx};
     TRY(check_shape(&importer, root, batch));
@@ -314,10 +289,7 @@ Status arrow_import_column(Ctx *ctx, Arena *arena, const ArrowColumn *root,
     Vector *vector;
     TRY(import_rows(&(Importer){ctx, arena}, &root->children[column], batch->children[column],
                     (size_t)batch->offset + rows.start, rows.length, &vector));
-    if (may_break_promise(field, vector) && !keeps_promise(field, vector, (Span){0, rows.length}))
-        return raise_as(ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED,
-                        "The Arrow column `%s` has a NULL where its schema allows none.",
-                        field->name);
+    TRY(vector_check_nulls(ctx, field, vector));
     *out = vector;
     return OK;
 }
