@@ -1,6 +1,7 @@
 """Starts Firesteel, Sail or Apache Spark as a Spark Connect server on loopback, and connects.
 
-As a script, it runs a command while Apache Spark is up at the address that replaces {url}.
+As a script, it runs a command while Apache Spark is up at the address that replaces {url}. Spark
+also loads the jars in the folder $SPARK_JARS, if that is set.
 """
 
 import contextlib
@@ -122,6 +123,8 @@ def spark(
 
 
 if __name__ == "__main__":
-    with spark(threads=2) as server:
+    jars = os.environ.get("SPARK_JARS")
+    more = {"spark.driver.extraClassPath": f"{Path(jars).resolve()}/*"} if jars else {}
+    with spark(2, more) as server:
         status = subprocess.call([word.replace("{url}", server.url) for word in sys.argv[1:]])
     sys.exit(status)

@@ -2,7 +2,7 @@
 
 .PHONY: test-browser test-s3 test-cluster cluster-answers test-iceberg test-delta compare-jobs \
 	test-kafka clients differential fuzz answers substrait check-install test-aarch64 lint sanitize \
-	test-threads scoreboards check-all
+	test-threads test-on-spark scoreboards check-all
 
 ## test-browser: the web page, in headless Chromium
 test-browser: all .venv/ready
@@ -57,6 +57,14 @@ clients: all java
 differential: all .venv/ready java
 	$(PYTHON) bench/servers.py $(PYTHON) tests/differential --spark {url} --calls $(CALLS) $(SEED:%=--seed %)
 
+## test-on-spark: the SQL tests, random queries and each other's files, on a live Apache Spark
+test-on-spark: all .venv/ready java
+	@command -v mvn >/dev/null || tools/install-packages maven
+	mvn -q -B -f tests/sqllogic dependency:copy-dependencies -DoutputDirectory=$(CURDIR)/build/avro-jars -DexcludeTransitive
+	SPARK_JARS=build/avro-jars $(PYTHON) bench/servers.py $(PYTHON) tests/sqllogic --skip-own --remote {url} $(filter-out %/delta,$(wildcard tests/sql/*))
+	$(PYTHON) bench/servers.py $(PYTHON) tests/file_exchange.py build/firesteel {url}
+	$(PYTHON) bench/servers.py $(PYTHON) tests/random_queries --binary build/firesteel --spark {url} --count 1000
+
 ## fuzz: runs libFuzzer on each parser: TARGETS='csv json' SECONDS=600
 fuzz: all .venv/ready
 	@tools/install-packages clang libclang-rt-dev
@@ -108,12 +116,9 @@ scoreboards: all .venv/ready data/tpch-0.01
 	$(PYTHON) tools/scoreboards.py $(SHARED) $(BOARDS)
 
 ## check-all: what CI runs, and all that is too slow for it
-check-all: test test-kafka test-delta substrait test-iceberg compare-jobs test-browser clients test-s3 test-cluster cluster-answers lint sanitize test-threads answers data/tpch-0.01 java
+check-all: test test-kafka test-delta substrait test-iceberg compare-jobs test-browser clients test-s3 test-cluster cluster-answers lint sanitize test-threads answers test-on-spark data/tpch-0.01
 	$(PYTHON) tools/scoreboards.py $(SHARED) --whole
-	$(PYTHON) bench/servers.py $(PYTHON) tests/sqllogic --skip-own --remote {url} $(filter-out %/delta,$(wildcard tests/sql/*))
-	$(PYTHON) bench/servers.py $(PYTHON) tests/file_exchange.py build/firesteel {url}
 	$(PYTHON) tests/random_queries --binary build/firesteel --count 20000
-	$(PYTHON) bench/servers.py $(PYTHON) tests/random_queries --binary build/firesteel --spark {url} --count 1000
 	KILLS=100 $(PYTHON) -m pytest -q tests/python/test_safe_writes.py tests/python/test_streaming_kills.py -k killed
 	$(PYTHON) tests/bounded_memory.py --binary build/firesteel
 	FAULT_STRIDE=1 build-address/faults_test
