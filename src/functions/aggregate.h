@@ -37,6 +37,12 @@ struct AggregateOps {
     bool is_large; // merging copies a lot, so a window grows one state instead
 };
 
+// For a `load` whose bytes `save` cannot have written.
+static inline Status raise_foreign_state(const Call *call) {
+    return raise_as(call->ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED,
+                    "A saved state is of another aggregate, or of one with other parameters.");
+}
+
 typedef bool StateFunction(Row row, void *state);
 typedef bool MergeFunction(Call *call, void *into, const void *from);
 

@@ -3,8 +3,8 @@
 // all.
 #pragma once
 
+#include "encoding/bytes.h"
 #include "storage/storage.h"
-#include "streaming/bytes.h"
 
 typedef struct {
     Ctx *ctx;

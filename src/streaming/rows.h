@@ -3,14 +3,13 @@
 
 #include "plan/plan.h"
 #include "streaming/state.h"
+#include "vector/saved_rows.h"
 
 // No rows yet. These are for appending to, in ctx->arena.
 Batch rows_new(Ctx *ctx, ColumnList columns);
 void rows_append(Ctx *ctx, Batch *rows, const Batch *from, const uint32_t *picked, size_t count);
 Status rows_append_saved(Ctx *ctx, Batch *rows, Str saved);
 
-// Appends the bytes of one row of flat vectors.
-void row_save(Text *out, const Batch *rows, size_t row);
 // For each row, bytes that are equal when the values in these columns are.
 const View *rows_keys(Ctx *ctx, const Batch *rows, IndexList columns);
 Plan *rows_plan(Ctx *ctx, ColumnList columns, Batch rows);

@@ -148,3 +148,9 @@ def test_a_small_file_that_would_grow_past_the_memory(tmp_path, program):
         )
         assert ended.returncode == 1
         assert b"memory limit" in ended.stderr
+
+
+def test_an_approximate_percentile_does_not_keep_its_values(program):
+    sql = "SELECT approx_percentile(id, 0.5, 100) FROM range(5000000)"
+    command = [program, "sql", "--threads=2", "--memory-limit=32m", "--format=csv", "-e", sql]
+    assert abs(int(subprocess.check_output(command).split()[-1]) - 2_500_000) <= 50_000

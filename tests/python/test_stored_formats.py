@@ -124,6 +124,15 @@ def aggregate(numbers):
     return numbers.groupBy(*columns("key", KEYS)).agg(*columns("value", AGGREGATES))
 
 
+def summarize(numbers):
+    """The first file gives just more values than wait in a summary's buffer."""
+    many = numbers.selectExpr("explode(sequence(n, n + 333)) AS m")
+    return many.selectExpr("approx_percentile(m, 0.4, 20)", "histogram_numeric(m, 3)")
+
+
+TOTALS = {"aggregates": aggregate, "summaries": summarize}
+
+
 def timed(numbers):
     return numbers.withColumn("t", F.timestamp_seconds("n")).withWatermark("t", "0 seconds")
 
@@ -202,12 +211,24 @@ def test_a_stream_goes_on_from_its_checkpoint(spark, numbers, checkpoints, tmp_p
     assert sorted(row[-1] for row in rows) == expected
 
 
-def test_each_aggregate_goes_on_from_its_state(spark, numbers, checkpoints):
-    arguments = {"format": "memory", "queryName": "totals", "outputMode": "complete"}
-    run(aggregate(numbers), checkpoints / "aggregates", **arguments)
-    assert len(list((checkpoints / "aggregates" / "commits").iterdir())) == len(FILES)
+@pytest.mark.parametrize("name", TOTALS)
+def test_each_aggregate_goes_on_from_its_state(spark, numbers, checkpoints, name):
+    total = TOTALS[name]
+    run(total(numbers), checkpoints / name, format="memory", queryName=name, outputMode="complete")
+    assert len(list((checkpoints / name / "commits").iterdir())) == len(FILES)
     at_once = spark.sql("SELECT explode(?) AS n", [[n for values in FILES for n in values]])
-    assert sorted(spark.table("totals").collect()) == sorted(aggregate(at_once).collect())
+    assert sorted(spark.table(name).collect()) == sorted(total(at_once).collect())
+
+
+def test_a_sketch_does_not_go_on_with_another_seed(spark, tmp_path):
+    def sketch(file_count, seed):
+        numbers = read_files(spark, tmp_path / str(seed), file_count)
+        total = numbers.selectExpr(f"count_min_sketch(n, 0.5d, 0.5d, {seed})")
+        run(total, tmp_path / "checkpoint", format="noop", outputMode="complete")
+
+    sketch(1, seed=1)
+    with pytest.raises(PySparkException, match="other parameters"):
+        sketch(2, seed=2)
 
 
 def test_a_newer_checkpoint_is_refused(numbers, checkpoints):
@@ -232,7 +253,8 @@ def write_checkpoints(spark, folder):
         numbers = read_files(spark, Path(scratch) / "inbox", 2)
         for name, (query, _) in QUERIES.items():
             run(query(numbers), folder / name, format="noop")
-        run(aggregate(numbers), folder / "aggregates", format="noop", outputMode="complete")
+        for name, total in TOTALS.items():
+            run(total(numbers), folder / name, format="noop", outputMode="complete")
         run(rate(numbers), folder / "uncommitted", format="noop")
         (folder / "uncommitted" / "commits" / "1").unlink()
 

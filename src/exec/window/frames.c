@@ -19,8 +19,11 @@ FrameAggregator frame_aggregator_new(Call *call, const Vector *const *arguments,
                              rows,
                              frame.start.kind == BOUND_UNBOUNDED,
                              round_up(stride, 8),
-                             .last_state = arena_allocate(call->ctx->arena, round_up(stride, 8))};
+                             .last_state = arena_allocate(call->ctx->arena, round_up(stride, 8)),
+                             .batch_heap = arena_create(call->ctx->pool)};
 }
+
+void FrameAggregator_cleanup(FrameAggregator *aggregator) { arena_release(aggregator->batch_heap); }
 
 void frame_aggregator_begin(FrameAggregator *aggregator, Extent morsel) {
     aggregator->morsel = morsel;
@@ -158,25 +161,34 @@ static Status add_nodes(Additions *merges, size_t target, Extent frame) {
     return OK;
 }
 
-static Status aggregate_sliding(FrameAggregator *aggregator, const Extent *frames, size_t count,
-                                const Vector **out) {
+static bool is_long(Extent frame) { return frame.end - frame.start > SHORT_FRAME_ROWS; }
+
+static Status aggregate_each_frame(FrameAggregator *aggregator, const Extent *frames, size_t count,
+                                   const Vector **out) {
     char *states = arena_zeroed(aggregator->call->scratch, count * aggregator->stride);
     Additions rows = additions_new(aggregator, states, NULL),
               merges = additions_new(aggregator, states, aggregator->tree);
-    for (size_t i = 0; i < count; i++) {
-        if (frames[i].end - frames[i].start <= SHORT_FRAME_ROWS) {
-            TRY(add_rows(&rows, i, frames[i].start, frames[i].end));
-            continue;
-        }
-        if (!aggregator->tree)
-            TRY(build_tree(aggregator));
-        merges.from = aggregator->tree;
-        TRY(add_nodes(&merges, i, frames[i]));
-    }
+    for (size_t i = 0; i < count; i++)
+        TRY(is_long(frames[i]) ? add_nodes(&merges, i, frames[i])
+                               : add_rows(&rows, i, frames[i].start, frames[i].end));
     TRY(additions_flush(&rows));
     TRY(additions_flush(&merges));
     aggregator->last = frames[count - 1];
     return finish_frames(aggregator, states, count, out);
+}
+
+// The tree lasts for the morsel, but the frames' states only until the next batch.
+static Status aggregate_sliding(FrameAggregator *aggregator, const Extent *frames, size_t count,
+                                const Vector **out) {
+    Call *call = aggregator->call;
+    for (size_t i = 0; i < count && !aggregator->tree; i++)
+        if (is_long(frames[i]))
+            TRY(build_tree(aggregator));
+    Arena *lasting = call->heap;
+    arena_reset(call->heap = aggregator->batch_heap);
+    Status status = aggregate_each_frame(aggregator, frames, count, out);
+    call->heap = lasting;
+    return status;
 }
 
 static bool same_extent(Extent a, Extent b) { return a.start == b.start && a.end == b.end; }

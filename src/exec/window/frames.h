@@ -20,11 +20,13 @@ typedef struct {
     Extent last;
     char *last_state;
     const Vector *last_result;
-    char *tree; // node i covers nodes 2i and 2i + 1; the morsel's rows are the leaves
+    char *tree;        // node i covers nodes 2i and 2i + 1; the morsel's rows are the leaves
+    Arena *batch_heap; // for the states of frames that slide
 } FrameAggregator;
 
 FrameAggregator frame_aggregator_new(Call *call, const Vector *const *arguments,
                                      const uint32_t *rows, WindowFrame frame);
+void FrameAggregator_cleanup(FrameAggregator *aggregator);
 // The call's heap may be reset before this.
 void frame_aggregator_begin(FrameAggregator *aggregator, Extent morsel);
 // For the morsel's next `count` rows.

@@ -109,7 +109,12 @@ static Status window_open(Task *task) {
     return OK;
 }
 
-static void window_close(Task *task) { arena_release(((Cursor *)task->local)->heap); }
+static void window_close(Task *task) {
+    Cursor *cursor = task->local;
+    for (size_t i = 0; i < ((const Window *)task->shared)->calls.count; i++)
+        FrameAggregator_cleanup(&cursor->aggregators[i]);
+    arena_release(cursor->heap);
+}
 
 static Status window_begin(Task *task, size_t morsel) {
     const Window *window = task->shared;

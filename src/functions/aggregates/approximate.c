@@ -1,111 +1,8 @@
-// approx_percentile and histogram_numeric. Each replays a group's values through the summary that
-// Spark uses, so that it gives what Spark gives for one partition.
+// approx_percentile and histogram_numeric. Each keeps the summary that Spark does, and fills it in
+// the same steps, so that it gives what Spark gives for one partition.
+#include "functions/aggregates/digest.h"
 #include "functions/aggregates/distribution.h"
 #include "functions/math/generators.h"
-
-// ---- Greenwald and Khanna's quantile summary
-
-enum { BUFFERED_VALUES = 50000, COMPRESSED_SAMPLES = 10000 };
-
-typedef struct {
-    double value;
-    int64_t gap;   // from the least rank of the sample before to this one's
-    int64_t slack; // how much greater its rank may be
-} Sample;
-
-typedef struct {
-    double error;
-    int64_t total;
-    Sample *samples, *spare;
-    size_t count;
-} Summary;
-
-typedef struct {
-    Fractions fractions;
-    double error;
-} Request;
-
-static void summary_insert(Summary *summary, const double *sorted, size_t count) {
-    Sample *merged = summary->spare;
-    size_t old = 0, length = 0;
-    for (size_t i = 0; i < count; i++) {
-        while (old < summary->count && summary->samples[old].value <= sorted[i])
-            merged[length++] = summary->samples[old++];
-        summary->total++;
-        bool is_extreme = length == 0 || (old == summary->count && i + 1 == count);
-        merged[length++] = (Sample){
-            sorted[i], 1, is_extreme ? 0 : (int64_t)(2 * summary->error * (double)summary->total)};
-    }
-    while (old < summary->count)
-        merged[length++] = summary->samples[old++];
-    summary->spare = summary->samples;
-    summary->samples = merged;
-    summary->count = length;
-}
-
-// From the top down, folds a sample into the one after it while the error allows. The least stays.
-static void summary_compress(Summary *summary) {
-    Sample *samples = summary->samples;
-    double threshold = 2 * summary->error * (double)summary->total;
-    if (summary->count < 3)
-        return;
-    size_t head = summary->count - 1;
-    for (size_t i = head - 1; i >= 1; i--)
-        if ((double)(samples[i].gap + samples[head].gap + samples[head].slack) < threshold)
-            samples[head].gap += samples[i].gap;
-        else
-            samples[--head] = samples[i];
-    memmove(samples + 1, samples + head, (summary->count - head) * sizeof *samples);
-    summary->count -= head - 1;
-}
-
-static double summary_query(const Summary *summary, double fraction) {
-    const Sample *samples = summary->samples;
-    if (fraction <= summary->error)
-        return samples[0].value;
-    int64_t allowed = 0, rank = (int64_t)ceil(fraction * (double)summary->total), least = 0;
-    for (size_t i = 0; i < summary->count; i++)
-        allowed = MAX(allowed, (samples[i].gap + samples[i].slack) / 2);
-    for (size_t i = 0; fraction < 1 - summary->error && i < summary->count; i++) {
-        least += samples[i].gap;
-        if (least + samples[i].slack - allowed <= rank && rank <= least + allowed)
-            return samples[i].value;
-    }
-    return samples[summary->count - 1].value;
-}
-
-static void summarize(Summary *summary, double *values, size_t count) {
-    summary->count = 0;
-    summary->total = 0;
-    for (size_t done = 0; done < count; done += BUFFERED_VALUES) {
-        size_t step = MIN(count - done, BUFFERED_VALUES);
-        distribution_sort(values + done, step);
-        summary_insert(summary, values + done, step);
-        if (summary->count >= COMPRESSED_SAMPLES || done + step == count)
-            summary_compress(summary);
-    }
-}
-
-static Status quantiles_finish(Call *call, States states) {
-    const Request *request = call->bound;
-    const Span *spans;
-    TRY(collection_gather(call, states, &spans));
-    size_t count = call->arguments[0]->count;
-    double *values = (double *)distribution_values(call->scratch, call->arguments[0]);
-    double *results = RAW_ARRAY(call->scratch, double, request->fractions.count);
-    Sample *room = arena_reserve(call->ctx, call->scratch, 2 * count * sizeof *room);
-    if (!room)
-        return FAILED;
-    Summary summary = {request->error, .samples = room, .spare = room + count};
-    call->result = vector_new(call->scratch, call->type, 0);
-    for (size_t group = 0; group < call->count; group++) {
-        summarize(&summary, values + spans[group].start, spans[group].length);
-        for (size_t i = 0; summary.count > 0 && i < request->fractions.count; i++)
-            results[i] = summary_query(&summary, request->fractions.items[i]);
-        fractions_append(call, request->fractions, summary.count > 0 ? results : NULL);
-    }
-    return OK;
-}
 
 // Reads an argument that must be an INT of at least `least`.
 static Status read_count(Binding *binding, size_t at, const char *what, int least, size_t *out) {
@@ -122,25 +19,128 @@ static Status read_count(Binding *binding, size_t at, const char *what, int leas
     return OK;
 }
 
+// ---- Greenwald and Khanna's quantile summary, which carries the number of its values
+
+typedef struct {
+    double value;
+    int64_t gap;   // from the least rank of the sample before to this one's
+    int64_t slack; // how much greater its rank may be
+} Sample;
+
+typedef struct {
+    DigestRule rule;
+    Fractions fractions;
+    double error;
+} QuantileRule;
+
+// The most that a sample's gap and slack may add up to, among so many values.
+static double widest_sample(const DigestRule *rule, uint64_t total) {
+    return 2 * ((const QuantileRule *)rule)->error * (double)total;
+}
+
+// From the top down, folds a sample into the one after it while the error allows. The least stays.
+static Summary compress_samples(const DigestRule *rule, Summary summary) {
+    Sample *samples = summary.parts;
+    double threshold = widest_sample(rule, summary.carried);
+    if (summary.count < 3)
+        return summary;
+    size_t head = summary.count - 1;
+    for (size_t i = head - 1; i >= 1; i--)
+        if ((double)(samples[i].gap + samples[head].gap + samples[head].slack) < threshold)
+            samples[head].gap += samples[i].gap;
+        else
+            samples[--head] = samples[i];
+    samples[--head] = samples[0];
+    return (Summary){samples + head, summary.count - head, summary.carried};
+}
+
+static Summary add_samples(const DigestRule *rule, Summary summary, double *values, size_t count,
+                           void *room) {
+    const Sample *samples = summary.parts;
+    Sample *merged = room;
+    size_t old = 0, length = 0;
+    if (count == 0)
+        return summary;
+    distribution_sort(values, count);
+    for (size_t i = 0; i < count; i++) {
+        while (old < summary.count && samples[old].value <= values[i])
+            merged[length++] = samples[old++];
+        bool is_extreme = length == 0 || (old == summary.count && i + 1 == count);
+        int64_t slack = (int64_t)widest_sample(rule, ++summary.carried);
+        merged[length++] = (Sample){values[i], 1, is_extreme ? 0 : slack};
+    }
+    while (old < summary.count)
+        merged[length++] = samples[old++];
+    return compress_samples(rule, (Summary){merged, length, summary.carried});
+}
+
+// A sample that falls among those of the other side gains that side's doubt about ranks.
+static Summary combine_samples(const DigestRule *rule, Summary first, Summary second, void *room) {
+    const Summary sides[] = {first, second};
+    const Sample *firsts = first.parts, *seconds = second.parts;
+    Sample *merged = room;
+    size_t taken[] = {0, 0}, count = first.count + second.count;
+    for (size_t i = 0; i < count; i++) {
+        bool side =
+            taken[0] == first.count ||
+            (taken[1] < second.count &&
+             (seconds[taken[1]].value <= firsts[taken[0]].value || isnan(firsts[taken[0]].value)));
+        merged[i] = (side ? seconds : firsts)[taken[side]++];
+        if (taken[!side] > 0 && taken[!side] < sides[!side].count)
+            merged[i].slack += (int64_t)widest_sample(rule, sides[!side].carried);
+    }
+    return compress_samples(rule, (Summary){merged, count, first.carried + second.carried});
+}
+
+static double find_quantile(Summary summary, double error, double fraction) {
+    const Sample *samples = summary.parts;
+    if (fraction <= error)
+        return samples[0].value;
+    int64_t allowed = 0, rank = (int64_t)ceil(fraction * (double)summary.carried), least = 0;
+    for (size_t i = 0; i < summary.count; i++)
+        allowed = MAX(allowed, (samples[i].gap + samples[i].slack) / 2);
+    for (size_t i = 0; fraction < 1 - error && i < summary.count; i++) {
+        least += samples[i].gap;
+        if (least + samples[i].slack - allowed <= rank && rank <= least + allowed)
+            return samples[i].value;
+    }
+    return samples[summary.count - 1].value;
+}
+
+static void give_quantiles(Call *call, Summary summary) {
+    const QuantileRule *rule = call->bound;
+    double *results = RAW_ARRAY(call->scratch, double, rule->fractions.count);
+    for (size_t i = 0; summary.count > 0 && i < rule->fractions.count; i++)
+        results[i] = find_quantile(summary, rule->error, rule->fractions.items[i]);
+    fractions_append(call, rule->fractions, summary.count > 0 ? results : NULL);
+}
+
 static Status bind_quantiles(Binding *binding) {
     size_t accuracy;
     TRY(read_count(binding, 2, "accuracy", 1, &accuracy));
-    Request *request = NEW(binding->ctx->arena, Request, .error = 1 / (double)accuracy);
-    TRY(fractions_bind(binding, 1, binding->arguments[0].type, &request->fractions));
-    binding->data = request;
+    QuantileRule *rule = NEW(binding->ctx->arena, QuantileRule,
+                             {sizeof(Sample), add_samples, combine_samples, give_quantiles},
+                             .error = 1 / (double)accuracy);
+    TRY(fractions_bind(binding, 1, binding->arguments[0].type, &rule->fractions));
+    binding->data = rule;
     binding->count = 1;
     return OK;
 }
 
-// ---- Ben-Haim and Tom-Tov's histogram
+// ---- Ben-Haim and Tom-Tov's histogram, which carries the state of its random numbers
 
 typedef struct {
     double x, y;
 } Bin;
 
 typedef struct {
+    DigestRule rule;
+    size_t limit;
+} HistogramRule;
+
+typedef struct {
     Bin *bins;
-    size_t count, limit;
+    size_t count;
     JavaRandom random; // breaks ties
 } Histogram;
 
@@ -176,49 +176,65 @@ static void histogram_add(Histogram *histogram, double value) {
     }
     memmove(bins + at + 1, bins + at, (histogram->count++ - at) * sizeof *bins);
     bins[at] = (Bin){value, 1};
-    if (histogram->count > histogram->limit)
-        merge_nearest_bins(histogram);
 }
 
-static Status histogram_finish(Call *call, States states) {
+static Summary trim_bins(const DigestRule *rule, Histogram *histogram) {
+    while (histogram->count > ((const HistogramRule *)rule)->limit)
+        merge_nearest_bins(histogram);
+    return (Summary){histogram->bins, histogram->count, histogram->random.state};
+}
+
+static Summary add_bins(const DigestRule *rule, Summary summary, double *values, size_t count,
+                        void *room) {
     enum { SEED = 31183 };
-    const Span *spans;
-    TRY(collection_gather(call, states, &spans));
-    Arena *scratch = call->scratch;
-    const double *values = distribution_values(scratch, call->arguments[0]);
-    size_t limit = *(const size_t *)call->bound;
-    Bin *bins = RAW_ARRAY(scratch, Bin, MIN(limit, call->arguments[0]->count) + 1);
-    Vector *structs = call->result->children[0];
-    for (size_t group = 0; group < call->count; group++) {
-        Histogram histogram = {bins, 0, limit, java_random_new(SEED)};
-        for (size_t i = 0; i < spans[group].length; i++)
-            histogram_add(&histogram, values[spans[group].start + i]);
-        for (size_t i = 0; i < histogram.count; i++) {
-            distribution_append(scratch, structs->children[0], bins[i].x);
-            vector_append_double(scratch, structs->children[1], bins[i].y);
-        }
-        ((Span *)call->result->data)[group] = (Span){
-            (uint32_t)vector_grow(scratch, structs, histogram.count), (uint32_t)histogram.count};
-        if (histogram.count == 0)
-            vector_set_null(scratch, call->result, group);
+    Histogram histogram = {room, summary.count,
+                           summary.count > 0 ? (JavaRandom){summary.carried}
+                                             : java_random_new(SEED)};
+    copy_bytes(room, summary.parts, summary.count * sizeof(Bin));
+    for (size_t i = 0; i < count; i++) {
+        trim_bins(rule, &histogram);
+        histogram_add(&histogram, values[i]);
     }
-    return OK;
+    return trim_bins(rule, &histogram);
+}
+
+static Summary combine_bins(const DigestRule *rule, Summary first, Summary second, void *room) {
+    const Bin *firsts = first.parts, *seconds = second.parts;
+    Histogram histogram = {room, 0, {first.carried}};
+    for (size_t i = 0, j = 0; i < first.count || j < second.count;) {
+        bool takes_second = i == first.count || (j < second.count && seconds[j].x < firsts[i].x);
+        histogram.bins[histogram.count++] = takes_second ? seconds[j++] : firsts[i++];
+    }
+    return trim_bins(rule, &histogram);
+}
+
+static void give_bins(Call *call, Summary summary) {
+    Arena *scratch = call->scratch;
+    const Bin *bins = summary.parts;
+    Vector *structs = call->result->children[0];
+    for (size_t i = 0; i < summary.count; i++) {
+        distribution_append(scratch, structs->children[0], bins[i].x);
+        vector_append_double(scratch, structs->children[1], bins[i].y);
+    }
+    Span span = {(uint32_t)vector_grow(scratch, structs, summary.count), (uint32_t)summary.count};
+    if (summary.count > 0)
+        vector_append_span(scratch, call->result, span);
+    else
+        vector_append_null(scratch, call->result);
 }
 
 static Status bind_histogram(Binding *binding) {
     Arena *arena = binding->ctx->arena;
-    size_t *limit = NEW_ARRAY(arena, size_t, 1);
-    TRY(read_count(binding, 1, "number of bins", 2, limit));
+    HistogramRule *rule =
+        NEW(arena, HistogramRule, {sizeof(Bin), add_bins, combine_bins, give_bins});
+    TRY(read_count(binding, 1, "number of bins", 2, &rule->limit));
     FieldList fields = LIST_OF(arena, FieldList, {"x", binding->arguments[0].type, true},
                                {"y", &type_double, true});
     binding->result = type_array(arena, type_struct(arena, fields), true);
-    binding->data = limit;
+    binding->data = rule;
     binding->count = 1;
     return OK;
 }
-
-static const AggregateOps quantiles_ops = COLLECTION_OPS(quantiles_finish),
-                          histogram_ops = COLLECTION_OPS(histogram_finish);
 
 #define MEASURABLE "numeric|date|any_timestamp|year_month|day_time"
 
@@ -228,14 +244,14 @@ const Function approximate_functions[] = {
                   ", percentage const double|array<double>, accuracy const integral = 10000) -> ?",
      .flags = ALWAYS_NULLABLE,
      .bind = bind_quantiles,
-     .aggregate = &quantiles_ops,
+     .aggregate = &digest_ops,
      .doc = "A value whose rank is within 1 / `accuracy` of `percentage`.",
      .example = {"approx_percentile(x, 0.5) FROM VALUES (10), (20), (40) AS t(x)", "20"}},
     {.names = "histogram_numeric",
      .signature = "(expr " MEASURABLE ", nb const int) -> ?",
      .flags = ALWAYS_NULLABLE | ORDER_SENSITIVE,
      .bind = bind_histogram,
-     .aggregate = &histogram_ops,
+     .aggregate = &digest_ops,
      .doc = "Up to `nb` bins of unequal width: the centre `x` and the height `y` of each.",
      .example = {"histogram_numeric(x, 2) FROM VALUES (10), (20), (90) AS t(x)",
                  "[{15, 2.0}, {90, 1.0}]"}},

@@ -93,7 +93,8 @@ static Status set_save(Call *call, const void *state, Text *out) {
     one.result = vector_new(call->scratch, call->type, 1);
     TRY(set_finish(&one, (States){(char *)state}));
     const Vector *values = vector_flatten(call->scratch, one.result->children[0]);
-    return rows_save(call, &values, values->count, out);
+    rows_save(call, &values, (Span){0, (uint32_t)values->count}, out);
+    return OK;
 }
 
 static Status bind_set(Binding *binding) {

@@ -77,10 +77,9 @@ static Status pick_finish(Call *call, States states) {
 
 static Status pick_save(Call *call, const void *state, Text *out) {
     const Pick *best = state;
-    if (!best->columns)
-        return rows_save(call, NULL, 0, out);
-    Batch rows = {.width = call->argument_count, .columns = (const Vector **)best->columns};
-    return rows_save(call, batch_slice(call->scratch, &rows, best->row, 1).columns, 1, out);
+    if (best->columns)
+        rows_save(call, best->columns, (Span){(uint32_t)best->row, 1}, out);
+    return OK;
 }
 
 static Status pick_load(Call *call, Str saved, void *state) {

@@ -1,6 +1,6 @@
 #include "functions/aggregates/rows.h"
 
-#include "vector/arrow/ipc.h"
+#include "vector/saved_rows.h"
 #include "vector/selection.h"
 
 #include <stdlib.h>
@@ -101,11 +101,14 @@ Status collection_gather(Call *call, States states, const Span **out) {
 }
 
 Status collection_save(Call *call, const void *state, Text *out) {
-    const Span *span;
-    Call one = *call;
-    one.count = 1;
-    TRY(collection_gather(&one, (States){(char *)state}, &span));
-    return rows_save(call, one.arguments, span->length, out);
+    PieceList pieces = {0}, pending = {0};
+    list_pieces(call->scratch, ((const Collection *)state)->last, &pieces, &pending);
+    while (pieces.count > 0) {
+        const Piece *piece = pieces.items[--pieces.count];
+        rows_save(call, piece->columns, piece->rows, out);
+        TRY(check_limits(call->ctx));
+    }
+    return OK;
 }
 
 Status collection_load(Call *call, Str saved, void *state) {
@@ -129,64 +132,20 @@ uint32_t *span_sort(Arena *arena, const View *keys, Span span) {
     return rows;
 }
 
-// ---- Saving, as an Arrow stream
+// ---- Saving
 
-// The call's context with an arena of its own, since Arrow's reader and writer allocate there.
-typedef struct {
-    Ctx *ctx;
-    Arena *lasting;
-} Detour;
-
-static Detour detour_begin(Ctx *ctx) {
-    Detour detour = {ctx, ctx->arena};
-    ctx->arena = arena_create(ctx->pool);
-    return detour;
-}
-
-static void Detour_cleanup(Detour *detour) {
-    arena_release(detour->ctx->arena);
-    detour->ctx->arena = detour->lasting;
-}
-
-Status rows_save(Call *call, const Vector *const *columns, size_t count, Text *out) {
-    AUTO(Detour) detour = detour_begin(call->ctx);
-    Arena *arena = call->ctx->arena;
-    FieldList fields = {0};
-    for (size_t i = 0; i < call->argument_count; i++)
-        list_push(arena, &fields, (Field){"argument", call->types[i], true});
-    ArrowWriter *writer;
-    TRY(arrow_writer_new(call->ctx, type_struct(arena, fields), (ArrowOptions){"UTC"}, &writer));
-    if (count > 0)
-        TRY(arrow_writer_append(writer, &(Batch){count, fields.count, (const Vector **)columns}));
-    arrow_writer_flush(writer, out);
-    return OK;
-}
-
-static bool same_layout(const Type *a, const Type *b) {
-    bool same = a->layout == b->layout && a->fields.count == b->fields.count;
-    for (size_t i = 0; same && i < a->fields.count; i++)
-        same = same_layout(type_child(a, i), type_child(b, i));
-    return same;
+void rows_save(const Call *call, const Vector *const *columns, Span rows, Text *out) {
+    Batch batch = {.width = call->argument_count, .columns = (const Vector **)columns};
+    for (size_t i = 0; i < rows.length; i++)
+        row_save(out, &batch, rows.start + i);
 }
 
 Status rows_load(Call *call, Str saved, Batch *out) {
-    AUTO(Detour) detour = detour_begin(call->ctx);
-    const Type *schema;
-    BatchList batches = {0};
-    TRY(arrow_read_stream(call->ctx, saved, &schema, &batches));
-    bool fits = schema->fields.count == call->argument_count;
-    for (size_t i = 0; fits && i < call->argument_count; i++)
-        fits = same_layout(type_child(schema, i), call->types[i]);
-    if (!fits)
-        return raise_as(call->ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED,
-                        "A saved state is of another aggregate.");
     *out = batch_new(call->heap, call->argument_count, 0, NULL);
-    for (size_t i = 0; i < out->width; i++) {
-        Vector *column = vector_new(call->heap, call->types[i], 0);
-        FOR_EACH (batch, batches)
-            vector_append_range(call->heap, column, batch->columns[i], 0, batch->count);
-        out->columns[i] = column;
-        out->count = column->count;
-    }
-    return OK;
+    for (size_t i = 0; i < out->width; i++)
+        out->columns[i] = vector_new(call->heap, call->types[i], 0);
+    ByteReader in = {saved};
+    while (in.rest.length > 0 && !in.is_short)
+        row_load(call->heap, &in, out);
+    return in.is_short ? raise_foreign_state(call) : OK;
 }

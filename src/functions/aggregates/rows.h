@@ -40,8 +40,8 @@ uint32_t *span_sort(Arena *arena, const View *keys, Span span);
 
 // ---- Saving
 
-// Some rows of flat vectors, one for each of the call's arguments.
-Status rows_save(Call *call, const Vector *const *columns, size_t count, Text *out);
+// Appends some rows of flat vectors, one for each of the call's arguments.
+void rows_save(const Call *call, const Vector *const *columns, Span rows, Text *out);
 Status rows_load(Call *call, Str saved, Batch *out); // onto the heap
 
 // Where the run of equal keys that begins at `start` ends, among `count` sorted rows.

@@ -203,8 +203,7 @@ Status block_save(Call *call, const void *state, Text *out) {
 Status block_load(Call *call, Str saved, void *state) {
     const BlockShape *shape = call->bound;
     if (saved.length != shape->size)
-        return raise_as(call->ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED,
-                        "A saved state is of another aggregate.");
+        return raise_foreign_state(call);
     uint8_t *bytes = block_open(call, state);
     if (!bytes)
         return FAILED;

@@ -1,5 +1,6 @@
 // count_min_sketch, in the format that Spark's CountMinSketch.readFrom takes. The state is a table
 // of 64-bit counters, with a row for each hash function.
+#include "encoding/bytes.h"
 #include "functions/hash/murmur3.h"
 #include "functions/math/generators.h"
 #include "functions/sketches/common.h"
@@ -71,6 +72,23 @@ static Status count_min_finish(Call *call, States states) {
     return sketch_finish_with(call, states, count_min_write);
 }
 
+// Tables of one size may differ in width or seed, and their counters must then not be added up.
+static Status count_min_save(Call *call, const void *state, Text *out) {
+    const Dimensions *table = call->bound;
+    bytes_put_size(out, (size_t)table->width);
+    bytes_put_size(out, table->multipliers[0]);
+    return block_save(call, state, out);
+}
+
+static Status count_min_load(Call *call, Str saved, void *state) {
+    const Dimensions *table = call->bound;
+    ByteReader in = {saved};
+    if (bytes_take_size(&in) != (size_t)table->width ||
+        bytes_take_size(&in) != table->multipliers[0])
+        return raise_foreign_state(call);
+    return block_load(call, in.rest, state);
+}
+
 static Status bind_count_min(Binding *binding) {
     Ctx *ctx = binding->ctx;
     const Vector *given[4];
@@ -100,7 +118,7 @@ static Status bind_count_min(Binding *binding) {
 }
 
 static const AggregateOps count_min_ops = {sizeof(Block),    count_min_update, count_min_merge,
-                                           count_min_finish, block_save,       block_load,
+                                           count_min_finish, count_min_save,   count_min_load,
                                            .is_large = true};
 
 const Function count_min_functions[] = {
