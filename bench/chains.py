@@ -8,7 +8,6 @@ import argparse
 import functools
 import sys
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -54,20 +53,15 @@ SHAPES: dict[str, tuple[Shape, int]] = {
 }
 
 
-def processor_seconds(pid: int) -> float:
-    """From the clock that Linux keeps for each process, which is finer than /proc's ticks."""
-    return time.clock_gettime(~pid << 3 | 2)
-
-
 def measure(server: servers.Server, frame: DataFrame) -> float:
     remote = cast(RemoteFrame, frame)
     client = remote.sparkSession.client
     plan = remote._plan.to_proto(client)
     times = []
     for _ in range(3):
-        start = processor_seconds(server.pid)
+        start = servers.processor_seconds(server.pid)
         client.to_table(plan, {})
-        times.append(processor_seconds(server.pid) - start)
+        times.append(servers.processor_seconds(server.pid) - start)
     return min(times) * 1000
 
 

@@ -11,7 +11,6 @@ import argparse
 import contextlib
 import functools
 import hashlib
-import os
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +18,7 @@ from pathlib import Path
 import pyarrow as pa
 import servers
 from answers import agrees
-from engines import Engine, Track, connect
+from engines import Engine, Track, connect, read_query
 
 
 class Reference:
@@ -82,14 +81,14 @@ def main() -> int:
     if not files or not tables:
         parser.error("there is no data, or no query")
     arguments.cache.mkdir(parents=True, exist_ok=True)
-    track = Track(tables, len(os.sched_getaffinity(0)), arguments.spark)
+    track = Track(tables, servers.CORES, arguments.spark)
     right = 0
     with contextlib.ExitStack() as stack:
         server = stack.enter_context(servers.firesteel(arguments.binary, track.threads))
         firesteel = connect(replace(track, url=server.url))
         reference = Reference(stack, track, arguments.cache)
         for path in files:
-            sql = path.read_text(encoding="utf-8").strip().rstrip(";")
+            sql = read_query(path)
             problem = difference(sql, firesteel, reference)
             right += problem is None
             print(f"{path.stem}: {problem or 'right'}", flush=True)

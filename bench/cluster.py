@@ -3,12 +3,12 @@
     tools/loopback-only python bench/cluster.py DATA QUERIES [--smaller DATA]
 
 Both shuffles take part. A time is the best of --runs runs, and answers are compared with local
-mode's. The driver's memory is the peak of its engine and of its Python process together. With
---smaller, that is measured on the other data too.
+mode's. Apache Spark runs each query only once, and its answers are not read. The driver's memory is
+the peak of its engine and of its Python process together. With --smaller, that is measured on the
+other data too.
 """
 
 import argparse
-import contextlib
 import re
 import sys
 import tempfile
@@ -20,15 +20,13 @@ from pathlib import Path
 import pyarrow as pa
 import servers
 from answers import agrees
-from engines import Track, connect, peak_megabytes
+from engines import Track, connect, peak_megabytes, read_query
 
 MOST_SLOWDOWN, LEAST_LEAD, MOST_GROWTH = 2.0, 5.0, 1.5
 
 SHUFFLED_JOIN = """EXPLAIN ANALYZE SELECT max(l_comment), max(o_comment),
     sum(l_extendedprice + o_totalprice)
     FROM lineitem JOIN orders ON l_orderkey = o_orderkey WHERE l_comment != o_comment"""
-
-Starter = Callable[[], contextlib.AbstractContextManager[servers.Server]]
 
 
 @dataclass
@@ -63,7 +61,7 @@ def measure_shuffle(engine: Callable[[str], pa.Table]) -> str:
     return f"{seconds:.2f} s, shuffling {plain:.0f} MB as {stored:.0f} MB"
 
 
-def measure(start: Starter, data: Path, queries: dict[str, str], runs: int) -> Result:
+def measure(start: servers.Starter, data: Path, queries: dict[str, str], runs: int) -> Result:
     result = Result()
     with start() as server:
         engine = connect(track_of(data, server))
@@ -100,9 +98,9 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = parse_arguments()
     paths = sorted(arguments.queries.glob("*.sql"))
-    queries = {path.stem: path.read_text(encoding="utf-8").strip().rstrip(";") for path in paths}
+    queries = {path.stem: read_query(path) for path in paths}
 
-    def ours(*flags: str) -> Starter:
+    def ours(*flags: str) -> servers.Starter:
         return lambda: servers.firesteel(arguments.binary, arguments.workers, *flags)
 
     ray = [f"--cluster=local:{arguments.workers}", *(f"--conf={c}" for c in arguments.conf)]

@@ -65,7 +65,7 @@ def main() -> int:
     rows, ratios = arguments.rows, []
     with (
         tempfile.TemporaryDirectory() as name,
-        servers.firesteel(arguments.binary, len(os.sched_getaffinity(0))) as server,
+        servers.firesteel(arguments.binary, servers.CORES) as server,
     ):
         spark, folder = servers.connect(server.url), Path(name)
         old = spark.range(rows, numPartitions=16).selectExpr(*(c.format(0) for c in COLUMNS))

@@ -15,6 +15,8 @@ import servers
 
 Engine = Callable[[str], pa.Table]
 
+DUCKDB_LAYOUTS = {".csv": "header = true", ".json": "format = 'newline_delimited'"}
+
 
 @dataclass
 class Track:
@@ -23,6 +25,10 @@ class Track:
     tables: list[Path]  # NAME.parquet, NAME.csv or NAME.json: a file or a folder
     threads: int
     url: str = ""  # for Spark Connect
+
+
+def read_query(path: Path) -> str:
+    return path.read_text(encoding="utf-8").strip().rstrip(";")
 
 
 def portable(sql: str) -> str:
@@ -45,6 +51,11 @@ def connect(track: Track) -> Engine:
     return lambda sql: spark.sql(sql).toArrow()
 
 
+def quoted(text: str) -> str:
+    """As a string in DuckDB's SQL."""
+    return "'" + text.replace("'", "''") + "'"
+
+
 def duckdb(track: Track) -> Engine:
     import duckdb
 
@@ -52,8 +63,17 @@ def duckdb(track: Track) -> Engine:
     db.execute("SET default_null_order = 'nulls_first_on_asc_last_on_desc'")
     db.execute("SET parquet_metadata_cache = true; SET enable_progress_bar = false")
     for table in track.tables:
-        name, path = table.stem.replace('"', '""'), files(table).replace("'", "''")
-        db.execute(f"""CREATE VIEW "{name}" AS FROM read_{table.suffix[1:]}('{path}')""")
+        name = table.stem.replace('"', '""')
+        reader, arguments = f"read_{table.suffix[1:]}", quoted(files(table))
+        if layout := DUCKDB_LAYOUTS.get(table.suffix):
+            # The other engines infer a schema once. A view would do it again in every timed query.
+            found = db.sql(f"FROM {reader}({arguments})")
+            columns = ", ".join(
+                f"{quoted(column)}: {quoted(str(kind))}"
+                for column, kind in zip(found.columns, found.types, strict=True)
+            )
+            arguments += f", {layout}, auto_detect = false, columns = {{{columns}}}"
+        db.execute(f'CREATE VIEW "{name}" AS FROM {reader}({arguments})')
     return lambda sql: db.sql(portable(sql)).to_arrow_table()
 
 

@@ -13,8 +13,6 @@ import pyarrow as pa
 import servers
 from engines import Engine, Racer, Track, peak_megabytes
 
-Starter = Callable[[], contextlib.AbstractContextManager[servers.Server]]
-
 WATCH_SECONDS = 0.25
 
 
@@ -31,14 +29,13 @@ class Entrant(contextlib.AbstractContextManager["Entrant"]):
         opener: Callable[[Track], Engine],
         track: Track,
         caps: Caps,
-        server: Starter | None = None,
+        server: servers.Starter | None = None,
     ) -> None:
         self.opener, self.track, self.caps, self.server = opener, track, caps, server
         self.stack = contextlib.ExitStack()
         self.racer: Racer | None = None
-        self.memory: dict[
-            str, float
-        ] = {}  # peak megabytes by process, over the queries it finished
+        # Peak megabytes by process, over the queries that it finished.
+        self.memory: dict[str, float] = {}
 
     def __exit__(self, *_: object) -> None:
         self.racer = None

@@ -10,7 +10,6 @@ A time is the best of --runs runs, with the files in the page cache.
 
 import argparse
 import contextlib
-import os
 import sys
 import tempfile
 from dataclasses import replace
@@ -120,7 +119,7 @@ def main() -> int:
     parser.add_argument("data", type=Path)
     parser.add_argument("--binary", type=Path, default=servers.DEFAULT_BINARY)
     parser.add_argument("--rows", type=int, default=2_000_000)
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--threads", type=int, default=servers.CORES)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--goal", type=float, default=1.0, help="exit 1 below this speed-up")
     arguments = parser.parse_args()

@@ -8,11 +8,9 @@ import argparse
 import contextlib
 import fnmatch
 import functools
-import os
 import statistics
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -134,16 +132,12 @@ def write_data(path: Path, rows: int) -> None:
         db.sql(DATA, params={"rows": rows}).write_parquet(str(path), compression="uncompressed")
 
 
-def cpu_seconds(pid: int) -> float:
-    return time.clock_gettime(~pid << 3 | 2)  # the id that clock_getcpuclockid gives on Linux
-
-
 def by_cpu(racer: engines.Racer, sql: str, runs: int) -> tuple[float, pa.Table]:
     pid, times = racer.server_pid or racer.pid, []
     for _ in range(runs):
-        start = cpu_seconds(pid)
+        start = servers.processor_seconds(pid)
         table = racer.answer(sql)
-        times.append(cpu_seconds(pid) - start)
+        times.append(servers.processor_seconds(pid) - start)
     return min(times), table
 
 
@@ -171,7 +165,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--binary", type=Path, default=servers.DEFAULT_BINARY)
     add("--rows", type=int, default=10_000_000)
     add("--data", type=Path, help="a folder that keeps the data from run to run")
-    add("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    add("--threads", type=int, default=servers.CORES)
     add("--runs", type=int, default=3)
     add("--only", default="*", metavar="GLOB")
     add("--cpu", action="store_true", help="compare CPU time, for a busy machine")

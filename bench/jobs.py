@@ -5,7 +5,6 @@ Each engine is started beforehand, so the time includes the client's start-up an
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import time
@@ -28,7 +27,7 @@ def main() -> None:
     parser.add_argument("--binary", type=Path, default=servers.DEFAULT_BINARY)
     arguments = parser.parse_args()
     names = sorted({path.stem for path in arguments.jobs.rglob("*.out")} - {*arguments.skipped})
-    threads, runner = len(os.sched_getaffinity(0)), arguments.jobs / "run.py"
+    threads, runner = servers.CORES, arguments.jobs / "run.py"
     with servers.firesteel(arguments.binary, threads) as server:
         ours = [seconds_for(runner, server.url, name) for name in names]
     with servers.spark(threads) as server:

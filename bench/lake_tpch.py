@@ -1,6 +1,7 @@
 """Runs TPC-H on a table format and on plain Parquet with the same rows, taking turns.
 
-Both copies are written here, with one codec, so only the format differs.
+Both copies are written here, with one codec, so only the format differs. A time is the best of
+--runs runs, and the two answers are compared.
 """
 
 import argparse
@@ -9,7 +10,10 @@ import tempfile
 import time
 from pathlib import Path
 
+import pyarrow as pa
 import servers
+from answers import agrees
+from engines import read_query
 from pyspark.sql.connect.session import SparkSession
 
 
@@ -21,6 +25,19 @@ def prepare(url: str, data: Path, folder: str, table_format: str) -> SparkSessio
         writer.options(**{"compression": "snappy", "compression-codec": "snappy"}).save(place)
         session.sql(f"CREATE TEMP VIEW {path.stem} AS SELECT * FROM {table_format}.`{place}`")
     return session
+
+
+def race(sessions: list[SparkSession], query: Path, runs: int) -> list[float]:
+    """The best time in each session. The first, on plain Parquet, is the reference."""
+    sql, best = read_query(query), [float("inf")] * 2
+    answers: dict[int, pa.Table] = {}
+    for side in [0, 1] * runs:
+        start = time.perf_counter()
+        answers[side] = sessions[side].sql(sql).toArrow()
+        best[side] = min(best[side], time.perf_counter() - start)
+    if not agrees(sql, answers[1], answers[0], lambda text: sessions[0].sql(text).toArrow()):
+        sys.exit(f"{query.stem} gives different answers")
+    return best
 
 
 def main() -> int:
@@ -42,13 +59,7 @@ def main() -> int:
             prepare(server.url, options.data, folder, f) for f in ("parquet", options.format)
         ]
         for query in sorted(options.queries.glob("*.sql")):
-            best, counts = [float("inf")] * 2, set()
-            for side in [0, 1] * options.runs:
-                start = time.perf_counter()
-                counts.add(sessions[side].sql(query.read_text()).toArrow().num_rows)
-                best[side] = min(best[side], time.perf_counter() - start)
-            if len(counts) > 1:
-                sys.exit(f"{query.stem} gives different numbers of rows: {counts}")
+            best = race(sessions, query, options.runs)
             totals = [total + seconds for total, seconds in zip(totals, best, strict=True)]
             print(f"{query.stem}  {best[0]:.3f} s  {best[1]:.3f} s")
         for session in sessions:

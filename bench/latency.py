@@ -5,18 +5,14 @@ Its floor is the processor time that the client itself spends on a query.
 """
 
 import argparse
-import os
 import statistics
 import time
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
 import servers
 from pyspark.sql.connect.session import SparkSession
-
-Start = Callable[[], AbstractContextManager[servers.Server]]
 
 
 @dataclass
@@ -35,7 +31,7 @@ def select_one(spark: SparkSession) -> float:
     return elapsed
 
 
-def measure_once(start_server: Start, queries: int) -> Milliseconds:
+def measure_once(start_server: servers.Starter, queries: int) -> Milliseconds:
     start = time.perf_counter()
     with start_server() as server:
         spark = SparkSession.builder.remote(server.url).create()
@@ -51,7 +47,7 @@ def measure_once(start_server: Start, queries: int) -> Milliseconds:
     return Milliseconds(1000 * first_answer, 1000 * query, 1000 * client)
 
 
-def measure(name: str, start_server: Start, starts: int, queries: int) -> Milliseconds:
+def measure(name: str, start_server: servers.Starter, starts: int, queries: int) -> Milliseconds:
     runs = [vars(measure_once(start_server, queries)).values() for _ in range(starts)]
     result = Milliseconds(*map(statistics.median, zip(*runs, strict=True)))
     print(f"{name:16}{result.first_answer:14.1f}{result.query:14.2f}{result.client:14.2f}")
@@ -62,7 +58,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--binary", type=Path, default=servers.DEFAULT_BINARY)
-    add("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    add("--threads", type=int, default=servers.CORES)
     add("--starts", type=int, default=3, help="servers of each kind; the median is shown")
     add("--queries", type=int, default=200, help="timed on each, after as many to warm up")
     add("--alone", action="store_true", help="leave Apache Spark out")

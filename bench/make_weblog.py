@@ -49,8 +49,9 @@ def main() -> None:
     with pq.ParquetWriter(parquet, batches.schema, store_decimal_as_integer=True) as writer:
         for batch in batches:
             writer.write_batch(batch)
-    db.execute(f"COPY (FROM '{parquet}' LIMIT {rows // 5}) TO '{folder}/views_csv.csv'")
-    db.execute(f"COPY (FROM '{parquet}' LIMIT {rows // 10}) TO '{folder}/views_json.json'")
+    db.read_parquet(str(parquet)).create_view("written")
+    for name, count in ("views_csv.csv", rows // 5), ("views_json.json", rows // 10):
+        db.execute(f"COPY (FROM written LIMIT {count}) TO ?", [str(folder / name)])
 
 
 if __name__ == "__main__":

@@ -16,7 +16,6 @@ import argparse
 import contextlib
 import functools
 import json
-import os
 import statistics
 import sys
 from dataclasses import replace
@@ -25,7 +24,7 @@ from pathlib import Path
 import pyarrow as pa
 import servers
 from answers import agrees
-from engines import PEERS, Racer, Track, connect, duckdb
+from engines import PEERS, Racer, Track, connect, duckdb, read_query
 from entrants import Caps, Entrant
 
 SERVED_PEERS = {"sail": servers.sail, "spark": servers.spark}
@@ -68,7 +67,7 @@ class Judge:
 
 
 def race_query(racers: dict[str, Entrant], judge: Judge, path: Path, runs: int) -> Times:
-    sql = path.read_text(encoding="utf-8").strip().rstrip(";")
+    sql = read_query(path)
     times: Times = dict.fromkeys(racers)
     answers = {}
     for name, racer in racers.items():
@@ -125,7 +124,7 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "--spark", metavar="URL", help="the Apache Spark that decides; default: start one if needed"
     )
-    add("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    add("--threads", type=int, default=servers.CORES)
     add("--runs", type=int, default=3)
     add("--time-cap", type=float, default=120, help="seconds for one run")
     add("--memory-cap", type=float, default=12000, help="megabytes for one engine")

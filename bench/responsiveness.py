@@ -57,19 +57,21 @@ def run(spark: SparkSession, sql: str) -> None:
 @contextlib.contextmanager
 def running(spark: SparkSession, sql: str) -> Iterator[Future[None]]:
     with ThreadPoolExecutor(1) as pool:
-        yield pool.submit(run, spark, sql)
-        spark.interruptAll()
+        try:
+            yield pool.submit(run, spark, sql)
+        finally:
+            spark.interruptAll()
 
 
 def seconds_to_stop(spark: SparkSession, sql: str, after: float) -> float | None:
-    """None if it was done by then."""
+    """None if it was done by then. Work that ignores the interrupt counts until its end."""
     with running(spark, sql) as query:
         time.sleep(after)
-        start = time.perf_counter()
+        was_done, start = query.done(), time.perf_counter()
     error = query.exception()
     if error and "OPERATION_CANCELED" not in str(error):
         raise error
-    return time.perf_counter() - start if error else None
+    return None if was_done else time.perf_counter() - start
 
 
 def measure_interrupts(spark: SparkSession) -> bool:
@@ -77,6 +79,8 @@ def measure_interrupts(spark: SparkSession) -> bool:
     worst = 0.0
     for name, sql in LONG_WORK.items():
         times = [t for after in (0.4, 1.2, 2.5) if (t := seconds_to_stop(spark, sql, after))]
+        if not times:
+            raise RuntimeError(f"{name} ends too soon to be interrupted")
         print(f"{name:24}stops within {max(times):.3f} s", flush=True)
         worst = max(worst, *times)
     return worst < 1
@@ -94,10 +98,12 @@ def small_query_seconds(spark: SparkSession) -> float:
 def measure_sharing(spark: SparkSession, url: str) -> None:
     alone = small_query_seconds(spark)
     with (
-        running(servers.connect(url), LONG_WORK["scan"]),
-        running(servers.connect(url), LONG_WORK["scan"]),
+        running(servers.connect(url), LONG_WORK["scan"]) as first,
+        running(servers.connect(url), LONG_WORK["scan"]) as second,
     ):
         beside = small_query_seconds(spark)
+        if first.done() or second.done():
+            raise RuntimeError("a large query ended before the small ones did")
     print(f"A small query: {alone * 1000:.1f} ms alone, {beside * 1000:.1f} ms beside two large")
 
 
@@ -105,8 +111,11 @@ def measure_memory(server: servers.Server, count: int) -> bool:
     logging.disable()  # PySpark logs each error
     spark, sizes = servers.connect(server.url), []
     for n in range(count):
-        with contextlib.suppress(PySparkException):
+        try:
             run(spark, SMALL_WORK[n % len(SMALL_WORK)].format(n=n))
+        except PySparkException as error:
+            if "no_such_column" not in str(error):
+                raise
         if (n + 1) % (count // 10) == 0:
             sizes.append(servers.megabytes(server.pid, "VmRSS"))
     print(f"Megabytes after each tenth of {count} queries:", *(f"{size:.1f}" for size in sizes))

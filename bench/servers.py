@@ -14,7 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,12 +24,16 @@ if TYPE_CHECKING:
 
 DEFAULT_BINARY = Path(__file__).resolve().parent.parent / "build" / "firesteel"
 SECONDS_TO_START = 180
+CORES = len(os.sched_getaffinity(0))
 
 
 @dataclass
 class Server:
     url: str
     pid: int
+
+
+Starter = Callable[[], contextlib.AbstractContextManager[Server]]
 
 
 def connect(url: str) -> "SparkSession":
@@ -47,6 +51,11 @@ def megabytes(pid: int, field: str) -> float:
     if not found:
         raise ProcessLookupError(pid)
     return int(found[1]) / 1024
+
+
+def processor_seconds(pid: int) -> float:
+    """From the clock that Linux keeps for each process, which is finer than /proc's ticks."""
+    return time.clock_gettime(~pid << 3 | 2)  # the id that clock_getcpuclockid gives
 
 
 def free_port() -> int:

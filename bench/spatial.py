@@ -8,7 +8,6 @@ plans must agree on those points. With --every 1, nothing is extrapolated.
 
 import argparse
 import math
-import os
 import subprocess
 import sys
 import tempfile
@@ -74,7 +73,7 @@ def main() -> int:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         plugin = build_plugin(arguments.binary.parent, Path(folder))
-        threads = len(os.sched_getaffinity(0))
+        threads = servers.CORES
         with servers.firesteel(arguments.binary, threads, f"--plugin={plugin}") as server:
             spark = servers.connect(server.url)
             ratio = race(spark, arguments.points, arguments.every)

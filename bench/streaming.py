@@ -1,7 +1,8 @@
 """Races Firesteel and Apache Spark on a streaming aggregation by window and key.
 
 Both write a checkpoint, and their batches are timed by their own progress reports. The first
-third of the batches warms up. Then Firesteel alone runs many batches while its memory is watched.
+third of the batches warms up. The sink keeps nothing, so only the number of rows that each batch
+gives is compared. Then Firesteel alone runs many batches while its memory is watched.
 """
 
 import argparse
@@ -54,11 +55,6 @@ def seconds_per_batch(spark: SparkSession, rows: int, batches: int) -> tuple[flo
     return seconds, [report.sink.numOutputRows for report in reports]
 
 
-def resident_mebibytes(pid: int) -> float:
-    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
-
-
 def watch_memory(server: servers.Server, batches: int) -> bool:
     spark = servers.connect(server.url)
     sizes = []
@@ -66,7 +62,7 @@ def watch_memory(server: servers.Server, batches: int) -> bool:
         query = start(spark, KEYS, checkpoint)
         for tenth in range(1, 11):
             wait_for_batch(query, batches * tenth // 10)
-            sizes.append(resident_mebibytes(server.pid))
+            sizes.append(servers.megabytes(server.pid, "VmRSS"))
         query.stop()
         files = sum(path.is_file() for path in Path(checkpoint).rglob("*"))
     spark.stop()
@@ -85,7 +81,7 @@ def race(server: servers.Server, rows: int, batches: int) -> list[tuple[float, l
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path, default=servers.DEFAULT_BINARY)
-    parser.add_argument("--threads", type=int, default=os.cpu_count() or 1)
+    parser.add_argument("--threads", type=int, default=servers.CORES)
     parser.add_argument("--rows", type=int, default=5_000_000, help="in each large batch")
     parser.add_argument("--batches", type=int, default=18, help="large; 5 times as many are small")
     parser.add_argument("--endurance", type=int, default=10_000, help="batches to watch memory for")
