@@ -38,6 +38,14 @@ def unpack(archive: Path, target: Path) -> None:
     folder.rename(target)
 
 
+def copy(contents: Path, target: Path) -> None:
+    """An interrupt kills a worker anywhere, and the next one trusts a target that exists."""
+    partial = Path(tempfile.mkdtemp(dir=target.parent), target.name)
+    shutil.copyfile(contents, partial)
+    partial.rename(target)
+    partial.parent.rmdir()
+
+
 def place(name: str, contents: Path, root: Path) -> None:
     kind, _, rest = name.partition("/")
     target = root / (rest.rpartition("#")[2] if kind == "archives" else rest)
@@ -48,7 +56,7 @@ def place(name: str, contents: Path, root: Path) -> None:
         if kind == "archives":
             unpack(contents, target)
         else:
-            shutil.copyfile(contents, target)
+            copy(contents, target)
     if kind == "pyfiles" and target.suffix != ".py":
         sys.path.insert(1, str(target))
     if kind != "pyfiles":  # as in Spark, a function finds a file by its bare name

@@ -28,7 +28,10 @@ class Channel:
         result = bytearray(size)
         rest = memoryview(result)
         while rest:
-            count = self.connection.recv_into(rest)
+            try:
+                count = self.connection.recv_into(rest)
+            except ConnectionResetError:  # it closed with a message of ours unread
+                raise EngineGone from None
             if count == 0:
                 raise EngineGone
             rest = rest[count:]

@@ -7,22 +7,30 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from pyspark.sql.types import ArrayType, DataType
 
+from firesteel_worker import eval_types
 from firesteel_worker.dialects import Arrow, Coerced, Dialect, Pandas, Plain
 from firesteel_worker.task import (
     Batches,
     Function,
     Task,
     batch_of,
+    element_type,
     failure,
     groups_of,
-    wrong_return_type,
+    iterable,
 )
 
-# By PySpark's eval type.
-DIALECTS: dict[int, type[Dialect]] = {100: Plain, 101: Coerced}
-DIALECTS |= dict.fromkeys((200, 202, 204), Pandas) | dict.fromkeys((250, 251, 252), Arrow)
+DIALECTS: dict[int, type[Dialect]] = {
+    eval_types.PLAIN: Plain,
+    eval_types.COERCED: Coerced,
+    eval_types.SCALAR_PANDAS: Pandas,
+    eval_types.ITERATOR_PANDAS: Pandas,
+    eval_types.AGGREGATE_PANDAS: Pandas,
+    eval_types.SCALAR_ARROW: Arrow,
+    eval_types.ITERATOR_ARROW: Arrow,
+    eval_types.AGGREGATE_ARROW: Arrow,
+}
 
 
 def dialect_of(task: Task, function: Function) -> Dialect:
@@ -41,7 +49,7 @@ def arguments_reader(task: Task, function: Function) -> Callable[[pa.RecordBatch
 
 def call_rows(body: Callable[..., Any], columns: list[list[Any]], count: int) -> list[Any]:
     calls = map(body, *columns) if columns else itertools.starmap(body, [()] * count)
-    results = list(calls)
+    results = list(calls)  # a StopIteration from the function only cuts this short
     if len(results) < count:
         raise failure("STOP_ITERATION_OCCURRED", exc="StopIteration")
     return results
@@ -76,13 +84,6 @@ def scalar(task: Task, batches: Batches) -> Batches:
         yield batch_of(batch.columns[: task.passed] + results, batch.num_rows)
 
 
-def iterable(result: Any, of: str) -> Iterator[Any]:
-    if not hasattr(result, "__iter__"):
-        raise wrong_return_type(f"iterator of {of}", type(result).__name__)
-    items: Iterator[Any] = iter(result)
-    return items
-
-
 def iterate(task: Task, batches: Batches) -> Batches:
     """The function may read ahead, and cut its results anywhere."""
     body, declared = task.function.load()
@@ -113,11 +114,6 @@ def iterate(task: Task, batches: Batches) -> Batches:
     if waiting:
         taken = given + sum(rows.num_rows for rows in waiting)
         raise failure("RESULT_ROWS_MISMATCH", output_length=given, input_length=taken)
-
-
-def element_type(declared: DataType) -> DataType:
-    assert isinstance(declared, ArrayType)
-    return declared.elementType
 
 
 def aggregate(task: Task, batches: Batches) -> Batches:

@@ -7,22 +7,25 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql.types import StructType
 
+from firesteel_worker import eval_types
 from firesteel_worker.dialects import Pandas, check_names
-from firesteel_worker.functions import element_type, iterable
 from firesteel_worker.task import (
     Batches,
     Task,
     batch_of,
+    element_type,
     failure,
     groups_of,
+    in_batches,
+    iterable,
     rows_of,
     wrong_return_type,
 )
 
-# PySpark's eval types.
-MAP_PANDAS, MAP_ARROW = 205, 207
-GROUPS_PANDAS, GROUPS_ARROW = (201, 206, 216), (209, 210, 215)
-COGROUPS, GROUP_ITERATORS = (206, 210), (215, 216)
+GROUPS_PANDAS = eval_types.GROUP_PANDAS, eval_types.GROUP_ITERATOR_PANDAS, eval_types.COGROUP_PANDAS
+GROUPS_ARROW = eval_types.GROUP_ARROW, eval_types.GROUP_ITERATOR_ARROW, eval_types.COGROUP_ARROW
+GROUP_ITERATORS = eval_types.GROUP_ITERATOR_PANDAS, eval_types.GROUP_ITERATOR_ARROW
+COGROUPS = eval_types.COGROUP_PANDAS, eval_types.COGROUP_ARROW
 
 Writer = Callable[[Any], list[pa.RecordBatch]]
 
@@ -67,7 +70,7 @@ def map_partition(task: Task, batches: Batches) -> Batches:
     """The one argument is a struct of the input's columns."""
     body, declared = task.function.load()
     structs = (batch.column(task.passed) for batch in batches)
-    if task.function.eval_type == MAP_PANDAS:
+    if task.function.eval_type == eval_types.MAP_PANDAS:
         read = Pandas(task).reader(task.input_types[task.passed])
         write = frame_writer(task, declared, spare_columns=True)
         for frame in iterable(body(map(read, structs)), "pandas.DataFrame"):
@@ -78,10 +81,6 @@ def map_partition(task: Task, batches: Batches) -> Batches:
             actual = type(result).__name__
             raise wrong_return_type("iterator of pyarrow.RecordBatch", f"iterator of {actual}")
         yield result.select(range(min(result.num_columns, len(declared))))  # spare ones are ignored
-
-
-def in_batches(structs: pa.StructArray, rows: int) -> Iterator[pa.StructArray]:
-    return (structs[start : start + rows] for start in range(0, len(structs), rows))
 
 
 def joined(pieces: list[pa.RecordBatch]) -> Batches:

@@ -13,10 +13,18 @@ from pyspark.sql.types import Row, StructType
 from pyspark.taskcontext import TaskContext
 
 from firesteel_worker.dialects import Coerced, Pandas
-from firesteel_worker.functions import element_type, iterable
-from firesteel_worker.groups import in_batches
 from firesteel_worker.sources import check_type, create_source
-from firesteel_worker.task import Batches, Task, answer, batch_of, failure, groups_of
+from firesteel_worker.task import (
+    Batches,
+    Task,
+    answer,
+    batch_of,
+    element_type,
+    failure,
+    groups_of,
+    in_batches,
+    iterable,
+)
 
 
 def request_of(batches: Batches) -> Any:
@@ -192,7 +200,7 @@ def groups_with_state(task: Task, batches: Batches) -> Batches:
     pandas, coerced = Pandas(task), Coerced(task)
     key_readers = [pandas.series_reader(key) for key in key_types]
     read_rows = pandas.reader(element_type(rows_type))
-    write_rows = pandas.columns_writer(declared, False)
+    write_rows = pandas.columns_writer(declared, spare_columns=False)
     row_type = task.arrow_type(declared)
     for batch in batches:
         keys = [read(batch.column(i)) for i, read in enumerate(key_readers)]

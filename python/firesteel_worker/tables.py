@@ -13,10 +13,18 @@ from pyspark.sql import types
 
 from firesteel_worker import values
 from firesteel_worker.dialects import Coerced, Plain
-from firesteel_worker.functions import element_type
-from firesteel_worker.task import Batches, Task, answer, batch_of, failure, groups_of, rows_of
-
-PLAIN, COERCED, ARROW = 300, 301, 302  # PySpark's eval types
+from firesteel_worker.eval_types import TABLE_ARROW, TABLE_COERCED, TABLE_PLAIN
+from firesteel_worker.task import (
+    Batches,
+    Task,
+    answer,
+    batch_of,
+    element_type,
+    failure,
+    groups_of,
+    in_batches,
+    rows_of,
+)
 
 # ---- analyze
 
@@ -146,9 +154,9 @@ Call = tuple[tuple[pa.RecordBatch, int], Sequence[Any]]
 def calls_maker(task: Task, declared: list[types.DataType]) -> Callable[..., Iterable[Any]]:
     """It turns a column for each argument into the arguments of each call."""
     table = task.options.get("table")
-    if task.function.eval_type == ARROW:
+    if task.function.eval_type == TABLE_ARROW:
         return lambda columns, _: [[rows_of(c) if i == table else c for i, c in enumerate(columns)]]
-    dialect = Plain(task) if task.function.eval_type == PLAIN else Coerced(task)
+    dialect = Plain(task) if task.function.eval_type == TABLE_PLAIN else Coerced(task)
     readers = [dialect.reader(one) for one in declared]
     return lambda columns, count: (
         zip(*(read(column) for read, column in zip(readers, columns, strict=True)), strict=True)
@@ -170,8 +178,7 @@ def group_calls(task: Task, batches: Batches) -> Iterator[Iterator[Call]]:
     make = calls_maker(task, declared)
 
     def calls(batch: pa.RecordBatch, row: int, group: pa.StructArray) -> Iterator[Call]:
-        for start in range(0, len(group), task.batch_rows):
-            part = group[start : start + task.batch_rows]
+        for part in in_batches(group, task.batch_rows):
             repeated = pa.repeat(row, len(part))
             given = enumerate(batch.columns[task.passed :])
             columns = [part if i == table else column.take(repeated) for i, column in given]
@@ -187,7 +194,7 @@ def group_calls(task: Task, batches: Batches) -> Iterator[Iterator[Call]]:
 
 def check_row(task: Task, method: str, row: Any) -> Any:
     width = len(task.result)
-    if task.function.eval_type == COERCED and width == 1 and not isinstance(row, tuple):
+    if task.function.eval_type == TABLE_COERCED and width == 1 and not isinstance(row, tuple):
         return (row,)
     if row is None:
         return None
@@ -199,7 +206,7 @@ def check_row(task: Task, method: str, row: Any) -> Any:
 
 
 def convert_rows(task: Task, rows: list[Any]) -> list[pa.Array]:
-    if task.function.eval_type == PLAIN:
+    if task.function.eval_type == TABLE_PLAIN:
         return values.write_fields(rows, task.result)
     from pyspark.sql.conversion import LocalDataToArrowConversion
 
@@ -216,7 +223,8 @@ def convert_rows(task: Task, rows: list[Any]) -> list[pa.Array]:
 
 def write_rows(
     task: Task, source: pa.RecordBatch | None, owners: list[int], rows: list[Any]
-) -> Any:
+) -> pa.RecordBatch:
+    """Each row follows the passed columns of its owner, which is a row of `source`."""
     columns = convert_rows(task, rows)
     for index, (field, column) in enumerate(zip(task.result, columns, strict=True)):
         if not field.nullable and column.null_count > 0:
@@ -236,7 +244,7 @@ def gather_rows(task: Task, results: Iterable[Any]) -> Batches:
     owners: list[int] = []
     rows: list[Any] = []
     # A plain row is converted at once, because the function may go on to change it.
-    freeze = task.result.toInternal if task.function.eval_type == PLAIN else lambda row: row
+    freeze = task.result.toInternal if task.function.eval_type == TABLE_PLAIN else lambda row: row
     for place, method, result in results:
         batch, owner = place or (None, 0)
         if rows and (batch is not source or len(rows) == most):
@@ -272,7 +280,7 @@ def generate(task: Task, batches: Batches) -> Batches:
     grouped = task.options.get("grouped")
     lives = group_calls(task, batches) if grouped else [partition_calls(task, batches)]
     results = (result for calls in lives for result in handler.run(calls, task.outer))
-    if task.function.eval_type != ARROW:
+    if task.function.eval_type != TABLE_ARROW:
         return gather_rows(task, results)
     if task.passed > 0:
         raise PySparkTypeError("[LATERAL_JOIN_WITH_ARROW_UDTF_UNSUPPORTED] It needs a plain UDTF.")

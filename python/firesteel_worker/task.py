@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 from pyspark.errors import PySparkRuntimeError, PySparkTypeError
 from pyspark.sql.pandas.types import to_arrow_type
-from pyspark.sql.types import DataType, StructType
+from pyspark.sql.types import ArrayType, DataType, StructType
 
 Batches = Iterator[pa.RecordBatch]
 
@@ -23,6 +23,13 @@ def failure(condition: str, **parameters: object) -> Exception:
 
 def wrong_return_type(expected: str, actual: str) -> Exception:
     return PySparkTypeError(None, "UDF_RETURN_TYPE", {"expected": expected, "actual": actual})
+
+
+def iterable(result: Any, of: str) -> Iterator[Any]:
+    if not hasattr(result, "__iter__"):
+        raise wrong_return_type(f"iterator of {of}", type(result).__name__)
+    items: Iterator[Any] = iter(result)
+    return items
 
 
 @dataclass
@@ -118,6 +125,15 @@ def rows_of(structs: pa.StructArray) -> pa.RecordBatch:
 def groups_of(lists: pa.ListArray) -> Iterator[pa.Array]:
     values, offsets = lists.values, lists.offsets.to_pylist()
     return (values[start:end] for start, end in zip(offsets, offsets[1:], strict=False))
+
+
+def element_type(declared: DataType) -> DataType:
+    assert isinstance(declared, ArrayType)
+    return declared.elementType
+
+
+def in_batches(structs: pa.StructArray, rows: int) -> Iterator[pa.StructArray]:
+    return (structs[start : start + rows] for start in range(0, len(structs), rows))
 
 
 def answer(description: object, state: Any = None) -> pa.RecordBatch:

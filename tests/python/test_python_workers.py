@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import sys
 import tarfile
 import threading
@@ -11,6 +12,8 @@ from pathlib import Path
 
 import grpc
 import pytest
+from firesteel_worker import artifacts
+from firesteel_worker.channel import NEXT, Channel, EngineGone
 from pyspark.errors import PySparkException, PythonException
 from pyspark.sql import functions as F
 from pyspark.sql.connect import proto
@@ -171,6 +174,29 @@ def test_an_archives_member_cannot_leave_the_folder(spark, tmp_path):
     spark.addArtifacts(str(tmp_path / "climbs.tar"), archive=True)
     with pytest.raises(PythonException, match="would leave its folder"):
         call(spark, lambda: "")
+
+
+def test_a_copy_that_was_cut_short_is_not_taken_for_the_artifact(tmp_path, monkeypatch):
+    def copy_a_part(_, target):
+        Path(target).write_text("LIMIT = 1")
+        raise KeyboardInterrupt
+
+    contents, root = tmp_path / "contents", tmp_path.resolve() / "root"
+    contents.write_text("LIMIT = 1000")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(shutil, "copyfile", copy_a_part)
+        artifacts.place("pyfiles/limits.py", contents, root)
+    artifacts.place("pyfiles/limits.py", contents, root)
+    assert (root / "limits.py").read_text() == "LIMIT = 1000"
+
+
+def test_an_engine_that_leaves_a_message_unread_is_gone():
+    engine, worker = socket.socketpair()
+    with worker, pytest.raises(EngineGone):
+        channel = Channel(worker)
+        channel.send(NEXT)
+        engine.close()
+        channel.receive()
 
 
 def test_partitions_and_groups_may_come_from_disk(spark):
