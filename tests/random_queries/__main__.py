@@ -44,7 +44,7 @@ def describe(answer: Table | Failure, other: Table | Failure) -> str:
 def verdict(actual: Table | Failure, expected: Table | Failure, is_spark: bool) -> str:
     """The generator does not know every form of correlation that Spark refuses, or fails on."""
     if isinstance(expected, Failure):
-        gave_up = is_spark and expected.condition == "INTERNAL_ERROR"
+        gave_up = is_spark and "[INTERNAL_ERROR" in expected.message  # perhaps inside another
         return "refused" if gave_up or expected.exception == "AnalysisException" else "different"
     same = isinstance(actual, Table) and sorted(actual.rows) == sorted(expected.rows)
     return "same" if same else "different"
