@@ -30,10 +30,11 @@ static const struct {
     {"timestampdiff", "timestampdiff", 3},
 };
 
-static bool is_count_of_rows(const char *name, SpecExprList arguments) {
+bool spec_counts_rows(const char *name, SpecExprList arguments) {
     return name_equal_ignoring_case(name, "count") && arguments.count == 1 &&
            arguments.items[0]->kind == SPEC_EXPR_STAR &&
-           arguments.items[0]->reference.name.parts.count == 0;
+           arguments.items[0]->reference.name.parts.count == 0 &&
+           arguments.items[0]->reference.excluded.count == 0;
 }
 
 // IGNORE NULLS, which DataFrames pass to these as one more argument.
@@ -55,7 +56,7 @@ SpecExpr *spec_dataframe_call(Arena *arena, const char *name, SpecExprList argum
         call->call.ignore_nulls = vector_is_valid(ignores, 0) && vector_integer(ignores, 0);
         return call;
     }
-    if (is_count_of_rows(name, arguments))
+    if (spec_counts_rows(name, arguments))
         return spec_call(arena, name, LIST_OF(arena, SpecExprList, spec_int(arena, 1)));
     for (size_t i = 0; i < COUNT_OF(operators); i++)
         if (strcmp(name, operators[i].sent) == 0 && arguments.count >= operators[i].least)

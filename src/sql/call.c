@@ -1,4 +1,5 @@
 // Function calls, and the functions that have syntax of their own.
+#include "spec/calls.h"
 #include "sql/grammar.h"
 
 // ---- Special syntax. Each rule starts inside the parentheses, and `name` is the token before
@@ -121,9 +122,7 @@ SpecExpr *parse_optional_special_call(Parser *parser) {
 
 SpecExpr *parse_argument(Parser *parser, ExprRule *rule) {
     const Token *start = parser->token;
-    const Token *after_name =
-        at(parser, "IDENTIFIER (") ? after_parentheses(start + 1) : peek(parser, 1);
-    if (!token_is(after_name, "=>"))
+    if (!token_is(after_identifier(parser), "=>"))
         return rule(parser);
     const char *name = parse_identifier(parser);
     expect(parser, "=>");
@@ -136,16 +135,6 @@ static SpecExpr *parse_scalar_argument(Parser *parser) {
     return parse_argument(parser, parse_expression);
 }
 
-static bool is_count_of_rows(const SpecExpr *call) {
-    NameList name = call->call.name.parts;
-    if (name.count != 1 || !name_equal_ignoring_case(name.items[0], "count") ||
-        call->call.distinct || call->inputs.count != 1)
-        return false;
-    const SpecExpr *argument = spec_expr_input(call, 0);
-    return argument->kind == SPEC_EXPR_STAR && argument->reference.name.parts.count == 0 &&
-           argument->reference.excluded.count == 0;
-}
-
 static void parse_arguments(Parser *parser, const Token *name, SpecExpr *call) {
     expect(parser, "(");
     if (at(parser, "DISTINCT", "ALL") && starts_operand(peek(parser, 1)))
@@ -155,7 +144,8 @@ static void parse_arguments(Parser *parser, const Token *name, SpecExpr *call) {
     if (token_is(name, "FIRST", "LAST", "ANY_VALUE") && call->inputs.count == 1)
         call->call.ignore_nulls = take(parser, "IGNORE NULLS");
     expect(parser, ")");
-    if (is_count_of_rows(call))
+    NameList parts = call->call.name.parts;
+    if (parts.count == 1 && !call->call.distinct && spec_counts_rows(parts.items[0], call->inputs))
         call->inputs.items[0] = spec_int(parser->arena, 1);
 }
 

@@ -13,10 +13,11 @@ typedef SpecExpr *ExprRule(Parser *parser);
 
 const char *unquote_name(Arena *arena, Str quoted);
 bool is_identifier(const Parser *parser, const Token *token);
-const char *parse_plain_identifier(Parser *parser); // never IDENTIFIER(...)
-const char *parse_identifier(Parser *parser);       // explains that a-b needs quotes
-NameList parse_identifiers(Parser *parser);         // a, b
-NameList parse_identifier_list(Parser *parser);     // (a, b)
+const Token *after_identifier(const Parser *parser); // what follows the one that is next
+const char *parse_plain_identifier(Parser *parser);  // never IDENTIFIER(...)
+const char *parse_identifier(Parser *parser);        // explains that a-b needs quotes
+NameList parse_identifiers(Parser *parser);          // a, b
+NameList parse_identifier_list(Parser *parser);      // (a, b)
 // Adds one name, or the several of IDENTIFIER('a.b'). A minus sign may follow.
 void parse_name_part(Parser *parser, NameList *parts);
 NameList parse_dotted_name(Parser *parser);

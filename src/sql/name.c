@@ -15,6 +15,10 @@ bool is_identifier(const Parser *parser, const Token *token) {
            (token->kind == TOKEN_DOUBLE_QUOTED && parser->double_quotes_are_names);
 }
 
+const Token *after_identifier(const Parser *parser) {
+    return at(parser, "IDENTIFIER (") ? after_parentheses(parser->token + 1) : peek(parser, 1);
+}
+
 const char *unquote_name(Arena *arena, Str quoted) {
     Text name = {arena};
     for (size_t i = 1; i + 1 < quoted.length; i++) {

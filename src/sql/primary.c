@@ -102,7 +102,7 @@ static SpecExpr *parse_rest_of_name(Parser *parser, const Token *start, NameList
 
 static SpecExpr *parse_reference(Parser *parser) {
     const Token *start = parser->token;
-    if (at(parser, "IDENTIFIER (") && !token_is(after_parentheses(start + 1), ". *")) {
+    if (at(parser, "IDENTIFIER (") && !token_is(after_identifier(parser), ". *")) {
         SpecName name = parse_identifier_clause(parser);
         return at(parser, "(") ? parse_call(parser, start, name) : column_named(parser, name);
     }

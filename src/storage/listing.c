@@ -8,6 +8,16 @@ static const char special_characters[] = "*?[]{}\\";
 
 bool glob_is_pattern(const char *path) { return strpbrk(path, special_characters) != NULL; }
 
+const char *glob_escape(Arena *arena, const char *path) {
+    Text pattern = {arena};
+    for (; *path; path++) {
+        if (strchr(special_characters, *path))
+            text_push(&pattern, '\\');
+        text_push(&pattern, *path);
+    }
+    return text_finish(&pattern);
+}
+
 // The first of `wanted` that is neither escaped nor inside braces, or NULL.
 static const char *find_outer(const char *text, const char *wanted) {
     for (size_t depth = 0; *text; text++) {

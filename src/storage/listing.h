@@ -5,6 +5,7 @@
 
 // Hadoop's patterns: * ? [a-c] [^a] {one,two}, and a backslash before a plain character.
 bool glob_is_pattern(const char *path);
+const char *glob_escape(Arena *arena, const char *path); // the pattern that matches only `path`
 Status glob_match(Ctx *ctx, const char *pattern, const char *name, bool *out);
 // Adds the files and folders that a resolved pattern matches.
 Status glob_expand(Ctx *ctx, const char *pattern, FileInfoList *out);

@@ -114,6 +114,12 @@ def test_mapped_names_defaults_and_uuids(spark, lake, each_mode):
     assert found == [(1, "1.50", str(id), 7)]
 
 
+def test_version_zero_is_not_the_current_snapshot(spark, lake):
+    spark.sql("CREATE TABLE t AS SELECT 1 AS k")
+    with pytest.raises(PySparkException, match="id of a snapshot"):
+        spark.sql("ALTER TABLE t CREATE TAG first AS OF VERSION 0")
+
+
 def test_what_is_not_built_is_refused_by_name(spark, lake):
     spark.sql("CREATE TABLE t AS SELECT 1 AS k")
     for name, statement in {

@@ -298,6 +298,12 @@ def test_other_expressions(run):
     assert run.rows(document) == rows
 
 
+def test_a_cast_to_an_alias_has_its_length(run):
+    cast = {"cast": {"type": {"alias": {"typeAliasReference": 1}}, "input": literal("abcdef")}}
+    aliases = [{"typeAliasAnchor": 1, "type": {"varchar": {"length": 3}}}]
+    assert run.rows(plan(project(values([()]), cast), typeAliases=aliases)) == ["abc"]
+
+
 def test_tables_and_files(run, tmp_path):
     pq.write_table(pa.table({"s": ["a", "b"], "n": [1, 2]}), tmp_path / "t.parquet")
     (tmp_path / "t.txt").write_text("n|s\n3|\n4|NA\n")
@@ -318,6 +324,36 @@ def test_tables_and_files(run, tmp_path):
     items[0]["length"] = 10
     with pytest.raises(Refusal, match="part of a file"):
         run.rows(files)
+
+
+def test_only_a_glob_is_a_pattern(run, tmp_path):
+    def read(form, *names):
+        items = [{form: f"file://{tmp_path}/{name}", "parquet": {}} for name in names]
+        return run.bag({"read": {"baseSchema": schema(n=I64), "localFiles": {"items": items}}})
+
+    for n, name in enumerate(["a1", "a[1]", "{b}", "_c"]):
+        pq.write_table(pa.table({"n": [n]}), tmp_path / name)
+    assert read("uriPathGlob", "a[1]") == [0]
+    assert read("uriFile", "a[1]", "{b}") == [1, 2]
+    with pytest.raises(Refusal, match="hidden"):
+        read("uriFile", "a1", "_c")
+
+
+def test_nested_fields_are_neither_swapped_nor_rounded(run, tmp_path):
+    def read(names, kind):
+        relation = table("t")
+        relation["read"]["baseSchema"] = {"names": names, "struct": {"types": [kind]}}
+        return run.rows(plan(relation, names=names), f"--table=t={tmp_path}/t.parquet")
+
+    record = {"a": 1, "b": 2, "c": 0.5}
+    pq.write_table(pa.table({"s": [record], "l": [[record]]}), tmp_path / "t.parquet")
+    pair, triple = ({"struct": {"types": x}} for x in ([I64, I64], [I64, I64, FP64]))
+    assert read(["s", "b", "a"], pair) == [{"b": 2, "a": 1}]
+    assert read(["l", "a", "b", "c"], {"list": {"type": triple}}) == [[record]]
+    with pytest.raises(Refusal, match="in another order"):
+        read(["l", "b", "a", "c"], {"list": {"type": triple}})
+    with pytest.raises(Refusal, match="the plan reads it as"):
+        read(["s", "a", "c"], pair)
 
 
 def test_commands(run, tmp_path):
@@ -387,7 +423,13 @@ def test_retired_fields(run):
     assert run.rows(document) == [(4, -4)]
 
 
+DISTINCT_STATES = {
+    "invocation": "AGGREGATION_INVOCATION_DISTINCT",
+    "phase": "AGGREGATION_PHASE_INTERMEDIATE_TO_RESULT",
+}
 REFUSALS = {
+    "in a later phase": plan(aggregate(LEFT, function("count", field(0), more=DISTINCT_STATES))),
+    "no grouping refers to key 1": plan(aggregate(RIGHT, keys=[0, 1], sets=[[0]])),
     "Rel.extension_leaf": plan({"extensionLeaf": {}}),
     "AdvancedExtension.enhancement": plan(with_common(LEFT, advancedExtension={"enhancement": {}})),
     "Type.uuid": plan(table("t", id={"uuid": {}})),

@@ -225,13 +225,12 @@ void parse_alter_table(Parser *parser, Spec *spec) {
     SpecCommand *command = spec->command;
     command->name = parse_name(parser);
     command->partition = parse_optional_static_partition(parser);
-    if (take_constraint_change(parser, command))
+    if (command->partition.count == 0 && take_constraint_change(parser, command))
         return;
     if (at(parser, "DROP FEATURE"))
         not_built(parser, parser->token, "ALTER TABLE with DROP FEATURE");
     if (at(parser, "ADD CONSTRAINT", "ADD PRIMARY", "ADD FOREIGN", "ADD UNIQUE", "ADD CHECK"))
-        refuse_table_operation(parser,
-                               "constraints, but for a Delta table's ADD CONSTRAINT ... CHECK");
+        refuse_constraint(parser, COLUMN_OF_TABLE);
     if (command->partition.count == 0 && take_iceberg_alteration(parser, command))
         return;
     if (take_alteration(parser, command->partition.count > 0 ? ALTERS_PARTITION : ALTERS_TABLE,

@@ -25,8 +25,14 @@ static void parse_reference_change(Parser *parser, SpecCommand *command) {
     command->if_exists = drops && take(parser, "IF EXISTS");
     command->if_not_exists = !drops && take_if_not_exists(parser);
     command->reference.name = parse_identifier(parser);
-    if (!drops && take(parser, "AS OF VERSION"))
+    const Token *version = parser->token;
+    if (!drops && take(parser, "AS OF VERSION")) {
         command->reference.snapshot = parse_integer(parser);
+        if (command->reference.snapshot == 0) // which would stand for the current one
+            succeeded(parser, version,
+                      raise_as(parser->ctx, EXCEPTION_ILLEGAL_ARGUMENT, E_UNNAMED,
+                               "AS OF VERSION takes the id of a snapshot, which cannot be 0."));
+    }
     if (!drops && at(parser, "RETAIN", "WITH SNAPSHOT RETENTION"))
         not_built(parser, parser->token, "Setting the retention of a branch or a tag");
 }

@@ -24,6 +24,7 @@ CommandRule parse_create_table, parse_replace_table;
 typedef enum { COLUMN_OF_TABLE, COLUMN_ADDED, COLUMN_OF_FUNCTION } ColumnUse;
 
 SpecColumnList parse_column_definitions(Parser *parser, ColumnUse use); // without parentheses
+void refuse_constraint(Parser *parser, ColumnUse use);
 SpecExpr *parse_transform(Parser *parser); // a column, or a call such as days(t)
 bool take_iceberg_alteration(Parser *parser, SpecCommand *command);
 bool take_column_position(Parser *parser, SpecColumn *column); // FIRST or AFTER

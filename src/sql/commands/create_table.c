@@ -52,7 +52,7 @@ static bool take_column_option(Parser *parser, ColumnUse use, SpecColumn *column
     return true;
 }
 
-static void refuse_constraint(Parser *parser, ColumnUse use) {
+void refuse_constraint(Parser *parser, ColumnUse use) {
     if (use == COLUMN_OF_FUNCTION)
         parser_stop(parser, E_INVALID_SQL_SYNTAX__CREATE_FUNC_WITH_COLUMN_CONSTRAINTS,
                     "A function's parameter cannot have a constraint.");
@@ -117,9 +117,7 @@ static void parse_partitioning(Parser *parser, SpecTableDefinition *table) {
     size_t defined = 0;
     expect(parser, "(");
     do {
-        const Token *after_name =
-            at(parser, "IDENTIFIER (") ? after_parentheses(parser->token + 1) : peek(parser, 1);
-        if (after_name->kind != TOKEN_WORD) {
+        if (after_identifier(parser)->kind != TOKEN_WORD) {
             list_push(parser->arena, &table->partitioning, parse_transform(parser));
             continue;
         }

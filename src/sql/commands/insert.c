@@ -1,7 +1,15 @@
 // INSERT into tables and directories, and several INSERTs that share a FROM.
 #include "sql/commands/commands.h"
 
+static bool is_remote(const char *path) {
+    size_t scheme = strcspn(path, ":/");
+    return name_starts_with(path + scheme, ":/") &&
+           !str_equal_ignoring_case((Str){path, scheme}, STR("file"));
+}
+
 static void parse_directory(Parser *parser, SpecCommand *command) {
+    bool is_local = take(parser, "LOCAL");
+    expect(parser, "DIRECTORY");
     command->kind = COMMAND_INSERT_DIRECTORY;
     command->location = at_string(parser) ? parse_string(parser) : NULL;
     for (NameList seen = {0}; take_storage_clause(parser, &seen, &command->table);)
@@ -12,6 +20,9 @@ static void parse_directory(Parser *parser, SpecCommand *command) {
     move_path_to_location(parser, command);
     if (!command->location)
         reject(parser, parser->statement, E_UNNAMED, "INSERT OVERWRITE DIRECTORY needs a path.");
+    else if (is_local && is_remote(command->location))
+        reject(parser, parser->statement, E_LOCAL_MUST_WITH_SCHEMA_FILE,
+               "A LOCAL DIRECTORY is on this machine, and so can only have the scheme `file`.");
 }
 
 // The query may be in parentheses too.
@@ -56,7 +67,7 @@ static Spec *parse_target(Parser *parser) {
     spec->command->insert.overwrite = at(parser, "INSERT OVERWRITE");
     expect(parser, "INSERT");
     expect(parser, "INTO", "OVERWRITE");
-    if (spec->command->insert.overwrite && take(parser, "DIRECTORY", "LOCAL DIRECTORY"))
+    if (spec->command->insert.overwrite && at(parser, "DIRECTORY", "LOCAL DIRECTORY"))
         parse_directory(parser, spec->command);
     else
         parse_target_table(parser, spec->command);

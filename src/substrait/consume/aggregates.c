@@ -16,6 +16,13 @@ static size_t add_key(Ctx *ctx, Groupings *groupings, Expr *key, bool merges) {
     return at < 0 ? groupings->keys.count - 1 : (size_t)at;
 }
 
+static bool set_has(IndexList set, size_t key) {
+    FOR_EACH (member, set)
+        if (*member == key)
+            return true;
+    return false;
+}
+
 // A set either refers to the relation's keys or, in the retired form, spells out its own.
 static Status read_groupings(const Scope *scope, Proto *message, Groupings *out) {
     Consumer *consumer = scope->consumer;
@@ -46,16 +53,12 @@ static Status read_groupings(const Scope *scope, Proto *message, Groupings *out)
         }
         list_push(consumer->arena, &out->sets, members);
     }
-    FOR_EACH (key, out->keys)
-        TRY(require_key(consumer, *key));
+    for (size_t i = 0; i < out->keys.count; i++) {
+        TRY(require_key(consumer, out->keys.items[i]));
+        if (sets.count == 1 && !set_has(out->sets.items[0], i)) // which would group by it anyway
+            return raise_invalid(consumer, "no grouping refers to key %zu.", i);
+    }
     return OK;
-}
-
-static bool set_has(IndexList set, size_t key) {
-    FOR_EACH (member, set)
-        if (*member == key)
-            return true;
-    return false;
 }
 
 static Status expand_rows(Ctx *ctx, Plan *input, ExprList exprs, size_t width, Plan **out) {

@@ -55,6 +55,8 @@ Status require_boolean(Ctx *ctx, const Expr *value) {
                              type_sql(ctx->arena, value->type));
 }
 
+Status negate(Ctx *ctx, Expr **test) { return bind_call(ctx, "not", EXPRS(ctx, *test), test); }
+
 Status build_comparison(Ctx *ctx, const char *symbol, Expr *left, Expr *right, Expr **out) {
     ExprList operands = EXPRS(ctx, left, right);
     TRY(unify(ctx, symbol, operands));

@@ -345,6 +345,8 @@ Status consume_call(Invocation *call, Expr **out) {
     if (call->invocation < 0 || call->invocation > Invocation_DISTINCT)
         return raise_unknown_value(consumer, "Invocation", call->invocation);
     call->name = name_lower(consumer->arena, declared->name);
+    if (takes_state(call) && call->invocation == Invocation_DISTINCT) // the values are gone by then
+        return raise_not_built(call->ctx, "DISTINCT in a later phase of `%s`", call->name);
     if (call->output_type)
         TRY(consume_type(consumer, call->output_type, &call->declared));
     if (declared->extension && strcmp(declared->extension, SPARK_URN) == 0)

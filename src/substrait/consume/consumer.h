@@ -95,6 +95,8 @@ Status take_detached(Consumer *consumer, ProtoList table, uint32_t ordinal, Prot
 Status consume_type(Consumer *consumer, Proto *message, const Type **out);
 // `field` is the number that `message` has in a Type.
 Status consume_type_of(Consumer *consumer, uint32_t field, Proto *message, const Type **out);
+// What a type's alias stands for, or NULL if that is not declared; any other type as it is.
+Proto *without_alias(Consumer *consumer, Proto *type);
 Status consume_schema(Consumer *consumer, Proto *named_struct, const Type **out);
 // Gives the struct fields in `type` their names, depth first.
 Status name_fields(Consumer *consumer, const Type *type, NameList names, const Type **out);
@@ -134,6 +136,7 @@ Status consume_lambda_body(const Scope *scope, Proto *lambda, ExprList parameter
 Status unify(Ctx *ctx, const char *what, ExprList values);
 // The value itself, if only names, nullability or units tell the types apart.
 Status convert(Ctx *ctx, const Type *to, Expr **value);
+Status negate(Ctx *ctx, Expr **test);
 Status build_comparison(Ctx *ctx, const char *symbol, Expr *left, Expr *right, Expr **out);
 Status build_case(Ctx *ctx, ExprList inputs, Expr **out);
 Status build_record(Ctx *ctx, ExprList values, Expr **out);

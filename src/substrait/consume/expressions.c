@@ -100,8 +100,11 @@ static Status consume_multi_or_list(const Scope *scope, Proto *message, Expr **o
 
 // ---- Casts
 
-// Drops the digits that a time of this precision does not have.
-static Status truncate_time(Ctx *ctx, int precision, Expr **value) {
+// Drops the digits that a time of this PreciseType does not have. The message may be NULL.
+static Status truncate_time(Ctx *ctx, Proto *precise, Expr **value) {
+    int32_t precision = get_PreciseType_precision(precise);
+    if (!precise || precision < 0 || precision >= MICROSECOND_DIGITS)
+        return OK;
     const Type *type = (*value)->type;
     Options options = {
         .choices = {[OPTION_TIME_ROUNDING] = CHOICE_FLOOR, [OPTION_UNIT] = CHOICE_MICROSECOND}};
@@ -125,10 +128,7 @@ static Status fit_parameter(Ctx *ctx, Proto *type, Expr **value) {
                      : proto_has(type, Type_precision_timestamp)
                          ? get_Type_precision_timestamp(type)
                          : get_Type_precision_timestamp_tz(type);
-    int32_t precision = get_PreciseType_precision(precise);
-    return precise && precision >= 0 && precision < MICROSECOND_DIGITS
-               ? truncate_time(ctx, precision, value)
-               : OK;
+    return truncate_time(ctx, precise, value);
 }
 
 static Status consume_cast(const Scope *scope, Proto *message, Expr **out) {
@@ -143,7 +143,7 @@ static Status consume_cast(const Scope *scope, Proto *message, Expr **out) {
         TRY(bind_cast(consumer->ctx, *out, type, MODE_TRY, out));
     else
         TRY(convert(consumer->ctx, type, out));
-    return fit_parameter(consumer->ctx, get_Cast_type(message), out);
+    return fit_parameter(consumer->ctx, without_alias(consumer, get_Cast_type(message)), out);
 }
 
 // ---- The rest
@@ -221,10 +221,7 @@ static Status consume_variable(Consumer *consumer, Proto *message, Expr **out) {
                   : date    ? "current_date"
                             : "current_timezone",
                   (ExprList){0}, out));
-    int32_t precision = get_PreciseType_precision(timestamp);
-    return timestamp && precision >= 0 && precision < MICROSECOND_DIGITS
-               ? truncate_time(ctx, precision, out)
-               : OK;
+    return truncate_time(ctx, timestamp, out);
 }
 
 static Status consume_any(const Scope *scope, Proto *message, Expr **out) {

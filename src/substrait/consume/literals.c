@@ -69,6 +69,36 @@ static Status consume_compound(Consumer *consumer, Proto *message, Expr **out) {
     return OK;
 }
 
+// Dates, times and intervals. Any other kind is unknown.
+static Status consume_temporal(Consumer *consumer, Proto *message, uint32_t kind, Expr **out) {
+    switch (kind) {
+    case Literal_date: return make_integer(consumer, &type_date, get_Literal_date(message), out);
+    case Literal_time:
+        return make_integer(consumer, &type_time,
+                            (int128_t)get_Literal_time(message) * NANOS_PER_MICRO, out);
+    case Literal_timestamp:
+        return make_integer(consumer, &type_timestamp_ntz, get_Literal_timestamp(message), out);
+    case Literal_timestamp_tz:
+        return make_integer(consumer, &type_timestamp, get_Literal_timestamp_tz(message), out);
+    case Literal_precision_time:
+        return consume_moment(consumer, get_Literal_precision_time(message), &type_time, out);
+    case Literal_precision_timestamp:
+        return consume_moment(consumer, get_Literal_precision_timestamp(message),
+                              &type_timestamp_ntz, out);
+    case Literal_precision_timestamp_tz:
+        return consume_moment(consumer, get_Literal_precision_timestamp_tz(message),
+                              &type_timestamp, out);
+    case Literal_interval_year_to_month:
+        return make_integer(consumer, &type_year_month,
+                            months_of(get_Literal_interval_year_to_month(message)), out);
+    case Literal_interval_day_to_second:
+        return consume_days(consumer, get_Literal_interval_day_to_second(message), out);
+    case Literal_interval_compound:
+        return consume_compound(consumer, get_Literal_interval_compound(message), out);
+    default: return raise_unknown(consumer, message, "literal");
+    }
+}
+
 static Status consume_decimal(Consumer *consumer, Proto *message, Expr **out) {
     const Type *type;
     TRY(decimal_type_checked(consumer, get_DecimalLiteral_precision(message),
@@ -127,29 +157,6 @@ static Status consume_kind(Consumer *consumer, Proto *message, uint32_t kind, Ex
     case Literal_i16: return make_integer(consumer, &type_smallint, get_Literal_i16(message), out);
     case Literal_i32: return make_integer(consumer, &type_int, get_Literal_i32(message), out);
     case Literal_i64: return make_integer(consumer, &type_bigint, get_Literal_i64(message), out);
-    case Literal_date: return make_integer(consumer, &type_date, get_Literal_date(message), out);
-    case Literal_time:
-        return make_integer(consumer, &type_time,
-                            (int128_t)get_Literal_time(message) * NANOS_PER_MICRO, out);
-    case Literal_timestamp:
-        return make_integer(consumer, &type_timestamp_ntz, get_Literal_timestamp(message), out);
-    case Literal_timestamp_tz:
-        return make_integer(consumer, &type_timestamp, get_Literal_timestamp_tz(message), out);
-    case Literal_precision_time:
-        return consume_moment(consumer, get_Literal_precision_time(message), &type_time, out);
-    case Literal_precision_timestamp:
-        return consume_moment(consumer, get_Literal_precision_timestamp(message),
-                              &type_timestamp_ntz, out);
-    case Literal_precision_timestamp_tz:
-        return consume_moment(consumer, get_Literal_precision_timestamp_tz(message),
-                              &type_timestamp, out);
-    case Literal_interval_year_to_month:
-        return make_integer(consumer, &type_year_month,
-                            months_of(get_Literal_interval_year_to_month(message)), out);
-    case Literal_interval_day_to_second:
-        return consume_days(consumer, get_Literal_interval_day_to_second(message), out);
-    case Literal_interval_compound:
-        return consume_compound(consumer, get_Literal_interval_compound(message), out);
     case Literal_decimal: return consume_decimal(consumer, get_Literal_decimal(message), out);
     case Literal_struct:
     case Literal_list:
@@ -181,7 +188,7 @@ static Status consume_kind(Consumer *consumer, Proto *message, uint32_t kind, Ex
     case Literal_fixed_binary:
         literal = literal_string(arena, &type_binary, proto_get_bytes(message, kind));
         break;
-    default: return raise_unknown(consumer, message, "literal");
+    default: return consume_temporal(consumer, message, kind, out);
     }
     *out = expr_literal(consumer->ctx, literal);
     return OK;

@@ -1,7 +1,7 @@
 // The read relation. A table's columns are matched to the base schema's by name.
 #include "eval/evaluator.h"
 #include "functions/coercion.h"
-#include "storage/storage.h"
+#include "storage/listing.h"
 #include "substrait/consume/consumer.h"
 #include "types/datetime/calendar.h"
 
@@ -24,33 +24,69 @@ static ptrdiff_t find_column(ColumnList columns, const bool *taken, const char *
     return -1;
 }
 
+// Whether a cast would round, at any depth.
+static bool rounds(const Type *from, const Type *to) {
+    if (!type_is_nested(from) || from->kind != to->kind)
+        return type_is_exact(to) &&
+               (type_is_floating(from) || (from->kind == TYPE_DECIMAL && from->scale > to->scale));
+    for (size_t i = 0; i < MIN(from->fields.count, to->fields.count); i++)
+        if (rounds(type_child(from, i), type_child(to, i)))
+            return true;
+    return false;
+}
+
 // A cast may raise, but may not round.
 static bool can_be_read_as(const Type *from, const Type *to) {
-    if (type_is_exact(to) &&
-        (type_is_floating(from) || (from->kind == TYPE_DECIMAL && from->scale > to->scale)))
+    if (rounds(from, to))
         return false;
     return from->kind == TYPE_STRING || coerce_same_structure(from, to) ||
            (coerce_is_assignable(from, to) && to->kind != TYPE_STRING && to->kind != TYPE_DATE);
 }
 
-// Nested fields too, if the table has them all. Otherwise they go by position.
-static Status arrange_struct(Ctx *ctx, const Type *type, Expr **value) {
-    const Type *from = (*value)->type;
-    if (type->kind != TYPE_STRUCT || from->kind != TYPE_STRUCT)
-        return OK;
+// Where each field of `to` is in `from`. False unless they are structs, and it has them all.
+static bool find_fields(Ctx *ctx, const Type *from, const Type *to, IndexList *out) {
+    *out = (IndexList){0};
+    if (from->kind != TYPE_STRUCT || to->kind != TYPE_STRUCT)
+        return false;
     ColumnList members = columns_of(ctx, from);
     bool *taken = NEW_ARRAY(ctx->arena, bool, members.count);
-    bool moves = members.count != type->fields.count;
-    ExprList arguments = {0};
-    for (size_t i = 0; i < type->fields.count; i++) {
-        const Field *field = &type->fields.items[i];
+    FOR_EACH (field, to->fields) {
         ptrdiff_t at = find_column(members, taken, field->name);
         if (at < 0)
-            return OK;
+            return false;
         taken[at] = true;
-        Expr *member = bind_get_field(ctx, expr_copy(ctx, *value), (size_t)at), *plain = member;
+        list_push(ctx->arena, out, (size_t)at);
+    }
+    return true;
+}
+
+// Whether some struct in `from` has the fields that `to` names, but in other places.
+static bool is_reordered(Ctx *ctx, const Type *from, const Type *to) {
+    if (!type_is_nested(from) || from->kind != to->kind)
+        return false;
+    IndexList places;
+    bool has_names = find_fields(ctx, from, to, &places);
+    for (size_t i = 0; i < MIN(from->fields.count, to->fields.count); i++)
+        if ((has_names && places.items[i] != i) ||
+            is_reordered(ctx, type_child(from, i), type_child(to, i)))
+            return true;
+    return false;
+}
+
+// Nested fields go by name too, if the table has them all, and otherwise by position. This does not
+// reach inside lists and maps.
+static Status arrange_struct(Ctx *ctx, const Type *type, Expr **value) {
+    IndexList places;
+    if (!find_fields(ctx, (*value)->type, type, &places))
+        return OK;
+    bool moves = places.count != (*value)->type->fields.count;
+    ExprList arguments = {0};
+    for (size_t i = 0; i < places.count; i++) {
+        const Field *field = &type->fields.items[i];
+        Expr *member = bind_get_field(ctx, expr_copy(ctx, *value), places.items[i]),
+             *plain = member;
         TRY(arrange_struct(ctx, field->type, &member));
-        moves |= (size_t)at != i || member != plain;
+        moves |= places.items[i] != i || member != plain;
         list_extend(ctx->arena, &arguments, EXPRS(ctx, expr_string(ctx, field->name), member));
     }
     ExprList whole = EXPRS(ctx, *value);
@@ -74,6 +110,10 @@ static Status match_schema(Ctx *ctx, const char *table, const Type *schema, Rows
         Expr *value = expr_column(ctx, columns.items[at]);
         const Type *type = field->type->kind == TYPE_VOID ? value->type : field->type;
         TRY(arrange_struct(ctx, type, &value));
+        if (is_reordered(ctx, value->type, type))
+            return raise_not_built(ctx,
+                                   "Reading the fields inside `%s` in another order than %s has",
+                                   field->name, table);
         if (!can_be_read_as(value->type, type))
             return raise_error(ctx, E_INVALID_COLUMN_OR_FIELD_DATA_TYPE,
                                "The column `%s` of %s is %s, but the plan reads it as %s.",
@@ -195,20 +235,25 @@ static Status read_virtual_table(const Site *site, Proto *message, const Type *s
 
 // ---- Files
 
+// `out` is a pattern, as all paths of a SPEC_READ are.
 static Status read_path(Consumer *consumer, Proto *item, const char **out) {
     Ctx *ctx = consumer->ctx;
     uint32_t field = FileOrFiles_uri_path;
     while (field < FileOrFiles_uri_folder && !proto_has(item, field))
         field++;
-    *out = proto_get_name(item, field);
-    if (!**out)
+    const char *path = proto_get_name(item, field);
+    if (!*path)
         return raise_unknown(consumer, NULL, "path");
     uint64_t length = (uint64_t)get_FileOrFiles_length(item);
+    bool is_hidden = name_is_hidden(path_name(path));
     FileInfo file = {0};
-    if (length > 0) {
-        TRY(path_resolve(ctx, *out, &file.path));
+    TRY(path_resolve(ctx, path, &file.path));
+    bool is_plain = field != FileOrFiles_uri_path_glob && !path_is_web(file.path);
+    *out = is_plain ? glob_escape(ctx->arena, file.path) : path;
+    if (length > 0 || is_hidden)
         TRY(storage_inspect(ctx, file.path, &file));
-    }
+    if (is_hidden && file.kind == ENTRY_FILE) // which the source would pass over in silence
+        return raise_not_built(ctx, "Reading %s, whose name marks it as hidden,", path);
     return get_FileOrFiles_start(item) != 0 || length < (uint64_t)file.size
                ? raise_not_built(ctx, "Reading part of a file, by FileOrFiles.start and length,")
                : OK;

@@ -13,10 +13,6 @@ static Expr *exists(Ctx *ctx, Plan *plan) {
     return subquery_new(ctx, SUBQUERY_EXISTS, plan, (ExprList){0});
 }
 
-static Status negate(Ctx *ctx, Expr **test) {
-    return bind_call(ctx, "not", EXPRS(ctx, *test), test);
-}
-
 // Where both the test and its opposite are FALSE in Spark, the standard's is NULL.
 static Status give_third_value(Ctx *ctx, Expr **test) {
     Expr *opposite = expr_copy(ctx, *test);

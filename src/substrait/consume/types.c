@@ -115,16 +115,21 @@ Status consume_type_of(Consumer *consumer, uint32_t field, Proto *message, const
     return apply_variation(consumer, proto_get_uint32(message, variation), out);
 }
 
+Proto *without_alias(Consumer *consumer, Proto *type) {
+    if (!proto_has(type, Type_alias))
+        return type;
+    uint32_t anchor = get_AliasType_type_alias_reference(get_Type_alias(type));
+    return get_TypeAlias_type(map_get_id(&consumer->type_aliases, anchor));
+}
+
 static Status consume_any_type(Consumer *consumer, Proto *message, const Type **out) {
     for (uint32_t field = 1; field < COUNT_OF(kinds); field++)
         if (kinds[field].message && proto_has(message, field))
             return consume_type_of(consumer, field,
                                    proto_get_child(message, field, kinds[field].message), out);
-    if (!proto_has(message, Type_alias))
-        return raise_unknown(consumer, message, "type");
-    uint32_t anchor = get_AliasType_type_alias_reference(get_Type_alias(message));
-    return consume_type(consumer, get_TypeAlias_type(map_get_id(&consumer->type_aliases, anchor)),
-                        out);
+    return proto_has(message, Type_alias)
+               ? consume_type(consumer, without_alias(consumer, message), out)
+               : raise_unknown(consumer, message, "type");
 }
 
 Status consume_type(Consumer *consumer, Proto *message, const Type **out) {

@@ -7,10 +7,6 @@ static Status require_booleans(const Invocation *call) {
     return OK;
 }
 
-static Status negate(Ctx *ctx, Expr **test) {
-    return bind_call(ctx, "not", EXPRS(ctx, *test), test);
-}
-
 static Status build_connective(Invocation *call, Expr **out) {
     TRY(require_booleans(call));
     if (strcmp(call->name, "and_not") == 0)
