@@ -125,20 +125,28 @@ static Status aggregate_growing_in_place(FrameAggregator *aggregator, const Exte
 
 // ---- Sliding frames
 
-static Status build_tree(FrameAggregator *aggregator) {
+static Status plant_leaves(FrameAggregator *aggregator, size_t leaves) {
     Call *call = aggregator->call;
-    size_t leaves = aggregator->morsel.end - aggregator->morsel.start,
-           size = 2 * leaves * aggregator->stride;
+    size_t size = 2 * leaves * aggregator->stride;
     char *tree = aggregator->tree = arena_reserve(call->ctx, call->heap, size);
     if (!tree)
         return FAILED;
     memset(tree, 0, size);
-    Additions rows = additions_new(aggregator, tree, NULL),
-              merges = additions_new(aggregator, tree, tree);
+    aggregator->first_node = leaves;
+    Additions rows = additions_new(aggregator, tree, NULL);
     for (size_t i = 0; i < leaves; i++)
         TRY(add(&rows, leaves + i, aggregator->rows[aggregator->morsel.start + i]));
-    TRY(additions_flush(&rows));
-    for (size_t node = leaves - 1; node > 0; node--) {
+    return additions_flush(&rows);
+}
+
+// Nodes that are wider than any frame are left out, since a state may hold a copy of all its rows.
+static Status grow_tree(FrameAggregator *aggregator, size_t longest_frame) {
+    size_t leaves = aggregator->morsel.end - aggregator->morsel.start;
+    if (!aggregator->tree)
+        TRY(plant_leaves(aggregator, leaves));
+    Additions merges = additions_new(aggregator, aggregator->tree, aggregator->tree);
+    while (aggregator->first_node > leaves / longest_frame) {
+        size_t node = --aggregator->first_node;
         TRY(add(&merges, node, 2 * node));
         TRY(add(&merges, node, 2 * node + 1));
     }
@@ -161,16 +169,15 @@ static Status add_nodes(Additions *merges, size_t target, Extent frame) {
     return OK;
 }
 
-static bool is_long(Extent frame) { return frame.end - frame.start > SHORT_FRAME_ROWS; }
-
 static Status aggregate_each_frame(FrameAggregator *aggregator, const Extent *frames, size_t count,
                                    const Vector **out) {
     char *states = arena_zeroed(aggregator->call->scratch, count * aggregator->stride);
     Additions rows = additions_new(aggregator, states, NULL),
               merges = additions_new(aggregator, states, aggregator->tree);
     for (size_t i = 0; i < count; i++)
-        TRY(is_long(frames[i]) ? add_nodes(&merges, i, frames[i])
-                               : add_rows(&rows, i, frames[i].start, frames[i].end));
+        TRY(frames[i].end - frames[i].start > SHORT_FRAME_ROWS
+                ? add_nodes(&merges, i, frames[i])
+                : add_rows(&rows, i, frames[i].start, frames[i].end));
     TRY(additions_flush(&rows));
     TRY(additions_flush(&merges));
     aggregator->last = frames[count - 1];
@@ -181,9 +188,11 @@ static Status aggregate_each_frame(FrameAggregator *aggregator, const Extent *fr
 static Status aggregate_sliding(FrameAggregator *aggregator, const Extent *frames, size_t count,
                                 const Vector **out) {
     Call *call = aggregator->call;
-    for (size_t i = 0; i < count && !aggregator->tree; i++)
-        if (is_long(frames[i]))
-            TRY(build_tree(aggregator));
+    size_t longest = 0;
+    for (size_t i = 0; i < count; i++)
+        longest = MAX(longest, frames[i].end - frames[i].start);
+    if (longest > SHORT_FRAME_ROWS)
+        TRY(grow_tree(aggregator, longest));
     Arena *lasting = call->heap;
     arena_reset(call->heap = aggregator->batch_heap);
     Status status = aggregate_each_frame(aggregator, frames, count, out);

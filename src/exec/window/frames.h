@@ -21,6 +21,7 @@ typedef struct {
     char *last_state;
     const Vector *last_result;
     char *tree;        // node i covers nodes 2i and 2i + 1; the morsel's rows are the leaves
+    size_t first_node; // those before it are not built
     Arena *batch_heap; // for the states of frames that slide
 } FrameAggregator;
 
