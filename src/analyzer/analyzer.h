@@ -134,5 +134,7 @@ Status analyze_function(Ctx *ctx, const Environment *environment, const SqlFunct
 
 // Numbers the copies of each row, so that the nth on one side can meet the nth on the other.
 Status number_copies(Ctx *ctx, Plan **plan);
+// As coerce_wider, but types that differ only in the names of their fields take the first's.
+const Type *common_type_by_position(Ctx *ctx, const Type *const pair[2]);
 
 const char *name_quoted(Ctx *ctx, NameList parts); // `a`.`b`

@@ -61,7 +61,7 @@ typedef enum {
 // Operators and special syntax are calls, with `is_operator` set and these names:
 //
 //   = < <= > >= <=>          a != b and a <> b are not(a = b), as in Spark
-//   + - * / % div & | ^ ~    also << >> >>>, and negative and positive for the signs
+//   + - * / % div & | ^ ~    also << >> >>>; + and - with one argument are the signs
 //   and or                   two or more arguments
 //   not isnull isnotnull     IS TRUE is a <=> true; IS DISTINCT FROM is not(a <=> b)
 //   in                       the value, then the list
@@ -80,7 +80,7 @@ typedef struct {
     SpecName name;
     bool is_operator; // always the built-in function, whatever the session defines
     bool distinct, has_filter;
-    bool ignore_nulls, respect_nulls;
+    bool ignore_nulls;
     size_t order_count;
     const PythonFunction *python; // if it comes with the call; the name is then only its label
 } SpecCall;

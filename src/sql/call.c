@@ -84,8 +84,10 @@ static SpecialRule *special_rule(const Parser *parser, const Token *name) {
         return count_in_parentheses(open, "AS") > 0 ? parse_cast : NULL;
     if (token_is(name, "STRUCT"))
         return parse_struct;
-    if (first->kind == TOKEN_END || token_is(first, "FROM"))
+    if (first->kind == TOKEN_END)
         return NULL;
+    if (token_is(first, "FROM")) // a column of that name, except in TRIM(FROM text)
+        return token_is(name, "TRIM") && starts_operand(first + 1) ? parse_trim : NULL;
     if (token_is(name, "EXTRACT"))
         return token_is(first + 1, "FROM") ? parse_extract : NULL;
     if (token_is(name, "POSITION"))
@@ -169,7 +171,7 @@ SpecExpr *parse_call(Parser *parser, const Token *start, SpecName name) {
     if (take(parser, "IGNORE NULLS"))
         call->call.ignore_nulls = true;
     else
-        call->call.respect_nulls = take(parser, "RESPECT NULLS");
+        take(parser, "RESPECT NULLS"); // the default, which Spark allows on any function
     expr_since(parser, start, call);
     if (!at(parser, "OVER") || ends_item(peek(parser, 1)))
         return call;

@@ -60,7 +60,8 @@ Spec *with_definitions(Parser *parser, const Spec *with, Spec *body) {
 static Spec *sort_of(Parser *parser, Spec *input, SpecExprList keys, bool within_partitions) {
     Spec *sort = spec_unary(parser->arena, SPEC_SORT, input, keys);
     sort->sort.within_partitions = within_partitions;
-    sort->sort.by_all = keys.count == 1 && is_column_all(spec_expr_input(keys.items[0], 0));
+    sort->sort.by_all =
+        !within_partitions && keys.count == 1 && is_column_all(spec_expr_input(keys.items[0], 0));
     return sort;
 }
 

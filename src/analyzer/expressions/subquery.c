@@ -2,7 +2,6 @@
 #include "analyzer/relations.h"
 #include "eval/bind.h"
 #include "eval/collation_precedence.h"
-#include "functions/coercion.h"
 #include "types/collation.h"
 
 Status refuse_correlated(Ctx *ctx, const Resolved *resolved, const char *what) {
@@ -52,7 +51,7 @@ static Status match_in_types(Ctx *ctx, Expr *in) {
         const Type *types[] = {(*value)->type, (*column)->type};
         TRY(collations_unify(ctx, "IN", LIST_OF(ctx->arena, ExprList, *value, *column),
                              (TypeList){types, COUNT_OF(types)}));
-        const Type *common = coerce_wider(ctx, types, COUNT_OF(types));
+        const Type *common = common_type_by_position(ctx, types);
         if (!common)
             return raise_error(ctx, E_DATATYPE_MISMATCH__IN_SUBQUERY_DATA_TYPE_MISMATCH,
                                "IN cannot compare \"%s\" of type %s with \"%s\" of type %s.",

@@ -5,7 +5,6 @@
 // recursive one, since it may have no end but the LIMIT above each use.
 #include "analyzer/relations.h"
 #include "eval/bind.h"
-#include "functions/coercion.h"
 #include "plan/rewrite.h"
 
 typedef enum {
@@ -72,7 +71,7 @@ static Status fit_step(Ctx *ctx, const Cte *cte, Plan **step) {
     ExprList values = exprs_of_columns(ctx, columns);
     for (size_t i = 0; i < columns.count; i++) {
         const Type *types[] = {cte->columns.items[i].type, columns.items[i].type};
-        const Type *common = coerce_wider(ctx, types, COUNT_OF(types));
+        const Type *common = common_type_by_position(ctx, types);
         if (!common || !type_same(common, types[0]))
             return raise_as(ctx, EXCEPTION_SPARK, E_CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE,
                             "Column %zu of `%s` is %s in the anchor, but %s in the recursive part.",

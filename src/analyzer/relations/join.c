@@ -54,12 +54,20 @@ static const Attribute *first_named(const Ctx *ctx, AttributeList attributes, co
     return NULL;
 }
 
+static const Attribute *first_spelled(AttributeList attributes, const char *name) {
+    FOR_EACH (attribute, attributes)
+        if (strcmp((*attribute)->column.name, name) == 0)
+            return *attribute;
+    return NULL;
+}
+
+// Spark pairs only the names that are in the same letter case, whatever the session's setting.
 static NameList common_names(Ctx *ctx, const Resolved *left, const Resolved *right) {
     NameList names = {0};
     FOR_EACH (attribute, left->attributes) {
         const char *name = (*attribute)->column.name;
-        if (first_named(ctx, left->attributes, name) == *attribute &&
-            first_named(ctx, right->attributes, name))
+        if (first_spelled(left->attributes, name) == *attribute &&
+            first_spelled(right->attributes, name))
             list_push(ctx->arena, &names, name);
     }
     return names;

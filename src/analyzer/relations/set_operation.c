@@ -23,7 +23,30 @@ static Plan *cast_columns(Ctx *ctx, Plan *plan, TypeList types) {
     return plan_project(ctx, plan, values, output);
 }
 
-static Status widen_plans(Ctx *ctx, const char *what, Plan **left, Plan **right) {
+// `a`, with each nested field nullable if its counterpart in `b` is.
+static const Type *merge_nullability(Arena *arena, const Type *a, const Type *b) {
+    if (!type_is_nested(a))
+        return a;
+    Type *merged = arena_copy(arena, a, sizeof *a);
+    merged->fields = list_clone(arena, a->fields);
+    for (size_t i = 0; i < a->fields.count; i++) {
+        merged->fields.items[i].type = merge_nullability(arena, type_child(a, i), type_child(b, i));
+        merged->fields.items[i].nullable |= b->fields.items[i].nullable;
+    }
+    return merged;
+}
+
+const Type *common_type_by_position(Ctx *ctx, const Type *const pair[2]) {
+    const Type *common = coerce_wider(ctx, pair, 2);
+    if (common || !coerce_same_structure(pair[0], pair[1]))
+        return common;
+    return merge_nullability(ctx->arena, pair[0], pair[1]);
+}
+
+static Status widen_plans(Ctx *ctx, SpecKind kind, Plan **left, Plan **right) {
+    const char *what = kind == SPEC_UNION       ? "UNION"
+                       : kind == SPEC_INTERSECT ? "INTERSECT"
+                                                : "EXCEPT";
     ColumnList a = (*left)->output, b = (*right)->output;
     if (a.count != b.count)
         return raise_error(ctx, E_NUM_COLUMNS_MISMATCH,
@@ -32,7 +55,8 @@ static Status widen_plans(Ctx *ctx, const char *what, Plan **left, Plan **right)
     TypeList types = {0};
     for (size_t i = 0; i < a.count; i++) {
         const Type *pair[] = {a.items[i].type, b.items[i].type};
-        const Type *common = coerce_wider(ctx, pair, COUNT_OF(pair));
+        const Type *common = kind == SPEC_UNION ? common_type_by_position(ctx, pair)
+                                                : coerce_wider(ctx, pair, COUNT_OF(pair));
         if (!common || !collations_agree(pair[0], pair[1]))
             return raise_error(ctx, E_INCOMPATIBLE_COLUMN_TYPE,
                                "Column %zu of %s is %s on one side and %s on the other.", i + 1,
@@ -122,7 +146,7 @@ static Status match_by_name(Ctx *ctx, bool allow_missing, Plan **left, Plan **ri
 static Status unite(Ctx *ctx, SpecSetOperation how, Plan **left, Plan *right) {
     if (how.by_name)
         TRY(match_by_name(ctx, how.allow_missing_columns, left, &right));
-    TRY(widen_plans(ctx, "UNION", left, &right));
+    TRY(widen_plans(ctx, SPEC_UNION, left, &right));
     if ((*left)->kind != PLAN_UNION)
         *left = plan_union(ctx, LIST_OF(ctx->arena, PlanList, *left),
                            columns_renewed(ctx, (*left)->output));
@@ -188,7 +212,7 @@ Status analyze_intersect_except(const Analyzer *analyzer, const Spec *spec, Reso
     TRY(analyze(analyzer, spec->inputs.items[0], &first));
     TRY(analyze(analyzer, spec->inputs.items[1], &second));
     Plan *left = resolved_plan(ctx, first), *right = resolved_plan(ctx, second);
-    TRY(widen_plans(ctx, intersects ? "INTERSECT" : "EXCEPT", &left, &right));
+    TRY(widen_plans(ctx, spec->kind, &left, &right));
     TRY(check_set_columns(ctx, left->output));
     ColumnList columns = list_clone(ctx->arena, left->output);
     for (size_t i = 0; intersects && i < columns.count; i++)

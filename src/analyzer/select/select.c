@@ -89,8 +89,9 @@ static Status add_expression(Select *select, const SpecExpr *spec, const SpecAli
     select_add_named(select, named);
     Item *item = &select->items.items[select->items.count - 1];
     item->spec = spec;
-    // A field such as s.f is an alias too, of its own name.
-    item->is_alias = alias || (spec->kind == SPEC_EXPR_COLUMN && named.value->kind != EXPR_COLUMN);
+    // A field such as s.f is an alias too, of its own name. A variable, which is a literal, is not.
+    item->is_alias = alias || (spec->kind == SPEC_EXPR_COLUMN && named.value->kind != EXPR_COLUMN &&
+                               named.value->kind != EXPR_LITERAL);
     return OK;
 }
 
