@@ -96,6 +96,7 @@ typedef struct {
     Expr *value;
     const char *name;
     const Attribute *attribute; // if it is just that column
+    bool is_foreign;            // it is, or is in, an outer column, a parameter or a variable
 } Named;
 
 typedef LIST(Named) NamedList;

@@ -296,6 +296,13 @@ static Status find_alias(const Scope *scope, const Name *name, Named *out) {
     return OK;
 }
 
+static Status find_generated(const Scope *scope, const Name *name, Named *out) {
+    Expr *value = NULL;
+    if (scope->select)
+        TRY(select_find_generated(scope, name->parts.items[0], &value));
+    return value ? select_fields(scope->ctx, name, 1, value, out) : OK;
+}
+
 Status resolve_outer_attribute(const Scope *scope, const Attribute *attribute, Expr **out) {
     Ctx *ctx = scope->ctx;
     const char *name = name_dotted(ctx, full_name(ctx, attribute));
@@ -367,10 +374,18 @@ static Status raise_not_found(const Scope *scope, const Name *name) {
 }
 
 Status resolve_column(const Scope *scope, const SpecExpr *spec, Named *out) {
-    typedef Status Finder(const Scope *scope, const Name *name, Named *out);
-    static Finder *const by_name[] = {find_column,       find_bare_function,      find_alias,
-                                      find_outer_column, find_function_parameter, find_variable};
-    static Finder *const by_plan_id[] = {find_column, find_outer_column};
+    typedef struct {
+        Status (*find)(const Scope *scope, const Name *name, Named *out);
+        bool is_foreign;
+    } Finder;
+    static const Finder by_name[] = {{find_column},
+                                     {find_bare_function},
+                                     {find_alias},
+                                     {find_outer_column, true},
+                                     {find_function_parameter, true},
+                                     {find_variable, true},
+                                     {find_generated}};
+    static const Finder by_plan_id[] = {{find_column}, {find_outer_column, true}};
 
     Name name = {.plan_id = spec->reference.plan_id,
                  .origin = spec->origin,
@@ -383,10 +398,12 @@ Status resolve_column(const Scope *scope, const SpecExpr *spec, Named *out) {
     *out = (Named){0};
     if (!name.plan_id.present)
         TRY(find_parameter(scope->ctx, scope->parameters, &name, out));
-    Finder *const *finders = name.plan_id.present ? by_plan_id : by_name;
+    const Finder *finders = name.plan_id.present ? by_plan_id : by_name;
     size_t count = name.plan_id.present ? COUNT_OF(by_plan_id) : COUNT_OF(by_name);
-    for (size_t i = 0; i < count && !out->value && !spec->reference.is_metadata; i++)
-        TRY(finders[i](scope, &name, out));
+    for (size_t i = 0; i < count && !out->value && !spec->reference.is_metadata; i++) {
+        TRY(finders[i].find(scope, &name, out));
+        out->is_foreign = out->value && finders[i].is_foreign;
+    }
     if (!out->value)
         TRY(find_file_metadata(scope, &name, out));
     return out->value ? OK : raise_not_found(scope, &name);

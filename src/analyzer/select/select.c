@@ -89,9 +89,9 @@ static Status add_expression(Select *select, const SpecExpr *spec, const SpecAli
     select_add_named(select, named);
     Item *item = &select->items.items[select->items.count - 1];
     item->spec = spec;
-    // A field such as s.f is an alias too, of its own name. A variable, which is a literal, is not.
+    // A field such as s.f is an alias too, of its own name, if s belongs to this query.
     item->is_alias = alias || (spec->kind == SPEC_EXPR_COLUMN && named.value->kind != EXPR_COLUMN &&
-                               named.value->kind != EXPR_LITERAL);
+                               !named.is_foreign);
     return OK;
 }
 
@@ -119,11 +119,12 @@ Status select_add(Select *select, const SpecExpr *spec) {
 
 // ---- Aliases
 
-static Status find_lateral_alias(const Scope *scope, const char *name, Expr **out) {
+static Status find_earlier_item(const Scope *scope, const char *name, bool generated, Expr **out) {
     Ctx *ctx = scope->ctx;
     FOR_EACH (item, scope->select->items) {
         Column column = item->attribute->column;
-        if (!(item->is_alias || item->is_generated) || !names_match(ctx, column.name, name))
+        if (!(generated ? item->is_generated : item->is_alias) ||
+            !names_match(ctx, column.name, name))
             continue;
         if (*out)
             return raise_error(ctx, E_AMBIGUOUS_LATERAL_COLUMN_ALIAS,
@@ -141,7 +142,7 @@ Status select_find_alias(const Scope *scope, const char *name, Expr **out) {
     *out = NULL;
     if (scope->clause != CLAUSE_GROUP_BY)
         return setting_flag(ctx, "spark.sql.lateralColumnAlias.enableImplicitResolution")
-                   ? find_lateral_alias(scope, name, out)
+                   ? find_earlier_item(scope, name, false, out)
                    : OK;
     if (!setting_flag(ctx, "spark.sql.groupByAliases"))
         return OK;
@@ -149,6 +150,11 @@ Status select_find_alias(const Scope *scope, const char *name, Expr **out) {
         if (!*out && names_match(ctx, item->attribute->column.name, name))
             *out = expr_copy(ctx, item->value);
     return OK;
+}
+
+Status select_find_generated(const Scope *scope, const char *name, Expr **out) {
+    *out = NULL;
+    return find_earlier_item(scope, name, true, out);
 }
 
 static bool item_is_read_by(const Item *item, const Expr *expr) {

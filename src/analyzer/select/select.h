@@ -154,6 +154,8 @@ Status select_add(Select *select, const SpecExpr *spec);
 void select_add_named(Select *select, Named named);
 // The value of the item with this name, for a later item or for GROUP BY; `out` is NULL if none.
 Status select_find_alias(const Scope *scope, const char *name, Expr **out);
+// The same for a column that an earlier item generates.
+Status select_find_generated(const Scope *scope, const char *name, Expr **out);
 bool select_item_is_read_by(const Select *select, const Expr *expr);
 bool select_window_is_read_by(const Select *select, const Expr *expr);
 // Makes the plan, with an aggregate if `aggregation` has been built. `having` may be NULL.
