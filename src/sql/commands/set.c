@@ -80,6 +80,17 @@ static SpecNameList parse_names(Parser *parser) {
     return names;
 }
 
+// As in Spark, the values are a select list in which each that has no name of its own takes its
+// variable's. So in `a = a + 1, b = a`, b gets the new value, but `a = b, b = a` is a swap.
+static SpecExpr *parse_assigned_value(Parser *parser, NameList target) {
+    SpecExpr *value = parse_expression(parser);
+    bool is_named = value->kind == SPEC_EXPR_COLUMN || value->kind == SPEC_EXPR_ALIAS ||
+                    value->kind == SPEC_EXPR_STAR;
+    return is_named || target.count == 0
+               ? value
+               : spec_alias(parser->arena, value, target.items[target.count - 1]);
+}
+
 void parse_assignments(Parser *parser, Spec *spec) {
     SpecNameList *targets = &spec->command->variables.targets;
     spec->command->kind = COMMAND_SET_VARIABLE;
@@ -90,9 +101,10 @@ void parse_assignments(Parser *parser, Spec *spec) {
         expect(parser, ")");
     } else {
         do {
-            list_push(parser->arena, targets, parse_name(parser));
+            SpecName target = parse_name(parser);
+            list_push(parser->arena, targets, target);
             expect(parser, "=", "==");
-            list_push(parser->arena, &spec->exprs, parse_expression(parser));
+            list_push(parser->arena, &spec->exprs, parse_assigned_value(parser, target.parts));
         } while (take(parser, ","));
     }
     finish_set(parser, E_INVALID_SET_SYNTAX);
