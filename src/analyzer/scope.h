@@ -148,6 +148,10 @@ Status match_attribute(Ctx *ctx, AttributeList attributes, NameList parts, Match
 // In the attributes and then the hidden ones, or by the plan id if that is present.
 Status match_column(Ctx *ctx, const Resolved *resolved, PlanId plan_id, NameList parts, Match *out);
 const Resolved *find_by_plan_id(const Resolved *resolved, PlanId plan_id); // NULL if there is none
+// What df["*"] stands for: each column of that DataFrame, as `resolved` gives it. `out` is NULL
+// unless all of them are still there.
+Status match_dataframe(Ctx *ctx, const Resolved *resolved, PlanId plan_id,
+                       const AttributeList **out);
 bool qualifier_ends_with(const Ctx *ctx, NameList qualifier, NameList suffix);
 Status resolve_column(const Scope *scope, const SpecExpr *spec, Named *out);
 // A reference to a column of the enclosing query, where Spark allows one.

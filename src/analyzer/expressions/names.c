@@ -152,6 +152,35 @@ Status match_column(Ctx *ctx, const Resolved *resolved, PlanId plan_id, NameList
                            : match_by_name(ctx, resolved, parts, out);
 }
 
+Status match_dataframe(Ctx *ctx, const Resolved *resolved, PlanId plan_id,
+                       const AttributeList **out) {
+    const Resolved *node = resolved;
+    while (!has_plan_id(node, plan_id) && node->inputs[0] && !node->inputs[1])
+        node = node->inputs[0];
+    const AttributeList *left = NULL, *right = NULL;
+    if (has_plan_id(node, plan_id)) {
+        left = &node->attributes;
+    } else if (node->inputs[1]) {
+        TRY(match_dataframe(ctx, node->inputs[0], plan_id, &left));
+        TRY(match_dataframe(ctx, node->inputs[1], plan_id, &right));
+    }
+    if (left && right)
+        return raise_error(ctx, E_AMBIGUOUS_COLUMN_REFERENCE,
+                           "The DataFrame of the * is on both sides of a join. Give each side an "
+                           "alias, and qualify the * with it.");
+    *out = left ? left : right;
+    if (!*out)
+        return OK;
+    AttributeList *found = NEW(ctx->arena, AttributeList);
+    FOR_EACH (wanted, **out) {
+        const Attribute *attribute = attribute_in(resolved, *wanted);
+        if (attribute)
+            list_push(ctx->arena, found, attribute);
+    }
+    *out = found->count == (*out)->count ? found : NULL;
+    return OK;
+}
+
 // ---- Finding a value. Each of these leaves `out->value` NULL when it has none of that name.
 
 typedef struct {

@@ -27,6 +27,15 @@ static Status parse_schema(Ctx *ctx, Str text, const Type **out) {
     return FAILED;
 }
 
+Status refuse_lengths(Ctx *ctx, Origin origin, const Type **schema) {
+    const Type *plain = type_without_lengths(ctx->arena, *schema);
+    if (!type_equal(*schema, plain) && !setting_flag(ctx, "spark.sql.legacy.charVarcharAsString"))
+        return raise_at(ctx, origin, E_UNSUPPORTED_CHAR_OR_VARCHAR_AS_STRING,
+                        "CHAR and VARCHAR cannot be in this schema. Use STRING.");
+    *schema = plain;
+    return OK;
+}
+
 Status resolve_schema_argument(Ctx *ctx, const Function *function, ExprList arguments) {
     size_t at = function->bind == bind_record_parsing ? 1
                 : function->bind == bind_variant_get  ? 2
@@ -42,10 +51,7 @@ Status resolve_schema_argument(Ctx *ctx, const Function *function, ExprList argu
                         "A schema must be a constant string that is not NULL.");
     const Type *type;
     TRY(parse_schema(ctx, vector_string(text, 0), &type));
-    const Type *plain = type_without_lengths(ctx->arena, type);
-    if (!type_equal(type, plain) && !setting_flag(ctx, "spark.sql.legacy.charVarcharAsString"))
-        return raise_at(ctx, schema->origin, E_UNSUPPORTED_CHAR_OR_VARCHAR_AS_STRING,
-                        "CHAR and VARCHAR cannot be in this schema. Use STRING.");
-    arguments.items[at] = expr_null(ctx, type_as_nullable(ctx->arena, plain));
+    TRY(refuse_lengths(ctx, schema->origin, &type));
+    arguments.items[at] = expr_null(ctx, type_as_nullable(ctx->arena, type));
     return OK;
 }

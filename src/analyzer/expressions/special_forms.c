@@ -138,37 +138,54 @@ Status resolve_case(const Scope *scope, const SpecExpr *spec, Expr **out) {
 
 // ---- Structs
 
-// A column, a field or an alias gives its name to a field. Anything else is named by position.
-static void name_field(Ctx *ctx, const SpecExpr *spec, size_t position, Named *field) {
-    const SpecExpr *key = spec->kind == SPEC_EXPR_EXTRACT ? spec_expr_input(spec, 1) : NULL;
-    if (key && key->kind == SPEC_EXPR_LITERAL && key->literal->type->kind == TYPE_STRING &&
-        vector_is_valid(key->literal, 0))
-        field->name = str_copy(ctx->arena, vector_string(key->literal, 0));
-    else if (spec->kind != SPEC_EXPR_COLUMN && spec->kind != SPEC_EXPR_ALIAS)
-        field->name = arena_printf(ctx->arena, "col%zu", position + 1);
+// Whether it takes a value out of a map or an array. df["m.key"] does not count: it has a name.
+static bool reads_collection(const SpecExpr *spec, const Expr *value) {
+    const SpecReference *column = spec->kind == SPEC_EXPR_COLUMN ? &spec->reference : NULL;
+    bool is_path = column && !column->plan_id.present && column->name.parts.count > 1;
+    if ((!is_path && spec->kind != SPEC_EXPR_EXTRACT) || value->inputs.count == 0)
+        return false;
+    TypeKind container = expr_input(value, 0)->type->kind;
+    return container == TYPE_MAP || container == TYPE_ARRAY;
 }
 
-static Status resolve_fields(const Scope *scope, SpecExprList specs, NamedList *out) {
+// A column, a field or an alias gives its name to a field. Anything else is named by position.
+static bool take_name(Ctx *ctx, const SpecExpr *spec, Named *field) {
+    const SpecExpr *key = spec->kind == SPEC_EXPR_EXTRACT ? spec_expr_input(spec, 1) : NULL;
+    if (!key || key->kind != SPEC_EXPR_LITERAL || key->literal->type->kind != TYPE_STRING ||
+        !vector_is_valid(key->literal, 0))
+        return spec->kind == SPEC_EXPR_COLUMN || spec->kind == SPEC_EXPR_ALIAS;
+    field->name = str_copy(ctx->arena, vector_string(key->literal, 0));
+    return true;
+}
+
+// SQL names the fields as they are written. The DataFrame function names them once they are
+// resolved, when a star has become its columns and a map's key is no longer a name.
+static Status resolve_fields(const Scope *scope, SpecExprList specs, bool is_sql, NamedList *out) {
+    Ctx *ctx = scope->ctx;
     FOR_EACH (item, specs) {
         const SpecExpr *spec;
-        TRY(spec_unwrap_text(scope->ctx, *item, &spec));
+        TRY(spec_unwrap_text(ctx, *item, &spec));
         TRY(resolve_named_list(scope, (SpecExprList){(SpecExpr **)&spec, 1, 1}, out));
-        if (!spec_is_star(spec))
-            name_field(scope->ctx, spec, (size_t)(item - specs.items), &out->items[out->count - 1]);
+        if (spec_is_star(spec))
+            continue;
+        Named *field = &out->items[out->count - 1];
+        size_t position = is_sql ? (size_t)(item - specs.items) + 1 : out->count;
+        if (!take_name(ctx, spec, field) || (!is_sql && reads_collection(spec, field->value)))
+            field->name = arena_printf(ctx->arena, "col%zu", position);
     }
     return OK;
 }
 
 Status resolve_row(const Scope *scope, const SpecExpr *spec, Expr **out) {
     NamedList fields = {0};
-    TRY(resolve_fields(scope, spec->inputs, &fields));
+    TRY(resolve_fields(scope, spec->inputs, true, &fields));
     return build_struct(scope->ctx, fields, out);
 }
 
 static Status resolve_struct(const Scope *scope, const SpecExpr *spec, Expr **out) {
     NamedList fields = {0};
     ExprList values = {0};
-    TRY(resolve_fields(scope, spec->inputs, &fields));
+    TRY(resolve_fields(scope, spec->inputs, spec->call.is_operator, &fields));
     FOR_EACH (field, fields)
         list_push(scope->ctx->arena, &values, field->value);
     const char *label =

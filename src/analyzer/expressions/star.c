@@ -70,20 +70,17 @@ static Status expand_target(const Scope *scope, NameList target, NamedList *out)
 
 static Status expand_dataframe(const Scope *scope, PlanId plan_id, NamedList *out) {
     Ctx *ctx = scope->ctx;
-    const Resolved *dataframe = find_by_plan_id(scope->input, plan_id);
-    if (!dataframe)
+    if (!find_by_plan_id(scope->input, plan_id))
         return raise_error(ctx, E_CANNOT_RESOLVE_DATAFRAME_COLUMN,
                            "The * belongs to a DataFrame that is not part of this one.");
-    FOR_EACH (attribute, dataframe->attributes) {
-        NameList name = LIST_OF(ctx->arena, NameList, (*attribute)->column.name);
-        Match match;
-        TRY(match_column(ctx, scope->input, plan_id, name, &match));
-        if (!match.attribute)
-            return raise_error(ctx, E_CANNOT_RESOLVE_DATAFRAME_COLUMN,
-                               "The * stands for %s, which is no longer among the columns.",
-                               name_quoted(ctx, name));
-        TRY(plan_expose(ctx, scope->input->plan, match.attribute->column.id));
-        add_attribute(ctx, match.attribute, out);
+    const AttributeList *attributes;
+    TRY(match_dataframe(ctx, scope->input, plan_id, &attributes));
+    if (!attributes)
+        return raise_error(ctx, E_CANNOT_RESOLVE_DATAFRAME_COLUMN,
+                           "Some of the columns that the * stands for are no longer there.");
+    FOR_EACH (attribute, *attributes) {
+        TRY(plan_expose(ctx, scope->input->plan, (*attribute)->column.id));
+        add_attribute(ctx, *attribute, out);
     }
     return OK;
 }

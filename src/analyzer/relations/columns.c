@@ -1,4 +1,5 @@
 // Renaming, dropping and rearranging columns.
+#include "analyzer/expressions/schema_argument.h"
 #include "analyzer/relations.h"
 #include "eval/bind.h"
 #include "functions/coercion.h"
@@ -85,56 +86,86 @@ ptrdiff_t field_position(const Ctx *ctx, const Type *type, const char *name) {
     return -1;
 }
 
-static bool is_arranged(const Ctx *ctx, const Type *type, const Type *shape) {
-    if (type->kind != shape->kind || (type->kind != TYPE_STRUCT && type->kind != TYPE_ARRAY))
+// Only DataFrame.to matches the structs inside a map by name.
+typedef struct {
+    Ctx *ctx;
+    bool enters_maps;
+} Arranger;
+
+static Status arrange(Arranger arranger, Expr *value, const Type *shape, Expr **out);
+
+static bool is_arranged(Arranger arranger, const Type *type, const Type *shape) {
+    if (type->kind != shape->kind || (type->kind == TYPE_MAP && !arranger.enters_maps))
         return true;
     bool same = type->fields.count == shape->fields.count;
     for (size_t i = 0; same && i < type->fields.count; i++)
-        same = names_match(ctx, type->fields.items[i].name, shape->fields.items[i].name) &&
-               is_arranged(ctx, type_child(type, i), type_child(shape, i));
+        same = names_match(arranger.ctx, type->fields.items[i].name, shape->fields.items[i].name) &&
+               is_arranged(arranger, type_child(type, i), type_child(shape, i));
     return same;
 }
 
+// The elements of an array, or the keys or values of a map.
 typedef struct {
-    Ctx *ctx;
-    const Type *shape;
-} ElementArranger;
+    Arranger arranger;
+    const Type *container;
+    size_t child;
+} ChildArranger;
 
-static Status arrange_element(const CallRequest *request, size_t index UNUSED, FieldList offered,
-                              size_t required UNUSED, Expr **out) {
-    const ElementArranger *arranger = request->resolver;
-    Ctx *ctx = arranger->ctx;
-    Column element = column_new("element", offered.items[0].type, offered.items[0].nullable);
-    Expr *body = expr_column(ctx, element);
+static Status make_arranging_lambda(const CallRequest *request, size_t index UNUSED,
+                                    FieldList offered, size_t required, Expr **out) {
+    const ChildArranger *how = request->resolver;
+    Ctx *ctx = how->arranger.ctx;
+    ColumnList parameters = {0};
+    for (size_t i = 0; i < required; i++)
+        list_push(ctx->arena, &parameters,
+                  column_new("element", offered.items[i].type, offered.items[i].nullable));
+    Expr *body = expr_column(ctx, parameters.items[how->child]);
     body->kind = EXPR_VARIABLE;
-    TRY(arrange_fields(ctx, body, arranger->shape, &body));
-    *out = NEW(ctx->arena, Expr, .kind = EXPR_LAMBDA, .type = body->type, .label = body->label,
-               .inputs = LIST_OF(ctx->arena, ExprList, body),
-               .parameters = LIST_OF(ctx->arena, ColumnList, element));
+    TRY(arrange(how->arranger, body, type_child(how->container, how->child), &body));
+    *out = NEW(ctx->arena, Expr, .kind = EXPR_LAMBDA, .type = body->type,
+               .nullable = body->nullable, .label = body->label,
+               .inputs = LIST_OF(ctx->arena, ExprList, body), .parameters = parameters);
     return OK;
 }
 
-Status arrange_fields(Ctx *ctx, Expr *value, const Type *shape, Expr **out) {
+static Status arrange_collection(Arranger arranger, const Type *shape, Expr **value) {
+    Ctx *ctx = arranger.ctx;
+    for (size_t child = 0; child < shape->fields.count; child++) {
+        if (is_arranged(arranger, type_child((*value)->type, child), type_child(shape, child)))
+            continue;
+        const char *function = shape->kind == TYPE_ARRAY ? "transform"
+                               : child == 0              ? "transform_keys"
+                                                         : "transform_values";
+        TRY(bind_request(ctx,
+                         &(CallRequest){function, LIST_OF(ctx->arena, ExprList, *value, NULL),
+                                        .resolve_lambda = make_arranging_lambda,
+                                        .resolver = &(ChildArranger){arranger, shape, child}},
+                         value));
+    }
+    return OK;
+}
+
+static Status arrange(Arranger arranger, Expr *value, const Type *shape, Expr **out) {
+    Ctx *ctx = arranger.ctx;
     TRY(check_limits(ctx));
     *out = value;
-    if (is_arranged(ctx, value->type, shape))
+    if (is_arranged(arranger, value->type, shape))
         return OK;
-    if (shape->kind == TYPE_ARRAY)
-        return bind_request(
-            ctx,
-            &(CallRequest){"transform", LIST_OF(ctx->arena, ExprList, value, NULL),
-                           .resolve_lambda = arrange_element,
-                           .resolver = &(ElementArranger){ctx, type_child(shape, 0)}},
-            out);
+    if (shape->kind != TYPE_STRUCT)
+        return arrange_collection(arranger, shape, out);
     NamedList present = extract_all_fields(ctx, value), fields = {0};
     FOR_EACH (field, shape->fields) {
         ptrdiff_t position = field_position(ctx, value->type, field->name);
         Expr *part = expr_null(ctx, field->type);
         if (position >= 0)
-            TRY(arrange_fields(ctx, present.items[position].value, field->type, &part));
+            TRY(arrange(arranger, present.items[position].value, field->type, &part));
         list_push(ctx->arena, &fields, (Named){part, field->name});
     }
     return rebuild_struct(ctx, value, fields, out);
+}
+
+Status arrange_fields(Ctx *ctx, Expr *value, const Type *shape, Expr **out) {
+    return arrange((Arranger){ctx}, value, shape, out);
 }
 
 // ---- DataFrame.to
@@ -174,7 +205,7 @@ static Status convert_column(Ctx *ctx, const Resolved *input, const Field *field
     TRY(check_fits(ctx, column ? &(Field){column->name, column->type, column->nullable} : NULL,
                    field, name_quoted(ctx, name)));
     *out = column ? expr_column(ctx, *column) : expr_null(ctx, field->type);
-    TRY(arrange_fields(ctx, *out, field->type, out));
+    TRY(arrange((Arranger){ctx, .enters_maps = true}, *out, field->type, out));
     return build_cast(ctx, *out, field->type, MODE_ANSI, out);
 }
 
@@ -184,6 +215,7 @@ Status analyze_to_schema(const Analyzer *analyzer, const Spec *spec, Resolved **
     const Type *schema;
     TRY(analyze(analyzer, spec_input(spec), &input));
     TRY(resolve_type(ctx, spec->schema, &schema));
+    TRY(refuse_lengths(ctx, (Origin){0}, &schema));
     ExprList values = {0};
     NameList names = {0};
     FOR_EACH (field, schema->fields) {

@@ -40,7 +40,11 @@ Status analyze_distinct(const Analyzer *analyzer, const Spec *spec, Resolved **o
     return distinct_rows(analyzer->ctx, input, out);
 }
 
-static Status find_keys(Ctx *ctx, ColumnList columns, NameList names, ColumnList *keys) {
+// With no names, every column is a key.
+static Status find_keys(Ctx *ctx, const Resolved *input, NameList names, ColumnList *keys) {
+    ColumnList columns = resolved_columns(ctx, input);
+    if (names.count == 0)
+        *keys = columns;
     FOR_EACH (name, names) {
         bool found = false;
         FOR_EACH (column, columns) {
@@ -59,11 +63,8 @@ static Status find_keys(Ctx *ctx, ColumnList columns, NameList names, ColumnList
 
 static Status deduplicate_stream(Ctx *ctx, const Spec *spec, const Resolved *input,
                                  Resolved **out) {
-    ColumnList columns = resolved_columns(ctx, input), keys = {0};
-    if (spec->names.count > 0)
-        TRY(find_keys(ctx, columns, spec->names, &keys));
-    else
-        TRY(check_set_columns(ctx, keys = columns));
+    ColumnList keys = {0};
+    TRY(find_keys(ctx, input, spec->names, &keys));
     StreamMark mark = {STREAM_DEDUPLICATE,
                        .within_watermark = spec->kind == SPEC_DEDUPLICATE_RECENT};
     *out = resolved_over(ctx, input,
@@ -71,7 +72,27 @@ static Status deduplicate_stream(Ctx *ctx, const Spec *spec, const Resolved *inp
     return OK;
 }
 
-// Takes the first row of each key.
+// Replaces each attribute that is no key by its value in the first row of the group.
+static Status take_first(Ctx *ctx, Plan *aggregate, AttributeList *attributes) {
+    *attributes = list_clone(ctx->arena, *attributes);
+    size_t key_count = aggregate_keys(aggregate).count;
+    FOR_EACH (attribute, *attributes) {
+        Column column = (*attribute)->column;
+        if (columns_have((ColumnList){aggregate->output.items, key_count}, column.id))
+            continue;
+        TRY(plan_expose(ctx, plan_input(aggregate), column.id));
+        Expr *first;
+        TRY(bind_call(ctx, "first", LIST_OF(ctx->arena, ExprList, expr_column(ctx, column)),
+                      &first));
+        column.id = column_new_id();
+        *attribute = attribute_with_column(ctx, *attribute, column);
+        list_push(ctx->arena, &aggregate->exprs, first);
+        list_push(ctx->arena, &aggregate->output, column);
+    }
+    return OK;
+}
+
+// Takes the first row of each key. The keys that a join merged can still be read afterwards.
 Status analyze_deduplicate(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
     Ctx *ctx = analyzer->ctx;
     Resolved *input;
@@ -81,26 +102,13 @@ Status analyze_deduplicate(const Analyzer *analyzer, const Spec *spec, Resolved 
     if (spec->kind == SPEC_DEDUPLICATE_RECENT)
         return raise_as(ctx, EXCEPTION_ANALYSIS, E_UNNAMED,
                         "dropDuplicatesWithinWatermark needs a stream.");
-    if (spec->names.count == 0)
+    if (spec->names.count == 0 && input->hidden.count == 0)
         return distinct_rows(ctx, input, out);
-    ColumnList columns = resolved_columns(ctx, input), output = {0};
-    TRY(find_keys(ctx, columns, spec->names, &output));
-    ExprList exprs = exprs_of_columns(ctx, output);
-    size_t key_count = exprs.count;
-    AttributeList attributes = list_clone(ctx->arena, input->attributes);
-    FOR_EACH (attribute, attributes) {
-        Column column = (*attribute)->column;
-        if (columns_have((ColumnList){output.items, key_count}, column.id))
-            continue;
-        Expr *first;
-        TRY(bind_call(ctx, "first", LIST_OF(ctx->arena, ExprList, expr_column(ctx, column)),
-                      &first));
-        column.id = column_new_id();
-        *attribute = attribute_with_column(ctx, *attribute, column);
-        list_push(ctx->arena, &exprs, first);
-        list_push(ctx->arena, &output, column);
-    }
-    *out = over_aggregate(ctx, input, plan_aggregate(ctx, input->plan, exprs, key_count, output));
-    (*out)->attributes = attributes;
-    return OK;
+    ColumnList keys = {0};
+    TRY(find_keys(ctx, input, spec->names, &keys));
+    Plan *plan = plan_aggregate(ctx, input->plan, exprs_of_columns(ctx, keys), keys.count, keys);
+    *out = over_aggregate(ctx, input, plan);
+    (*out)->hidden = input->hidden;
+    TRY(take_first(ctx, plan, &(*out)->attributes));
+    return take_first(ctx, plan, &(*out)->hidden);
 }

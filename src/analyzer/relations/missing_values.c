@@ -28,9 +28,14 @@ static Status change_columns(const Analyzer *analyzer, const Spec *spec, Change 
     NamedList targets = {0};
     TRY(resolve_targets(&scope, spec->names, &targets));
     Map by_column = {ctx->arena};
-    FOR_EACH (target, targets)
+    FOR_EACH (target, targets) {
         if (target->attribute)
             *map_slot_id(&by_column, target->attribute->column.id) = target;
+        else if (spec->kind == SPEC_REPLACE)
+            return raise_as(
+                ctx, EXCEPTION_UNSUPPORTED, E_UNSUPPORTED_FEATURE__REPLACE_NESTED_COLUMN,
+                "`%s` is nested, and values can be replaced only in whole columns.", target->name);
+    }
     ExprList values = {0};
     NameList names = {0};
     FOR_EACH (attribute, input->attributes) {
@@ -46,8 +51,10 @@ static Status change_columns(const Analyzer *analyzer, const Spec *spec, Change 
     return OK;
 }
 
+// As in Spark, a string suits no column that has a collation.
 static bool literal_suits(const Type *literal, const Type *column) {
-    return type_is_numeric(literal) ? type_is_numeric(column) : literal->kind == column->kind;
+    return type_is_numeric(literal) ? type_is_numeric(column)
+                                    : literal->kind == column->kind && !column->collation;
 }
 
 static Status literal_as(Ctx *ctx, const SpecExpr *spec, const Type *type, Expr **out) {

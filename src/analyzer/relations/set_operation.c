@@ -104,15 +104,19 @@ static Status require_fields(Ctx *ctx, const Type *type, const Type *shape, bool
     return OK;
 }
 
-static Status arrange_columns(Ctx *ctx, const Type *shape, Plan **plan) {
-    const Type *schema = plan_schema(ctx, *plan);
-    ExprList values = {0};
-    ColumnList output = {0};
+static Status require_unique_names(Ctx *ctx, const Type *schema) {
     for (size_t i = 0; i < schema->fields.count; i++)
         if (field_position(ctx, schema, schema->fields.items[i].name) != (ptrdiff_t)i)
             return raise_error(ctx, E_COLUMN_ALREADY_EXISTS,
                                "One side of the union has two columns named `%s`.",
                                schema->fields.items[i].name);
+    return OK;
+}
+
+static Status arrange_columns(Ctx *ctx, const Type *shape, Plan **plan) {
+    const Type *schema = plan_schema(ctx, *plan);
+    ExprList values = {0};
+    ColumnList output = {0};
     FOR_EACH (field, shape->fields) {
         ptrdiff_t position = field_position(ctx, schema, field->name);
         Expr *value = expr_null(ctx, field->type);
@@ -130,6 +134,8 @@ static Status arrange_columns(Ctx *ctx, const Type *shape, Plan **plan) {
 
 static Status match_by_name(Ctx *ctx, bool allow_missing, Plan **left, Plan **right) {
     const Type *left_schema = plan_schema(ctx, *left), *right_schema = plan_schema(ctx, *right);
+    TRY(require_unique_names(ctx, left_schema));
+    TRY(require_unique_names(ctx, right_schema));
     if (!allow_missing)
         TRY(require_fields(ctx, right_schema, left_schema, false));
     const Type *shape = merge_shapes(ctx, left_schema, right_schema);

@@ -153,6 +153,13 @@ static Status untag_with(Untagger *untagger, Plan *with) {
     return status;
 }
 
+// An expression that only computes a column is needed if something above reads that.
+static bool is_needed(const Untagger *untagger, const Plan *plan, size_t index) {
+    bool only_computes = plan->kind == PLAN_PROJECT ||
+                         (plan->kind == PLAN_AGGREGATE && index >= aggregate_keys(plan).count);
+    return !only_computes || map_get_id(&untagger->live, plan->output.items[index].id);
+}
+
 static Status untag_plan(Untagger *untagger, Plan **slot) {
     TRY(check_limits(untagger->ctx));
     Plan *plan = *slot;
@@ -161,9 +168,7 @@ static Status untag_plan(Untagger *untagger, Plan **slot) {
     if (plan->kind == PLAN_WITH)
         return untag_with(untagger, plan);
     for (size_t i = 0; i < plan->exprs.count; i++)
-        TRY(untag_expr(untagger, plan->exprs.items[i],
-                       plan->kind != PLAN_PROJECT ||
-                           map_get_id(&untagger->live, plan->output.items[i].id)));
+        TRY(untag_expr(untagger, plan->exprs.items[i], is_needed(untagger, plan, i)));
     bool is_positional =
         plan->kind == PLAN_UNION || plan->kind == PLAN_RECURSIVE || plan->kind == PLAN_WRITE;
     for (size_t i = plan->inputs.count; i-- > 0;) // the right side of a join may read the left
