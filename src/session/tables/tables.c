@@ -6,6 +6,7 @@
 #include "eval/evaluator.h"
 #include "sources/files/log.h"
 #include "sources/files/partition_path.h"
+#include "sources/formats.h"
 #include "sources/lake/lake.h"
 #include "sql/parser.h"
 #include "storage/storage.h"
@@ -32,7 +33,8 @@ static Plan *pad_chars(Ctx *ctx, Plan *scan, const Type *declared) {
     ColumnList output = list_clone(ctx->arena, scan->output);
     for (size_t i = 0; i < output.count; i++) {
         Expr *value = expr_column(ctx, output.items[i]);
-        list_push(ctx->arena, &values, pad_declared_chars(ctx, value, type_child(declared, i)));
+        const Field *field = field_named(ctx, declared->fields, output.items[i].name);
+        list_push(ctx->arena, &values, field ? pad_declared_chars(ctx, value, field->type) : value);
         if (values.items[i] != value)
             output.items[i].id = column_new_id();
     }
@@ -61,10 +63,8 @@ SourceOptions *table_folder_options(Ctx *ctx, const Table *table) {
                lake_format_named(table->format) ? NULL : schema_as_read(ctx, table->schema));
 }
 
-Status table_scan(Query *query, const Table *table, Plan **out) {
+static Status open_source(Query *query, const Table *table, TableSource **out) {
     Ctx *ctx = &query->ctx;
-    if (table->lake)
-        return lake_plan(ctx, table->lake, full_name_dotted(ctx, table->name), out);
     SourceOptions options = {.format = table->format,
                              .options = table->options,
                              .schema = schema_as_read(ctx, table->schema),
@@ -89,8 +89,15 @@ Status table_scan(Query *query, const Table *table, Plan **out) {
         list_push(
             ctx->arena, &options.partitions,
             (SourcePartition){partition_location(ctx, table, *partition), (*partition)->values});
+    return source_open(ctx, query->environment.sources, &options, out);
+}
+
+Status table_scan(Query *query, const Table *table, Plan **out) {
+    Ctx *ctx = &query->ctx;
+    if (table->lake)
+        return lake_plan(ctx, table->lake, full_name_dotted(ctx, table->name), out);
     TableSource *source;
-    TRY(source_open(ctx, query->environment.sources, &options, &source));
+    TRY(open_source(query, table, &source));
     *out = source_plan(ctx, source, full_name_dotted(ctx, table->name));
     if (type_has_string_kind(table->schema, STRING_CHAR) &&
         setting_flag(ctx, "spark.sql.readSideCharPadding"))
@@ -99,6 +106,27 @@ Status table_scan(Query *query, const Table *table, Plan **out) {
 }
 
 // ---- Partitions
+
+Status table_follow_folders(Query *query, Table **table) {
+    Ctx *ctx = &query->ctx;
+    const Table *declared = *table;
+    if (table_is_view(declared) || !format_is_files(declared->format) ||
+        table_is_partitioned(declared))
+        return OK;
+    TableSource *source;
+    TRY(open_source(query, declared, &source));
+    if (source->partition_columns.count == 0)
+        return OK;
+    FieldList fields = {0};
+    FOR_EACH (found, source->schema->fields) {
+        const Field *field = field_named(ctx, declared->schema->fields, found->name);
+        list_push(ctx->arena, &fields, field ? *field : *found);
+    }
+    *table = arena_copy(ctx->arena, declared, sizeof *declared);
+    (*table)->schema = type_struct(ctx->arena, fields);
+    (*table)->partition_columns = source->partition_columns;
+    return OK;
+}
 
 Partition *partition_new(Ctx *ctx, SettingList values) {
     return NEW(ctx->arena, Partition, .name = partition_folder(ctx, values), .values = values,
@@ -175,6 +203,8 @@ static Status list_new_partitions(Ctx *ctx, const WriteReport *report) {
     PartitionList known;
     TRY(transaction_begin(ctx, write->catalog, &transaction));
     TRY(table_find(ctx, write->catalog, write->table->name, &stored));
+    if (stored && !table_is_partitioned(stored))
+        return OK; // see table_follow_folders
     if (!stored || !stored->location || strcmp(stored->location, write->table->location) != 0 ||
         !type_equal(stored->schema, write->table->schema))
         return OK; // these are the first rows of a table that is yet to be made

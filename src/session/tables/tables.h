@@ -32,3 +32,6 @@ const char *view_schema_mode(const Ctx *ctx, const Table *view);
 // Captures the current database, and the settings that decide what the text means.
 StoredSql stored_sql_new(Query *query, const char *text);
 Status stored_sql_settings(Ctx *ctx, const StoredSql *sql, const Settings **out);
+// A table that declares no partition columns has those that the folders in its location spell,
+// though the catalog lists no partitions. Replaces such a table by a copy with them, to write to.
+Status table_follow_folders(Query *query, Table **table);

@@ -223,6 +223,7 @@ static const FileEncoder encoder = TEXT_ENCODER(prepare_layout);
 
 const FileFormat csv_format = {
     .name = "csv",
+    .is_positional = true,
     .encoder = &encoder,
     .prepare = prepare,
     .infer_schema = csv_infer_schema,

@@ -169,18 +169,36 @@ static bool same_columns(NameList a, NameList b) {
     return a.count == b.count;
 }
 
+// A partitioned table leaves out the files that are in no partition, so only its root may hold any.
+static Status agree_on_root(const Discovery *discovery) {
+    Ctx *ctx = discovery->ctx;
+    bool is_lenient = setting_flag(ctx, "spark.sql.files.ignoreInvalidPartitionPaths");
+    TRY(options_get_flag(ctx, discovery->table->options, "ignoreInvalidPartitionPaths",
+                         &is_lenient));
+    const char *first = NULL;
+    FOR_EACH (each, discovery->folders) {
+        const char *root = (*each)->columns.count > 0 ? (*each)->base : (*each)->path;
+        first = first ? first : root;
+        if (!is_lenient && strcmp(root, first) != 0)
+            return raise_error(
+                ctx, E_CONFLICTING_DIRECTORY_STRUCTURES,
+                "The files under %s and %s do not form one partitioned table. Name its "
+                "root in the option `basePath`, or read them separately.",
+                first, root);
+    }
+    return OK;
+}
+
 static Status agree_on_columns(Discovery *discovery, NameList *out) {
     const Folder *first = NULL;
     FOR_EACH (each, discovery->folders) {
         const Folder *folder = *each;
         if (folder->columns.count == 0)
             continue;
-        first = first ? first : folder;
-        if (strcmp(folder->base, first->base) != 0)
-            return raise_error(discovery->ctx, E_CONFLICTING_DIRECTORY_STRUCTURES,
-                               "Both %s and %s hold partitions. If they are one table, name its "
-                               "root in the option `basePath`; otherwise read them separately.",
-                               first->base, folder->base);
+        if (!first) {
+            TRY(agree_on_root(discovery));
+            first = folder;
+        }
         if (!same_columns(folder->columns, first->columns))
             return raise_error(discovery->ctx, E_CONFLICTING_PARTITION_COLUMN_NAMES,
                                "The folders %s and %s are partitioned by different columns.",
@@ -233,7 +251,7 @@ static Status add_partition_field(Discovery *discovery, const char *name, size_t
 static Status discover_partitions(Discovery *discovery) {
     Ctx *ctx = discovery->ctx;
     NameList columns = discovery->options->partition_columns;
-    if (!discovery->options->is_table) {
+    if (columns.count == 0) {
         FOR_EACH (folder, discovery->folders)
             parse_folder(discovery, *folder);
         TRY(agree_on_columns(discovery, &columns));

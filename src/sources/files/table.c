@@ -59,8 +59,11 @@ static Status read_options(Ctx *ctx, FileTable *table, SettingList options) {
 }
 
 // Partition columns come last, unless the files have a column of the same name for one to replace.
-static void place_fields(Ctx *ctx, FileTable *table, FieldList stated, bool keeps_order) {
+// With `keeps_replaced` that column stays a data field, which nothing reads, to hold its place.
+static void place_fields(Ctx *ctx, FileTable *table, FieldList stated, bool keeps_order,
+                         bool keeps_replaced) {
     FieldList fields = {0};
+    VectorList fills = {0};
     LIST(FieldPlace) places = {0};
     FOR_EACH (field, stated) {
         ptrdiff_t partition = fields_find(ctx, table->partition_fields, field->name);
@@ -68,9 +71,13 @@ static void place_fields(Ctx *ctx, FileTable *table, FieldList stated, bool keep
             list_push(ctx->arena, &places, (FieldPlace){false, table->data_fields.count});
             list_push(ctx->arena, &table->data_fields, *field);
             list_push(ctx->arena, &fields, *field);
+            if (table->fills.count > 0)
+                list_push(ctx->arena, &fills, table->fills.items[field - stated.items]);
         } else if (keeps_order) {
             list_push(ctx->arena, &places, (FieldPlace){true, (size_t)partition});
             list_push(ctx->arena, &fields, table->partition_fields.items[partition]);
+            if (keeps_replaced)
+                list_push(ctx->arena, &table->data_fields, *field);
         }
     }
     for (size_t i = 0; i < table->partition_fields.count; i++) {
@@ -81,6 +88,7 @@ static void place_fields(Ctx *ctx, FileTable *table, FieldList stated, bool keep
             list_push(ctx->arena, &fields, table->partition_fields.items[i]);
         }
     }
+    table->fills = fills;
     table->places = places.items;
     table->source.schema = type_struct(ctx->arena, fields);
 }
@@ -137,7 +145,7 @@ Status file_table_open(Ctx *ctx, SourceCache *cache, const FileFormat *format,
     bool is_logged = !table->lake && table->files.count > 0 &&
                      table->files.items[0].info.version == FILE_NEVER_CHANGES;
     place_fields(ctx, table, type_as_nullable(ctx->arena, schema)->fields,
-                 !options->schema || is_logged);
+                 !options->schema || is_logged, !options->schema && format->is_positional);
     *out = &table->source;
     return format->check_fields ? format->check_fields(ctx, table) : OK;
 }

@@ -76,6 +76,7 @@ struct FileFormat {
     const char *name;
     bool takes_filters; // it evaluates the conjuncts exactly; otherwise it is given none
     bool prunes_fields; // a scan's table may have data fields with fewer struct fields than its own
+    bool is_positional; // it finds a column by its place among the data fields, and not by name
     const FileEncoder *encoder; // NULL if it cannot be written
     // Optional: reads the options, once the files are listed.
     Status (*prepare)(Ctx *ctx, FileTable *table);
@@ -112,6 +113,12 @@ Status file_table_open(Ctx *ctx, SourceCache *cache, const FileFormat *format,
 // The value of a data field in a file that lacks it, as a literal; NULL if that is NULL.
 static inline const Vector *file_table_fill(const FileTable *table, size_t field) {
     return field < table->fills.count ? table->fills.items[field] : NULL;
+}
+
+// Whether a partition column replaces one that a positional format has to step over.
+static inline bool file_table_has_unread_fields(const FileTable *table) {
+    return table->data_fields.count + table->partition_fields.count >
+           table->source.schema->fields.count;
 }
 
 Status raise_unsupported_column(Ctx *ctx, const char *format, const Field *field);

@@ -20,8 +20,7 @@ static Status name_folder(const Packer *packer, const Batch *batch, size_t row, 
     for (size_t i = 0; i < request->partition_inputs.count; i++) {
         const Vector *value = vector_slice(
             packer->scratch, batch->columns[request->partition_inputs.items[i]], row, 1);
-        TRY(cast_vector(packer->ctx, packer->scratch, value, &type_string, MODE_LEGACY, &value));
-        value = vector_flatten(packer->scratch, value);
+        TRY(print_vector(packer->ctx, packer->scratch, value, PRINT_CAST, &value));
         if (i > 0)
             text_push(out, '/');
         partition_name_print(out, request->target->partition_columns.items[i],

@@ -4,6 +4,8 @@
 #include "session/commands/cache.h"
 #include "session/commands/definitions.h"
 #include "session/commands/tables/insert.h"
+#include "sources/files/table.h"
+#include "sources/formats.h"
 #include "storage/storage.h"
 
 // ---- The definition
@@ -99,6 +101,9 @@ static Status infer_columns(Command *command, Table *table) {
                              table->options};
     TableSource *source;
     TRY(source_open(ctx, command->query->environment.sources, &options, &source));
+    if (format_is_files(table->format) && file_table_has_unread_fields((const FileTable *)source))
+        return raise_not_built(ctx, "A table of %s files that also hold their partition column",
+                               table->format);
     table->schema = source->schema;
     table->partition_columns = source->partition_columns;
     return OK;

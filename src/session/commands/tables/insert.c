@@ -258,7 +258,8 @@ static Status record_write(Command *command, FullName name, WriteMode mode,
         }
     }
     FOR_EACH (partition, written)
-        TRY(partition_save(transaction, table, *partition));
+        if (table_is_partitioned(table)) // see table_follow_folders
+            TRY(partition_save(transaction, table, *partition));
     table->statistics = (SettingList){0};
     return table_save(transaction, table);
 }
@@ -303,8 +304,10 @@ static Status find_writable(Command *command, Table **out) {
     TRY(command_require_target(command, command->asked->name, &target));
     const Spec *files = target.temporary ? target.temporary->files : NULL;
     const char *path = files ? options_get(files->read.options, "path") : NULL;
-    if (!path && !(files && format_is_database(files->read.format)))
-        return command_require_table(command, out);
+    if (!path && !(files && format_is_database(files->read.format))) {
+        TRY(command_require_table(command, out));
+        return table_follow_folders(command->query, out);
+    }
     Plan *scan;
     TRY(analyze_relation(ctx, &command->query->environment, files, &scan));
     *out = NEW(ctx->arena, Table, .name.name = target.name.name, .schema = plan_schema(ctx, scan),
