@@ -50,6 +50,8 @@ static Status clone_resolved(Cloner *cloner, const Resolved **slot) {
     seal_list(&resolved->implicit);
     if (resolved->plan)
         TRY(clone_plan(cloner, &resolved->plan));
+    if (resolved->deduplication)
+        TRY(clone_plan(cloner, &resolved->deduplication));
     TRY(clone_resolved(cloner, &resolved->inputs[0]));
     TRY(clone_resolved(cloner, &resolved->inputs[1]));
     return clone_resolved(cloner, &resolved->below);

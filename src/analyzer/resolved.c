@@ -1,5 +1,6 @@
 #include "analyzer/resolved.h"
 
+#include "eval/bind.h"
 #include "plan/rewrite.h"
 
 uint64_t attribute_name_hash(const char *name) {
@@ -207,6 +208,21 @@ Status plan_expose_for(Ctx *ctx, Plan *plan, const Expr *expr) {
     expr_collect_columns(ctx->arena, expr, &read);
     FOR_EACH (column, read)
         TRY(plan_expose(ctx, plan, column->id));
+    return OK;
+}
+
+Status plan_expose_first(Ctx *ctx, Plan *aggregate, const Attribute **attribute) {
+    Column column = (*attribute)->column;
+    if (columns_have((ColumnList){aggregate->output.items, aggregate_keys(aggregate).count},
+                     column.id))
+        return OK;
+    TRY(plan_expose(ctx, plan_input(aggregate), column.id));
+    Expr *first;
+    TRY(bind_call(ctx, "first", LIST_OF(ctx->arena, ExprList, expr_column(ctx, column)), &first));
+    column.id = column_new_id();
+    *attribute = attribute_with_column(ctx, *attribute, column);
+    list_push(ctx->arena, &aggregate->exprs, first);
+    list_push(ctx->arena, &aggregate->output, column);
     return OK;
 }
 

@@ -37,6 +37,7 @@ struct Resolved {
     // and so on down, and they may add aggregates to `aggregation`.
     const Resolved *below;
     Aggregation *aggregation;
+    Plan *deduplication; // the aggregate of a dropDuplicates that stands above `below`
 
     PlanId plan_id;
     const Resolved *inputs[2]; // where df["a"] looks for the plan id of df
@@ -74,6 +75,8 @@ Resolved *resolved_project(Ctx *ctx, const Resolved *input, ExprList values, Nam
 // Carries a column up from where some projection left it out, if it is there to be found.
 Status plan_expose(Ctx *ctx, Plan *plan, ColumnId id);
 Status plan_expose_for(Ctx *ctx, Plan *plan, const Expr *expr); // each column that it reads
+// Adds to an aggregate the value that an attribute of its input has in the first row of each group.
+Status plan_expose_first(Ctx *ctx, Plan *aggregate, const Attribute **attribute);
 // Computes one more column over the plan, in its top projection if that can be done.
 Status plan_add_column(Ctx *ctx, Plan **plan, Expr *value, Column column);
 // Whether plan_add_column would need no new node.

@@ -90,3 +90,63 @@ def test_replace_refuses_a_field(nested):
 def test_a_string_neither_fills_nor_replaces_under_a_collation(spark):
     frame = spark.sql("SELECT s COLLATE UTF8_LCASE s FROM VALUES ('a'), (NULL) AS t(s)")
     assert rows(frame.fillna("z").replace("A", "q")) == [("a",), (None,)]
+
+
+@pytest.fixture
+def sales(spark):
+    return spark.sql(
+        "SELECT * FROM VALUES (1, 'a', 10), (2, 'b', NULL), (3, NULL, 30), (NULL, 'a', 40) "
+        "AS t(id, k, v)"
+    )
+
+
+def test_replace_minds_letter_case_and_fill_does_not(sales):
+    assert rows(sales.replace("a", "z", ["K"])) == rows(sales)
+    assert rows(sales.replace("a", "z", ["k"]).select("k")) == [("z",), ("b",), (None,), ("z",)]
+    assert rows(sales.fillna("z", ["K"]).select("k")) == [("a",), ("b",), ("z",), ("a",)]
+
+
+def test_with_column_drops_the_metadata_that_an_alias_keeps(sales):
+    noted = sales.withMetadata("id", {"x": 1})
+    assert [field.metadata for field in noted.withColumn("y", noted.id).schema] == [
+        {"x": 1},
+        {},
+        {},
+        {},
+    ]
+    assert noted.select(noted.id.alias("y")).schema["y"].metadata == {"x": 1}
+
+
+def test_an_input_column_above_an_aggregate_means_the_result_of_its_name(sales):
+    totals = sales.groupBy("k").agg(F.sum("v").alias("v"))
+    assert rows(totals.filter((sales.v > 45) & (F.max(sales.v) == 40))) == [("a", 50)]
+    assert rows(totals.orderBy(sales.v.desc())) == [("a", 50), (None, 30), ("b", None)]
+    with pytest.raises(errors.AnalysisException, match="UNRESOLVED_COLUMN"):
+        totals.select(sales.v).collect()
+
+
+def test_a_left_out_column_is_read_from_the_first_of_duplicates(sales):
+    keys = sales.select("k").distinct()
+    for frame in keys, keys.limit(5).cache():
+        assert frame.columns == ["k"]
+        assert rows(frame.filter(sales.v > 15)) == [(None,)]
+        assert rows(frame.filter("v < 15")) == [("a",)]
+        assert rows(frame.orderBy("v")) == [("b",), ("a",), (None,)]
+    assert rows(keys.select(F.upper("k")).distinct().filter("id = 2")) == [("B",)]
+    raised = sales.withColumn("v", sales.v + 1)
+    assert rows(raised.dropDuplicates(["k"]).filter(sales.v == 10)) == [(1, "a", 11)]
+
+
+@pytest.mark.parametrize(
+    ("value", "printed"),
+    [
+        ("2.50", "2.5"),
+        ("7BD", "7.0"),
+        ("0.0001", "0.00010"),
+        ("-0.000120", "-0.00012"),
+        ("10000000.00", "10000000"),
+        ("12345678.0001", "12345678.0001"),
+    ],
+)
+def test_summary_gives_a_decimal_percentile_the_digits_of_a_double(spark, value, printed):
+    assert rows(spark.sql(f"SELECT {value} AS d").summary("50%")) == [("50%", printed)]

@@ -258,6 +258,26 @@ static bool try_aggregate_input(const Scope *scope, const Name *name, Match *out
     return out->attribute != NULL;
 }
 
+// As in Spark, df["v"] above an aggregate that does not group by it means any result named v.
+static bool try_aggregate_result(const Scope *scope, const Name *name, Match *out) {
+    Name plain = *name;
+    plain.plan_id = (PlanId){0};
+    return name->plan_id.present &&
+           try_relation(scope->ctx, scope->aggregation->input, name, &(Match){0}) &&
+           try_relation(scope->ctx, scope->input, &plain, out);
+}
+
+static Status match_left_out(Ctx *ctx, const Resolved *below, const Name *name, Match *out) {
+    TRY(check_limits(ctx));
+    for (; below && !try_relation(ctx, below, name, out); below = below->below) {
+        if (!below->deduplication)
+            continue;
+        TRY(match_left_out(ctx, below->below, name, out));
+        return out->attribute ? plan_expose_first(ctx, below->deduplication, &out->attribute) : OK;
+    }
+    return OK;
+}
+
 static Status match_in_scope(const Scope *scope, const Name *name, Match *out) {
     Ctx *ctx = scope->ctx;
     *out = (Match){0};
@@ -273,10 +293,9 @@ static Status match_in_scope(const Scope *scope, const Name *name, Match *out) {
         return OK;
     if (name->is_outer || (scope->clause != CLAUSE_ORDER_BY && scope->clause != CLAUSE_WHERE))
         return OK;
-    const Resolved *below = scope->input->below;
-    while (below && !try_relation(ctx, below, name, out))
-        below = below->below;
-    return OK;
+    if (above_aggregate && try_aggregate_result(scope, name, out))
+        return OK;
+    return match_left_out(ctx, scope->input->below, name, out);
 }
 
 static Status find_column(const Scope *scope, const Name *name, Named *out) {

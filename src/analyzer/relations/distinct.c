@@ -1,7 +1,6 @@
 // DISTINCT and dropDuplicates.
 #include "analyzer/relations.h"
 #include "analyzer/streams.h"
-#include "eval/bind.h"
 #include "types/collation.h"
 
 Status check_set_columns(Ctx *ctx, ColumnList columns) {
@@ -75,24 +74,23 @@ static Status deduplicate_stream(Ctx *ctx, const Spec *spec, const Resolved *inp
 // Replaces each attribute that is no key by its value in the first row of the group.
 static Status take_first(Ctx *ctx, Plan *aggregate, AttributeList *attributes) {
     *attributes = list_clone(ctx->arena, *attributes);
-    size_t key_count = aggregate_keys(aggregate).count;
-    FOR_EACH (attribute, *attributes) {
-        Column column = (*attribute)->column;
-        if (columns_have((ColumnList){aggregate->output.items, key_count}, column.id))
-            continue;
-        TRY(plan_expose(ctx, plan_input(aggregate), column.id));
-        Expr *first;
-        TRY(bind_call(ctx, "first", LIST_OF(ctx->arena, ExprList, expr_column(ctx, column)),
-                      &first));
-        column.id = column_new_id();
-        *attribute = attribute_with_column(ctx, *attribute, column);
-        list_push(ctx->arena, &aggregate->exprs, first);
-        list_push(ctx->arena, &aggregate->output, column);
-    }
+    FOR_EACH (attribute, *attributes)
+        TRY(plan_expose_first(ctx, aggregate, attribute));
     return OK;
 }
 
-// Takes the first row of each key. The keys that a join merged can still be read afterwards.
+static Status first_rows(Ctx *ctx, const Resolved *input, NameList names, Resolved **out) {
+    ColumnList keys = {0};
+    TRY(find_keys(ctx, input, names, &keys));
+    Plan *plan = plan_aggregate(ctx, input->plan, exprs_of_columns(ctx, keys), keys.count, keys);
+    *out = over_aggregate(ctx, input, plan);
+    (*out)->hidden = input->hidden;
+    TRY(take_first(ctx, plan, &(*out)->attributes));
+    return take_first(ctx, plan, &(*out)->hidden);
+}
+
+// Takes the first row of each key. The keys that a join merged can still be read afterwards, and
+// a filter or sort can still read what a projection left out.
 Status analyze_deduplicate(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
     Ctx *ctx = analyzer->ctx;
     Resolved *input;
@@ -103,12 +101,11 @@ Status analyze_deduplicate(const Analyzer *analyzer, const Spec *spec, Resolved 
         return raise_as(ctx, EXCEPTION_ANALYSIS, E_UNNAMED,
                         "dropDuplicatesWithinWatermark needs a stream.");
     if (spec->names.count == 0 && input->hidden.count == 0)
-        return distinct_rows(ctx, input, out);
-    ColumnList keys = {0};
-    TRY(find_keys(ctx, input, spec->names, &keys));
-    Plan *plan = plan_aggregate(ctx, input->plan, exprs_of_columns(ctx, keys), keys.count, keys);
-    *out = over_aggregate(ctx, input, plan);
-    (*out)->hidden = input->hidden;
-    TRY(take_first(ctx, plan, &(*out)->attributes));
-    return take_first(ctx, plan, &(*out)->hidden);
+        TRY(distinct_rows(ctx, input, out));
+    else
+        TRY(first_rows(ctx, input, spec->names, out));
+    if (input->below && (*out)->plan->kind == PLAN_AGGREGATE) // with no columns, it is a limit
+        (*out)->below =
+            NEW(ctx->arena, Resolved, .below = input->below, .deduplication = (*out)->plan);
+    return OK;
 }

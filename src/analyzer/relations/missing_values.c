@@ -15,6 +15,14 @@ static Status resolve_targets(const Scope *scope, NameList names, NamedList *out
     return OK;
 }
 
+static bool is_spelled_alike(const Resolved *input, const Named *target) {
+    FOR_EACH (attribute, input->attributes)
+        if ((*attribute)->column.id == target->attribute->column.id &&
+            strcmp((*attribute)->column.name, target->name) == 0)
+            return true;
+    return false;
+}
+
 // Gives `value` the column's new value, or leaves it as the column. `target` is its position among
 // the names.
 typedef Status Change(const Scope *scope, const Spec *spec, size_t target, Expr **value);
@@ -29,12 +37,13 @@ static Status change_columns(const Analyzer *analyzer, const Spec *spec, Change 
     TRY(resolve_targets(&scope, spec->names, &targets));
     Map by_column = {ctx->arena};
     FOR_EACH (target, targets) {
-        if (target->attribute)
-            *map_slot_id(&by_column, target->attribute->column.id) = target;
-        else if (spec->kind == SPEC_REPLACE)
+        if (!target->attribute && spec->kind == SPEC_REPLACE)
             return raise_as(
                 ctx, EXCEPTION_UNSUPPORTED, E_UNSUPPORTED_FEATURE__REPLACE_NESTED_COLUMN,
                 "`%s` is nested, and values can be replaced only in whole columns.", target->name);
+        // As in Spark, replace passes over a column that is named in another letter case.
+        if (target->attribute && (spec->kind != SPEC_REPLACE || is_spelled_alike(input, target)))
+            *map_slot_id(&by_column, target->attribute->column.id) = target;
     }
     ExprList values = {0};
     NameList names = {0};

@@ -21,6 +21,7 @@ static Status finish_aggregate(Select *select, Resolved **out) {
 typedef struct {
     const char *sql;
     double fraction; // of a percentile
+    bool is_percentile;
 } Formula;
 
 static Status find_formula(Ctx *ctx, const char *statistic, Formula *out) {
@@ -42,7 +43,7 @@ static Status find_formula(Ctx *ctx, const char *statistic, Formula *out) {
     if (str_ends_with(text, STR("%")) &&
         double_parse(str_slice(text, 0, text.length - 1), &percent) && percent >= 0 &&
         percent <= 100)
-        *out = (Formula){"approx_percentile(number, fraction)", percent / 100};
+        *out = (Formula){"approx_percentile(number, fraction)", percent / 100, true};
     return out->sql
                ? OK
                : raise_as(
@@ -50,6 +51,17 @@ static Status find_formula(Ctx *ctx, const char *statistic, Formula *out) {
                      "'%s' is not a statistic. There are count, count_distinct, "
                      "approx_count_distinct, mean, stddev, min, max and percentiles such as 25%%.",
                      statistic);
+}
+
+// Spark's percentile of a decimal has the digits of a DOUBLE, written without an exponent: 2.50 is
+// 2.5, 7 is 7.0, and 0.0001 is 0.00010 since the DOUBLE is 1.0E-4.
+static Status print_with_double_digits(const Scope *scope, Expr **decimal) {
+    return resolve_template(
+        scope,
+        "IF(contains(string(double(value)), 'E'), "
+        "regexp_replace(regexp_replace(string(value), '([.][0-9]*[1-9])0+$|[.]0+$', '$1'), "
+        "'^(-?0[.]000+[1-9])$', '$10'), string(double(value)))",
+        LIST_OF(scope->ctx->arena, NamedList, {*decimal, "value"}), decimal);
 }
 
 static Status add_cell(Select *select, Formula formula, Column column) {
@@ -60,6 +72,8 @@ static Status add_cell(Select *select, Formula formula, Column column) {
     NamedList arguments = LIST_OF(ctx->arena, NamedList, {value, "value"}, {number, "number"},
                                   {double_literal(ctx, formula.fraction), "fraction"});
     TRY(resolve_template(&select->scope, formula.sql, arguments, &cell));
+    if (formula.is_percentile && column.type->kind == TYPE_DECIMAL)
+        TRY(print_with_double_digits(&select->scope, &cell));
     TRY(build_cast(ctx, cell, &type_string, MODE_ANSI, &cell));
     select_add_named(select, (Named){cell, column.name});
     return OK;

@@ -51,13 +51,29 @@ static Status project_with_columns(Select *select, const Spec *spec, AttributeLi
     return select_finish_ungrouped(select, spec, out);
 }
 
+// Unlike an alias in a select list, withColumn does not pass on the metadata of a plain column.
+static Status add_new_column(Select *select, const SpecExpr *spec) {
+    size_t position = select->items.count;
+    TRY(select_add(select, spec));
+    if (spec->kind != SPEC_EXPR_ALIAS || spec->alias.metadata || select->items.count == position)
+        return OK;
+    Item *item = &select->items.items[position];
+    Column column = item->attribute->column;
+    if (column.metadata && !item->is_generated) {
+        column.metadata = NULL;
+        item->attribute = attribute_with_column(select->scope.ctx, item->attribute, column);
+    }
+    return OK;
+}
+
 Status analyze_with_columns(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
     Ctx *ctx = analyzer->ctx;
     Resolved *input;
     TRY(analyze(analyzer, spec_input(spec), &input));
     Select *select = select_new(analyzer, input);
     FOR_EACH (item, spec->exprs)
-        TRY(select_add(select, *item));
+        TRY(spec->pipe == SPEC_PIPE_NONE ? add_new_column(select, *item)
+                                         : select_add(select, *item));
     AttributeList attributes;
     TRY(place_new_columns(select, spec->pipe == SPEC_PIPE_SET, &attributes));
     if (select_aggregates(select))
