@@ -207,6 +207,25 @@ Status assign_to_column(Ctx *ctx, Expr *value, const Field *column, bool by_name
     return OK;
 }
 
+static const Type *with_field_names(Arena *arena, const Type *type, const Type *named) {
+    if (type->kind != TYPE_STRUCT || named->kind != TYPE_STRUCT ||
+        type->fields.count != named->fields.count)
+        return type;
+    FieldList fields = list_clone(arena, type->fields);
+    for (size_t i = 0; i < fields.count; i++) {
+        fields.items[i].name = named->fields.items[i].name;
+        fields.items[i].type = with_field_names(arena, type_child(type, i), type_child(named, i));
+    }
+    return type_struct(arena, fields);
+}
+
+Status assign_to_listed_column(Ctx *ctx, Expr *value, const Field *column, Expr **out) {
+    const Type *renamed = with_field_names(ctx->arena, value->type, column->type);
+    if (renamed != value->type)
+        TRY(build_cast(ctx, value, renamed, MODE_ANSI, &value));
+    return assign_to_column(ctx, value, column, true, out);
+}
+
 const Function assignment_functions[] = {
     [ASSIGNMENT_PAD] = {"pad_chars", .flags = NEVER_FAILS, .kernel = pad_chars},
     [ASSIGNMENT_CHECK] = {"check_lengths", .kernel = check_lengths},

@@ -17,5 +17,8 @@ extern const Function assignment_functions[ASSIGNMENT_FUNCTION_COUNT];
 // column's CHARs and VARCHARs. The result has STRING in their place. The fields of structs are
 // matched by position, or else by name.
 Status assign_to_column(Ctx *ctx, Expr *value, const Field *column, bool by_name, Expr **out);
+// The same for a column in the list of an INSERT. Structs are matched by position until an array or
+// a map is reached, and by name inside it.
+Status assign_to_listed_column(Ctx *ctx, Expr *value, const Field *column, Expr **out);
 // Pads the strings that are declared as CHAR, which files from elsewhere may hold unpadded.
 Expr *pad_declared_chars(Ctx *ctx, Expr *value, const Type *declared);

@@ -89,6 +89,7 @@ struct Scope {
     IndexList not_keys;
     bool skips_input; // ORDER BY looks only below it
     bool in_aggregate, in_window, in_lambda;
+    bool in_rewrite; // such as BETWEEN, whose comparisons Spark does not pad
 };
 
 // An expression in a select list, or one that a star stands for.

@@ -89,6 +89,7 @@ Status expand_rewrite(const Scope *outer, const Expr *call, Modifiers modifiers,
                   (Named){expr_input(call, i), signature.parameters.items[i].name});
     Scope scope = *outer;
     scope.modifiers = modifiers;
+    scope.in_rewrite = true;
     TRY(resolve_template(&scope, rewrite_text(ctx, call, &signature), arguments, out));
     if (call->type->kind != TYPE_VOID && !type_same(call->type, (*out)->type))
         *out = bind_implicit_cast(ctx, *out, call->type);

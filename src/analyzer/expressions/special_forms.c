@@ -118,9 +118,11 @@ static Status build_decode(const Scope *scope, ExprList inputs, Expr **out) {
     ExprList branches = {0};
     for (size_t i = 1; i < inputs.count; i++) {
         Expr *branch = inputs.items[i];
-        if (i % 2 == 1 && i + 1 < inputs.count)
-            TRY(bind_call(ctx, "<=>", LIST_OF(ctx->arena, ExprList, inputs.items[0], branch),
-                          &branch));
+        if (i % 2 == 1 && i + 1 < inputs.count) {
+            ExprList pair = LIST_OF(ctx->arena, ExprList, inputs.items[0], branch);
+            TRY(pad_compared_chars(scope, "<=>", pair));
+            TRY(bind_call(ctx, "<=>", pair, &branch));
+        }
         list_push(ctx->arena, &branches, branch);
     }
     if (branches.count % 2 == 0)

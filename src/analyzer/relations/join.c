@@ -127,10 +127,13 @@ Status equate_named_columns(const Analyzer *analyzer, const Resolved *join, Name
     Ctx *ctx = analyzer->ctx;
     TRY(find_keys(ctx, join->inputs[0], "left", names, &keys[0]));
     TRY(find_keys(ctx, join->inputs[1], "right", names, &keys[1]));
+    Scope scope = scope_of(analyzer, CLAUSE_JOIN,
+                           join_sides(ctx, JOIN_INNER, join->inputs[0], join->inputs[1]));
     for (size_t i = 0; i < names.count; i++) {
         ExprList pair = LIST_OF(ctx->arena, ExprList, expr_column(ctx, keys[0].items[i]->column),
                                 expr_column(ctx, keys[1].items[i]->column));
         Expr *equal;
+        TRY(pad_compared_chars(&scope, "=", pair));
         TRY(build_call(analyzer, "=", pair, &equal));
         list_push(ctx->arena, conjuncts, equal);
     }

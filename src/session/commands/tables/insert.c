@@ -96,6 +96,7 @@ typedef struct {
     SettingList static_partition;
     FieldList targets; // the field for each of the query's columns
     bool by_name;
+    bool has_column_list;
 } Matching;
 
 static bool has_static_value(const Matching *matching, const char *column) {
@@ -150,6 +151,8 @@ static Status value_for_field(Command *command, const Matching *matching, const 
     const Field *target = field_named(ctx, matching->targets, field->name);
     if (target) {
         Expr *value = expr_column(ctx, rows->output.items[target - matching->targets.items]);
+        if (matching->has_column_list && !matching->table->lake)
+            return assign_to_listed_column(ctx, value, field, out);
         return assign_to_column(ctx, value, field, matching->by_name, out);
     }
     const char *text = pairs_get(matching->static_partition, field->name);
@@ -353,7 +356,8 @@ Status command_insert(Command *command) {
                              table->name.name);
     if (insert->replace_where && !table->lake)
         return raise_invalid(ctx, "A table of plain files does not allow REPLACE WHERE.");
-    Matching matching = {.table = table, .by_name = insert->by_name};
+    Matching matching = {
+        .table = table, .by_name = insert->by_name, .has_column_list = insert->columns.count > 0};
     TRY(match_partition_clause(command, &matching));
     if (insert->columns.count > 0)
         TRY(target_listed(ctx, &matching, insert->columns));
