@@ -100,6 +100,8 @@ def test_extension_types_mark_their_columns(spark):
     marks = {"ARROW:extension:name": "test.text", "ARROW:extension:metadata": "v1"}
     frame = spark.sql("SELECT greeting(), glue('a') AS b, glue('a') OVER () AS c, upper('a') AS d")
     assert [field.metadata for field in frame.select("*").schema] == [marks, marks, marks, {}]
+    added = frame.withColumns({"e": F.expr("greeting()"), "f": frame.b})
+    assert added.schema["e"].metadata == added.schema["f"].metadata == marks
 
 
 def test_settings_and_state_belong_to_a_session(spark):

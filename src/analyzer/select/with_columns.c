@@ -2,6 +2,8 @@
 // column.
 #include "analyzer/relations.h"
 #include "analyzer/select/select.h"
+#include "types/metadata.h"
+#include "vector/arrow/c_data.h"
 
 // Puts each new column in the place of those of its name, or else last.
 static Status place_new_columns(const Select *select, bool must_replace, AttributeList *out) {
@@ -52,16 +54,19 @@ static Status project_with_columns(Select *select, const Spec *spec, AttributeLi
 }
 
 // Unlike an alias in a select list, withColumn does not pass on the metadata of a plain column.
+// That of an extension type stays, since it says what the values are.
 static Status add_new_column(Select *select, const SpecExpr *spec) {
+    Ctx *ctx = select->scope.ctx;
     size_t position = select->items.count;
     TRY(select_add(select, spec));
     if (spec->kind != SPEC_EXPR_ALIAS || spec->alias.metadata || select->items.count == position)
         return OK;
     Item *item = &select->items.items[position];
     Column column = item->attribute->column;
-    if (column.metadata && !item->is_generated) {
+    if (column.metadata && !item->is_generated &&
+        !metadata_get(ctx, column.metadata, ARROW_EXTENSION_NAME)) {
         column.metadata = NULL;
-        item->attribute = attribute_with_column(select->scope.ctx, item->attribute, column);
+        item->attribute = attribute_with_column(ctx, item->attribute, column);
     }
     return OK;
 }
