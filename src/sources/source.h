@@ -114,7 +114,7 @@ typedef struct {
     NameList paths;      // files, folders or globs
     SettingList options; // keys in any letter case
     const Type *schema;  // NULL to take it from the files
-    // For a table in a catalog, which has a schema. Its folders need not exist, and are no globs.
+    // For a table in a catalog, which has a schema. Its folders need not exist.
     // If it has partition columns, which are its last, it has `partitions` in place of `paths`.
     bool is_table;
     NameList partition_columns;

@@ -102,6 +102,13 @@ def test_insert_into_goes_by_position(spark, frame):
     assert sorted_rows(spark.table("t")) == [(2, 2.5, "b"), (7, 7.5, "a")]
 
 
+def test_a_dynamic_overwrite_of_an_external_table_spares_other_partitions(spark, tmp_path):
+    for row in ("1 a, 'x' p", "2 a, 'y' p", "3 a, 'y' p"):
+        writer = spark.sql(f"SELECT {row}").write.partitionBy("p").mode("overwrite")
+        writer.saveAsTable("t", path=str(tmp_path / "t"), partitionOverwriteMode="dynamic")
+    assert sorted_rows(spark.table("t")) == [(1, "x"), (3, "y")]
+
+
 def test_a_failed_overwrite_keeps_the_table(spark, frame):
     frame.write.saveAsTable("t")
     with pytest.raises(errors.PySparkException, match="broken"):

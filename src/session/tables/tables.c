@@ -6,6 +6,7 @@
 #include "eval/evaluator.h"
 #include "sources/files/log.h"
 #include "sources/files/partition_path.h"
+#include "sources/files/table.h"
 #include "sources/formats.h"
 #include "sources/lake/lake.h"
 #include "sql/parser.h"
@@ -115,6 +116,12 @@ Status table_follow_folders(Query *query, Table **table) {
         return OK;
     TableSource *source;
     TRY(open_source(query, declared, &source));
+    bool is_glob;
+    TRY(location_is_glob(ctx, declared->location, &is_glob));
+    if (is_glob && ((const FileTable *)source)->files.count > 0)
+        return raise_as(ctx, EXCEPTION_ANALYSIS, E_UNNAMED,
+                        "%s cannot be written, since its location is a glob.",
+                        full_name_text(ctx, declared->name));
     if (source->partition_columns.count == 0)
         return OK;
     FieldList fields = {0};

@@ -16,12 +16,18 @@ typedef struct {
 } Folder;
 
 typedef struct {
+    FileInfo info;
+    Folder *folder;
+} FoundFile;
+
+typedef struct {
     Ctx *ctx;
     FileTable *table;
     const SourceOptions *options;
     Map roots; // the folders that were named, or hold files that were
     const char *base_path;
-    FileInfoList files;
+    FileInfoList listed; // the latest, on their way to `files`
+    LIST(FoundFile) files;
     LIST(Folder *) folders;
     Map folder_by_path;
 } Discovery;
@@ -40,11 +46,21 @@ static Status add_root(Discovery *discovery, FileInfo root, bool is_only_root) {
     if (root.kind == ENTRY_FOLDER && is_only_root)
         TRY(file_log_exists(ctx, root.path, &has_log));
     if (has_log)
-        return file_log_read(ctx, root.path, &discovery->files);
+        return file_log_read(ctx, root.path, &discovery->listed);
     if (root.kind == ENTRY_FOLDER)
-        return storage_list_data(ctx, root.path, true, &discovery->files);
+        return storage_list_data(ctx, root.path, true, &discovery->listed);
     if (!name_is_hidden(path_name(root.path)))
-        list_push(ctx->arena, &discovery->files, root);
+        list_push(ctx->arena, &discovery->listed, root);
+    return OK;
+}
+
+Status location_is_glob(Ctx *ctx, const char *location, bool *out) {
+    FileInfo found;
+    *out = false;
+    if (path_is_web(location) || !glob_is_pattern(location))
+        return OK;
+    TRY(storage_inspect(ctx, location, &found));
+    *out = found.kind == ENTRY_MISSING;
     return OK;
 }
 
@@ -55,7 +71,9 @@ static Status list_path(Discovery *discovery, const char *given) {
     TRY(refuse_storage_options(ctx, path, discovery->table->options));
     FileInfoList roots = {0};
     const SourceOptions *options = discovery->options;
-    bool is_pattern = !options->is_table && !path_is_web(path) && glob_is_pattern(path);
+    bool is_pattern = options->partitions.count == 0 && !path_is_web(path) && glob_is_pattern(path);
+    if (is_pattern && options->is_table)
+        TRY(location_is_glob(ctx, path, &is_pattern));
     if (is_pattern) {
         TRY(glob_expand(ctx, path, &roots));
     } else {
@@ -98,10 +116,11 @@ static Status filter_files(Discovery *discovery) {
     TRY(read_time_option(discovery, "modifiedBefore", &before));
     size_t kept = 0;
     FOR_EACH (file, discovery->files) {
+        int64_t modified = file->info.modified / 1000;
         bool matches = true;
         if (pattern)
-            TRY(glob_match(discovery->ctx, pattern, path_name(file->path), &matches));
-        if (matches && file->modified / 1000 > after && file->modified / 1000 < before)
+            TRY(glob_match(discovery->ctx, pattern, path_name(file->info.path), &matches));
+        if (matches && modified > after && modified < before)
             discovery->files.items[kept++] = *file;
     }
     discovery->files.count = kept;
@@ -148,17 +167,27 @@ static Folder *folder_of(Discovery *discovery, const FileInfo *file) {
     return *slot;
 }
 
+static void take_listed(Discovery *discovery) {
+    FOR_EACH (file, discovery->listed)
+        list_push(discovery->ctx->arena, &discovery->files, (FoundFile){.info = *file});
+    discovery->listed.count = 0;
+}
+
+// Each partition has a Folder of its own, since two may have one location.
 static Status list_partition(Discovery *discovery, const SourcePartition *partition) {
-    size_t first = discovery->files.count;
+    Ctx *ctx = discovery->ctx;
+    Folder *folder = NEW(ctx->arena, Folder, .path = partition->folder,
+                         .columns = discovery->options->partition_columns);
+    FOR_EACH (value, partition->values)
+        list_push(ctx->arena, &folder->values, value->value);
+    size_t before = discovery->files.count;
     TRY(list_path(discovery, partition->folder));
-    for (size_t i = first; i < discovery->files.count; i++) {
-        Folder *folder = folder_of(discovery, &discovery->files.items[i]);
-        if (folder->columns.count > 0 || strcmp(folder->path, partition->folder) != 0)
-            continue;
-        folder->columns = discovery->options->partition_columns;
-        FOR_EACH (value, partition->values)
-            list_push(discovery->ctx->arena, &folder->values, value->value);
-    }
+    FOR_EACH (file, discovery->listed)
+        if (strcmp(path_parent(ctx, file->path), folder->path) == 0)
+            list_push(ctx->arena, &discovery->files, (FoundFile){*file, folder});
+    discovery->listed.count = 0;
+    if (discovery->files.count > before)
+        list_push(ctx->arena, &discovery->folders, folder);
     return OK;
 }
 
@@ -282,22 +311,23 @@ Status file_table_discover(Ctx *ctx, FileTable *table, const SourceOptions *opti
         TRY(path_resolve(ctx, base_path, &discovery.base_path));
     FOR_EACH (path, options->paths)
         TRY(list_path(&discovery, *path));
-    FOR_EACH (partition, options->partitions)
-        TRY(list_partition(&discovery, partition));
     const char *path_option = options_get(table->options, "path");
     if (path_option && options->paths.count == 0)
         TRY(list_path(&discovery, path_option));
+    take_listed(&discovery);
+    FOR_EACH (partition, options->partitions)
+        TRY(list_partition(&discovery, partition));
     TRY(filter_files(&discovery));
 
-    FOR_EACH (file, discovery.files)
-        folder_of(&discovery, file)->is_kept = is_recursive;
+    FOR_EACH (file, discovery.files) {
+        file->folder = file->folder ? file->folder : folder_of(&discovery, &file->info);
+        file->folder->is_kept = is_recursive;
+    }
     table->partitions = (Batch){.count = 1};
     if (!is_recursive || options->partition_columns.count > 0)
         TRY(discover_partitions(&discovery));
-    FOR_EACH (file, discovery.files) {
-        const Folder *folder = folder_of(&discovery, file);
-        if (folder->is_kept)
-            list_push(ctx->arena, &table->files, (TableFile){*file, folder->row});
-    }
+    FOR_EACH (file, discovery.files)
+        if (file->folder->is_kept)
+            list_push(ctx->arena, &table->files, (TableFile){file->info, file->folder->row});
     return OK;
 }

@@ -132,6 +132,8 @@ Status file_table_new(Ctx *ctx, SourceCache *cache, const FileFormat *format, Se
                       FileTable **out);
 // Fills in the files, the partition fields and their values.
 Status file_table_discover(Ctx *ctx, FileTable *table, const SourceOptions *options);
+// A table's location is a glob only if nothing has that very name.
+Status location_is_glob(Ctx *ctx, const char *location, bool *out);
 
 Status file_table_statistics(Ctx *ctx, TableSource *source, TableStatistics *out);
 Status file_table_column_statistics(Ctx *ctx, TableSource *source, size_t field,

@@ -219,8 +219,13 @@ static Status create_with_rows(Command *command, const Table *table, Plan *rows)
         staged.location = arena_printf(ctx->arena, "%s/.new-%s", path_parent(ctx, table->location),
                                        uuid_new(ctx->arena));
     TRY(rows_for_table(command, table, true, &rows));
-    TRY(table_write(command->query, &staged, rows, WRITE_OVERWRITE, (SettingList){0},
-                    (SettingList){0}, &partitions));
+    WriteMode mode = table->is_external && table_is_partitioned(table)
+                         ? write_overwrite_mode(ctx, table->options)
+                         : WRITE_OVERWRITE;
+    TRY(table_write(command->query, &staged, rows, mode, (SettingList){0}, (SettingList){0},
+                    &partitions));
+    if (mode == WRITE_OVERWRITE_DYNAMIC) // the partitions that it spared are the new table's too
+        TRY(partitions_discover(ctx, table, &partitions));
     if (table->is_external)
         TRY(refresh_path_readers(command, table->location));
     Status status = register_table(command, table, partitions, staged.location);
