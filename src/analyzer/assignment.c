@@ -219,6 +219,30 @@ static const Type *with_field_names(Arena *arena, const Type *type, const Type *
     return type_struct(arena, fields);
 }
 
+static const Field *field_spelled(const Type *type, const char *name) {
+    FOR_EACH (field, type->fields)
+        if (strcmp(field->name, name) == 0)
+            return field;
+    return NULL;
+}
+
+static bool same_but_for_order(const Type *a, const Type *b) {
+    if (a->kind != b->kind || !type_is_nested(a))
+        return type_same(a, b);
+    bool same = a->fields.count == b->fields.count;
+    for (size_t i = 0; same && i < b->fields.count; i++) {
+        const Field *field = a->kind == TYPE_STRUCT ? field_spelled(a, b->fields.items[i].name)
+                                                    : &a->fields.items[i];
+        same = field && same_but_for_order(field->type, type_child(b, i));
+    }
+    return same;
+}
+
+bool listed_column_needs_cast(Arena *arena, const Type *type, const Field *column) {
+    return !same_but_for_order(with_field_names(arena, type, column->type),
+                               type_without_lengths(arena, column->type));
+}
+
 Status assign_to_listed_column(Ctx *ctx, Expr *value, const Field *column, Expr **out) {
     const Type *renamed = with_field_names(ctx->arena, value->type, column->type);
     if (renamed != value->type)

@@ -20,5 +20,7 @@ Status assign_to_column(Ctx *ctx, Expr *value, const Field *column, bool by_name
 // The same for a column in the list of an INSERT. Structs are matched by position until an array or
 // a map is reached, and by name inside it.
 Status assign_to_listed_column(Ctx *ctx, Expr *value, const Field *column, Expr **out);
+// Whether that would do more than put fields in order.
+bool listed_column_needs_cast(Arena *arena, const Type *type, const Field *column);
 // Pads the strings that are declared as CHAR, which files from elsewhere may hold unpadded.
 Expr *pad_declared_chars(Ctx *ctx, Expr *value, const Type *declared);

@@ -7,6 +7,7 @@
 #include "session/commands/cache.h"
 #include "session/commands/lake/lake.h"
 #include "session/commands/tables/partition_clauses.h"
+#include "sources/delta/delta.h"
 #include "sql/parser.h"
 #include "storage/storage.h"
 
@@ -96,7 +97,7 @@ typedef struct {
     SettingList static_partition;
     FieldList targets; // the field for each of the query's columns
     bool by_name;
-    bool has_column_list;
+    bool as_listed; // nested fields are matched as under a list of columns
 } Matching;
 
 static bool has_static_value(const Matching *matching, const char *column) {
@@ -145,13 +146,24 @@ static Status target_by_name(Ctx *ctx, Matching *matching, const Plan *rows) {
     return OK;
 }
 
+// Once one listed column needs a cast, Delta casts them all, and a cast goes by position.
+static bool casts_by_position(Ctx *ctx, const Matching *matching, const Plan *rows) {
+    if (!matching->table->lake || matching->table->lake->format != &delta_format)
+        return false;
+    for (size_t i = 0; i < MIN(rows->output.count, matching->targets.count); i++)
+        if (listed_column_needs_cast(ctx->arena, rows->output.items[i].type,
+                                     &matching->targets.items[i]))
+            return true;
+    return false;
+}
+
 static Status value_for_field(Command *command, const Matching *matching, const Plan *rows,
                               const Field *field, Expr **out) {
     Ctx *ctx = command->ctx;
     const Field *target = field_named(ctx, matching->targets, field->name);
     if (target) {
         Expr *value = expr_column(ctx, rows->output.items[target - matching->targets.items]);
-        if (matching->has_column_list && !matching->table->lake)
+        if (matching->as_listed)
             return assign_to_listed_column(ctx, value, field, out);
         return assign_to_column(ctx, value, field, matching->by_name, out);
     }
@@ -356,8 +368,7 @@ Status command_insert(Command *command) {
                              table->name.name);
     if (insert->replace_where && !table->lake)
         return raise_invalid(ctx, "A table of plain files does not allow REPLACE WHERE.");
-    Matching matching = {
-        .table = table, .by_name = insert->by_name, .has_column_list = insert->columns.count > 0};
+    Matching matching = {.table = table, .by_name = insert->by_name};
     TRY(match_partition_clause(command, &matching));
     if (insert->columns.count > 0)
         TRY(target_listed(ctx, &matching, insert->columns));
@@ -368,6 +379,7 @@ Status command_insert(Command *command) {
     TRY(analyze_with_defaults(command, spec_input(command->spec), matching.targets, &rows));
     if (table->lake && insert->by_name && matching.static_partition.count == 0)
         return lake_insert(command, table, rows, (SettingList){0});
+    matching.as_listed = insert->columns.count > 0 && !casts_by_position(ctx, &matching, rows);
     if (table->lake)
         TRY(target_extra_columns(ctx, insert, rows, table, &matching));
     if (insert->by_name)
