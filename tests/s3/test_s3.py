@@ -90,11 +90,15 @@ def test_modes_and_failed_writes(sql, proxy, store):
     replace = "INSERT OVERWRITE DIRECTORY 's3://lake/t' USING parquet "
     before = names(store, "lake/t")
     failing = "SELECT 1 div (399999 - id) n FROM range(0, 400000, 1, 4)"
-    proxy.requests.clear()
-    assert "DIVIDE_BY_ZERO" in sql(replace + failing, fails=True)
-    begun = [path for _, path, _ in proxy.requests if path.endswith("?uploads=")]
-    aborted = [path for method, path, _ in proxy.requests if method == "DELETE"]
-    assert names(store, "lake/t") == before and len(aborted) == len(begun) > 0
+    for _ in range(5):  # on a busy machine, the error may come before any upload has begun
+        proxy.requests.clear()
+        assert "DIVIDE_BY_ZERO" in sql(replace + failing, fails=True)
+        begun = [path for _, path, _ in proxy.requests if path.endswith("?uploads=")]
+        aborted = [path for method, path, _ in proxy.requests if method == "DELETE"]
+        assert names(store, "lake/t") == before and len(aborted) == len(begun)
+        if begun:
+            break
+    assert begun
     itself = "SELECT sum(n) n FROM parquet.`s3://lake/t`;"
     assert sql(replace + itself + read) == [(11,)]
 
