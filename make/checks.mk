@@ -54,13 +54,11 @@ clients: all java
 	tests/clients/run build/firesteel build/clients
 
 ## differential: compares random function calls with Apache Spark: CALLS=5000 SEED=1
-differential: all .venv/ready java
-	$(PYTHON) bench/servers.py $(PYTHON) tests/differential --spark {url} --calls $(CALLS) $(SEED:%=--seed %)
+differential: all .venv/ready avro-jars
+	SPARK_JARS=build/avro-jars $(PYTHON) bench/servers.py $(PYTHON) tests/differential --spark {url} --calls $(CALLS) $(SEED:%=--seed %)
 
 ## test-on-spark: the SQL tests, random queries and each other's files, on a live Apache Spark
-test-on-spark: all .venv/ready java
-	@command -v mvn >/dev/null || tools/install-packages maven
-	mvn -q -B -f tests/sqllogic dependency:copy-dependencies -DoutputDirectory=$(CURDIR)/build/avro-jars -DexcludeTransitive
+test-on-spark: all .venv/ready avro-jars
 	SPARK_JARS=build/avro-jars $(PYTHON) bench/servers.py $(PYTHON) tests/sqllogic --skip-own --remote {url} $(filter-out %/delta,$(wildcard tests/sql/*))
 	$(PYTHON) bench/servers.py $(PYTHON) tests/file_exchange.py build/firesteel {url}
 	$(PYTHON) bench/servers.py $(PYTHON) tests/random_queries --binary build/firesteel --spark {url} --count 1000

@@ -1,6 +1,6 @@
 # What other targets need: packages, Python environments and data.
 
-.PHONY: packages servers java
+.PHONY: packages servers java avro-jars
 
 packages:
 	@tools/install-packages $$(grep -v '^#' tools/packages.txt)
@@ -16,6 +16,11 @@ servers:
 
 java:
 	@command -v java >/dev/null || tools/install-packages default-jre-headless
+
+# Without them, Apache Spark has no Avro functions.
+avro-jars: java
+	@command -v mvn >/dev/null || tools/install-packages maven
+	mvn -q -B -f tests/sqllogic dependency:copy-dependencies -DoutputDirectory=$(CURDIR)/build/avro-jars -DexcludeTransitive
 
 # The package is installed in place, and finds the program in build/.
 .venv/ready: tools/requirements.txt pyproject.toml
