@@ -2,13 +2,15 @@
 
 import collections
 import itertools
+import pickle
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+from pyspark import cloudpickle
 
-from firesteel_worker import eval_types
+from firesteel_worker import eval_types, values
 from firesteel_worker.dialects import Arrow, Coerced, Dialect, Pandas, Plain
 from firesteel_worker.task import (
     Batches,
@@ -55,33 +57,58 @@ def call_rows(body: Callable[..., Any], columns: list[list[Any]], count: int) ->
     return results
 
 
-def evaluator(task: Task, function: Function) -> Callable[[pa.RecordBatch], pa.Array]:
-    body, declared = function.loaded
-    body = function.positional(body)
-    dialect = dialect_of(task, function)
-    read, write = arguments_reader(task, function), dialect.writer(declared)
-    if isinstance(dialect, Plain | Coerced):
-        return lambda batch: write(call_rows(body, read(batch), batch.num_rows))
+class Step:
+    """One of a task's scalar functions."""
 
-    def evaluate(batch: pa.RecordBatch) -> pa.Array:
-        result = write(body(*read(batch)))
-        if len(result) != batch.num_rows:
+    def __init__(self, task: Task, number: int, function: Function) -> None:
+        body, declared = function.loaded
+        self.function, self.body = function, function.positional(body)
+        self.dialect = dialect_of(task, function)
+        self.read = arguments_reader(task, function)
+        self.takers = sum(other.source == number for other in task.functions)
+        if function.is_hidden:
+            return
+        self.write = self.dialect.writer(declared)
+        if isinstance(self.dialect, Plain) and declared.needConversion() and not self.takers:
+            # At once, because the function may fill the same object again for the next row.
+            given = self.body
+            self.body = lambda *arguments: declared.toInternal(given(*arguments))
+            self.write = lambda results: values.write(results, declared)
+
+    def call(self, arguments: list[Any], count: int) -> Any:
+        if isinstance(self.dialect, Plain | Coerced):
+            return call_rows(self.body, arguments, count)
+        return self.body(*arguments)
+
+    def hand_on(self, result: Any) -> Any:
+        """A function may change its argument, which others must not notice."""
+        is_shared = self.takers > 1 or not self.function.is_hidden
+        return pickle.loads(cloudpickle.dumps(result)) if is_shared else result
+
+    def column(self, result: Any, count: int) -> pa.Array:
+        column = self.write(result)
+        if len(column) != count:
             raise failure(
                 "SCHEMA_MISMATCH_FOR_PANDAS_UDF",
-                udf_type="pandas_udf" if isinstance(dialect, Pandas) else "arrow_udf",
-                expected=batch.num_rows,
-                actual=len(result),
+                udf_type="pandas_udf" if isinstance(self.dialect, Pandas) else "arrow_udf",
+                expected=count,
+                actual=len(column),
             )
-        return result
-
-    return evaluate
+        return column
 
 
 def scalar(task: Task, batches: Batches) -> Batches:
-    evaluators = [evaluator(task, function) for function in task.functions]
+    steps = [Step(task, *numbered) for numbered in enumerate(task.functions, 1)]
     for batch in batches:
-        results = [evaluate(batch) for evaluate in evaluators]
-        yield batch_of(batch.columns[: task.passed] + results, batch.num_rows)
+        columns, count = batch.columns[: task.passed], batch.num_rows
+        results: list[Any] = []
+        for step in steps:
+            at = step.function.source - 1
+            arguments = step.read(batch) if at < 0 else [steps[at].hand_on(results[at])]
+            results.append(step.call(arguments, count))
+            if not step.function.is_hidden:
+                columns.append(step.column(results[-1], count))
+        yield batch_of(columns, count)
 
 
 def iterate(task: Task, batches: Batches) -> Batches:

@@ -38,6 +38,8 @@ class Function:
     eval_type: int
     version: str
     keywords: list[str | None]
+    source: int  # from 1: an earlier function whose result is the one argument
+    is_hidden: bool  # its result is only a source
     command: bytearray
     columns: slice  # its arguments, in the input
 

@@ -106,6 +106,8 @@ static void code_python_use(Coder *coder, PythonUse *use) {
     CODE(coder, function->is_deterministic);
     CODE_AS(coder, names, function->includes);
     CODE_AS(coder, names, use->keywords);
+    CODE(coder, use->source);
+    CODE(coder, use->is_hidden);
 }
 
 static void code_python(Coder *coder, Expr *expr) {

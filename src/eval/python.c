@@ -48,6 +48,7 @@ static Expr *call_new(Ctx *ctx, const PythonTask *task, unsigned flags, bool agg
         const PythonFunction *function = use->function;
         flags |= function->is_deterministic ? 0 : NONDETERMINISTIC;
         hash = hash_mix(hash_mix(hash, function->eval_type), hash_bytes(function->command));
+        hash = hash_mix(hash, use->source << 1 | use->is_hidden);
         FOR_EACH (keyword, use->keywords)
             hash = hash_mix(hash, *keyword ? hash_bytes(str_of(*keyword)) : 0);
         text_printf(&name, "%s%s", name.length > 0 ? "+" : "", function->name);
@@ -70,6 +71,19 @@ Expr *python_call(Ctx *ctx, const PythonFunction *function, NameList keywords, E
     Expr *call = call_new(ctx, task, aggregates ? ORDER_SENSITIVE : 0, aggregates, arguments);
     call->type = function->result;
     return call;
+}
+
+static bool is_scalar_call(const Expr *expr) {
+    return expr_runs_python(expr) && !(expr->call.function->flags & GENERATOR) &&
+           python_task_of(expr)->unit == PYTHON_ANY_ROWS;
+}
+
+bool python_chains(const Expr *call, const Expr *argument) {
+    if (!is_scalar_call(call) || call->inputs.count != 1 || !is_scalar_call(argument))
+        return false;
+    const PythonUse *outer = python_task_of(call)->uses.items;
+    const PythonUse *inner = python_task_of(argument)->uses.items;
+    return !outer->keywords.items[0] && outer->function->eval_type == inner->function->eval_type;
 }
 
 Expr *python_generator(Ctx *ctx, const PythonTask *task, ExprList arguments) {

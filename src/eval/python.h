@@ -13,6 +13,10 @@ Expr *python_call(Ctx *ctx, const PythonFunction *function, NameList keywords, E
 // For a PLAN_GENERATE, whose new columns are the fields of the task's result.
 Expr *python_generator(Ctx *ctx, const PythonTask *task, ExprList arguments);
 
+// Whether the call would take that argument straight from Python. Spark converts nothing between
+// two functions of one kind, so the outer one sees a number even if the inner declares a string.
+bool python_chains(const Expr *call, const Expr *argument);
+
 // The function of such a call, which is in no registry.
 const Function *python_entry(Arena *arena, unsigned flags, bool aggregates);
 

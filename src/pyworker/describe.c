@@ -28,7 +28,8 @@ static void add_functions(Text *out, PythonUseList uses) {
     text_add(out, ",\"functions\":[");
     FOR_EACH (use, uses) {
         json_separate(out);
-        text_printf(out, "{\"eval_type\":%d", use->function->eval_type);
+        text_printf(out, "{\"eval_type\":%d,\"source\":%zu,\"is_hidden\":%s",
+                    use->function->eval_type, use->source, use->is_hidden ? "true" : "false");
         add_member(out, "name", use->function->name);
         add_member(out, "version", use->function->version);
         text_add(out, ",\"keywords\":[");

@@ -37,6 +37,8 @@ static inline bool python_gives_table(const PythonFunction *function) {
 typedef struct {
     const PythonFunction *function;
     NameList keywords; // one for each argument: its name, or NULL if it is passed by position
+    size_t source;     // from 1: an earlier use whose result, as Python has it, is the one argument
+    bool is_hidden;    // its result is only a source, and no field of the task's
 } PythonUse;
 
 typedef LIST(PythonUse) PythonUseList;

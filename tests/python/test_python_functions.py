@@ -107,6 +107,33 @@ def test_calls_stand_wherever_expressions_do(spark):
     assert rows(numbers.join(other, both("id", "n"))) == [(5, 0)]
 
 
+@pytest.mark.parametrize("arrow", [False, True])
+def test_a_result_goes_to_the_next_function_unconverted(spark, arrow):
+    more, twice = F.udf(lambda n: n + 1, useArrow=arrow), F.udf(lambda n: n * 2, useArrow=arrow)
+    one = spark.range(1, 2)
+    assert rows(one.select(twice(more("id")), twice(twice(more("id"))))) == [("4", "8")]
+    stepwise = one.withColumn("a", more("id")).withColumn("b", twice("a"))
+    assert rows(stepwise.withColumn("c", more("b"))) == [(1, "2", "4", "5")]
+    other_kind = F.udf(lambda n: n * 2, useArrow=not arrow)
+    assert rows(one.select(other_kind(more("id")), twice(n=more("id")))) == [("22", "22")]
+
+
+def test_a_function_that_changes_its_argument_affects_no_other(spark):
+    def add_in_place(series):
+        series += 1
+        return series
+
+    first, add = F.pandas_udf(lambda s: s * 2, "long"), F.pandas_udf(add_in_place, "long")
+    frame = spark.range(1, 2).select(first("id"), add(first("id")), add(add(first("id"))))
+    assert rows(frame) == [(2, 3, 4)]
+
+
+def test_a_function_may_fill_one_object_for_every_row(spark):
+    shared = {}
+    fill = F.udf(lambda n: shared.update(a=n) or shared, "a long")
+    assert rows(spark.range(0, 2, 1, 1).select(fill("id"))) == [((0,),), ((1,),)]
+
+
 def test_a_function_sees_only_rows_that_pass_the_other_filters(spark):
     inverse = F.udf(lambda n: 6 // n, "bigint")
     assert rows(spark.range(4).where((inverse("id") > 2) & (F.col("id") > 0))) == [(1,), (2,)]

@@ -8,17 +8,40 @@
 typedef struct {
     ColumnList available;
     ExprList calls;
-    ColumnList results;
+    PythonUseList uses; // one for each call
+    ColumnList results; // likewise
 } Round;
+
+static bool is_chained(const Expr *call) {
+    return call->inputs.count > 0 && python_chains(call, expr_input(call, 0));
+}
 
 static bool is_ready(const Round *round, const Expr *expr) {
     if (!expr_runs_python(expr) || expr->call.function->flags & GENERATOR)
         return false;
+    if (is_chained(expr))
+        return is_ready(round, expr_input(expr, 0));
     return !exprs_have_flag(expr->inputs, RUNS_PYTHON) && expr_reads_only(expr, round->available);
 }
 
 // A function over an iterator needs a worker to itself.
 static bool goes_alone(const Expr *call) { return python_task_of(call)->unit != PYTHON_ANY_ROWS; }
+
+static size_t find_or_add(Ctx *ctx, Round *round, Expr *call) {
+    ptrdiff_t found = exprs_find(round->calls, call);
+    if (found >= 0)
+        return (size_t)found;
+    PythonUse use = python_task_of(call)->uses.items[0];
+    use.is_hidden = true;
+    if (is_chained(call)) {
+        use.source = find_or_add(ctx, round, call->inputs.items[0]) + 1;
+        use.keywords = (NameList){0};
+    }
+    list_push(ctx->arena, &round->calls, call);
+    list_push(ctx->arena, &round->uses, use);
+    list_push(ctx->arena, &round->results, column_for(call));
+    return round->calls.count - 1;
+}
 
 static void take_ready_calls(Ctx *ctx, Round *round, Expr **slot) {
     Expr *expr = *slot;
@@ -28,32 +51,32 @@ static void take_ready_calls(Ctx *ctx, Round *round, Expr **slot) {
                 take_ready_calls(ctx, round, input);
         return;
     }
-    ptrdiff_t at = exprs_find(round->calls, expr);
-    if (at < 0) {
-        if (round->calls.count > 0 && (goes_alone(expr) || goes_alone(round->calls.items[0])))
-            return;
-        at = (ptrdiff_t)round->calls.count;
-        list_push(ctx->arena, &round->calls, expr);
-        list_push(ctx->arena, &round->results, column_for(expr));
-    }
+    if (round->calls.count > 0 && (goes_alone(expr) || goes_alone(round->calls.items[0])) &&
+        !expr_equal(expr, round->calls.items[0]))
+        return;
+    size_t at = find_or_add(ctx, round, expr);
+    round->uses.items[at].is_hidden = false;
     *slot = expr_column(ctx, round->results.items[at]);
 }
 
 static Plan *plan_round(Ctx *ctx, const Round *round, Plan *input) {
     const PythonTask *first = python_task_of(round->calls.items[0]);
-    PythonTask *task = NEW(ctx->arena, PythonTask, first->action, .unit = first->unit);
+    PythonTask *task = NEW(ctx->arena, PythonTask, first->action, round->uses, .unit = first->unit);
+    Plan *plan = plan_unary(ctx, PLAN_GENERATE, input);
     ExprList arguments = {0};
     FieldList results = {0};
-    FOR_EACH (call, round->calls) {
-        list_extend(ctx->arena, &task->uses, python_task_of(*call)->uses);
-        list_extend(ctx->arena, &results, python_task_of(*call)->result->fields);
-        list_extend(ctx->arena, &arguments, (*call)->inputs);
+    for (size_t i = 0; i < round->calls.count; i++) {
+        const Expr *call = round->calls.items[i];
+        if (!round->uses.items[i].source)
+            list_extend(ctx->arena, &arguments, call->inputs);
+        if (round->uses.items[i].is_hidden)
+            continue;
+        list_extend(ctx->arena, &results, python_task_of(call)->result->fields);
+        list_push(ctx->arena, &plan->output, round->results.items[i]);
     }
     task->result = type_struct(ctx->arena, results);
-    Plan *plan = plan_unary(ctx, PLAN_GENERATE, input);
     plan->exprs = LIST_OF(ctx->arena, ExprList, python_generator(ctx, task, arguments));
     plan->estimated_rows = input->estimated_rows;
-    list_extend(ctx->arena, &plan->output, round->results);
     return plan;
 }
 
