@@ -246,6 +246,7 @@ def test_aggregates_over_groups_and_windows(spark):
         ("b", 4.0),
     ]
     assert rows(frame.select(total("n"))) == [(15,)]
+    assert rows(frame.where("n < 0").select(total("n"))) == []
     whole, moving = Window.partitionBy("k"), Window.orderBy("n").rowsBetween(-1, 0)
     windowed = frame.select("n", total("n").over(whole), total("n").over(moving)).orderBy("n")
     assert rows(windowed) == [(1, 6, 1), (2, 6, 3), (3, 3, 5), (4, 6, 7), (5, 6, 9)]

@@ -257,6 +257,14 @@ static Status build_expand(Ctx *ctx, const Aggregation *aggregation, GroupingSet
     return OK;
 }
 
+// Spark calls Python only for groups, so without rows there is no result, as under a constant key.
+static bool runs_only_python(const Aggregation *aggregation) {
+    FOR_EACH (call, aggregation->calls)
+        if (!(call->call->call.function->flags & RUNS_PYTHON))
+            return false;
+    return aggregation->calls.count > 0;
+}
+
 Status aggregation_build(Ctx *ctx, Aggregation *aggregation, ExprList keys,
                          const GroupingSets *sets) {
     Plan *input = aggregation->input->plan;
@@ -284,6 +292,10 @@ Status aggregation_build(Ctx *ctx, Aggregation *aggregation, ExprList keys,
         for (size_t i = 0; i < keys.count; i++)
             note_new_nulls(ctx, &aggregation->new_nulls, output.items[i].id,
                            (NewNulls){output.items[i].nullable && !keys.items[i]->nullable});
+    }
+    if (exprs.count == 0 && runs_only_python(aggregation)) {
+        list_push(ctx->arena, &exprs, expr_boolean(ctx, true));
+        list_push(ctx->arena, &output, column_for(exprs.items[0]));
     }
     aggregation->plan = plan_aggregate(ctx, input, exprs, exprs.count, output);
     FOR_EACH (call, aggregation->calls)

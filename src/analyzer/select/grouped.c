@@ -110,7 +110,7 @@ static Status raise_ungrouped(Ctx *ctx, const Aggregation *aggregation, const Ex
         return raise_at(
             ctx, part->origin, E_SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION,
             "A correlated scalar subquery must be a group key, or inside an aggregate.");
-    if (aggregation->plan->key_count == 0)
+    if (aggregation->keys.count == 0 && !aggregation->has_sets)
         return raise_at(ctx, part->origin, E_MISSING_GROUP_BY,
                         "\"%s\" is outside every aggregate, and there is no GROUP BY.",
                         part->label);
