@@ -1,6 +1,7 @@
 """Functions that give one value for each row or group."""
 
 import collections
+import functools
 import itertools
 import pickle
 from collections.abc import Callable, Iterator
@@ -11,7 +12,7 @@ import pyarrow as pa
 from pyspark import cloudpickle
 
 from firesteel_worker import eval_types, values
-from firesteel_worker.dialects import Arrow, Coerced, Dialect, Pandas, Plain
+from firesteel_worker.dialects import Arrow, Coerced, Dialect, Pandas, Plain, Reader
 from firesteel_worker.task import (
     Batches,
     Function,
@@ -41,9 +42,21 @@ def dialect_of(task: Task, function: Function) -> Dialect:
     return DIALECTS[function.eval_type](task)
 
 
+def numbered(readers: list[Reader]) -> list[Reader]:
+    """Each Series is named for its place, which labels its column once it is put in a frame."""
+
+    def read_as(name: str, read: Reader, array: pa.Array) -> Any:
+        argument = read(array)
+        if isinstance(argument, pd.Series):
+            argument.name = name
+        return argument
+
+    return [functools.partial(read_as, f"_{i}", read) for i, read in enumerate(readers)]
+
+
 def arguments_reader(task: Task, function: Function) -> Callable[[pa.RecordBatch], list[Any]]:
     dialect = dialect_of(task, function)
-    readers = [dialect.reader(declared) for declared in task.input_types[function.columns]]
+    readers = numbered([dialect.reader(one) for one in task.input_types[function.columns]])
     return lambda batch: [
         read(array) for read, array in zip(readers, batch.columns[function.columns], strict=True)
     ]
@@ -98,7 +111,7 @@ class Step:
 
 
 def scalar(task: Task, batches: Batches) -> Batches:
-    steps = [Step(task, *numbered) for numbered in enumerate(task.functions, 1)]
+    steps = [Step(task, number, one) for number, one in enumerate(task.functions, 1)]
     for batch in batches:
         columns, count = batch.columns[: task.passed], batch.num_rows
         results: list[Any] = []
@@ -149,7 +162,7 @@ def aggregate(task: Task, batches: Batches) -> Batches:
     body = task.function.positional(body)
     dialect = dialect_of(task, task.function)
     reader = dialect.series_reader if isinstance(dialect, Pandas) else dialect.reader
-    readers = [reader(element_type(lists)) for lists in task.input_types]
+    readers = numbered([reader(element_type(lists)) for lists in task.input_types])
     write = dialect.writer(declared)
     column_of: Any = pd.Series if isinstance(dialect, Pandas) else pa.array
     for batch in batches:

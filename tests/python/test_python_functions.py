@@ -200,6 +200,11 @@ def test_pandas_and_arrow_functions(spark):
     ]
 
 
+def test_series_are_named_for_their_places(spark):
+    second = F.pandas_udf(lambda a, b: pd.concat([a, b], axis=1)["_1"], "long")
+    assert rows(spark.range(1).select(second("id", F.col("id") + 1))) == [(1,)]
+
+
 def test_pandas_timestamps_are_in_the_sessions_zone(spark):
     spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
     hour = F.pandas_udf(lambda s: s.dt.hour, "int")
