@@ -9,6 +9,7 @@ import datetime
 import decimal
 import itertools
 import math
+import pickle
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -18,6 +19,7 @@ from pyspark.sql import types
 NULL = type(None)
 KNOWN = {NULL, bool, int, float, str, bytes, bytearray, list, tuple, dict, set, decimal.Decimal}
 KNOWN |= {datetime.date, datetime.datetime, datetime.time, datetime.timedelta, arrays.array}
+KNOWN |= {frozenset, complex}
 VARIANT = pa.struct(
     [
         pa.field("value", pa.binary(), nullable=False),
@@ -129,17 +131,24 @@ def java_text(value: Any) -> str:
     return str(value)
 
 
+def check_portable(value: Any) -> None:
+    """Spark's JVM cannot unpickle an object whose constructor takes data, such as a range."""
+    recipe, kind = value.__reduce_ex__(pickle.HIGHEST_PROTOCOL), type(value)
+    if not isinstance(recipe, str) and not all(isinstance(part, type) for part in recipe[1]):
+        raise TypeError(
+            f"A plain Python function returned a {kind.__module__}.{kind.__name__}, which Spark "
+            "cannot unpickle. Convert it to a built-in type, as with .item() or list()."
+        )
+
+
 def keep(values: Sequence[Any], wanted: type, other: Callable[[Any], Any]) -> Sequence[Any]:
     """The values of the wanted type, and what `other` makes of the rest."""
     kinds = set(map(type, values))
     if kinds <= {wanted, NULL}:
         return values
     for kind in kinds - KNOWN:
-        if kind.__module__ == "numpy":
-            raise TypeError(
-                f"A plain Python function returned a numpy.{kind.__name__}, which Spark cannot "
-                "unpickle. Convert it with .item()."
-            )
+        if not issubclass(kind, dict | tuple):
+            check_portable(next(value for value in values if type(value) is kind))
     return [v if v is None or type(v) is wanted else other(v) for v in values]
 
 
@@ -168,7 +177,8 @@ def write_decimals(values: Sequence[Any], declared: types.DecimalType) -> pa.Arr
         except decimal.InvalidOperation:
             raise ArithmeticError(f"{value} does not fit {declared.simpleString()}") from None
 
-    fitted = [None if v is None else fit(v) for v in keep(values, decimal.Decimal, nothing)]
+    decimals = keep(values, decimal.Decimal, nothing)
+    fitted = [None if v is None or v.is_nan() else fit(v) for v in decimals]
     return pa.array(fitted, pa.decimal128(declared.precision, declared.scale))
 
 

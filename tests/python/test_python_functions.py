@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Iterator
 from decimal import Decimal
+from http import HTTPStatus
 
 import pandas as pd
 import pyarrow as pa
@@ -67,6 +68,7 @@ RETURNED = [
     ("é", "binary", "é".encode()),
     (Decimal("1.005"), "decimal(4,2)", Decimal("1.01")),
     (1, "decimal(4,2)", None),
+    (Decimal("NaN"), "decimal(4,2)", None),
     (dt.datetime(2020, 1, 2, 3), "date", dt.date(2020, 1, 2)),
     (dt.datetime(2020, 1, 2, 3), "timestamp_ntz", dt.datetime(2020, 1, 2, 3)),
     (dt.timedelta(days=1), "interval day to second", dt.timedelta(days=1)),
@@ -82,6 +84,15 @@ RETURNED = [
 def test_results_of_the_wrong_type_are_converted_or_become_null(spark):
     calls = [F.udf(lambda value=value: value, kind)() for value, kind, _ in RETURNED]
     assert rows(spark.range(1).select(*calls)) == [tuple(want for _, _, want in RETURNED)]
+
+
+@pytest.mark.parametrize(
+    ("value", "kind"),
+    [(range(2), "array<int>"), (HTTPStatus.OK, "int"), (pd.Series([1]).sum(), "long")],
+)
+def test_results_that_spark_cannot_unpickle_are_refused(spark, value, kind):
+    with pytest.raises(PySparkException, match="pickle"):
+        spark.range(1).select(F.udf(lambda: value, kind)()).collect()
 
 
 def test_arrow_optimized_results_are_cast(spark):
