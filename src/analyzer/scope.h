@@ -98,6 +98,7 @@ typedef struct {
     const char *name;
     const Attribute *attribute; // if it is just that column
     bool is_foreign;            // it is, or is in, an outer column, a parameter or a variable
+    const char *metadata;       // of the column, field or alias that it is
 } Named;
 
 typedef LIST(Named) NamedList;

@@ -207,6 +207,8 @@ static Status add_arguments(Ctx *ctx, const CallRequest *request, Overload *over
         if (!slot->defaulted && slot->position < request->own_names.count &&
             request->own_names.items[slot->position])
             argument->name = request->own_names.items[slot->position];
+        if (!slot->defaulted && slot->position < request->metadata.count)
+            argument->metadata = request->metadata.items[slot->position];
         if (matched->parameter->constant && !argument->foldable)
             return raise_error(ctx, E_DATATYPE_MISMATCH__NON_FOLDABLE_INPUT,
                                "The argument `%s` of `%s` must be a constant.",

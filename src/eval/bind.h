@@ -11,6 +11,7 @@ struct CallRequest {
     ExprList arguments;            // a NULL pointer for each lambda
     const char *const *parameters; // NULL, or for each argument its name if it was passed by name
     NameList own_names; // empty, or for each argument its alias or its name as written, if any
+    NameList metadata;  // likewise, that of the column, field or alias that it is
     Origin origin;
     // As written after the call. The result is EXPR_AGGREGATE for an aggregate, EXPR_WINDOW for a
     // window function, and EXPR_CALL for the rest, generators and rewrites included.

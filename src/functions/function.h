@@ -21,6 +21,7 @@ typedef struct {
     bool defaulted;            // the caller left it out
     const char *label;         // as it appears in a generated column name
     const char *name;          // a column's or a struct field's own name; else NULL
+    const char *metadata;      // likewise
     const Vector *replacement; // `bind` may set it, to pass this literal instead
     SortOrder order;           // of a WITHIN GROUP key
 } Argument;

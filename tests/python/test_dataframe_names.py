@@ -117,6 +117,21 @@ def test_with_column_drops_the_metadata_that_an_alias_keeps(sales):
     assert noted.select(noted.id.alias("y")).schema["y"].metadata == {"x": 1}
 
 
+def test_metadata_goes_into_a_struct_and_out_again(sales):
+    def notes(schema):
+        return [field.metadata.get("x") for field in schema]
+
+    noted = sales.withMetadata("id", {"x": 1})
+    packed = noted.select(
+        F.struct("id", noted.k.alias("n", metadata={"x": 2}), noted.id + 1).alias("s"),
+        F.named_struct(F.lit("a"), noted.id).alias("t"),
+    )
+    assert [notes(field.dataType) for field in packed.schema] == [[1, 2, None], [1]]
+    assert notes(packed.select("s.*", "t.a", packed.s["n"].alias("m")).schema) == [1, 2, None, 1, 2]
+    changed = packed.select(packed.s.withField("id", packed.t.a).dropFields("col3"))
+    assert notes(changed.schema[0].dataType) == [None, 2]
+
+
 def test_an_input_column_above_an_aggregate_means_the_result_of_its_name(sales):
     totals = sales.groupBy("k").agg(F.sum("v").alias("v"))
     assert rows(totals.filter((sales.v > 45) & (F.max(sales.v) == 40))) == [("a", 50)]

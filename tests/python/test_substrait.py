@@ -1,6 +1,7 @@
 """Relations and expressions, with the answers that the Substrait specification gives for them."""
 
 import json
+from datetime import timedelta
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -304,6 +305,19 @@ def test_a_cast_to_an_alias_has_its_length(run):
     assert run.rows(plan(project(values([()]), cast), typeAliases=aliases)) == ["abc"]
 
 
+def test_a_cast_has_the_length_or_precision_of_its_type(run):
+    def cast(value, **kind):
+        return run.rows(project(values([()]), {"cast": {"type": kind, "input": value}}))
+
+    assert cast(literal("abc"), fixedBinary={"length": 2}) == [b"ab"]
+    assert cast(literal("abc"), fixedBinary={"length": 4}) == [b"abc\0"]
+    span = {"seconds": -1, "subseconds": -234567, "precision": 6}
+    span = {"literal": {"intervalDayToSecond": span}}
+    assert cast(span, intervalDay={"precision": 3}) == [timedelta(milliseconds=-1234)]
+    assert cast(span, intervalDay={"precision": 0}) == [timedelta(seconds=-1)]
+    assert cast(span, intervalDay={}) == [timedelta(microseconds=-1234567)]
+
+
 def test_tables_and_files(run, tmp_path):
     pq.write_table(pa.table({"s": ["a", "b"], "n": [1, 2]}), tmp_path / "t.parquet")
     (tmp_path / "t.txt").write_text("n|s\n3|\n4|NA\n")
@@ -354,6 +368,8 @@ def test_nested_fields_are_neither_swapped_nor_rounded(run, tmp_path):
         read(["l", "b", "a", "c"], {"list": {"type": triple}})
     with pytest.raises(Refusal, match="the plan reads it as"):
         read(["s", "a", "c"], pair)
+    with pytest.raises(Refusal, match="the plan reads it as"):
+        read(["s", "c"], {"struct": {"types": [{"fp32": {}}]}})
 
 
 def test_commands(run, tmp_path):

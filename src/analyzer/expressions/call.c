@@ -57,11 +57,14 @@ static Status resolve_arguments(const Scope *scope, SpecExprList specs, CallRequ
         const char *name = (*item)->kind == SPEC_EXPR_NAMED_ARGUMENT ? (*item)->text : NULL;
         SpecExpr *spec = name ? spec_expr_input(*item, 0) : *item;
         has_names |= name != NULL;
+        NamedList values = {0};
         if (spec->kind == SPEC_EXPR_LAMBDA)
-            list_push(arena, &request->arguments, NULL);
+            list_push(arena, &values, (Named){0});
         else
-            TRY(resolve_list(scope, (SpecExprList){&spec, 1, 1}, &request->arguments));
-        while (names.count < request->arguments.count) { // a star gives several
+            TRY(resolve_named_list(scope, (SpecExprList){&spec, 1, 1}, &values));
+        FOR_EACH (value, values) { // a star gives several
+            list_push(arena, &request->arguments, value->value);
+            list_push(arena, &request->metadata, value->metadata);
             list_push(arena, &names, name);
             list_push(arena, &request->own_names, name_as_written(spec));
             list_push(arena, &resolver->lambdas, spec);

@@ -76,12 +76,14 @@ Expr *build_string(Ctx *ctx, const char *text) {
 }
 
 Status build_struct(Ctx *ctx, NamedList fields, Expr **out) {
-    ExprList arguments = {0};
+    CallRequest request = {"named_struct"};
     FOR_EACH (field, fields) {
-        list_push(ctx->arena, &arguments, build_string(ctx, field->name));
-        list_push(ctx->arena, &arguments, field->value);
+        list_extend(ctx->arena, &request.arguments,
+                    LIST_OF(ctx->arena, ExprList, build_string(ctx, field->name), field->value));
+        list_extend(ctx->arena, &request.metadata,
+                    LIST_OF(ctx->arena, NameList, NULL, field->metadata));
     }
-    return bind_call(ctx, "named_struct", arguments, out);
+    return bind_request(ctx, &request, out);
 }
 
 Expr *build_value_or_null(Ctx *ctx, Expr *condition, Expr *chosen) {
@@ -139,7 +141,10 @@ static Status resolve_cast(const Scope *scope, const SpecExpr *spec, Named *out)
 }
 
 static Status resolve_inner_alias(const Scope *scope, const SpecExpr *spec, Named *out) {
-    TRY(resolve_expr(scope, spec_expr_input(spec, 0), &out->value));
+    Named inner;
+    TRY(resolve_named(scope, spec_expr_input(spec, 0), &inner));
+    out->value = inner.value;
+    out->metadata = spec->alias.metadata ? spec->alias.metadata : inner.metadata;
     if (spec->alias.names.count != 1)
         return raise_error(scope->ctx, E_MULTI_ALIAS_WITHOUT_GENERATOR,
                            "\"%s\" is not a generator, so it takes only one name.",
@@ -220,6 +225,15 @@ static Status resolve_by_kind(const Scope *scope, const SpecExpr *spec, Named *o
     }
 }
 
+static const char *metadata_read_by(const SpecExpr *spec, Named named) {
+    if (named.attribute)
+        return metadata_when_renamed(named.attribute->column);
+    if (expr_role(named.value) != ROLE_GET_FIELD ||
+        (spec->kind != SPEC_EXPR_COLUMN && spec->kind != SPEC_EXPR_EXTRACT))
+        return NULL;
+    return expr_input(named.value, 0)->type->fields.items[expr_field_index(named.value)].metadata;
+}
+
 Status resolve_named(const Scope *scope, const SpecExpr *spec, Named *out) {
     Ctx *ctx = scope->ctx;
     size_t *depth = &scope->analyzer->statement->expression_depth;
@@ -237,6 +251,8 @@ Status resolve_named(const Scope *scope, const SpecExpr *spec, Named *out) {
         out->value->origin = spec->origin;
     if (!out->name)
         out->name = out->value->label;
+    if (!out->metadata)
+        out->metadata = metadata_read_by(spec, *out);
     return OK;
 }
 

@@ -73,7 +73,8 @@ NamedList extract_all_fields(Ctx *ctx, const Expr *value) {
     for (size_t i = 0; i < value->type->fields.count; i++)
         list_push(ctx->arena, &fields,
                   (Named){bind_get_field(ctx, expr_copy(ctx, value), i),
-                          value->type->fields.items[i].name});
+                          value->type->fields.items[i].name,
+                          .metadata = value->type->fields.items[i].metadata});
     return fields;
 }
 

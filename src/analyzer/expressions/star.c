@@ -10,7 +10,8 @@ bool spec_is_star(const SpecExpr *spec) {
 
 static void add_attribute(Ctx *ctx, const Attribute *attribute, NamedList *out) {
     list_push(ctx->arena, out,
-              (Named){expr_column(ctx, attribute->column), attribute->column.name, attribute});
+              (Named){expr_column(ctx, attribute->column), attribute->column.name, attribute,
+                      .metadata = metadata_when_renamed(attribute->column)});
 }
 
 static Status add_table_columns(Ctx *ctx, const Resolved *input, NameList table, NamedList *out) {
@@ -113,7 +114,7 @@ static Status exclude_from_column(Ctx *ctx, PathList paths, Named column, NamedL
                                "EXCEPT names a field of `%s`, which is not a struct.", column.name);
         NamedList fields = extract_all_fields(ctx, column.value);
         TRY(exclude_paths(ctx, paths, &fields));
-        column.attribute = NULL;
+        column = (Named){.name = column.name};
         TRY(build_struct(ctx, fields, &column.value));
     }
     list_push(ctx->arena, kept, column);

@@ -34,9 +34,9 @@ static bool has_generated_name(const SpecExpr *spec, Named named) {
 void select_add_named(Select *select, Named named) {
     Ctx *ctx = select->scope.ctx;
     list_push(ctx->arena, &select->items,
-              (Item){named.value, named.attribute
-                                      ? named.attribute
-                                      : computed_attribute(ctx, named.name, named.value, NULL)});
+              (Item){named.value, named.attribute ? named.attribute
+                                                  : computed_attribute(ctx, named.name, named.value,
+                                                                       named.metadata)});
 }
 
 static Status add_generator(Select *select, const SpecExpr *spec, const char *name,
@@ -78,8 +78,7 @@ static Status add_expression(Select *select, const SpecExpr *spec, const SpecAli
                         named.value->label);
     const char *own = function_metadata(select, named.value);
     if (alias) {
-        const char *inherited =
-            named.attribute && !own ? metadata_when_renamed(named.attribute->column) : own;
+        const char *inherited = own ? own : named.metadata;
         named.attribute = computed_attribute(ctx, alias->names.items[0], named.value,
                                              alias->metadata ? alias->metadata : inherited);
     } else if (has_generated_name(spec, named)) {

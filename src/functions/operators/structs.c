@@ -50,7 +50,8 @@ static Status bind_named_struct(Binding *binding) {
     FieldList fields = {0};
     for (size_t i = 0; i < binding->count; i += 2) {
         const Argument *value = &binding->arguments[i + 1];
-        Field field = {.type = value->type, .nullable = value->nullable};
+        Field field = {
+            .type = value->type, .nullable = value->nullable, .metadata = value->metadata};
         TRY(field_name(binding, i, &field.name));
         list_push(ctx->arena, &fields, field);
     }

@@ -2,6 +2,7 @@
 #include "base/uuid.h"
 #include "sources/delta/internal.h"
 #include "sources/files/table.h"
+#include "types/metadata.h"
 #include "types/type_json.h"
 
 #include <inttypes.h>
@@ -39,11 +40,12 @@ static Status check_columns(Ctx *ctx, DeltaDefinition definition, const DeltaPro
             fields_find(ctx, fields, reserved[i]) >= 0)
             return raise_error(ctx, E_DELTA_TABLE_ALREADY_CONTAINS_CDC_COLUMNS,
                                "The change data feed keeps the name `%s` for itself.", reserved[i]);
-    if (schema_has_key(ctx, definition.schema, "CURRENT_DEFAULT") &&
-        !protocol_has(protocol, "allowColumnDefaults"))
-        return raise_as(ctx, EXCEPTION_ANALYSIS, E_UNNAMED,
-                        "A DEFAULT needs the table property '" PREFIX_FEATURE
-                        "allowColumnDefaults' = 'supported'.");
+    FOR_EACH (field, fields)
+        if (metadata_get(ctx, field->metadata, "CURRENT_DEFAULT") &&
+            !protocol_has(protocol, "allowColumnDefaults"))
+            return raise_as(ctx, EXCEPTION_ANALYSIS, E_UNNAMED,
+                            "A DEFAULT needs the table property '" PREFIX_FEATURE
+                            "allowColumnDefaults' = 'supported'.");
     return OK;
 }
 

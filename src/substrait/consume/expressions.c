@@ -116,14 +116,39 @@ static Status truncate_time(Ctx *ctx, Proto *precise, Expr **value) {
         value);
 }
 
+// Likewise for an IntervalType, towards zero. Without a precision it has all six digits.
+static Status truncate_interval(Ctx *ctx, Proto *interval, Expr **value) {
+    int32_t precision = get_IntervalType_precision(interval);
+    if (!proto_has(interval, IntervalType_precision) || precision < 0 ||
+        precision >= MICROSECOND_DIGITS)
+        return OK;
+    if ((*value)->type->kind == TYPE_INTERVAL)
+        return raise_not_built(ctx, "A cast to interval_compound<%d>", precision);
+    Expr *unit =
+        expr_integer(ctx, &type_day_time, (int64_t)decimal_powers[MICROSECOND_DIGITS - precision]);
+    TRY(bind_call(ctx, "div", EXPRS(ctx, *value, expr_copy(ctx, unit)), value));
+    return bind_call(ctx, "*", EXPRS(ctx, unit, *value), value);
+}
+
+static Status fit_length(Ctx *ctx, const char *function, Proto *sized, Expr **value) {
+    int32_t length = get_SizedType_length(sized);
+    return length > 0 ? bind_call(ctx, function,
+                                  EXPRS(ctx, *value, expr_integer(ctx, &type_int, length)), value)
+                      : OK;
+}
+
 // Our types have no length, and always six digits of a second.
 static Status fit_parameter(Ctx *ctx, Proto *type, Expr **value) {
-    Proto *sized =
-        proto_has(type, Type_varchar) ? get_Type_varchar(type) : get_Type_fixed_char(type);
-    int32_t length = get_SizedType_length(sized);
-    if (length > 0)
-        return bind_call(ctx, "left", EXPRS(ctx, *value, expr_integer(ctx, &type_int, length)),
-                         value);
+    if (proto_has(type, Type_varchar))
+        return fit_length(ctx, "left", get_Type_varchar(type), value);
+    if (proto_has(type, Type_fixed_char))
+        return fit_length(ctx, "left", get_Type_fixed_char(type), value);
+    if (proto_has(type, Type_fixed_binary))
+        return fit_length(ctx, "rpad", get_Type_fixed_binary(type), value);
+    if (proto_has(type, Type_interval_day))
+        return truncate_interval(ctx, get_Type_interval_day(type), value);
+    if (proto_has(type, Type_interval_compound))
+        return truncate_interval(ctx, get_Type_interval_compound(type), value);
     Proto *precise = proto_has(type, Type_precision_time) ? get_Type_precision_time(type)
                      : proto_has(type, Type_precision_timestamp)
                          ? get_Type_precision_timestamp(type)

@@ -24,11 +24,18 @@ static ptrdiff_t find_column(ColumnList columns, const bool *taken, const char *
     return -1;
 }
 
+// Any number may be read as the nearest DOUBLE, as Spark's own widening does.
+static bool scalar_rounds(const Type *from, const Type *to) {
+    if (to->kind == TYPE_FLOAT)
+        return type_is_numeric(from) && from->kind != TYPE_FLOAT && from->kind > TYPE_SMALLINT;
+    return type_is_exact(to) &&
+           (type_is_floating(from) || (from->kind == TYPE_DECIMAL && from->scale > to->scale));
+}
+
 // Whether a cast would round, at any depth.
 static bool rounds(const Type *from, const Type *to) {
     if (!type_is_nested(from) || from->kind != to->kind)
-        return type_is_exact(to) &&
-               (type_is_floating(from) || (from->kind == TYPE_DECIMAL && from->scale > to->scale));
+        return scalar_rounds(from, to);
     for (size_t i = 0; i < MIN(from->fields.count, to->fields.count); i++)
         if (rounds(type_child(from, i), type_child(to, i)))
             return true;
