@@ -150,11 +150,11 @@ def test_a_function_sees_only_rows_that_pass_the_other_filters(spark):
     assert rows(spark.range(4).where((inverse("id") > 2) & (F.col("id") > 0))) == [(1,), (2,)]
 
 
-@pytest.mark.parametrize("how", ["inner", "semi"])
-def test_a_function_below_a_join_sees_no_null_key(spark, how):
+@pytest.mark.parametrize(("how", "condition"), [("inner", "n <= id"), ("semi", "n = id")])
+def test_a_function_below_a_join_sees_no_null_key(spark, how, condition):
     large = F.udf(lambda n: n > 1, "boolean")
     keys = spark.range(100).selectExpr("CAST(nullif(id, 0) AS INT) n")
-    joined = keys.join(spark.range(3), F.col("n") == F.col("id"), how)
+    joined = keys.join(spark.range(3), F.expr(condition), how)
     assert rows(joined.where(large("n")).select("n")) == [(2,)]
 
 
