@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import inspect
+import itertools
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -127,7 +128,7 @@ class Handler:
 
     def run(self, calls: Iterable[tuple[Any, Sequence[Any]]], outer: bool) -> Iterator[Any]:
         """One instance's life. Gives (place, method, result); `terminate` has the last place."""
-        instance, place = self.construct(), None
+        instance = self.construct()
         evaluate = self.function.positional(instance.eval)
         try:
             with contextlib.suppress(self.skip):
@@ -165,11 +166,15 @@ def calls_maker(task: Task, declared: list[types.DataType]) -> Callable[..., Ite
     )
 
 
-def partition_calls(task: Task, batches: Batches) -> Iterator[Call]:
+def partition_calls(task: Task, batches: Batches) -> Iterator[Iterator[Call]]:
+    """An empty partition gets no instance, so nothing comes of its `terminate`."""
     make = calls_maker(task, task.input_types[task.passed :])
-    for batch in batches:
-        for row, arguments in enumerate(make(batch.columns[task.passed :], batch.num_rows)):
-            yield (batch, row), arguments
+    if (first := next(batches, None)) is not None:
+        yield (
+            ((batch, row), arguments)
+            for batch in itertools.chain([first], batches)
+            for row, arguments in enumerate(make(batch.columns[task.passed :], batch.num_rows))
+        )
 
 
 def group_calls(task: Task, batches: Batches) -> Iterator[Iterator[Call]]:
@@ -222,7 +227,7 @@ def convert_rows(task: Task, rows: list[Any]) -> list[pa.Array]:
 
 
 def write_rows(
-    task: Task, source: pa.RecordBatch | None, owners: list[int], rows: list[Any]
+    task: Task, source: pa.RecordBatch, owners: list[int], rows: list[Any]
 ) -> pa.RecordBatch:
     """Each row follows the passed columns of its owner, which is a row of `source`."""
     columns = convert_rows(task, rows)
@@ -232,10 +237,7 @@ def write_rows(
                 f"Column {index} within a returned row had a value of None, but is not nullable."
             )
             raise failure("UDTF_EXEC_ERROR", method_name="eval' or 'terminate", error=problem)
-    if source is None:
-        passed = [values.write([None] * len(rows), one) for one in task.input_types[: task.passed]]
-    else:
-        passed = [column.take(owners) for column in source.columns[: task.passed]]
+    passed = [column.take(owners) for column in source.columns[: task.passed]]
     return batch_of(passed + columns, len(rows))
 
 
@@ -245,8 +247,7 @@ def gather_rows(task: Task, results: Iterable[Any]) -> Batches:
     rows: list[Any] = []
     # A plain row is converted at once, because the function may go on to change it.
     freeze = task.result.toInternal if task.function.eval_type == TABLE_PLAIN else lambda row: row
-    for place, method, result in results:
-        batch, owner = place or (None, 0)
+    for (batch, owner), method, result in results:
         if rows and (batch is not source or len(rows) == most):
             yield write_rows(task, source, owners, rows)
             owners, rows = [], []
@@ -278,7 +279,7 @@ def write_table(task: Task, method: str, table: Any) -> pa.RecordBatch:
 def generate(task: Task, batches: Batches) -> Batches:
     handler = Handler(task)
     grouped = task.options.get("grouped")
-    lives = group_calls(task, batches) if grouped else [partition_calls(task, batches)]
+    lives = group_calls(task, batches) if grouped else partition_calls(task, batches)
     results = (result for calls in lives for result in handler.run(calls, task.outer))
     if task.function.eval_type != TABLE_ARROW:
         return gather_rows(task, results)

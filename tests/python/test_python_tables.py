@@ -48,6 +48,8 @@ def test_table_arguments_are_partitioned_and_ordered(spark):
     assert rows(spark.sql(call.format("WITH SINGLE PARTITION"))) == [([7, 6, 5], "t")]
     by_parity = [([6, 4, 2], "t"), ([7, 5, 3], "t")]
     assert sorted(rows(spark.sql(call.format("PARTITION BY id % 2")))) == by_parity
+    empty = spark.range(4).where("id * id < 0").asTable().withSinglePartition()
+    assert rows(Gather(F.lit("u"), empty)) == []
     table = spark.range(4).asTable().partitionBy(F.col("id") > 0).orderBy("id")
     assert sorted(rows(Gather(F.lit("u"), table))) == [([0], "u"), ([1, 2, 3], "u")]
 
