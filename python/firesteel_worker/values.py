@@ -189,6 +189,8 @@ def to_binary(value: Any) -> bytes | None:
 
 
 def to_list(value: Any) -> list[Any] | None:
+    if isinstance(value, bytes | bytearray):  # an array of signed bytes to the JVM
+        value = arrays.array("b", value)
     return list(value) if isinstance(value, tuple | arrays.array) else None
 
 

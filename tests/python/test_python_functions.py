@@ -74,6 +74,7 @@ RETURNED = [
     (dt.timedelta(days=1), "interval day to second", dt.timedelta(days=1)),
     ((1, "x"), "array<int>", [1, None]),
     ("ab", "array<string>", None),
+    (b"a\xff", "array<int>", [97, -1]),
     ({"a": [1], "b": None}, "map<string,array<int>>", {"a": [1], "b": None}),
     ({"b": "x"}, "a int, b string", Row(a=None, b="x")),
     ([1, 2], "a int, b string", Row(a=1, b="2")),
