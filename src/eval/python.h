@@ -17,6 +17,10 @@ Expr *python_generator(Ctx *ctx, const PythonTask *task, ExprList arguments);
 // two functions of one kind, so the outer one sees a number even if the inner declares a string.
 bool python_chains(const Expr *call, const Expr *argument);
 
+static inline bool python_is_chained(const Expr *call) {
+    return call->inputs.count > 0 && python_chains(call, expr_input(call, 0));
+}
+
 // The function of such a call, which is in no registry.
 const Function *python_entry(Arena *arena, unsigned flags, bool aggregates);
 

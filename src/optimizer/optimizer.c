@@ -12,6 +12,7 @@ static const Rule *const rules[] = {
     // the outer side of a subquery is already small.
     &rule_inline_single_use,
     &rule_inline_correlated,
+    &rule_chain_python,
     &rule_merge_projects,
     &rule_simplify,
     &rule_factor_disjunctions,
@@ -31,6 +32,7 @@ static const Rule *const rules[] = {
     &rule_propagate_empty,
     &rule_eliminate_limits,
     &rule_eliminate_sorts,
+    &rule_chain_python,
     &rule_share_subplans,
     &rule_prune_columns,
     &rule_merge_projects,

@@ -126,6 +126,9 @@ def test_a_result_goes_to_the_next_function_unconverted(spark, arrow):
     assert rows(one.select(twice(more("id")), twice(twice(more("id"))))) == [("4", "8")]
     stepwise = one.withColumn("a", more("id")).withColumn("b", twice("a"))
     assert rows(stepwise.withColumn("c", more("b"))) == [(1, "2", "4", "5")]
+    assert rows(stepwise.where("b = '4'")) == rows(stepwise.where("a = '2'")) == [(1, "2", "4")]
+    also_read = one.withColumn("a", more("id")).withColumn("z", F.length("a"))
+    assert rows(also_read.withColumn("b", twice("a"))) == [(1, "2", 1, "4")]
     other_kind = F.udf(lambda n: n * 2, useArrow=not arrow)
     assert rows(one.select(other_kind(more("id")), twice(n=more("id")))) == [("22", "22")]
 

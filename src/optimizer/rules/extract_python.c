@@ -12,14 +12,10 @@ typedef struct {
     ColumnList results; // likewise
 } Round;
 
-static bool is_chained(const Expr *call) {
-    return call->inputs.count > 0 && python_chains(call, expr_input(call, 0));
-}
-
 static bool is_ready(const Round *round, const Expr *expr) {
     if (!expr_runs_python(expr) || expr->call.function->flags & GENERATOR)
         return false;
-    if (is_chained(expr))
+    if (python_is_chained(expr))
         return is_ready(round, expr_input(expr, 0));
     return !exprs_have_flag(expr->inputs, RUNS_PYTHON) && expr_reads_only(expr, round->available);
 }
@@ -33,7 +29,7 @@ static size_t find_or_add(Ctx *ctx, Round *round, Expr *call) {
         return (size_t)found;
     PythonUse use = python_task_of(call)->uses.items[0];
     use.is_hidden = true;
-    if (is_chained(call)) {
+    if (python_is_chained(call)) {
         use.source = find_or_add(ctx, round, call->inputs.items[0]) + 1;
         use.keywords = (NameList){0};
     }

@@ -1,5 +1,4 @@
 // Folds a project into the project or aggregate above it, and drops projects that do nothing.
-#include "eval/python.h"
 #include "optimizer/build.h"
 #include "optimizer/rule.h"
 
@@ -10,25 +9,12 @@ static bool is_trivial(const Expr *expr) {
     return expr->kind == EXPR_COLUMN || expr->kind == EXPR_LITERAL;
 }
 
-static const Expr *value_of(const Expr *expr, const Substitution *values) {
-    return expr->kind == EXPR_COLUMN ? map_get_id(values, expr->column) : NULL;
-}
-
-// Such a copy of a value costs nothing, since extract_python makes equal calls once.
-static bool would_chain(const Expr *expr, const Substitution *values) {
-    const Expr *value = expr->inputs.count == 1 ? value_of(expr_input(expr, 0), values) : NULL;
-    return value && python_chains(expr, value) && expr_size(value) <= LARGEST_MERGED_VALUE &&
-           !expr_contains(value, EXPR_SUBQUERY);
-}
-
 // Whether the expression reads no computed value that `seen` has. With `repeats`, as inside a
 // lambda, it may read none at all.
 static bool reads_once(const Expr *expr, const Substitution *values, Map *seen, bool repeats) {
     if (expr->kind == EXPR_SUBQUERY)
         return false;
-    if (!repeats && would_chain(expr, values))
-        return true;
-    const Expr *value = value_of(expr, values);
+    const Expr *value = expr->kind == EXPR_COLUMN ? map_get_id(values, expr->column) : NULL;
     if (value && !is_trivial(value)) {
         void **slot = map_slot_id(seen, expr->column);
         if (*slot || repeats || expr_size(value) > LARGEST_MERGED_VALUE ||

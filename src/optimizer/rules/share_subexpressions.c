@@ -1,5 +1,6 @@
 // Computes equal expressions once. The evaluator does that within a node, so this is for what it
 // cannot see: equal aggregates, and a value that a filter tests and the project above it gives.
+#include "eval/python.h"
 #include "optimizer/build.h"
 #include "optimizer/rule.h"
 
@@ -27,9 +28,14 @@ static void share_aggregates(Ctx *ctx, Plan **slot) {
             aggregate->output);
 }
 
+// A column would hold a Python result only as converted.
+static ExprList parts_of(const Expr *expr) {
+    return python_is_chained(expr) ? (ExprList){0} : expr->inputs;
+}
+
 static bool has_subexpression(ExprList exprs, const Expr *wanted) {
     FOR_EACH (expr, exprs)
-        if (expr_equal(*expr, wanted) || has_subexpression((*expr)->inputs, wanted))
+        if (expr_equal(*expr, wanted) || has_subexpression(parts_of(*expr), wanted))
             return true;
     return false;
 }
@@ -41,7 +47,8 @@ static Expr *find_shared(Expr *expr, ExprList readers) {
     if (expr_role(expr) == ROLE_NONE && expr_is_deterministic(expr) &&
         has_subexpression(readers, expr))
         return expr;
-    FOR_EACH (input, expr->inputs) {
+    ExprList parts = parts_of(expr);
+    FOR_EACH (input, parts) {
         Expr *shared = find_shared(*input, readers);
         if (shared)
             return shared;
@@ -54,7 +61,7 @@ static void read_column(Ctx *ctx, ExprList exprs, const Expr *value, Column colu
         if (expr_equal(*expr, value))
             *expr = expr_column(ctx, column);
         else
-            read_column(ctx, (*expr)->inputs, value, column);
+            read_column(ctx, parts_of(*expr), value, column);
 }
 
 // Only the first conjunct sees every row. A filter on a scan is left whole for the source to take.
