@@ -192,3 +192,9 @@ def test_a_cluster_that_cannot_be_reached_is_named(program):
     ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert ended.returncode != 0
     assert "A cluster is local:N or ray://HOST:PORT" in ended.stderr
+
+
+def test_a_chain_of_python_functions_reaches_the_workers(cluster):
+    more, twice = F.udf(lambda n: n + 1), F.udf(lambda n: n * 2)
+    frame = cluster.range(0, 3, 1, 3).select(twice(more("id")))
+    assert [row[0] for row in frame.collect()] == ["2", "4", "6"]
