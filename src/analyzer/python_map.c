@@ -74,6 +74,8 @@ typedef struct {
 static Status analyze_side(const Analyzer *analyzer, const Spec *spec, size_t index, Side *side) {
     *side = (Side){0};
     TRY(analyze(analyzer, spec->inputs.items[index], &side->input));
+    if (spec->python.timeout)
+        side->input = stateful_input(analyzer->ctx, side->input);
     Scope scope = scope_of(analyzer, CLAUSE_GROUP_BY, side->input);
     TRY(resolve_list(&scope, spec->python.keys[index], &side->keys));
     return build_whole_row(analyzer->ctx, side->input, &side->row);

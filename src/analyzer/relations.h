@@ -72,6 +72,9 @@ Plan *build_range(Ctx *ctx, RangeInfo range);
 
 // As plan_is_streaming, for a plan that may read the statement's CTEs.
 bool reads_stream(const Analyzer *analyzer, const Plan *plan);
+// The relation without the columns that were dropped or replaced. An event time among them would
+// still make rows late.
+Resolved *stateful_input(Ctx *ctx, const Resolved *input);
 
 // ---- join.c
 

@@ -164,6 +164,22 @@ static bool holds_event_times(const Type *type) {
     return (is_window ? type_child(type, 1) : type)->kind == TYPE_TIMESTAMP;
 }
 
+Resolved *stateful_input(Ctx *ctx, const Resolved *input) {
+    ColumnList columns = resolved_columns(ctx, input);
+    Resolved *narrow = arena_copy(ctx->arena, input, sizeof *input);
+    narrow->hidden = narrow->implicit = (AttributeList){0};
+    FOR_EACH (attribute, input->hidden) {
+        Column column = (*attribute)->column;
+        bool is_shown = columns_have(columns, column.id);
+        if (is_shown || !holds_event_times(column.type))
+            list_push(ctx->arena, &narrow->hidden, *attribute);
+        if (!is_shown && !holds_event_times(column.type))
+            list_push(ctx->arena, &columns, column);
+    }
+    narrow->plan = plan_keep_columns(ctx, input->plan, columns);
+    return narrow;
+}
+
 // It means nothing for a DataFrame that is not a stream.
 Status analyze_watermark(const Analyzer *analyzer, const Spec *spec, Resolved **out) {
     Ctx *ctx = analyzer->ctx;

@@ -129,6 +129,27 @@ QUERIES = {
         "append",
         lambda i: i.left().where("t IS NOT NULL").dropDuplicatesWithinWatermark(["k"]),
     ),
+    "distinct within, without a time": (
+        "append",
+        lambda i: i.left().where("k = 'c'").dropDuplicatesWithinWatermark(["k"]),
+    ),
+    "distinct after a drop": ("append", lambda i: i.left().drop("t").dropDuplicates(["v"])),
+    "distinct after a rename": (
+        "append",
+        lambda i: i.left().withColumnRenamed("t", "at").dropDuplicates(["v", "at"]),
+    ),
+    "join after a drop": (
+        "append",
+        lambda i: (
+            i.left().withColumn("t", F.lit(0)).join(i.right().drop("u"), F.expr("v + 17 = w"))
+        ),
+    ),
+    "distinct after using": (
+        "append",
+        lambda i: (
+            i.left().join(i.right().toDF("t", "k", "w"), ["t", "k"]).dropDuplicates(["t", "v"])
+        ),
+    ),
     "limit": ("append", lambda i: i.plain().limit(7)),
     "static join": ("append", lambda i: i.plain().join(i.static, "k", "left")),
     "inner join": ("append", within_range("inner")),

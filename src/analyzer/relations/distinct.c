@@ -66,6 +66,7 @@ static Status deduplicate_stream(Ctx *ctx, const Spec *spec, const Resolved *inp
     TRY(find_keys(ctx, input, spec->names, &keys));
     StreamMark mark = {STREAM_DEDUPLICATE,
                        .within_watermark = spec->kind == SPEC_DEDUPLICATE_RECENT};
+    input = stateful_input(ctx, input);
     *out = resolved_over(ctx, input,
                          plan_with_mark(ctx, input->plan, mark, exprs_of_columns(ctx, keys)));
     return OK;

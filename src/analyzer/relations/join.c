@@ -202,6 +202,10 @@ Status analyze_join(const Analyzer *analyzer, const Spec *spec, Resolved **out) 
     else
         TRY(analyze(analyzer, spec->inputs.items[1], &right));
     TRY(check_sides(ctx, join->kind, left, right));
+    if (reads_stream(analyzer, right->plan) && reads_stream(analyzer, left->plan)) {
+        left = stateful_input(ctx, left);
+        right = stateful_input(ctx, right);
+    }
 
     ExprList conjuncts = {0};
     if (spec->exprs.count > 0)

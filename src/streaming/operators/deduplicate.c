@@ -8,12 +8,15 @@ typedef struct {
     ColumnList columns;
     IndexList keys;
     ptrdiff_t time;
-    bool forgets;
+    bool is_within, forgets;
     int64_t memory; // how long after its row's time a key is kept, in microseconds
 } Deduplication;
 
+// Within a watermark, a row without a time counts as the oldest, or its key would be kept for good.
 static int64_t expiry_of(const Deduplication *self, const Batch *rows, size_t row) {
     int64_t expiry = self->forgets ? event_time_at(rows->columns[self->time], row) : NEVER;
+    if (self->is_within && expiry == NEVER)
+        expiry = 0;
     return __builtin_add_overflow(expiry, self->memory, &expiry) ? NEVER : expiry;
 }
 
@@ -43,7 +46,8 @@ static Status run_deduplication(Stateful *stateful, const MicroBatch *batch, Pla
 
 Status deduplicate_operator(Ctx *ctx, const Plan *mark, EventTimeList times, Stateful **out) {
     bool is_within = plan_mark(mark)->within_watermark;
-    Deduplication *self = NEW(ctx->arena, Deduplication, .columns = mark->output);
+    Deduplication *self =
+        NEW(ctx->arena, Deduplication, .columns = mark->output, .is_within = is_within);
     TRY(find_event_time(ctx, self->columns, times, &self->time));
     if (is_within && self->time < 0)
         return raise_not_streamable(ctx, "dropDuplicatesWithinWatermark is not supported on "
