@@ -279,6 +279,31 @@ def test_delta_source(spark, place):
     assert seen(spark) == [(5,), (6,)]
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        ["REPLACE TABLE {} USING delta PARTITIONED BY (n) AS SELECT 7 AS n, struct(8 AS x) AS s"],
+        ["ALTER TABLE {} DROP COLUMN n", "ALTER TABLE {} ADD COLUMN n INT FIRST"],
+        ["ALTER TABLE {} ADD COLUMN s.y INT", "ALTER TABLE {} DROP COLUMN s.x"],
+    ],
+)
+def test_delta_source_refuses_files_that_would_lose_values(spark, place, change):
+    table = f"delta.`{place.inbox}`"
+    mapping = "name" if len(change) > 1 else "none"
+    spark.sql(
+        f"CREATE TABLE {table} USING delta TBLPROPERTIES (delta.columnMapping.mode = '{mapping}') "
+        "AS SELECT 1 AS n, struct(2 AS x) AS s"
+    )
+    reader = spark.readStream.format("delta").option("skipChangeCommits", True)
+    place.run(reader.load(str(place.inbox)).select("n"))
+    spark.sql(f"INSERT INTO {table} SELECT 3, struct(4 AS x)")
+    for statement in change:
+        spark.sql(statement.format(table))
+    with pytest.raises(StreamingQueryException, match="SCHEMA_CHANGE"):
+        place.run(reader.load(str(place.inbox)).select("n"))
+    assert place.written() == [1]
+
+
 # ---- Python
 
 

@@ -65,21 +65,8 @@ static Status check_recorded(Ctx *ctx, const Feed *feed, const DeltaMetadata *me
                            "Change data was not recorded for version %" PRId64
                            ". Set the property " PROPERTY_CHANGE_FEED ".",
                            version);
-    DeltaTable state = *delta_of(feed->table);
-    LakeTable *then;
-    state.metadata = metadata;
-    TRY(delta_table_new(ctx, feed->table, state, &then));
-    bool fits = then->partition_columns.count == feed->table->partition_columns.count;
-    for (size_t i = 0; fits && i < then->partition_columns.count; i++)
-        fits =
-            strcmp(then->partition_columns.items[i], feed->table->partition_columns.items[i]) == 0;
-    FieldList now = state.schema->fields;
-    FOR_EACH (field, delta_of(then)->schema->fields) {
-        ptrdiff_t index = fields_find(ctx, now, field->name);
-        fits = fits && index >= 0 &&
-               strcmp(physical_name(ctx, delta_of(then)->mapping, field),
-                      physical_name(ctx, state.mapping, &now.items[index])) == 0;
-    }
+    bool fits;
+    TRY(delta_can_read_files_of(ctx, feed->table, metadata, &fits));
     return fits ? OK
                 : raise_error(ctx, E_DELTA_CHANGE_DATA_FEED_INCOMPATIBLE_DATA_SCHEMA,
                               "Version %" PRId64 " has columns that the table no longer has.",

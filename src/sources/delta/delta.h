@@ -30,6 +30,9 @@ Status delta_open(Ctx *ctx, SourceCache *cache, const char *location, SettingLis
                   LakeTable **out);
 // The same table, with other files of its log.
 Status delta_with_files(Ctx *ctx, const LakeTable *table, DeltaFileList files, LakeTable **out);
+// Whether files that were written under `metadata` keep all their values when read as the table's.
+Status delta_can_read_files_of(Ctx *ctx, const LakeTable *table, const DeltaMetadata *metadata,
+                               bool *out);
 // The last version that an application committed with `txnAppId`, or -1.
 int64_t delta_progress_of(const LakeTable *table, const char *application);
 // Its log, with the times of its commits.

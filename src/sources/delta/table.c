@@ -123,6 +123,35 @@ Status delta_with_files(Ctx *ctx, const LakeTable *table, DeltaFileList files, L
 
 // ---- Versions
 
+static bool type_is_kept(Ctx *ctx, const DeltaTable *then, const Type *old, const DeltaTable *now,
+                         const Type *type) {
+    if (!type_is_nested(old) || old->kind != type->kind)
+        return old->kind == TYPE_VOID || type_same(old, type) || type_widens_to(old, type);
+    FOR_EACH (field, old->fields) {
+        ptrdiff_t index = fields_find(ctx, type->fields, field->name);
+        if (index < 0 ||
+            !name_equal_ignoring_case(
+                physical_name(ctx, then->mapping, field),
+                physical_name(ctx, now->mapping, &type->fields.items[index])) ||
+            !type_is_kept(ctx, then, field->type, now, type_child(type, (size_t)index)))
+            return false;
+    }
+    return true;
+}
+
+Status delta_can_read_files_of(Ctx *ctx, const LakeTable *table, const DeltaMetadata *metadata,
+                               bool *out) {
+    DeltaTable state = *delta_of(table);
+    LakeTable *then;
+    state.metadata = metadata;
+    TRY(delta_table_new(ctx, table, state, &then));
+    *out = then->partition_columns.count == table->partition_columns.count &&
+           type_is_kept(ctx, delta_of(then), delta_of(then)->schema, &state, state.schema);
+    for (size_t i = 0; *out && i < then->partition_columns.count; i++)
+        *out = strcmp(then->partition_columns.items[i], table->partition_columns.items[i]) == 0;
+    return OK;
+}
+
 int64_t delta_progress_of(const LakeTable *table, const char *application) {
     FOR_EACH (progress, delta_of(table)->snapshot->state.progress)
         if (strcmp(progress->application, application) == 0)

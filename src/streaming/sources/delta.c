@@ -16,6 +16,7 @@ typedef struct {
     // As they were when the run first looked.
     int64_t first_version;
     const char *schema;
+    const char *checked_layout; // the table's, when the files ahead were last found to suit it
 } DeltaStream;
 
 // Between two files of a version.
@@ -77,8 +78,37 @@ static DeltaFileList changing_data(Ctx *ctx, DeltaFileList files) {
     return changing;
 }
 
-static Status files_of_commit(const DeltaStream *self, Ctx *ctx, const DeltaLog *log,
+// Files are read as the table is now. A column that they keep elsewhere would come out as NULL.
+static Status check_readable(Ctx *ctx, const LakeTable *table, const DeltaMetadata *metadata,
+                             int64_t version) {
+    bool fits;
+    TRY(delta_can_read_files_of(ctx, table, metadata, &fits));
+    return fits ? OK
+                : raise_error(ctx, E_DELTA_SCHEMA_CHANGED_WITH_VERSION,
+                              "Detected schema change after version %" PRId64
+                              " of %s, whose files no longer suit the table's columns or "
+                              "partitions. Use a new checkpoint location, and start later.",
+                              version, table->location);
+}
+
+// The commits after the place are checked as they come.
+static Status check_place(DeltaStream *self, Ctx *ctx, const LakeTable *table, Place place) {
+    const DeltaTable *state = delta_of(table);
+    const char *layout = arena_printf(ctx->arena, "%s %s", state->metadata->schema,
+                                      names_join(ctx->arena, table->partition_columns, " "));
+    if ((self->checked_layout && strcmp(layout, self->checked_layout) == 0) ||
+        place.version >= table->version || place.version < delta_earliest_version(&state->log))
+        return OK;
+    const DeltaSnapshot *snapshot;
+    TRY(delta_snapshot(ctx, &state->log, place.version, &snapshot));
+    TRY(check_readable(ctx, table, snapshot->state.metadata, place.version));
+    self->checked_layout = name_copy(self->arena, layout);
+    return OK;
+}
+
+static Status files_of_commit(const DeltaStream *self, Ctx *ctx, const LakeTable *table,
                               int64_t version, DeltaFileList *out) {
+    const DeltaLog *log = &delta_of(table)->log;
     const DeltaActions *actions;
     TRY(delta_read_commit(ctx, log, version, &actions));
     if (actions->metadata && version > self->first_version &&
@@ -87,6 +117,8 @@ static Status files_of_commit(const DeltaStream *self, Ctx *ctx, const DeltaLog 
                            "Detected schema change in version %" PRId64
                            " of %s. Restart the query.",
                            version, log->root);
+    if (actions->metadata)
+        TRY(check_readable(ctx, table, actions->metadata, version));
     *out = changing_data(ctx, actions->added);
     if (changing_data(ctx, actions->removed).count == 0)
         return OK;
@@ -109,11 +141,10 @@ static Status files_of_commit(const DeltaStream *self, Ctx *ctx, const DeltaLog 
 
 static Status files_at(const DeltaStream *self, Ctx *ctx, const LakeTable *table, Place place,
                        DeltaFileList *out) {
-    const DeltaLog *log = &delta_of(table)->log;
     const DeltaSnapshot *snapshot;
     if (!place.is_snapshot)
-        return files_of_commit(self, ctx, log, place.version, out);
-    TRY(delta_snapshot(ctx, log, place.version, &snapshot));
+        return files_of_commit(self, ctx, table, place.version, out);
+    TRY(delta_snapshot(ctx, &delta_of(table)->log, place.version, &snapshot));
     *out = list_clone(ctx->arena, snapshot->state.added);
     qsort(out->items, out->count, sizeof *out->items, compare_files);
     return OK;
@@ -156,7 +187,8 @@ static Status fix_version(StreamSource *source, const MicroBatch *batch, UNUSED 
 static Status begin_range(DeltaStream *self, const MicroBatch *batch, Range range,
                           LakeTable **table, Place *out) {
     TRY(open_table(self, batch, table));
-    return parse_place(batch->ctx, *table, range.start ? range.start : self->source.origin, out);
+    TRY(parse_place(batch->ctx, *table, range.start ? range.start : self->source.origin, out));
+    return check_place(self, batch->ctx, *table, *out);
 }
 
 // The rows before a commit that cannot be streamed still get their batch.
