@@ -111,6 +111,19 @@ static Status read_static(Ctx *ctx, const Plan *plan, Plan **out) {
     return OK;
 }
 
+// And so does a subquery.
+static Status refresh_subqueries(Ctx *ctx, ExprList *exprs) {
+    Rewriter rewriter = {ctx, BIT(PLAN_SCAN), .on_plan = scan_latest_version};
+    *exprs = list_clone(ctx->arena, *exprs);
+    FOR_EACH (expr, *exprs) {
+        if (!expr_contains(*expr, EXPR_SUBQUERY))
+            continue;
+        *expr = expr_copy(ctx, *expr);
+        TRY(rewrite_expr(&rewriter, expr));
+    }
+    return OK;
+}
+
 static Status run_stateful(const Node *node, const MicroBatch *batch, PlanList inputs, Plan **out) {
     Stateful *stateful = node->stateful;
     stateful->late_by = input_watermark(node, batch->earlier_watermark) * 1000;
@@ -148,7 +161,7 @@ static Status bound_plan(const Node *node, const MicroBatch *batch, Plan **out) 
     }
     *out = arena_copy(ctx->arena, node->plan, sizeof *node->plan);
     (*out)->inputs = inputs;
-    return OK;
+    return refresh_subqueries(ctx, &(*out)->exprs);
 }
 
 Status dataflow_step(Dataflow *flow, const MicroBatch *batch, Plan **out) {

@@ -279,6 +279,17 @@ def test_delta_source(spark, place):
     assert seen(spark) == [(5,), (6,)]
 
 
+def test_subquery_sees_the_latest_version(spark, place):
+    spark.sql("SELECT 1 AS m").write.save(str(place.output), "delta")
+    place.deliver(1, 2)
+    query = to_memory(place.read().where(f"n IN (SELECT m FROM delta.`{place.output}`)"))
+    query.processAllAvailable()
+    spark.sql("SELECT 2 AS m").write.save(str(place.output), "delta", "append")
+    place.deliver(2)
+    query.processAllAvailable()
+    assert seen(spark) == [(1,), (2,)]
+
+
 @pytest.mark.parametrize(
     "change",
     [
