@@ -252,6 +252,24 @@ def test_tables(spark, place, kind):
     spark.sql("DROP TABLE numbers")
 
 
+@pytest.mark.parametrize("by_name", [False, True])
+def test_file_name_only_cannot_change(place, by_name):
+    place.deliver(1)
+    place.run(place.read(fileNameOnly=by_name))
+    with pytest.raises(StreamingQueryException, match="fileNameOnly"):
+        place.run(place.read(fileNameOnly=not by_name))
+    assert place.written() == [1]
+
+
+def test_files_of_a_sink_are_not_cleaned_up(spark, place):
+    place.deliver(1)
+    place.run(place.read())
+    reader = spark.readStream.schema("n INT").option("cleanSource", "delete")
+    with pytest.raises(StreamingQueryException, match="Clean up source files"):
+        to_memory(reader.parquet(str(place.output)), availableNow=True).awaitTermination()
+    assert place.written() == [1]
+
+
 def test_delta_source(spark, place):
     path = str(place.inbox)
 

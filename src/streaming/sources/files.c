@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "base/secrets.h"
+#include "sources/files/log.h"
 #include "sources/files/table.h"
 #include "types/datetime/calendar.h"
 
@@ -51,7 +52,30 @@ static int compare_files(const void *first, const void *second, void *latest_fir
     return order == 0 ? strcmp(a->info.path, b->info.path) : *(bool *)latest_first ? -order : order;
 }
 
+// Files that are remembered in the other way would all be read again.
+static Status check_keys(Ctx *ctx, const Files *self) {
+    const StateEntry *entry = self->source.store->oldest;
+    if (entry && entry->key_size == 0)
+        entry = entry->newer;
+    if (!entry || self->by_name_only == !memchr(entry->bytes, '/', entry->key_size))
+        return OK;
+    return raise_bad_option(ctx, "The option 'fileNameOnly' cannot change once a stream has read "
+                                 "files. Set it back, or use a new checkpoint location.");
+}
+
+// The sink's log would go on listing the files, and nobody could read its folder any more.
+static Status check_removable(Ctx *ctx, const Files *self) {
+    const char *path;
+    bool has_log;
+    TRY(path_resolve(ctx, self->options.paths.items[0], &path));
+    TRY(file_log_exists(ctx, path, &has_log));
+    return !has_log ? OK
+                    : raise_bad_option(ctx, "Clean up source files is not supported when reading "
+                                            "from the output directory of a file sink.");
+}
+
 static Status list_files(Files *self, const MicroBatch *batch) {
+    TRY(check_keys(batch->ctx, self));
     Ctx own = *batch->ctx;
     TableSource *table;
     arena_release(self->listing);
@@ -62,6 +86,8 @@ static Status list_files(Files *self, const MicroBatch *batch) {
         batch->ctx->error = own.error;
         return FAILED;
     }
+    if (self->removes_read_files)
+        TRY(check_removable(batch->ctx, self));
     self->table = (const FileTable *)table;
     int64_t oldest = oldest_time(self);
     FOR_EACH (file, self->table->files)
