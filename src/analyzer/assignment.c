@@ -117,6 +117,10 @@ static bool allows_legacy(const Type *from, const Type *to) {
     return cast_is_allowed(from, to, MODE_LEGACY);
 }
 
+static bool allows_ansi_cast(const Type *from, const Type *to) {
+    return coerce_is_assignable(from, to) || cast_is_allowed(from, to, MODE_ANSI);
+}
+
 static Status check_struct_fields(const Assignment *assignment, FieldList given, FieldList wanted) {
     Ctx *ctx = assignment->ctx;
     Condition condition = E_UNNAMED;
@@ -187,12 +191,15 @@ static Status convert(const Assignment *assignment, const Type *to, Expr **value
     return OK;
 }
 
-Status assign_to_column(Ctx *ctx, Expr *value, const Field *column, bool by_name, Expr **out) {
+Status assign_to_column(Ctx *ctx, Expr *value, const Field *column, AssignmentRules rules,
+                        Expr **out) {
     const char *policy = setting_text(ctx, "spark.sql.storeAssignmentPolicy");
-    Assignment assignment = {ctx, column->name, by_name,
+    Assignment assignment = {ctx, column->name, rules & ASSIGN_BY_NAME,
                              strcmp(policy, "ANSI") == 0     ? coerce_is_assignable
                              : strcmp(policy, "STRICT") == 0 ? coerce_is_lossless
                                                              : allows_legacy};
+    if (rules & ASSIGN_ANY_CAST && assignment.allows == coerce_is_assignable)
+        assignment.allows = allows_ansi_cast;
     const Type *to = type_as_nullable(ctx->arena, type_without_lengths(ctx->arena, column->type));
     const Type *ordered;
     TRY(check_type(&assignment, value->type, to, &ordered));
@@ -247,7 +254,7 @@ Status assign_to_listed_column(Ctx *ctx, Expr *value, const Field *column, Expr 
     const Type *renamed = with_field_names(ctx->arena, value->type, column->type);
     if (renamed != value->type)
         TRY(build_cast(ctx, value, renamed, MODE_ANSI, &value));
-    return assign_to_column(ctx, value, column, true, out);
+    return assign_to_column(ctx, value, column, ASSIGN_BY_NAME, out);
 }
 
 const Function assignment_functions[] = {

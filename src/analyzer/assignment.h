@@ -13,10 +13,14 @@ enum {
 };
 extern const Function assignment_functions[ASSIGNMENT_FUNCTION_COUNT];
 
+// Flags. Without ASSIGN_BY_NAME, the fields of structs are matched by position. With
+// ASSIGN_ANY_CAST, the ANSI policy allows whatever CAST does, such as STRING to DATE.
+typedef enum { ASSIGN_BY_POSITION = 0, ASSIGN_BY_NAME = 1, ASSIGN_ANY_CAST = 2 } AssignmentRules;
+
 // Converts the value as spark.sql.storeAssignmentPolicy allows, and holds it to the lengths of the
-// column's CHARs and VARCHARs. The result has STRING in their place. The fields of structs are
-// matched by position, or else by name.
-Status assign_to_column(Ctx *ctx, Expr *value, const Field *column, bool by_name, Expr **out);
+// column's CHARs and VARCHARs. The result has STRING in their place.
+Status assign_to_column(Ctx *ctx, Expr *value, const Field *column, AssignmentRules rules,
+                        Expr **out);
 // The same for a column in the list of an INSERT. Structs are matched by position until an array or
 // a map is reached, and by name inside it.
 Status assign_to_listed_column(Ctx *ctx, Expr *value, const Field *column, Expr **out);

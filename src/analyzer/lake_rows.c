@@ -1,6 +1,5 @@
 #include "analyzer/lake_rows.h"
 
-#include "analyzer/assignment.h"
 #include "analyzer/relations.h"
 #include "plan/rewrite.h"
 #include "sql/parser.h"
@@ -58,12 +57,18 @@ static bool is_within(const Ctx *ctx, const Type *part, const Type *whole) {
     return true;
 }
 
-Status assign_by_name(Ctx *ctx, Expr *value, const Field *field, Expr **out) {
+Status assign_by_name(Ctx *ctx, const LakeTable *table, Expr *value, const Field *field,
+                      Expr **out) {
     Field declared = *field;
     TRY(field_as_declared(ctx, &declared));
+    return assign_to_column(ctx, value, &declared, lake_assignment_rules(table, true), out);
+}
+
+Status assign_filling(Ctx *ctx, const LakeTable *table, Expr *value, const Field *field,
+                      Expr **out) {
     if (type_is_nested(value->type) && is_within(ctx, value->type, field->type))
         TRY(arrange_fields(ctx, value, field->type, &value));
-    return assign_to_column(ctx, value, &declared, true, out);
+    return assign_by_name(ctx, table, value, field, out);
 }
 
 Status analyze_kept_sql(Ctx *ctx, const char *sql, ColumnList columns, Expr **out) {
@@ -79,7 +84,7 @@ Status default_value(Ctx *ctx, const Field *field, Expr **out) {
         return OK;
     TRY(analyze_kept_sql(ctx, sql, (ColumnList){0}, out));
     TRY(build_cast(ctx, *out, type_as_nullable(ctx->arena, field->type), MODE_ANSI, out));
-    return assign_by_name(ctx, *out, field, out);
+    return assign_by_name(ctx, NULL, *out, field, out);
 }
 
 ColumnList columns_of_schema(Ctx *ctx, const Type *schema) {
@@ -109,7 +114,7 @@ Status complete_row(Ctx *ctx, const LakeTable *table, const Type *schema, Expr *
             continue;
         TRY(analyze_kept_sql(ctx, lake_generation(table, i), plain, &values[i]));
         TRY(substitute_in_expr(ctx, &substitution, &values[i]));
-        TRY(assign_by_name(ctx, values[i], &fields.items[i], &values[i]));
+        TRY(assign_filling(ctx, table, values[i], &fields.items[i], &values[i]));
     }
     return OK;
 }

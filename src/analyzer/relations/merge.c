@@ -2,6 +2,7 @@
 #include "spec/merge.h"
 #include "analyzer/lake_rows.h"
 #include "analyzer/relations.h"
+#include "eval/conditions.h"
 #include "sources/files/details.h"
 
 typedef struct {
@@ -119,34 +120,63 @@ static AssignmentList assignments_into(Ctx *ctx, AssignmentList all, const Field
     return inner;
 }
 
-// UPDATE SET * leaves the fields of a struct that the source lacks as they were.
-static void spread_star(Ctx *ctx, const Field *field, AssignmentList *assignments) {
-    Expr *value = assignments->items[0].value;
-    bool lacks = false;
-    if (!assignments->items[0].is_star || field->type->kind != TYPE_STRUCT ||
-        value->type->kind != TYPE_STRUCT)
-        return;
-    FOR_EACH (inner, field->type->fields)
-        lacks |= field_position(ctx, value->type, inner->name) < 0;
-    NamedList parts = lacks ? extract_all_fields(ctx, value) : (NamedList){0};
-    assignments->count -= lacks;
+// At any depth of structs.
+static bool lacks_fields(const Ctx *ctx, const Type *type, const Type *whole) {
+    if (type->kind != TYPE_STRUCT || whole->kind != TYPE_STRUCT)
+        return false;
+    FOR_EACH (field, whole->fields) {
+        ptrdiff_t index = field_position(ctx, type, field->name);
+        if (index < 0 || lacks_fields(ctx, type_child(type, (size_t)index), field->type))
+            return true;
+    }
+    return false;
+}
+
+static Status assign_field(const Merge *merge, const Field *field, AssignmentList assignments,
+                           Expr **value);
+
+// UPDATE SET * leaves the fields of a struct that the source lacks as they were. A struct that was
+// NULL stays so if the source's is too.
+static Status spread_star(const Merge *merge, const Field *field, Expr *source, Expr **value) {
+    Ctx *ctx = merge->ctx;
+    Expr *was_null, *is_null;
+    AssignmentList assignments = {0};
+    TRY(build_test(ctx, ROLE_IS_NULL, expr_copy(ctx, *value), NULL, &was_null));
+    TRY(build_test(ctx, ROLE_IS_NULL, expr_copy(ctx, source), NULL, &is_null));
+    NamedList parts = extract_all_fields(ctx, source);
     FOR_EACH (part, parts)
-        list_push(ctx->arena, assignments,
+        list_push(ctx->arena, &assignments,
                   (Assignment){LIST_OF(ctx->arena, NameList, part->name), part->value, true});
+    TRY(assign_field(merge, field, assignments, value));
+    Expr *both = expr_and(ctx, LIST_OF(ctx->arena, ExprList, was_null, is_null));
+    *value =
+        expr_case(ctx, LIST_OF(ctx->arena, ExprList, both, expr_null(ctx, (*value)->type), *value));
+    return OK;
+}
+
+static Status assign_whole(const Merge *merge, const Field *field, Assignment assignment,
+                           Expr **value) {
+    Ctx *ctx = merge->ctx;
+    if (!assignment.value)
+        return default_value(ctx, field, value);
+    if (assignment.is_star && lacks_fields(ctx, assignment.value->type, field->type))
+        return spread_star(merge, field, assignment.value, value);
+    return (merge->evolves ? assign_filling : assign_by_name)(ctx, merge->table, assignment.value,
+                                                              field, value);
 }
 
 // `value` holds the old one, in the field's type.
-static Status assign_field(Ctx *ctx, const Field *field, AssignmentList assignments, Expr **value) {
+static Status assign_field(const Merge *merge, const Field *field, AssignmentList assignments,
+                           Expr **value) {
+    Ctx *ctx = merge->ctx;
     if (assignments.count == 0)
         return OK;
-    spread_star(ctx, field, &assignments);
     FOR_EACH (one, assignments) {
         if (one->path.count == 0 && assignments.count > 1)
             return raise_error(ctx, E_DELTA_CONFLICT_SET_COLUMN, "`%s` is assigned to twice.",
                                field->name);
         if (one->path.count == 0)
-            return one->value ? assign_by_name(ctx, one->value, field, value)
-                              : default_value(ctx, field, value);
+            return assign_whole(merge, field, *one, value);
         if (field->type->kind != TYPE_STRUCT ||
             field_position(ctx, field->type, one->path.items[0]) < 0)
             return raise_error(ctx, E_FIELD_NOT_FOUND, "`%s` is not a struct with the field `%s`.",
@@ -155,11 +185,11 @@ static Status assign_field(Ctx *ctx, const Field *field, AssignmentList assignme
     NamedList parts = extract_all_fields(ctx, *value);
     for (size_t i = 0; i < parts.count; i++) {
         const Field *inner = &field->type->fields.items[i];
-        TRY(assign_field(ctx, inner, assignments_into(ctx, assignments, inner),
+        TRY(assign_field(merge, inner, assignments_into(ctx, assignments, inner),
                          &parts.items[i].value));
     }
     TRY(build_struct(ctx, parts, value));
-    return assign_by_name(ctx, *value, field, value);
+    return assign_by_name(ctx, merge->table, *value, field, value);
 }
 
 static Status add_assignment(const Scope *scope, NameList path, const SpecExpr *spec,
@@ -235,10 +265,10 @@ static Status add_new_row(const Merge *merge, const Scope *scope, const SpecMerg
         *value = has_old ? expr_column(ctx, old.items[i]->column)
                          : expr_null(ctx, type_as_nullable(ctx->arena, field->type));
         if (has_old && !type_same((*value)->type, field->type))
-            TRY(assign_by_name(ctx, *value, field, value));
+            TRY(assign_filling(ctx, merge->table, *value, field, value));
         FOR_EACH (one, own)
             one->is_star &= has_old && merge->evolves;
-        TRY(assign_field(ctx, field, own, value));
+        TRY(assign_field(merge, field, own, value));
     }
     TRY(complete_row(ctx, merge->table, merge->schema, values.items));
     list_extend(ctx->arena, out, values);

@@ -41,8 +41,8 @@ Status default_evaluate(Command *command, SpecStored value, const Field *field,
         return raise_bad_default(
             ctx, E_INVALID_DEFAULT_VALUE__DATA_TYPE, value, field,
             arena_printf(ctx->arena, "is not a value of type %s", type_sql(ctx->arena, type)));
-    TRY(assign_to_column(ctx, expr_literal(ctx, vector_flatten(ctx->arena, *out)), field, false,
-                         &expr));
+    TRY(assign_to_column(ctx, expr_literal(ctx, vector_flatten(ctx->arena, *out)), field,
+                         ASSIGN_BY_POSITION, &expr));
     return evaluate_constant(ctx, expr, out);
 }
 

@@ -258,6 +258,7 @@ const LakeFormat delta_format = {
     .null_violation = E_DELTA_NOT_NULL_CONSTRAINT_VIOLATED,
     .many_matches = E_DELTA_MULTIPLE_SOURCE_ROW_MATCHING_TARGET_ROW_IN_MERGE,
     .counts_rows = true,
+    .casts_freely = true,
     .open = open_existing,
     .view = delta_view_changes,
     .describe_file = delta_describe_file,

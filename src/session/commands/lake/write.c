@@ -195,7 +195,8 @@ static Status fit_rows(Ctx *ctx, const LakeTable *table, Plan **rows) {
     for (size_t i = 0; i < fields.count; i++) {
         const Field *found = field_named(ctx, given, fields.items[i].name);
         if (found)
-            TRY(assign_by_name(ctx, expr_column(ctx, (*rows)->output.items[found - given.items]),
+            TRY(assign_filling(ctx, table,
+                               expr_column(ctx, (*rows)->output.items[found - given.items]),
                                &fields.items[i], &values.items[i]));
     }
     TRY(complete_row(ctx, table, table->schema, values.items));

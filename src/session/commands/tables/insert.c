@@ -165,7 +165,9 @@ static Status value_for_field(Command *command, const Matching *matching, const 
         Expr *value = expr_column(ctx, rows->output.items[target - matching->targets.items]);
         if (matching->as_listed)
             return assign_to_listed_column(ctx, value, field, out);
-        return assign_to_column(ctx, value, field, matching->by_name, out);
+        return assign_to_column(ctx, value, field,
+                                lake_assignment_rules(matching->table->lake, matching->by_name),
+                                out);
     }
     const char *text = pairs_get(matching->static_partition, field->name);
     const Type *type = type_without_lengths(ctx->arena, field->type);
@@ -175,7 +177,7 @@ static Status value_for_field(Command *command, const Matching *matching, const 
     else if (!has_static_value(matching, field->name))
         TRY(default_of(ctx, field, &value));
     TRY(analyze_expression(ctx, &command->query->environment, value, (ColumnList){0}, out));
-    return assign_to_column(ctx, *out, field, false, out);
+    return assign_to_column(ctx, *out, field, ASSIGN_BY_POSITION, out);
 }
 
 static Status project_rows(Command *command, const Matching *matching, Plan **rows) {

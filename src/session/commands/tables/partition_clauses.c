@@ -15,7 +15,7 @@ static Status partition_value_text(Command *command, SpecExpr *written, const Fi
     Expr *expr;
     const Vector *value;
     TRY(analyze_expression(ctx, &command->query->environment, typed, (ColumnList){0}, &expr));
-    TRY(assign_to_column(ctx, expr, column, false, &expr));
+    TRY(assign_to_column(ctx, expr, column, ASSIGN_BY_POSITION, &expr));
     TRY(evaluate_constant(ctx, expr, &value));
     TRY(print_vector(ctx, ctx->arena, value, PRINT_CAST, &value));
     *out = vector_is_valid(value, 0) ? str_copy(ctx->arena, vector_string(value, 0)) : NULL;
