@@ -196,6 +196,7 @@ typedef struct {
     SaveMode mode;
     NameList partition_columns;
     bool keeps_definition; // overwriting a table replaces only its rows
+    bool is_streamed;
 } SpecSave;
 
 // ADD, DROP or REPLACE PARTITION FIELD. Each is a column, or a call such as days(t).

@@ -270,6 +270,23 @@ def test_files_of_a_sink_are_not_cleaned_up(spark, place):
     assert place.written() == [1]
 
 
+def test_delta_sink_casts(spark, place):
+    spark.sql("SELECT 1L AS n").write.save(str(place.output), "delta")
+    place.deliver(2)
+    place.run(place.read(), "delta")
+    assert place.written("delta") == [1, 2]
+
+
+def test_delta_sink_is_partitioned_and_replaced_whole(spark, place):
+    spark.conf.set("spark.sql.sources.partitionOverwriteMode", "dynamic")
+    seen_once = place.read().groupBy("n").count().where("count = 1")
+    for numbers in ([1, 2], [1]):
+        place.deliver(*numbers)
+        place.run(seen_once, "delta", outputMode="complete", partitionBy="n")
+    assert place.written("delta") == [2]
+    assert (place.output / "n=2").is_dir()
+
+
 def test_delta_source(spark, place):
     path = str(place.inbox)
 

@@ -92,16 +92,30 @@ static Status save_batch(StreamSink *sink, const MicroBatch *batch, Plan *rows) 
     return command_run(query_of(batch), spec, &(Plan *){0});
 }
 
+// A batch adds rows or replaces them all, whatever the options and the session say of other writes.
+static SettingList streaming_options(Ctx *ctx, SettingList given) {
+    SettingList options = {0};
+    FOR_EACH (option, given)
+        if (!name_equal_ignoring_case(option->key, "replaceWhere") &&
+            !name_equal_ignoring_case(option->key, "dataChange"))
+            list_push(ctx->arena, &options, *option);
+    list_push(ctx->arena, &options, (Setting){"partitionOverwriteMode", "static"});
+    return options;
+}
+
 static Status open_lake(Ctx *ctx, const WriteOptions *write, OutputMode mode, StreamSink **out) {
     if (!write->path)
         return raise_bad_option(ctx, "'path' is not specified.");
     SpecCommand command = {
         COMMAND_SAVE, .location = write->path,
-        .table = {.format = write->format, .options = write->options},
-        .save = {mode == OUTPUT_COMPLETE ? SAVE_OVERWRITE : SAVE_APPEND, write->partition_columns}};
-    StreamSink sink = {name_equal_ignoring_case(write->format, "delta")
-                           ? arena_printf(ctx->arena, "DeltaSink[%s]", write->path)
-                           : write->path,
+        .table = {.format = write->format, .options = streaming_options(ctx, write->options)},
+        .save = {mode == OUTPUT_COMPLETE ? SAVE_OVERWRITE : SAVE_APPEND, write->partition_columns,
+                 .is_streamed = true}};
+    bool is_delta = name_equal_ignoring_case(write->format, "delta");
+    if (is_delta)
+        command.table.partitioning = spec_columns(ctx->arena, write->partition_columns);
+    StreamSink sink = {is_delta ? arena_printf(ctx->arena, "DeltaSink[%s]", write->path)
+                                : write->path,
                        save_batch};
     *out = &NEW(ctx->arena, Saving, sink, command)->sink;
     return OK;

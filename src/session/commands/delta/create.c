@@ -153,7 +153,9 @@ static Status save_rows(Command *command, LakeTable *table, Plan *rows, const ch
     SettingList options = command->asked->table.options;
     bool overwrites = command->asked->save.mode == SAVE_OVERWRITE, replaces_schema = false;
     LakeWrite write = {lake_write_operation(ctx, overwrites, options), .options = options,
-                       .refuses_casts = command->asked->kind == COMMAND_SAVE, .label = label};
+                       .refuses_casts = command->asked->kind == COMMAND_SAVE &&
+                                        !command->asked->save.is_streamed,
+                       .label = label};
     TRY(options_get_flag(ctx, options, "overwriteSchema", &replaces_schema));
     if (table->version < 0) {
         TRY(define_anew(command, rows, &table));
