@@ -2,6 +2,17 @@
 
 #include "types/number_text.h"
 
+const char *option_spell(Arena *arena, const char *key, Str value) {
+    const char *copy = str_copy(arena, value);
+    if (strlen(copy) == value.length)
+        return copy;
+    if (value.length > 1)
+        return NULL;
+    if (words_include("quote escape charToEscapeQuoteEscaping comment", str_of(key)))
+        return "";
+    return words_include("sep delimiter", str_of(key)) ? "\\u0000" : NULL;
+}
+
 const char *options_get(SettingList options, const char *key) {
     const char *value = NULL;
     FOR_EACH (option, options)

@@ -3,6 +3,9 @@
 
 #include "base/settings.h"
 
+// A value as a C string. CSV's characters and separator may be U+0000, which they have other
+// spellings for. NULL if any other value holds it.
+const char *option_spell(Arena *arena, const char *key, Str value);
 // The last value of a key, in any letter case, or NULL.
 const char *options_get(SettingList options, const char *key);
 // Reads `true` or `false`, and leaves `out` alone if the key is absent.

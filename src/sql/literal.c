@@ -116,7 +116,13 @@ Str parse_string_bytes(Parser *parser) {
     return text_str(&text);
 }
 
-const char *parse_string(Parser *parser) { return parse_string_bytes(parser).data; }
+const char *parse_string(Parser *parser) {
+    const Token *start = parser->token;
+    Str text = parse_string_bytes(parser);
+    if (strlen(text.data) < text.length)
+        not_built(parser, start, "A zero byte in a name, a path or a comment");
+    return text.data;
+}
 
 const char *parse_single_string(Parser *parser) {
     Text text = {parser->arena};

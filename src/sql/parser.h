@@ -18,6 +18,9 @@ Status sql_parse_name(Ctx *ctx, const char *text, NameList *out);
 // The name in a DataFrame's col("a.`b c`"). It is not SQL: only dots and backticks are special.
 Status sql_parse_column_name(Ctx *ctx, const char *text, NameList *out);
 
+// The text as a C string, with each zero byte in a string literal as its escape. Refuses any other.
+Status sql_spell_zeros(Ctx *ctx, Str text, const char **out);
+
 // Cuts a script at the semicolons outside quotes, comments and BEGIN ... END. Statements come
 // without their semicolon, and those that hold only blanks and comments are left out. If there is
 // more after the last semicolon, `rest` points at it in `script`; otherwise it is NULL.

@@ -1,5 +1,6 @@
 // Lists of options and properties.
 #include "base/hash.h"
+#include "formats/options.h"
 #include "sql/grammar.h"
 
 const char *parse_property_key(Parser *parser) {
@@ -13,7 +14,7 @@ const char *parse_property_key(Parser *parser) {
 }
 
 // Numbers stay as they were written. NULL when there is no value.
-static const char *parse_property_value(Parser *parser) {
+static const char *parse_property_value(Parser *parser, const char *key) {
     if (!take(parser, "=", "==") && at(parser, ",", ")"))
         return NULL;
     const Token *start = parser->token;
@@ -26,7 +27,10 @@ static const char *parse_property_value(Parser *parser) {
     Str value = {0};
     if (!constant_string(parser, expr, &value))
         not_built(parser, start, "An option whose value is not a literal");
-    return str_copy(parser->arena, value);
+    const char *spelled = option_spell(parser->arena, key, value);
+    if (!spelled)
+        not_built(parser, start, "A zero byte in the value of this option");
+    return spelled ? spelled : "";
 }
 
 static Setting parse_property(Parser *parser, bool needs_value) {
@@ -35,7 +39,7 @@ static Setting parse_property(Parser *parser, bool needs_value) {
     bool is_pair = start->kind != TOKEN_SYMBOL && at_string(parser) &&
                    is_string(parser, peek(parser, 1)) && ahead(parser, 2, ",", ")");
     Setting property = {.key = is_pair ? parse_single_string(parser) : parse_property_key(parser)};
-    property.value = parse_property_value(parser);
+    property.value = parse_property_value(parser, property.key);
     if (needs_value != (property.value != NULL))
         reject(parser, start, E_UNNAMED, "The key `%s` %s a value.", property.key,
                needs_value ? "needs" : "cannot have");

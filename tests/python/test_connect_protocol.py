@@ -264,7 +264,7 @@ def test_an_unknown_field_is_refused_in_a_plan_but_not_around_it(client):
         ({"filter": {}}, "a relation is missing"),
         ({"filter": {"input": range_plan(1).root}}, "an expression is missing"),
         ({"set_op": {"set_op_type": 9}}, "unknown type"),
-        ({"sql": {"query": "SELECT '\0'"}}, "zero byte"),
+        ({"sql": {"query": "SELECT 1\0 + 2"}}, "zero byte"),
         ({"local_relation": {"schema": '{"type": "struct", "fields": [}'}}, "Invalid JSON"),
         ({"chunked_cached_local_relation": {"dataHashes": ["0"]}}, "no cached data"),
     ],

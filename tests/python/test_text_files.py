@@ -110,3 +110,30 @@ def test_a_remembered_schema_follows_the_file_and_the_options(spark, tmp_path):
     assert [kind(autoDetect=True, header=False) for _ in range(2)] == ["double", "double"]
     path.write_text("1234567\n" * 140_000 + "1 5\n")
     assert kind() == "string"
+
+
+def test_the_zero_character_in_options_and_sql(spark, tmp_path):
+    (tmp_path / "quotes.csv").write_text('a,"b,c"\n')
+    (tmp_path / "zeros.csv").write_text("a\0b,c\n")
+    unquoted = spark.read.option("quote", "\0").csv(str(tmp_path / "quotes.csv"))
+    assert unquoted.collect() == [("a", '"b', 'c"')]
+    assert spark.read.csv(str(tmp_path / "zeros.csv"), sep="\0").collect() == [("a", "b,c")]
+    query = "SELECT replace('a\0b', '\0', '-'), "
+    query += "from_csv('a\0b', 'x string, y string', map('sep', '\0'))"
+    assert spark.sql(query).collect() == [("a-b", ("a", "b"))]
+    assert spark.range(1).selectExpr("length('\\\\\0')").collect() == [(2,)]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT r'\0'",
+        "SELECT '\\\0'",
+        "SELECT to_csv(struct(1), map('nullValue', 'a\0'))",
+        "CREATE TEMP VIEW zero USING csv OPTIONS (path 'a\0b')",
+        "CREATE TEMP VIEW zero COMMENT 'a\0b' AS SELECT 1",
+    ],
+)
+def test_a_zero_character_that_cannot_be_kept_is_refused(spark, query):
+    with pytest.raises(Exception, match="zero byte"):
+        spark.sql(query).collect()

@@ -24,10 +24,6 @@ static Status bind_schema(Binding *binding, size_t index, Str *out) {
     return OK;
 }
 
-static SettingList options_or_none(Arena *arena, const Vector *map) {
-    return map && vector_is_valid(map, 0) ? options_of_map(arena, map) : (SettingList){0};
-}
-
 static Status bind_options(Binding *binding, size_t index, SettingList *out) {
     Argument *options = &binding->arguments[index];
     const Type *type = options->given;
@@ -37,8 +33,7 @@ static Status bind_options(Binding *binding, size_t index, SettingList *out) {
     if (!options->foldable || !(is_map || type->kind == TYPE_VOID))
         return raise_not_constant(binding, "map of strings as its options");
     TRY(binding_constant(binding, index, &options->replacement));
-    *out = options_or_none(binding->ctx->arena, options->replacement);
-    return OK;
+    return options_of_map(binding->ctx, options->replacement, out);
 }
 
 // ---- Decoding
@@ -91,8 +86,9 @@ static Status bind_from_avro(Binding *binding) {
 static Status prepare_from_avro(Call *call) {
     Ctx *ctx = call->ctx;
     Reading *reading = call->state = NEW_ARRAY(ctx->arena, Reading, 1);
-    TRY(open_reading(ctx, "from_avro", vector_string(call->constants[1], 0),
-                     options_or_none(ctx->arena, call->constants[2]), reading));
+    SettingList options;
+    TRY(options_of_map(ctx, call->constants[2], &options));
+    TRY(open_reading(ctx, "from_avro", vector_string(call->constants[1], 0), options, reading));
     return avro_decoder_new(ctx, reading->written, reading->wanted, call->type, &reading->options,
                             &reading->decoder);
 }

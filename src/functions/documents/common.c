@@ -2,15 +2,19 @@
 
 // ---- Options
 
-SettingList options_of_map(Arena *arena, const Vector *map) {
-    SettingList options = {0};
-    Span span = vector_span(map, 0);
-    for (size_t i = span.start; i < span.start + span.length; i++)
-        if (vector_is_valid(map->children[1], i))
-            list_push(arena, &options,
-                      (Setting){str_copy(arena, vector_string(map->children[0], i)),
-                                str_copy(arena, vector_string(map->children[1], i))});
-    return options;
+Status options_of_map(Ctx *ctx, const Vector *map, SettingList *out) {
+    *out = (SettingList){0};
+    Span span = map && vector_is_valid(map, 0) ? vector_span(map, 0) : (Span){0};
+    for (size_t i = span.start; i < span.start + span.length; i++) {
+        if (!vector_is_valid(map->children[1], i))
+            continue;
+        const char *key = str_copy(ctx->arena, vector_string(map->children[0], i));
+        const char *value = option_spell(ctx->arena, key, vector_string(map->children[1], i));
+        if (!value)
+            return raise_not_built(ctx, "A zero byte in the option `%s`", key);
+        list_push(ctx->arena, out, (Setting){key, value});
+    }
+    return OK;
 }
 
 // The literal map at `index`, or an empty one if the call has none.
@@ -40,8 +44,7 @@ static Status bind_options(Binding *binding, size_t index, SettingList *out) {
     TRY(fold_options(binding, index, &map));
     binding->arguments[1].replacement = map;
     binding->count = 2;
-    *out = options_of_map(binding->ctx->arena, map);
-    return OK;
+    return options_of_map(binding->ctx, map, out);
 }
 
 // ---- Parsing
@@ -73,8 +76,9 @@ Status bind_record_parsing(Binding *binding) {
 
 Status prepare_record_parsing(Call *call) {
     const DocumentFormat *format = call->function->variant;
-    return format->new_parser(call->ctx, call->type,
-                              options_of_map(call->ctx->arena, call->constants[1]), &call->state);
+    SettingList options;
+    TRY(options_of_map(call->ctx, call->constants[1], &options));
+    return format->new_parser(call->ctx, call->type, options, &call->state);
 }
 
 Status parse_records(Call *call) {
@@ -113,8 +117,9 @@ Status bind_record_printing(Binding *binding) {
 
 Status prepare_record_printing(Call *call) {
     const DocumentFormat *format = call->function->variant;
-    return format->new_printer(call->ctx, call->types[0],
-                               options_of_map(call->ctx->arena, call->constants[1]), &call->state);
+    SettingList options;
+    TRY(options_of_map(call->ctx, call->constants[1], &options));
+    return format->new_printer(call->ctx, call->types[0], options, &call->state);
 }
 
 INLINE bool print_row(Row row) {
@@ -139,7 +144,9 @@ Status bind_schema_inference(Binding *binding) {
     if (!vector_is_valid(text, 0))
         return raise_error(ctx, E_DATATYPE_MISMATCH__UNEXPECTED_NULL,
                            "The text for `%s` cannot be NULL.", binding->name);
-    TRY(format->infer(ctx, options_of_map(ctx->arena, options), vector_string(text, 0), &type));
+    SettingList settings;
+    TRY(options_of_map(ctx, options, &settings));
+    TRY(format->infer(ctx, settings, vector_string(text, 0), &type));
     binding->value =
         literal_string(ctx->arena, binding->result, str_of(type_sql(ctx->arena, type)));
     return OK;

@@ -26,8 +26,8 @@ typedef struct {
                         Vector **out);
 } DocumentFormat;
 
-// From a literal map of strings.
-SettingList options_of_map(Arena *arena, const Vector *map);
+// From a literal map of strings, which may be absent or NULL.
+Status options_of_map(Ctx *ctx, const Vector *map, SettingList *out);
 // Refuses the mode DROPMALFORMED.
 Status check_keeps_rows(Ctx *ctx, const char *function, const RecordPolicy *policy);
 

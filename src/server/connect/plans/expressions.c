@@ -213,7 +213,9 @@ static Status translate_cast(Translator *translator, Proto *cast, SpecExpr **out
 }
 
 static Status translate_text(Translator *translator, Proto *text, SpecExpr **out) {
-    return sql_parse_expression(translator->ctx, get_ExpressionString_expression(text), out);
+    const char *sql;
+    TRY(sql_spell_zeros(translator->ctx, get_ExpressionString_expression(text), &sql));
+    return sql_parse_expression(translator->ctx, sql, out);
 }
 
 static Status translate_extract(Translator *translator, Proto *extract, SpecExpr **out) {

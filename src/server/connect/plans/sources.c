@@ -1,7 +1,9 @@
 // The relations that have no input.
 #include "server/connect/plans/translate.h"
 
+#include "formats/options.h"
 #include "sources/postgres/postgres.h"
+#include "sql/parser.h"
 #include "vector/arrow/ipc.h"
 
 static Status translate_named_values(Translator *translator, ExprTranslation *translate,
@@ -18,7 +20,9 @@ static Status translate_named_values(Translator *translator, ExprTranslation *tr
 }
 
 Status translate_sql(Translator *translator, Proto *sql, Spec **out) {
-    *out = spec_sql(translator->arena, get_SQL_query(sql));
+    const char *text;
+    TRY(sql_spell_zeros(translator->ctx, get_SQL_query(sql), &text));
+    *out = spec_sql(translator->arena, text);
     SpecExprList *values = &(*out)->exprs;
     TRY(translate_expressions(translator, get_SQL_pos_arguments(sql), values));
     TRY(translate_each(translator, translate_literal, get_SQL_pos_args(sql), values));
@@ -30,9 +34,13 @@ Status translate_sql(Translator *translator, Proto *sql, Spec **out) {
 
 SettingList translate_options(Translator *translator, ProtoList entries) {
     SettingList options = {0};
-    FOR_EACH (entry, entries)
-        list_push(translator->arena, &options,
-                  {get_TextEntry_key(*entry), get_TextEntry_value(*entry)});
+    FOR_EACH (entry, entries) {
+        const char *key = get_TextEntry_key(*entry);
+        const char *value =
+            option_spell(translator->arena, key, proto_get_bytes(*entry, TextEntry_value));
+        // Reading it as a name is what refuses its zero byte.
+        list_push(translator->arena, &options, {key, value ? value : get_TextEntry_value(*entry)});
+    }
     return options;
 }
 
