@@ -260,6 +260,9 @@ struct Spec {
 
 static inline Spec *spec_input(const Spec *spec) { return spec->inputs.items[0]; }
 
+// A format's short name, such as csv for com.databricks.spark.csv. Any other, or NULL, stays.
+const char *spec_format(const char *given);
+
 Spec *spec_leaf(Arena *arena, SpecKind kind);
 Spec *spec_table(Arena *arena, SpecName name);
 Spec *spec_plan(Arena *arena, const struct Plan *plan); // one that is analysed already

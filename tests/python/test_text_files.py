@@ -137,3 +137,18 @@ def test_the_zero_character_in_options_and_sql(spark, tmp_path):
 def test_a_zero_character_that_cannot_be_kept_is_refused(spark, query):
     with pytest.raises(Exception, match="zero byte"):
         spark.sql(query).collect()
+
+
+@pytest.mark.parametrize(
+    ("older", "name"),
+    [
+        ("com.databricks.spark.csv", "csv"),
+        ("org.apache.spark.sql.json", "json"),
+        ("org.apache.spark.sql.execution.datasources.text.TextFileFormat", "text"),
+    ],
+)
+def test_the_older_names_of_formats(spark, tmp_path, older, name):
+    spark.sql("SELECT 'flint' AS value").write.format(older).save(f"{tmp_path}/t")
+    spark.sql(f"CREATE OR REPLACE TEMP VIEW older USING {older} OPTIONS (path '{tmp_path}/t')")
+    frames = [spark.read.load(f"{tmp_path}/t", format) for format in (name, older)]
+    assert [frame.collect() for frame in [*frames, spark.table("older")]] == [[("flint",)]] * 3

@@ -32,7 +32,7 @@ static Status translate_request(Translator *translator, Proto *start, StreamRequ
     *out = (StreamRequest){
         .name = unless_empty(get_WriteStream_query_name(start)),
         .output_mode = unless_empty(get_WriteStream_output_mode(start)),
-        .format = unless_empty(get_WriteStream_format(start)),
+        .format = spec_format(unless_empty(get_WriteStream_format(start))),
         .path = unless_empty(get_WriteStream_path(start)),
         .table = unless_empty(get_WriteStream_table_name(start)),
         .options = translate_options(translator, get_WriteStream_options(start)),

@@ -98,7 +98,7 @@ static Spec *parse_view_source(Parser *parser) {
         expect(parser, ")");
     }
     expect(parser, "USING");
-    read->read.format = parse_property_key(parser);
+    read->read.format = spec_format(parse_property_key(parser));
     if (take(parser, "OPTIONS"))
         read->read.options = parse_properties(parser);
     return spec_since(parser, start, read);

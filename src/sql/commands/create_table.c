@@ -181,7 +181,7 @@ bool take_storage_clause(Parser *parser, NameList *seen, SpecTableDefinition *ta
     const Token *start = parser->token;
     bool had_provider = table->format && !table->hive_syntax;
     if (take_clause(parser, seen, "USING")) {
-        table->format = parse_property_key(parser);
+        table->format = spec_format(parse_property_key(parser));
         had_provider = true;
     } else if (take_clause(parser, seen, "ROW FORMAT")) {
         parse_row_format(parser, table);

@@ -146,7 +146,7 @@ static Status create_table(Translator *translator, Proto *create, bool has_descr
     if (proto_has(create, CreateTable_path))
         command->location = get_CreateTable_path(create);
     if (proto_has(create, CreateTable_source))
-        command->table.format = get_CreateTable_source(create);
+        command->table.format = spec_format(get_CreateTable_source(create));
     if (has_description && *get_CreateTable_description(create))
         command->comment = get_CreateTable_description(create);
     if (schema)

@@ -55,7 +55,7 @@ static Status translate_bounded_read(Translator *translator, Proto *read, Spec *
     Proto *source = get_Read_data_source(read);
     if (!source)
         return proto_refuse(translator->ctx, read);
-    const char *format = get_DataSource_format(source);
+    const char *format = spec_format(get_DataSource_format(source));
     *out = spec_leaf(arena, SPEC_READ);
     (*out)->read = (SpecRead){*format ? format : NULL, get_DataSource_paths(source),
                               translate_options(translator, get_DataSource_options(source))};

@@ -100,7 +100,7 @@ Status translate_write(Translator *translator, Proto *write, Spec **out) {
         return raise_invalid_plan(translator, "a write has an unknown mode");
     TRY(command_above(translator, COMMAND_SAVE, get_WriteOperation_input(write), out));
     SpecCommand *command = (*out)->command;
-    command->table.format = unless_empty(get_WriteOperation_source(write));
+    command->table.format = spec_format(unless_empty(get_WriteOperation_source(write)));
     command->table.options = translate_options(translator, get_WriteOperation_options(write));
     command->location =
         proto_has(write, WriteOperation_path) ? get_WriteOperation_path(write) : NULL;
@@ -178,7 +178,7 @@ Status translate_write_to(Translator *translator, Proto *write, Spec **out) {
     command->properties =
         translate_options(translator, get_WriteOperationV2_table_properties(write));
     command->table = (SpecTableDefinition){
-        .format = unless_empty(get_WriteOperationV2_provider(write)),
+        .format = spec_format(unless_empty(get_WriteOperationV2_provider(write))),
         .options = translate_options(translator, get_WriteOperationV2_options(write)),
         .replace_only = mode == MODE_REPLACE};
     take_path_option(translator->arena, command);
