@@ -430,3 +430,19 @@ def test_a_job_with_the_usual_settings(program, tmp_path):
     )
     done = subprocess.run([program, "submit", script], cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout == "2\n", done.stderr
+
+
+def test_dynamic_overwrite_without_partitions(spark, tmp_path):
+    path = str(tmp_path)
+    spark.conf.set("spark.sql.sources.partitionOverwriteMode", "dynamic")
+    spark.range(3).write.save(path, "delta")
+    spark.range(0).write.save(path, "delta", "overwrite")
+    assert spark.read.load(path, "delta").count() == 0
+    spark.sql("SELECT 'a' AS s").write.save(path, "delta", "overwrite", overwriteSchema=True)
+    assert [row.s for row in spark.read.load(path, "delta").collect()] == ["a"]
+
+
+def test_version_is_given_once(spark, tmp_path):
+    spark.range(3).write.save(str(tmp_path), "delta")
+    with pytest.raises(PySparkException, match="TIME_TRAVEL"):
+        spark.read.load(f"{tmp_path}@v0", "delta", versionAsOf=0).count()

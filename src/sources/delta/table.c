@@ -238,6 +238,9 @@ static Status open_existing(Ctx *ctx, SourceCache *cache, const char *location, 
         return OK;
     const char *mark = strrchr(path_name(location), '@');
     if (mark && ascii_lower(mark[1]) == 'v' && integer_parse(str_of(mark + 2), &(int64_t){0})) {
+        if (options_get(options, OPTION_VERSION))
+            return raise_error(ctx, E_INVALID_TIME_TRAVEL_SPEC,
+                               "A version is given in the path or as an option, and not both.");
         options = list_clone(ctx->arena, options);
         list_push(ctx->arena, &options, (Setting){OPTION_VERSION, mark + 2});
         return open_existing(ctx, cache,

@@ -171,9 +171,12 @@ static Status find_actions(Ctx *ctx, const LakeTable *table, const LakeChange *c
     TRY(options_get_flag(ctx, change->options, "dataChange", &changes_data));
     TRY(add_written(ctx, table, change->added, true, changes_data, &out->added));
     TRY(add_written(ctx, table, change->change_data, false, false, &out->change_data));
-    if (change->operation == LAKE_OVERWRITE_PARTITIONS)
-        TRY(delta_files_sharing_partitions(ctx, table, delta_of(table)->snapshot->state.added,
-                                           out->added, &gone));
+    if (change->operation == LAKE_OVERWRITE_PARTITIONS) {
+        // A table without partitions is replaced even by no rows.
+        gone = list_clone(ctx->arena, delta_of(table)->snapshot->state.added);
+        if (table->partition_columns.count > 0)
+            TRY(delta_files_sharing_partitions(ctx, table, gone, out->added, &gone));
+    }
     FOR_EACH (file, change->removed)
         list_push(ctx->arena, &gone, file->entry);
     FOR_EACH (file, change->trimmed)

@@ -160,10 +160,12 @@ static Status save_rows(Command *command, LakeTable *table, Plan *rows, const ch
     if (table->version < 0) {
         TRY(define_anew(command, rows, &table));
     } else if (overwrites && replaces_schema && !options_get(options, "replaceWhere")) {
-        if (write.operation == LAKE_OVERWRITE_PARTITIONS)
+        if (write.operation == LAKE_OVERWRITE_PARTITIONS &&
+            command->asked->table.partitioning.count > 0)
             return raise_error(
                 ctx, E_DELTA_OVERWRITE_SCHEMA_WITH_DYNAMIC_PARTITION_OVERWRITE,
                 "overwriteSchema does not go with a dynamic partitionOverwriteMode.");
+        write.operation = LAKE_OVERWRITE;
         write.replaced = table;
         TRY(define(command, rows, delta_definition(table), &table));
     } else {
