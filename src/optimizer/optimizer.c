@@ -14,6 +14,7 @@ static const Rule *const rules[] = {
     &rule_inline_correlated,
     &rule_chain_python,
     &rule_merge_projects,
+    &rule_share_rounded_sums,
     &rule_simplify,
     &rule_factor_disjunctions,
     &rule_push_filters,

@@ -1,5 +1,4 @@
-// Computes once what a query spells out twice: an aggregate, or the input of one, that boils many
-// rows down to few. It runs before columns are pruned, while the copies are still alike.
+// Computes once what a query spells out twice, where that is faster or the copies could disagree.
 #include "optimizer/build.h"
 #include "optimizer/rule.h"
 #include "sources/source.h"
@@ -15,6 +14,7 @@ typedef struct {
 
 typedef struct {
     Estimator *estimator;
+    bool must_pay; // otherwise every copy that is found is shared
     LIST(Candidate) candidates;
     PlanList withs;
 } Finder;
@@ -34,7 +34,9 @@ static bool nodes_alike(const Plan *a, const Plan *b) {
         return sources_alike(a->scan.source, b->scan.source) &&
                a->output.count == a->scan.columns.count;
     case PLAN_RANGE: return memcmp(&a->range, &b->range, sizeof a->range) == 0;
-    case PLAN_JOIN: return a->join.kind == b->join.kind && a->join.null_aware == b->join.null_aware;
+    case PLAN_JOIN:
+        return a->join.kind == b->join.kind && a->join.null_aware == b->join.null_aware &&
+               a->join.lateral == b->join.lateral;
     case PLAN_AGGREGATE: return a->key_count == b->key_count;
     default: return a->kind == PLAN_PROJECT || a->kind == PLAN_FILTER || a->kind == PLAN_UNION;
     }
@@ -73,11 +75,12 @@ static uint64_t shape_of(const Plan *plan) {
 static Status share(Finder *finder, Candidate *first, Plan **slot) {
     Ctx *ctx = finder->estimator->ctx;
     if (!first->with) {
-        TRY(estimate_tree(finder->estimator, *slot));
-        double scanned = estimate_scanned_rows(*slot);
-        if (scanned < fewest_scanned_rows ||
-            scanned < (*slot)->estimated_rows * scanned_per_kept_row)
-            return OK;
+        if (finder->must_pay) {
+            TRY(estimate_tree(finder->estimator, *slot));
+            if (estimate_scanned_rows(*slot) <
+                MAX(fewest_scanned_rows, (*slot)->estimated_rows * scanned_per_kept_row))
+                return OK;
+        }
         Plan *definition;
         TRY(plan_copy(ctx, *slot, &definition));
         first->with =
@@ -100,6 +103,18 @@ static Status consider(Finder *finder, Plan **slot) {
     return OK;
 }
 
+static Status share_copies(Ctx *ctx, Finder finder, PlanStep *at_aggregate, Plan **root) {
+    if ((*root)->kind == PLAN_WRITE)
+        root = &(*root)->inputs.items[0];
+    TRY(rewrite_plan(
+        &(Rewriter){ctx, BIT(PLAN_AGGREGATE), .before = at_aggregate, .state = &finder}, root));
+    FOR_EACH (with, finder.withs)
+        *root = plan_with(ctx, (*with)->shared, plan_left(*with), *root);
+    return OK;
+}
+
+// ---- An aggregate, or the input of one, that boils many rows down to few
+
 static Status consider_aggregate(Rewriter *rewriter, Plan **slot) {
     TRY(consider(rewriter->state, slot));
     if ((*slot)->kind != PLAN_AGGREGATE)
@@ -110,16 +125,37 @@ static Status consider_aggregate(Rewriter *rewriter, Plan **slot) {
     return (*input)->kind == PLAN_AGGREGATE ? OK : consider(rewriter->state, input);
 }
 
+// Runs before columns are pruned, while the copies are still alike.
 static Status share_subplans(Ctx *ctx, Estimator *estimator, Plan **root) {
-    if ((*root)->kind == PLAN_WRITE)
-        root = &(*root)->inputs.items[0];
-    Finder finder = {estimator};
-    TRY(rewrite_plan(
-        &(Rewriter){ctx, BIT(PLAN_AGGREGATE), .before = consider_aggregate, .state = &finder},
-        root));
-    FOR_EACH (with, finder.withs)
-        *root = plan_with(ctx, (*with)->shared, plan_left(*with), *root);
-    return OK;
+    return share_copies(ctx, (Finder){estimator, .must_pay = true}, consider_aggregate, root);
 }
 
 const Rule rule_share_subplans = {"share_subplans", .run = share_subplans};
+
+// ---- Sums of floating-point numbers
+//
+// Their rounding depends on how the threads happened to divide the rows. If a view's totals were
+// computed twice, `total = (SELECT max(total) FROM view)` would now and then find no row.
+
+static bool rounds_by_order(const Plan *aggregate) {
+    FOR_EACH (call, aggregate_calls(aggregate))
+        if (expr_role(*call) != ROLE_MIN && expr_role(*call) != ROLE_MAX &&
+            type_is_floating((*call)->type) && type_is_floating(expr_input(*call, 0)->type))
+            return true;
+    return false;
+}
+
+static Status consider_rounded_sums(Rewriter *rewriter, Plan **slot) {
+    if (!rounds_by_order(*slot))
+        return OK;
+    ColumnList outer = {0};
+    plan_collect_outer_columns(rewriter->ctx->arena, *slot, &outer);
+    return outer.count == 0 ? consider(rewriter->state, slot) : OK;
+}
+
+// Runs before filters move, which would make the copies differ.
+static Status share_rounded_sums(Ctx *ctx, Estimator *estimator, Plan **root) {
+    return share_copies(ctx, (Finder){estimator}, consider_rounded_sums, root);
+}
+
+const Rule rule_share_rounded_sums = {"share_rounded_sums", .run = share_rounded_sums};
