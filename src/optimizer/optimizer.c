@@ -21,6 +21,7 @@ static const Rule *const rules[] = {
     &rule_decorrelate,
     // Take work away.
     &rule_inline_shared,
+    &rule_share_rounded_sums,
     &rule_eliminate_renames,
     &rule_push_filters,
     &rule_reduce_outer_joins,

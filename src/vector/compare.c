@@ -95,3 +95,10 @@ static bool rows_identical(const Vector *a, size_t a_row, const Vector *b, size_
 bool literal_identical(const Vector *a, const Vector *b) {
     return type_equal(a->type, b->type) && rows_identical(a, 0, b, 0);
 }
+
+bool vectors_identical(const Vector *a, const Vector *b) {
+    bool same = a->count == b->count && type_equal(a->type, b->type);
+    for (size_t row = 0; same && a != b && row < a->count; row++)
+        same = rows_identical(a, row, b, row);
+    return same;
+}

@@ -23,6 +23,8 @@ RowComparator *comparator_for(const Type *type);
 int vector_compare(const Vector *a, size_t a_row, const Vector *b, size_t b_row);
 // Whether two literals cannot be told apart: unlike equality, this sees -0.0 and letter case.
 bool literal_identical(const Vector *a, const Vector *b);
+// The same for every row of two flat vectors.
+bool vectors_identical(const Vector *a, const Vector *b);
 
 // One key for each of `count` rows: bytes that compare as the rows do. It is how sorting, grouping
 // and set functions handle any mix of types. Columns may have any encoding. Without `orders`, each

@@ -1,7 +1,9 @@
 // Computes once what a query spells out twice, where that is faster or the copies could disagree.
+#include "eval/python.h"
 #include "optimizer/build.h"
 #include "optimizer/rule.h"
 #include "sources/source.h"
+#include "vector/compare.h"
 
 static const double fewest_scanned_rows = 50000, scanned_per_kept_row = 10;
 
@@ -25,6 +27,16 @@ static bool sources_alike(const TableSource *a, const TableSource *b) {
     return a == b || (a->ops->equals && a->ops->equals == b->ops->equals && a->ops->equals(a, b));
 }
 
+static bool values_alike(BatchList a, BatchList b) {
+    bool same = a.count > 0 && a.count == b.count;
+    for (size_t i = 0; same && i < a.count; i++) {
+        same = a.items[i].count == b.items[i].count;
+        for (size_t column = 0; same && column < a.items[i].width; column++)
+            same = vectors_identical(a.items[i].columns[column], b.items[i].columns[column]);
+    }
+    return same;
+}
+
 static bool nodes_alike(const Plan *a, const Plan *b) {
     if (a->kind != b->kind || a->inputs.count != b->inputs.count ||
         a->exprs.count != b->exprs.count || a->output.count != b->output.count)
@@ -33,12 +45,19 @@ static bool nodes_alike(const Plan *a, const Plan *b) {
     case PLAN_SCAN:
         return sources_alike(a->scan.source, b->scan.source) &&
                a->output.count == a->scan.columns.count;
+    case PLAN_VALUES: return values_alike(a->values, b->values);
     case PLAN_RANGE: return memcmp(&a->range, &b->range, sizeof a->range) == 0;
     case PLAN_JOIN:
         return a->join.kind == b->join.kind && a->join.null_aware == b->join.null_aware &&
                a->join.lateral == b->join.lateral;
     case PLAN_AGGREGATE: return a->key_count == b->key_count;
-    default: return a->kind == PLAN_PROJECT || a->kind == PLAN_FILTER || a->kind == PLAN_UNION;
+    case PLAN_WINDOW: return memcmp(&a->window, &b->window, sizeof a->window) == 0;
+    case PLAN_GENERATE: return a->outer == b->outer && !expr_runs_python(a->exprs.items[0]);
+    case PLAN_PROJECT:
+    case PLAN_FILTER:
+    case PLAN_EXPAND:
+    case PLAN_UNION: return true;
+    default: return false;
     }
 }
 
@@ -153,7 +172,8 @@ static Status consider_rounded_sums(Rewriter *rewriter, Plan **slot) {
     return outer.count == 0 ? consider(rewriter->state, slot) : OK;
 }
 
-// Runs before filters move, which would make the copies differ.
+// Runs before filters move, which would make the copies differ, and again once subqueries are joins
+// and cheap definitions have been copied.
 static Status share_rounded_sums(Ctx *ctx, Estimator *estimator, Plan **root) {
     return share_copies(ctx, (Finder){estimator}, consider_rounded_sums, root);
 }
