@@ -1,5 +1,7 @@
 #include "storage/listing.h"
 
+#include "base/hash.h"
+
 #include <fnmatch.h>
 
 enum { MAX_ALTERNATIVES = 1 << 16 };
@@ -86,8 +88,18 @@ static Status expand_parts(Ctx *ctx, FileInfo place, const char *rest, FileInfoL
     return OK;
 }
 
+// Hadoop takes such choices for patterns of their own, so what two of them match is listed twice.
+static bool has_choice_of_paths(const char *pattern) {
+    for (const char *open = find_outer(pattern, "{"), *close;
+         open && (close = find_outer(open + 1, "}")); open = find_outer(close + 1, "{"))
+        if (memchr(open, '/', (size_t)(close - open)))
+            return true;
+    return false;
+}
+
 Status glob_expand(Ctx *ctx, const char *pattern, FileInfoList *out) {
     NameList choices = {0};
+    FileInfoList matches = {0};
     TRY(expand_braces(ctx, pattern, &choices));
     FOR_EACH (choice, choices) {
         const char *start = *choice; // the deepest place that is spelled out
@@ -95,7 +107,15 @@ Status glob_expand(Ctx *ctx, const char *pattern, FileInfoList *out) {
             start = path_parent(ctx, start);
         FileInfo place;
         TRY(storage_inspect(ctx, start, &place));
-        TRY(expand_parts(ctx, place, *choice + strlen(start), out));
+        TRY(expand_parts(ctx, place, *choice + strlen(start), &matches));
+    }
+    Map seen = {ctx->arena};
+    bool repeats = has_choice_of_paths(pattern);
+    FOR_EACH (match, matches) {
+        void **first = map_slot(&seen, str_of(match->path));
+        if (!*first || repeats)
+            list_push(ctx->arena, out, *match);
+        *first = match;
     }
     return OK;
 }

@@ -382,3 +382,18 @@ def test_one_large_row_group_is_shared_between_threads(start_server, tmp_path):
         assert rows.filter("n >= 590000").count() == 10_001
         assert rows.join(rows.selectExpr("n * 2 AS n"), "n").count() == 300_001
         spark.stop()
+
+
+def test_paths_that_overlap(spark, tmp_path):
+    def read(*paths, **options):
+        frame = spark.read.options(**options).parquet(*(f"{tmp_path}/{path}" for path in paths))
+        return sorted(row.n for row in frame.collect())
+
+    for n, folder in enumerate(["t/p=0", "t/p=1", "plain", "plain/inner"]):
+        (tmp_path / folder).mkdir(parents=True)
+        pq.write_table(pa.table({"n": [n]}), tmp_path / folder / "a.parquet")
+    assert read("t", "t") == read("t/p=0", "t/*", basePath=f"{tmp_path}/t") == [0, 1]
+    assert read("plain", "plain/inner") == [2, 3]
+    assert read("plain", "plain/inner", recursiveFileLookup=True) == [2, 3]
+    assert read("{plain,pl*}") == [2]
+    assert read("plain", "plain") == read("{plain/a*,plain/*t}") == [2, 2]

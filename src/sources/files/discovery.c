@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     FileInfo info;
     Folder *folder;
+    bool is_direct; // it was named, or lies right in the folder under whose name it was found
 } FoundFile;
 
 typedef struct {
@@ -26,13 +27,25 @@ typedef struct {
     const SourceOptions *options;
     Map roots; // the folders that were named, or hold files that were
     const char *base_path;
-    FileInfoList listed; // the latest, on their way to `files`
     LIST(FoundFile) files;
     LIST(Folder *) folders;
     Map folder_by_path;
 } Discovery;
 
 // ---- Listing
+
+static Status list_root(Ctx *ctx, FileInfo root, bool is_only_root, FileInfoList *out) {
+    bool has_log = false;
+    if (root.kind == ENTRY_FOLDER && is_only_root)
+        TRY(file_log_exists(ctx, root.path, &has_log));
+    if (has_log)
+        return file_log_read(ctx, root.path, out);
+    if (root.kind == ENTRY_FOLDER)
+        return storage_list_data(ctx, root.path, true, out);
+    if (!name_is_hidden(path_name(root.path)))
+        list_push(ctx->arena, out, root);
+    return OK;
+}
 
 static Status add_root(Discovery *discovery, FileInfo root, bool is_only_root) {
     Ctx *ctx = discovery->ctx;
@@ -42,15 +55,12 @@ static Status add_root(Discovery *discovery, FileInfo root, bool is_only_root) {
                         "The path %s does not lie in the option `basePath`, %s.", root.path, base);
     const char *folder = root.kind == ENTRY_FILE ? path_parent(ctx, root.path) : root.path;
     *map_slot(&discovery->roots, str_of(folder)) = discovery;
-    bool has_log = false;
-    if (root.kind == ENTRY_FOLDER && is_only_root)
-        TRY(file_log_exists(ctx, root.path, &has_log));
-    if (has_log)
-        return file_log_read(ctx, root.path, &discovery->listed);
-    if (root.kind == ENTRY_FOLDER)
-        return storage_list_data(ctx, root.path, true, &discovery->listed);
-    if (!name_is_hidden(path_name(root.path)))
-        list_push(ctx->arena, &discovery->listed, root);
+    FileInfoList listed = {0};
+    TRY(list_root(ctx, root, is_only_root, &listed));
+    FOR_EACH (file, listed)
+        list_push(
+            ctx->arena, &discovery->files,
+            (FoundFile){*file, .is_direct = strcmp(path_parent(ctx, file->path), folder) == 0});
     return OK;
 }
 
@@ -167,12 +177,6 @@ static Folder *folder_of(Discovery *discovery, const FileInfo *file) {
     return *slot;
 }
 
-static void take_listed(Discovery *discovery) {
-    FOR_EACH (file, discovery->listed)
-        list_push(discovery->ctx->arena, &discovery->files, (FoundFile){.info = *file});
-    discovery->listed.count = 0;
-}
-
 // Each partition has a Folder of its own, since two may have one location.
 static Status list_partition(Discovery *discovery, const SourcePartition *partition) {
     Ctx *ctx = discovery->ctx;
@@ -182,10 +186,13 @@ static Status list_partition(Discovery *discovery, const SourcePartition *partit
         list_push(ctx->arena, &folder->values, value->value);
     size_t before = discovery->files.count;
     TRY(list_path(discovery, partition->folder));
-    FOR_EACH (file, discovery->listed)
-        if (strcmp(path_parent(ctx, file->path), folder->path) == 0)
-            list_push(ctx->arena, &discovery->files, (FoundFile){*file, folder});
-    discovery->listed.count = 0;
+    size_t kept = before;
+    for (size_t i = before; i < discovery->files.count; i++) {
+        FileInfo file = discovery->files.items[i].info;
+        if (strcmp(path_parent(ctx, file.path), folder->path) == 0)
+            discovery->files.items[kept++] = (FoundFile){file, folder, true};
+    }
+    discovery->files.count = kept;
     if (discovery->files.count > before)
         list_push(ctx->arena, &discovery->folders, folder);
     return OK;
@@ -275,8 +282,6 @@ static Status add_partition_field(Discovery *discovery, const char *name, size_t
     return cast_values(ctx, field, values, &table->partitions.columns[index]);
 }
 
-// A partitioned table has only the files in its partitions, and any other has only those directly
-// in the folders that were named.
 static Status discover_partitions(Discovery *discovery) {
     Ctx *ctx = discovery->ctx;
     NameList columns = discovery->options->partition_columns;
@@ -288,10 +293,8 @@ static Status discover_partitions(Discovery *discovery) {
     size_t count = 0;
     FOR_EACH (each, discovery->folders) {
         Folder *folder = *each;
-        folder->is_kept = columns.count > 0
-                              ? same_columns(folder->columns, columns)
-                              : map_get(&discovery->roots, str_of(folder->path)) != NULL;
-        if (folder->is_kept && columns.count > 0)
+        folder->is_kept = columns.count > 0 && same_columns(folder->columns, columns);
+        if (folder->is_kept)
             folder->row = count++;
     }
     if (columns.count > 0)
@@ -299,6 +302,24 @@ static Status discover_partitions(Discovery *discovery) {
     for (size_t i = 0; i < columns.count; i++)
         TRY(add_partition_field(discovery, columns.items[i], i));
     return fields_check_unique(ctx, discovery->table->partition_fields);
+}
+
+// A partitioned table has the files in its partitions, and a recursive one all. Each counts once,
+// however many paths lead to it. Any other table has, as in Spark, what is directly in each path.
+static void keep_files(Discovery *discovery, bool is_recursive) {
+    Arena *arena = discovery->ctx->arena;
+    FileTable *table = discovery->table;
+    bool is_partitioned = table->partition_fields.count > 0;
+    bool is_unique = (is_partitioned || is_recursive) && discovery->options->partitions.count == 0;
+    Map seen = {arena};
+    FOR_EACH (file, discovery->files) {
+        if (is_partitioned ? !file->folder->is_kept : !is_recursive && !file->is_direct)
+            continue;
+        void **first = is_unique ? map_slot(&seen, str_of(file->info.path)) : &(void *){NULL};
+        if (!*first)
+            list_push(arena, &table->files, (TableFile){file->info, file->folder->row});
+        *first = file;
+    }
 }
 
 Status file_table_discover(Ctx *ctx, FileTable *table, const SourceOptions *options) {
@@ -314,20 +335,15 @@ Status file_table_discover(Ctx *ctx, FileTable *table, const SourceOptions *opti
     const char *path_option = options_get(table->options, "path");
     if (path_option && options->paths.count == 0)
         TRY(list_path(&discovery, path_option));
-    take_listed(&discovery);
     FOR_EACH (partition, options->partitions)
         TRY(list_partition(&discovery, partition));
     TRY(filter_files(&discovery));
 
-    FOR_EACH (file, discovery.files) {
+    FOR_EACH (file, discovery.files)
         file->folder = file->folder ? file->folder : folder_of(&discovery, &file->info);
-        file->folder->is_kept = is_recursive;
-    }
     table->partitions = (Batch){.count = 1};
     if (!is_recursive || options->partition_columns.count > 0)
         TRY(discover_partitions(&discovery));
-    FOR_EACH (file, discovery.files)
-        if (file->folder->is_kept)
-            list_push(ctx->arena, &table->files, (TableFile){file->info, file->folder->row});
+    keep_files(&discovery, is_recursive);
     return OK;
 }
