@@ -397,3 +397,11 @@ def test_paths_that_overlap(spark, tmp_path):
     assert read("plain", "plain/inner", recursiveFileLookup=True) == [2, 3]
     assert read("{plain,pl*}") == [2]
     assert read("plain", "plain") == read("{plain/a*,plain/*t}") == [2, 2]
+
+
+def test_the_schema_follows_the_order_of_paths_and_not_of_naming(spark, tmp_path):
+    for name in "ab":
+        pq.write_table(pa.table({name: [1]}), tmp_path / name)
+    paths = [f"{tmp_path}/b", f"{tmp_path}/a"]
+    assert spark.read.parquet(*paths).columns == ["a"]
+    assert spark.read.parquet(*paths, mergeSchema=True).columns == ["a", "b"]

@@ -6,6 +6,8 @@
 #include "sources/parquet/write/encoder.h"
 #include "types/type_json.h"
 
+#include <stdlib.h>
+
 static Status check_options(Ctx *ctx, FileTable *table) {
     return read_options_parse(ctx, table->options, &(ReadOptions){0});
 }
@@ -23,8 +25,17 @@ static Status read_file_schema(Ctx *ctx, const FileTable *table, const FileInfo 
     return parquet_infer_type(ctx, &footer->root, out);
 }
 
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(((const TableFile *)a)->info.path, ((const TableFile *)b)->info.path);
+}
+
+// Spark goes through the files by path here, in whatever order they were named.
 static Status infer_schema(Ctx *ctx, const FileTable *table, const Type **out) {
-    return file_schemas_merge(ctx, table, "spark.sql.parquet.mergeSchema", read_file_schema, out);
+    FileTable sorted = *table;
+    sorted.files = list_clone(ctx->arena, table->files);
+    if (sorted.files.count > 1)
+        qsort(sorted.files.items, sorted.files.count, sizeof(TableFile), compare_paths);
+    return file_schemas_merge(ctx, &sorted, "spark.sql.parquet.mergeSchema", read_file_schema, out);
 }
 
 static Status count_rows(Ctx *ctx, const FileTable *table, const FileInfo *file,
