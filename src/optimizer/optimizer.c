@@ -53,6 +53,7 @@ static const Rule *const rules[] = {
     &rule_filter_aggregates,
     &rule_prune_columns,
     &rule_merge_projects,
+    &rule_order_groups,
     &rule_extract_python,
     &rule_build_scans,
 };

@@ -21,9 +21,10 @@ extern const Rule rule_aggregate_before_expand, rule_aggregate_before_join,
     rule_eliminate_limits, rule_eliminate_renames, rule_eliminate_sorts, rule_expand_merge,
     rule_extract_python, rule_factor_disjunctions, rule_filter_aggregates, rule_filter_shared,
     rule_infer_predicates, rule_inline_correlated, rule_inline_shared, rule_inline_single_use,
-    rule_merge_projects, rule_order_joins, rule_propagate_empty, rule_prune_columns,
-    rule_push_filters, rule_push_limits, rule_reduce_outer_joins, rule_share_rounded_sums, rule_share_subexpressions,
-    rule_share_subplans, rule_simplify, rule_single_distinct, rule_unwrap_casts;
+    rule_merge_projects, rule_order_groups, rule_order_joins, rule_propagate_empty,
+    rule_prune_columns, rule_push_filters, rule_push_limits, rule_reduce_outer_joins,
+    rule_share_rounded_sums, rule_share_subexpressions, rule_share_subplans, rule_simplify,
+    rule_single_distinct, rule_unwrap_casts;
 
 // For rules that build on others.
 Status push_conjuncts(Ctx *ctx, Plan **slot, ExprList conjuncts); // filters, as deep as can be
