@@ -261,6 +261,20 @@ def test_file_name_only_cannot_change(place, by_name):
     assert place.written() == [1]
 
 
+def test_a_longer_file_age_never_reads_a_file_twice(place):
+    place.deliver(1)
+    os.utime(place.inbox / "1.csv", (1_700_000_000 - 7200,) * 2)
+    place.deliver(2)
+    place.run(place.read(maxFileAge="3h"))
+    place.deliver(3)
+    place.run(place.read(maxFileAge="4h"))  # nothing is forgotten yet
+    place.deliver(4)
+    place.run(place.read(maxFileAge="1h"))
+    with pytest.raises(StreamingQueryException, match="maxFileAge"):
+        place.run(place.read(maxFileAge="3h"))
+    assert place.written() == [1, 2, 3, 4]
+
+
 def test_files_of_a_sink_are_not_cleaned_up(spark, place):
     place.deliver(1)
     place.run(place.read())

@@ -13,7 +13,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define NEWEST_KEY STR("") // its value is the time of the newest file so far
+#define TIMES_KEY STR("") // its value is the Times
+
+typedef struct {
+    int64_t newest;    // of the files so far
+    int64_t forgotten; // files from before this may have been read, and are not in the store; or 0
+} Times;
 
 typedef struct {
     StreamSource source;
@@ -33,14 +38,15 @@ static Str key_of(const Files *self, const TableFile *file) {
 
 static int64_t time_of(const TableFile *file) { return file->info.modified / 1000000; }
 
-static int64_t newest_time(const Files *self) {
-    const StateEntry *entry = state_find(self->source.store, NEWEST_KEY);
-    return entry ? bytes_take_integer(&(ByteReader){entry_value(entry)}) : 0;
+static Times stored_times(const Files *self) {
+    const StateEntry *entry = state_find(self->source.store, TIMES_KEY);
+    ByteReader reader = {entry ? entry_value(entry) : STR("")};
+    int64_t newest = bytes_take_integer(&reader);
+    return (Times){newest, bytes_take_integer(&reader)};
 }
 
 // Files from before this are too old to read, or to remember.
-static int64_t oldest_time(const Files *self) {
-    int64_t newest = newest_time(self);
+static int64_t oldest_time(const Files *self, int64_t newest) {
     return newest > self->oldest_age ? newest - self->oldest_age : INT64_MIN + 1;
 }
 
@@ -74,6 +80,23 @@ static Status check_removable(Ctx *ctx, const Files *self) {
                                             "from the output directory of a file sink.");
 }
 
+static Status find_unread(Ctx *ctx, Files *self) {
+    Times times = stored_times(self);
+    int64_t oldest = oldest_time(self, times.newest);
+    FOR_EACH (file, self->table->files) {
+        if (time_of(file) < oldest || state_find(self->source.store, key_of(self, file)))
+            continue;
+        if (times.forgotten > 0 && time_of(file) < times.forgotten)
+            return raise_bad_option(ctx,
+                                    "The stream no longer knows whether it has read %s, "
+                                    "which is older than an earlier 'maxFileAge'. Set that "
+                                    "back, or use a new checkpoint location.",
+                                    file->info.path);
+        list_push(self->listing, &self->unread, *file);
+    }
+    return OK;
+}
+
 static Status list_files(Files *self, const MicroBatch *batch) {
     TRY(check_keys(batch->ctx, self));
     Ctx own = *batch->ctx;
@@ -89,10 +112,7 @@ static Status list_files(Files *self, const MicroBatch *batch) {
     if (self->removes_read_files)
         TRY(check_removable(batch->ctx, self));
     self->table = (const FileTable *)table;
-    int64_t oldest = oldest_time(self);
-    FOR_EACH (file, self->table->files)
-        if (time_of(file) >= oldest && !state_find(self->source.store, key_of(self, file)))
-            list_push(own.arena, &self->unread, *file);
+    TRY(find_unread(batch->ctx, self));
     if (self->unread.count > 1)
         qsort_r(self->unread.items, self->unread.count, sizeof(TableFile), compare_files,
                 &self->latest_first);
@@ -165,19 +185,21 @@ static Status find_again(Files *self, const MicroBatch *batch, Str detail, Table
 
 static Status remember_files(Ctx *ctx, Files *self, TableFileList files) {
     StateStore *store = self->source.store;
-    int64_t newest = newest_time(self);
+    Times times = stored_times(self);
     FOR_EACH (file, files) {
         TRY(state_add(ctx, store, key_of(self, file), STR(""), time_of(file)));
-        newest = MAX(newest, time_of(file));
+        times.newest = MAX(times.newest, time_of(file));
     }
-    StateEntry *entry = state_find(store, NEWEST_KEY);
+    int64_t oldest = oldest_time(self, times.newest);
+    if (state_remove_expired(store, oldest - 1) > 0)
+        times.forgotten = MAX(times.forgotten, oldest);
+    StateEntry *entry = state_find(store, TIMES_KEY);
     if (entry)
         state_remove(store, entry);
     Text value = {ctx->arena};
-    bytes_put_integer(&value, newest);
-    TRY(state_add(ctx, store, NEWEST_KEY, text_str(&value), NEVER));
-    state_remove_expired(store, oldest_time(self) - 1);
-    return OK;
+    bytes_put_integer(&value, times.newest);
+    bytes_put_integer(&value, times.forgotten);
+    return state_add(ctx, store, TIMES_KEY, text_str(&value), NEVER);
 }
 
 static Status read_files(StreamSource *source, const MicroBatch *batch, Range range,
