@@ -6,6 +6,7 @@
 #include "session/reuse/opened.h"
 #include "session/reuse/recent.h"
 #include "session/tables/lake.h"
+#include "session/tables/view_plan.h"
 
 const char *global_database(const Ctx *ctx) {
     return setting_text(ctx, "spark.sql.globalTempDatabase");
@@ -95,9 +96,7 @@ static Status relation_of_temporary(Query *query, const TempView *view, Relation
     out->plan = view->files ? scan : view->plan;
     if (out->plan) {
         list_extend(ctx->arena, &query->reads.tables, view->tables_read);
-        return view->files
-                   ? OK
-                   : plan_with_latest_lakes(ctx, view->plan, &out->plan, &query->reads.is_fleeting);
+        return view->files ? OK : view_current_plan(query, view, &out->plan);
     }
     TRY(relation_of_view(ctx, &view->definition, out));
     out->visible_temporaries = &view->temporaries_read;
@@ -148,7 +147,9 @@ static Status find_relation(Ctx *ctx, const Environment *environment, Lookup loo
     TRY(table_open_lake(query, table, lookup.options));
     out->has_history = table->lake != NULL;
     query->reads.is_fleeting |= out->has_history;
-    for (size_t i = 0; table->lake && i < lookup.options.count; i++)
+    if (!table->lake)
+        TRY(table_add_options(ctx, table, lookup.options));
+    for (size_t i = 0; i < lookup.options.count; i++)
         out->digest = hash_mix(
             out->digest,
             hash_bytes(str_of(arena_printf(ctx->arena, "%s=%s", lookup.options.items[i].key,

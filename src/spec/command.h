@@ -185,7 +185,8 @@ typedef struct {
     NameList columns;
     SettingList options;
     SpecExpr *replace_where;
-    bool is_write_to;         // it is from writeTo, which a table of plain files refuses
+    bool is_from_writer; // its options are a DataFrameWriter's, which plain files mostly ignore
+    bool is_write_to;    // it is from writeTo, which a table of plain files refuses
     bool replaces_partitions; // whatever partitionOverwriteMode says
 } SpecInsert;
 

@@ -32,6 +32,35 @@ def test_databases(spark, database):
         catalog.listTables("nowhere")
 
 
+def test_a_view_of_a_frame_sees_rows_that_its_table_gains(spark, frame):
+    frame.write.partitionBy("s").saveAsTable("t")
+    spark.table("t").where("k > 1").createOrReplaceTempView("later")
+    spark.sql("INSERT INTO t VALUES (3, 0.5, 'c')")
+    assert sorted_rows(spark.sql("SELECT k FROM later")) == [(2,), (3,)]
+    spark.catalog.dropTempView("later")
+
+
+def test_a_view_of_files_sees_new_ones_once_it_is_refreshed(spark, tmp_path):
+    spark.range(1).write.parquet(f"{tmp_path}/t")
+    spark.read.parquet(f"{tmp_path}/t").createOrReplaceTempView("listed")
+    spark.range(1, 2).write.parquet(f"{tmp_path}/t", "append")
+    assert sorted_rows(spark.table("listed")) == [(0,)]
+    spark.catalog.refreshTable("listed")
+    assert sorted_rows(spark.table("listed")) == [(0,), (1,)]
+    spark.catalog.dropTempView("listed")
+
+
+def test_options_beside_those_of_a_table(spark, frame):
+    frame.write.saveAsTable("t", "csv", sep=";")
+    frame.write.saveAsTable("t", "csv", "append", sep="|")
+    frame.write.option("sep", "!").insertInto("t")
+    assert sorted_rows(spark.table("t")) == sorted(3 * sorted_rows(frame))
+    assert spark.read.option("nullValue", "a").table("t").where("s IS NULL").count() == 3
+    for query in ("FROM t WITH (sep = '|')", "INSERT INTO t WITH (sep = '|') VALUES (1, '', 1)"):
+        with pytest.raises(errors.AnalysisException):
+            spark.sql(query).collect()
+
+
 def test_tables_and_columns(spark, database, frame):
     frame.write.partitionBy("s").bucketBy(2, "k").saveAsTable("t")
     spark.sql("CREATE VIEW v COMMENT 'one' AS SELECT 1 AS a")

@@ -1,6 +1,7 @@
 // CACHE, UNCACHE and REFRESH, and what other commands do to the cache.
 #include "session/reuse/cache.h"
 #include "session/commands/cache.h"
+#include "session/tables/view_plan.h"
 #include "storage/storage.h"
 
 static Cache *cache_of(const Command *command) { return command->query->session->engine->cache; }
@@ -95,6 +96,22 @@ Status refresh_path_readers(Command *command, const char *path) {
     return OK;
 }
 
+// Queries may be reading the view, so a new one takes its place.
+static Status relist_view(Command *command, const TempView *old) {
+    Ctx *ctx = command->ctx;
+    TempView *view = arena_copy(ctx->arena, old, sizeof *old);
+    Plan *plan;
+    TRY(plan_with_paths_relisted(ctx, old->plan, &plan));
+    view->temporary = (Temporary){ctx->arena, old->temporary.name};
+    view->plan = plan;
+    const char *database = old->definition.name.database;
+    temporary_add(ctx,
+                  database ? query_shared_views(command->query, database)
+                           : command->query->session->views,
+                  &view->temporary, true);
+    return OK;
+}
+
 Status command_refresh_table(Command *command) {
     Target target;
     Cacheable cacheable;
@@ -103,6 +120,8 @@ Status command_refresh_table(Command *command) {
         refresh_table_readers(command, target.table);
         return OK;
     }
+    if (target.temporary && target.temporary->plan && !view_is_system(target.temporary))
+        TRY(relist_view(command, target.temporary));
     TRY(analyze_target(command, &target, &cacheable));
     cache_refresh(cache_of(command), cacheable.id);
     FOR_EACH (table, command->query->reads.tables)

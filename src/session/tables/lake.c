@@ -1,11 +1,9 @@
 #include "session/tables/lake.h"
 
-#include "plan/rewrite.h"
 #include "session/commands/definitions.h"
 #include "sources/delta/delta.h"
 #include "sources/delta/properties.h"
 #include "sources/delta/protocol.h"
-#include "sources/files/details.h"
 #include "sources/iceberg/view.h"
 
 #include <inttypes.h>
@@ -88,69 +86,3 @@ Status table_at_path(Query *query, NameList name, Table **out) {
 }
 
 // ---- Views
-
-static const Type *first_fields(Arena *arena, const Type *schema, size_t count) {
-    count = MIN(count, schema->fields.count);
-    return type_struct(arena, (FieldList){schema->fields.items, count, count});
-}
-
-// Columns that were added since stay out of sight.
-static Status scan_latest(Rewriter *rewriter, Plan **slot) {
-    Ctx *ctx = rewriter->ctx;
-    ScanInfo *scan = &(*slot)->scan;
-    const LakeTable *old = source_lake(scan->source);
-    LakeTable *latest;
-    if (!old || old->is_view)
-        return OK;
-    TRY(lake_latest(ctx, old, &latest));
-    size_t width = old->schema->fields.count;
-    latest = lake_with_files(ctx->arena, latest, latest->files);
-    latest->is_narrowed = latest->schema->fields.count > width;
-    latest->schema = first_fields(ctx->arena, latest->schema, width);
-    bool fits = type_equal(latest->schema, old->schema);
-    FOR_EACH (name, latest->partition_columns)
-        fits &= fields_find(ctx, old->schema->fields, *name) >= 0;
-    if (!fits)
-        return raise_error(
-            ctx, E_DELTA_SCHEMA_CHANGE_SINCE_ANALYSIS,
-            "The schema of %s has changed since a view of it was made. Make the view again.",
-            scan->name);
-    bool has_details = ((const FileTable *)scan->source)->has_details;
-    TRY(lake_source(ctx, latest, &scan->source));
-    scan->source = has_details ? source_with_details(ctx->arena, scan->source) : scan->source;
-    return OK;
-}
-
-static bool reads_lake(const Plan *plan);
-
-static bool expr_reads_lake(const Expr *expr) {
-    FOR_EACH (input, expr->inputs)
-        if (expr_reads_lake(*input))
-            return true;
-    return expr->kind == EXPR_SUBQUERY && reads_lake(expr->subquery.plan);
-}
-
-// The walker would change the plan, which other threads may be reading.
-static bool reads_lake(const Plan *plan) {
-    if (stack_is_low())
-        return true; // and copying it will fail
-    FOR_EACH (input, plan->inputs)
-        if (reads_lake(*input))
-            return true;
-    FOR_EACH (expr, plan->exprs)
-        if (expr_reads_lake(*expr))
-            return true;
-    return plan->kind == PLAN_SCAN && source_lake(plan->scan.source);
-}
-
-Status plan_with_latest_lakes(Ctx *ctx, const Plan *plan, const Plan **out, bool *has_any) {
-    Plan *copy;
-    *out = plan;
-    if (!reads_lake(plan))
-        return OK;
-    *has_any = true;
-    TRY(plan_copy(ctx, plan, &copy));
-    TRY(rewrite_plan(&(Rewriter){ctx, BIT(PLAN_SCAN), .on_plan = scan_latest}, &copy));
-    *out = copy;
-    return OK;
-}

@@ -11,5 +11,3 @@ Status table_open_lake(Query *query, Table *table, SettingList options);
 // The table of a name such as delta.`/data/events`; NULL if there is none, or it is no such name.
 Status table_at_path(Query *query, NameList name, Table **out);
 bool name_is_delta_path(NameList name);
-// A view of a DataFrame keeps its plan, but sees each lake table as it is now.
-Status plan_with_latest_lakes(Ctx *ctx, const Plan *plan, const Plan **out, bool *has_any);

@@ -64,7 +64,22 @@ SourceOptions *table_folder_options(Ctx *ctx, const Table *table) {
                lake_format_named(table->format) ? NULL : schema_as_read(ctx, table->schema));
 }
 
-static Status open_source(Query *query, const Table *table, TableSource **out) {
+Status table_add_options(Ctx *ctx, Table *table, SettingList options) {
+    SettingList all = list_clone(ctx->arena, table->options);
+    FOR_EACH (option, options) {
+        const char *own = options_get(table->options, option->key);
+        if (own && strcmp(own, option->value) != 0)
+            return raise_as(ctx, EXCEPTION_ANALYSIS, E_UNNAMED,
+                            "The option `%s` differs from the one that %s was defined with.",
+                            option->key, table->name.name);
+        if (!own && !name_equal_ignoring_case(option->key, "path"))
+            list_push(ctx->arena, &all, *option);
+    }
+    table->options = all;
+    return OK;
+}
+
+Status table_open_files(Query *query, const Table *table, TableSource **out) {
     Ctx *ctx = &query->ctx;
     SourceOptions options = {.format = table->format,
                              .options = table->options,
@@ -98,7 +113,7 @@ Status table_scan(Query *query, const Table *table, Plan **out) {
     if (table->lake)
         return lake_plan(ctx, table->lake, full_name_dotted(ctx, table->name), out);
     TableSource *source;
-    TRY(open_source(query, table, &source));
+    TRY(table_open_files(query, table, &source));
     *out = source_plan(ctx, source, full_name_dotted(ctx, table->name));
     if (type_has_string_kind(table->schema, STRING_CHAR) &&
         setting_flag(ctx, "spark.sql.readSideCharPadding"))
@@ -115,7 +130,7 @@ Status table_follow_folders(Query *query, Table **table) {
         table_is_partitioned(declared))
         return OK;
     TableSource *source;
-    TRY(open_source(query, declared, &source));
+    TRY(table_open_files(query, declared, &source));
     bool is_glob;
     TRY(location_is_glob(ctx, declared->location, &is_glob));
     if (is_glob && ((const FileTable *)source)->files.count > 0)

@@ -14,6 +14,9 @@ FieldList table_partition_fields(Ctx *ctx, const Table *table);
 const Type *schema_as_read(Ctx *ctx, const Type *declared);
 // How to read it as any folder, whatever partitions the catalog knows.
 SourceOptions *table_folder_options(Ctx *ctx, const Table *table);
+// Adds those of one read or write of plain files, which may not contradict the table's own.
+Status table_add_options(Ctx *ctx, Table *table, SettingList options);
+Status table_open_files(Query *query, const Table *table, TableSource **out);
 Status table_scan(Query *query, const Table *table, Plan **out);
 // Runs `rows`, whose columns are the table's, into its folder. `static_partition` is as in
 // WriteOptions, and `options` go before the table's own. Adds the partitions that got rows to

@@ -125,11 +125,21 @@ Status file_table_new(Ctx *ctx, SourceCache *cache, const FileFormat *format, Se
     return read_options(ctx, table, options);
 }
 
+static const SourceOptions *keep_options(Arena *arena, const FileTable *table,
+                                         const SourceOptions *given) {
+    SourceOptions *kept = NEW(arena, SourceOptions, table->format->name, .options = table->options,
+                              .schema = given->schema ? type_copy(arena, given->schema) : NULL);
+    FOR_EACH (path, given->paths)
+        list_push(arena, &kept->paths, name_copy(arena, *path));
+    return kept;
+}
+
 Status file_table_open(Ctx *ctx, SourceCache *cache, const FileFormat *format,
                        const SourceOptions *options, TableSource **out) {
     FileTable *table;
     TRY(file_table_new(ctx, cache, format, options->options, &table));
     table->fills = options->fills;
+    table->opened_with = options->is_table ? NULL : keep_options(ctx->arena, table, options);
     TRY(file_table_discover(ctx, table, options));
     if (format->prepare)
         TRY(format->prepare(ctx, table));

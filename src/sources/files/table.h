@@ -31,6 +31,7 @@ typedef struct {
     const FileFormat *format;
     SourceCache *cache;
     SettingList options;
+    const SourceOptions *opened_with; // if it was read by path
     bool ignores_corrupt_files, ignores_missing_files;
     bool has_details; // its last fields are those of details.h
     TableFileList files;

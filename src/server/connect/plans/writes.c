@@ -88,7 +88,8 @@ static Status translate_destination(Translator *translator, Proto *table, SpecCo
             "insertInto cannot follow partitionBy: the table has its partition columns already.");
     command->kind = COMMAND_INSERT;
     command->insert = (SpecInsert){.overwrite = command->save.mode == SAVE_OVERWRITE,
-                                   .options = command->table.options};
+                                   .options = command->table.options,
+                                   .is_from_writer = true};
     return OK;
 }
 

@@ -356,6 +356,17 @@ static Status target_extra_columns(Ctx *ctx, const SpecInsert *insert, const Pla
     return check_distinct_columns(ctx, field_names(ctx, fields));
 }
 
+// As in Spark, a DataFrameWriter's options do not reach the files: they must stay readable by the
+// table's. The mode is heeded, since ignoring it would delete partitions.
+static SettingList options_for_files(Ctx *ctx, const SpecInsert *insert) {
+    SettingList options = {0};
+    FOR_EACH (option, insert->options)
+        if (!insert->is_from_writer ||
+            name_equal_ignoring_case(option->key, "partitionOverwriteMode"))
+            list_push(ctx->arena, &options, *option);
+    return options;
+}
+
 Status command_insert(Command *command) {
     Ctx *ctx = command->ctx;
     const SpecInsert *insert = &command->asked->insert;
@@ -389,12 +400,15 @@ Status command_insert(Command *command) {
     TRY(project_rows(command, &matching, &rows));
     if (table->lake)
         return lake_insert(command, table, rows, matching.static_partition);
+    if (!insert->is_from_writer)
+        TRY(table_add_options(ctx, table, insert->options));
     PartitionList existing = {0};
     if (command->asked->if_not_exists)
         TRY(partitions_matching(command, table, matching.static_partition, &existing));
-    return existing.count > 0 ? OK
-                              : table_insert(command, table, rows, insert->overwrite,
-                                             matching.static_partition, insert->options);
+    return existing.count > 0
+               ? OK
+               : table_insert(command, table, rows, insert->overwrite, matching.static_partition,
+                              options_for_files(ctx, insert));
 }
 
 Status command_multi_insert(Command *command) {

@@ -90,8 +90,8 @@ static Status append_to_table(Command *command, const Table *table) {
                              full_name_text(ctx, table->name), table->schema->fields.count,
                              rows->output.count);
     insert->inputs.items[0] = spec_plan(ctx->arena, rows);
-    insert->command->insert =
-        (SpecInsert){.by_name = true, .options = command->asked->table.options};
+    insert->command->insert = (SpecInsert){
+        .by_name = true, .options = command->asked->table.options, .is_from_writer = true};
     return command_run(command->query, insert, &rows);
 }
 
