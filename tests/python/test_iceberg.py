@@ -11,6 +11,7 @@ import pyarrow as pa
 import pytest
 from pyiceberg.table import StaticTable
 from pyspark.errors import PySparkException
+from pyspark.sql import functions as F
 from seeds.iceberg_files import EQUALITIES, Table, column, with_ids
 
 TESTS = Path(__file__).resolve().parent.parent
@@ -135,6 +136,47 @@ def test_what_is_not_built_is_refused_by_name(spark, lake):
     with pytest.raises(PySparkException, match="iceberg does not support streamed"):
         stream = spark.readStream.load(str(lake / "t"), "iceberg")
         stream.writeStream.start(format="noop").processAllAvailable()
+
+
+@pytest.mark.parametrize(
+    ("session_mode", "options", "condition", "expected"),
+    [
+        ("static", {"overwrite-mode": "dynamic"}, None, [2, 9]),
+        ("static", {"overwrite-mode": "dynamic"}, "true", [2, 9]),
+        ("static", {"overwrite-mode": "dynamic"}, "1 = 1", [2, 9]),
+        ("static", {"overwrite-mode": "dynamic"}, "p = 2", [1, 9]),
+        ("static", {"partitionOverwriteMode": "dynamic"}, None, [9]),
+        ("dynamic", {"partitionOverwriteMode": "static"}, None, [2, 9]),
+        ("dynamic", {"overwrite-mode": "static"}, None, [2, 9]),
+        ("dynamic", {}, "true", [9]),
+    ],
+)
+def test_what_an_overwrite_replaces(spark, lake, session_mode, options, condition, expected):
+    spark.sql("CREATE TABLE t PARTITIONED BY (p) AS SELECT id AS k, id AS p FROM range(1, 3)")
+    spark.conf.set("spark.sql.sources.partitionOverwriteMode", session_mode)
+    rows = spark.sql("SELECT 9L AS k, 1L AS p")
+    if condition:
+        rows.writeTo("t").options(**options).overwrite(F.expr(condition))
+    else:
+        rows.write.options(**options).insertInto("t", overwrite=True)
+    assert values(spark.table("t")) == expected
+
+
+@pytest.mark.parametrize("option", ["isolation-level", "replaceWhere"])
+def test_an_overwrite_refuses_guards_that_it_lacks(spark, lake, option):
+    spark.sql("CREATE TABLE t AS SELECT 1 AS k")
+    with pytest.raises(PySparkException, match=f"{option}.* is not supported"):
+        spark.sql("SELECT 2 AS k").writeTo("t").option(option, "x").overwritePartitions()
+
+
+def test_a_session_reads_the_branch_that_it_audits(spark, lake):
+    spark.sql("CREATE TABLE t AS SELECT 1 AS k")
+    spark.sql("ALTER TABLE t CREATE BRANCH audit")
+    spark.sql("INSERT INTO t.branch_audit VALUES (2)")
+    spark.conf.set("spark.wap.branch", "audit")
+    assert values(spark.table("t")) == [1]
+    spark.sql("ALTER TABLE t SET TBLPROPERTIES ('write.wap.enabled' = 'true')")
+    assert values(spark.table("t")) == [1, 2]
 
 
 def test_other_formats_are_refused_by_name(spark, lake):

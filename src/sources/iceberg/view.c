@@ -31,6 +31,18 @@ static Status choose_reference(Ctx *ctx, const char *name, IcebergView *view) {
     return OK;
 }
 
+// A session that audits a branch before it is published reads that branch's rows.
+static const char *usual_branch(const Ctx *ctx, const IcebergMetadata *metadata,
+                                SettingList options) {
+    const char *audited = options_get(ctx->settings->entries, "spark.wap.branch");
+    return audited && iceberg_find_reference(metadata, audited) &&
+                   !options_get(options, OPTION_METADATA_TABLE) &&
+                   name_equal_ignoring_case(iceberg_property(metadata, "write.wap.enabled", ""),
+                                            "true")
+               ? audited
+               : MAIN_BRANCH;
+}
+
 static Status choose_snapshot(Ctx *ctx, SettingList options, IcebergView *view) {
     const char *version, *branch = options_get(options, "branch");
     const char *tag = options_get(options, "tag");
@@ -60,7 +72,7 @@ static Status choose_snapshot(Ctx *ctx, SettingList options, IcebergView *view) 
                             version  ? version
                             : branch ? branch
                             : tag    ? tag
-                                     : MAIN_BRANCH,
+                                     : usual_branch(ctx, view->metadata, options),
                             view);
 }
 
@@ -264,6 +276,7 @@ const LakeFormat iceberg_format = {
     .null_violation = E_NOT_NULL_ASSERT_VIOLATION,
     .many_matches = E_MERGE_CARDINALITY_VIOLATION,
     .extra_columns = E_INSERT_COLUMN_ARITY_MISMATCH__TOO_MANY_DATA_COLUMNS,
+    .replaces_freely = true,
     .open = open_path,
     .view = iceberg_metadata_table,
     .describe_file = describe_file,

@@ -264,13 +264,12 @@ Status external_save_table(Command *command) {
         return external_create_table(command);
     TRY(check_same_partitioning(command, table));
     Spec *insert = spec_command(ctx->arena, COMMAND_INSERT, spec_input(command->spec));
-    const char *mode = options_get(asked->table.options, "overwrite-mode");
     insert->command->name.parts = full_name_parts(ctx, name);
     insert->command->insert = (SpecInsert){
-        overwrites, true, .options = list_clone(ctx->arena, asked->table.options),
-        .replaces_partitions = overwrites && mode && name_equal_ignoring_case(mode, "dynamic")};
-    list_push(ctx->arena, &insert->command->insert.options,
-              (Setting){"partitionOverwriteMode", "static"});
+        .by_name = true,
+        .options = asked->table.options,
+        .replace_where =
+            overwrites ? spec_literal(ctx->arena, literal_boolean(ctx->arena, true)) : NULL};
     return command_run(command->query, insert, &(Plan *){0});
 }
 

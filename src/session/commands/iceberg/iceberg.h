@@ -23,6 +23,8 @@ Status external_alter_table(Command *command);
 Status external_truncate_table(Command *command);
 Status command_needs_iceberg(Command *command); // for what only those tables take
 
+// Puts an insertion's options in the terms that all lake tables share, or refuses them.
+Status external_settle_insert(Command *command, bool names_partition, SpecInsert *insert);
 // A column, or a call such as days(t).
 Status command_partition_term(Command *command, const SpecExpr *written, IcebergTerm *out);
 Status external_field_of_column(Command *command, const SpecColumn *column, Field *out);

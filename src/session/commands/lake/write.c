@@ -2,6 +2,7 @@
 #include "analyzer/lake_rows.h"
 #include "plan/rewrite.h"
 #include "session/commands/cache.h"
+#include "session/commands/iceberg/iceberg.h"
 #include "session/commands/lake/lake.h"
 #include "session/commands/tables/partition_clauses.h"
 #include "sql/parser.h"
@@ -113,7 +114,7 @@ static Status add_checks(Command *command, const LakeTable *table, SpecExpr *mus
                       arena_printf(ctx->arena, "CHECK constraint %s %s violated by a row.",
                                    rule->key, holds->label)));
     }
-    if (must_match) {
+    if (must_match && !table->format->replaces_freely) {
         TRY(analyze_expression(ctx, &command->query->environment, must_match, columns, &holds));
         TRY(add_check(&checks, holds, E_DELTA_REPLACE_WHERE_MISMATCH,
                       arena_printf(ctx->arena,
@@ -290,7 +291,9 @@ static SpecExpr *partition_condition(Ctx *ctx, const Type *schema, SettingList v
 
 Status lake_insert(Command *command, const Table *table, Plan *rows, SettingList static_partition) {
     Ctx *ctx = command->ctx;
-    const SpecInsert *insert = &command->asked->insert;
+    SpecInsert *insert = arena_copy(ctx->arena, &command->asked->insert, sizeof *insert);
+    if (table->iceberg)
+        TRY(external_settle_insert(command, static_partition.count > 0, insert));
     LakeWrite write = {lake_write_operation(ctx, insert->overwrite, insert->options),
                        insert->replace_where, insert->options};
     if (command->asked->if_not_exists)
