@@ -179,6 +179,12 @@ def test_a_session_reads_the_branch_that_it_audits(spark, lake):
     assert values(spark.table("t")) == [1, 2]
 
 
+def test_a_session_gives_its_snapshots_properties(spark, lake):
+    spark.conf.set("spark.sql.iceberg.snapshot-property.job", "nightly")
+    spark.sql("CREATE TABLE t AS SELECT 1 AS k")
+    assert spark.table("t.snapshots").first().summary["job"] == "nightly"
+
+
 def test_other_formats_are_refused_by_name(spark, lake):
     table = Table(lake / "t", column(1, "k", "int"))
     (path := table.new_path("lance")).touch()

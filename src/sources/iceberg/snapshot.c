@@ -209,13 +209,20 @@ static void add_counts(const Commit *commit, SettingList *summary) {
                       (Setting){counts[i].key, arena_printf(arena, "%" PRId64, counts[i].count)});
 }
 
+// Those with this prefix, unless the summary has them already.
+static void add_own_properties(Arena *arena, SettingList given, Str prefix, SettingList *summary) {
+    FOR_EACH (pair, given)
+        if (str_starts_with(str_of(pair->key), prefix) &&
+            !options_get(*summary, pair->key + prefix.length))
+            list_push(arena, summary, (Setting){pair->key + prefix.length, pair->value});
+}
+
 static SettingList summarize(const Commit *commit) {
     Arena *arena = commit->ctx->arena;
     SettingList options = commit->asked->options;
     SettingList summary =
         LIST_OF(arena, SettingList, {"operation", operation_name(commit)},
                 {"engine-name", "firesteel"}, {"engine-version", FIRESTEEL_VERSION});
-    Str prefix = STR("snapshot-property.");
     add_counts(commit, &summary);
     if (commit->asked->operation == LAKE_OVERWRITE_PARTITIONS)
         list_push(arena, &summary, (Setting){"replace-partitions", "true"});
@@ -223,10 +230,9 @@ static SettingList summarize(const Commit *commit) {
         list_push(arena, &summary, (Setting){STREAM_KEY, options_get(options, "txnAppId")});
         list_push(arena, &summary, (Setting){BATCH_KEY, options_get(options, "txnVersion")});
     }
-    FOR_EACH (option, options)
-        if (str_starts_with(str_of(option->key), prefix) &&
-            !options_get(summary, option->key + prefix.length))
-            list_push(arena, &summary, (Setting){option->key + prefix.length, option->value});
+    add_own_properties(arena, options, STR("snapshot-property."), &summary);
+    add_own_properties(arena, commit->ctx->settings->entries,
+                       STR("spark.sql.iceberg.snapshot-property."), &summary);
     return summary;
 }
 
