@@ -185,6 +185,23 @@ def test_a_session_gives_its_snapshots_properties(spark, lake):
     assert spark.table("t.snapshots").first().summary["job"] == "nightly"
 
 
+def test_branches_keep_a_column_that_replacing_widens(spark, lake):
+    spark.sql("CREATE TABLE t AS SELECT 1 AS k")
+    spark.sql("ALTER TABLE t CREATE BRANCH old")
+    spark.sql("REPLACE TABLE t AS SELECT 2L AS k")
+    assert values(spark.table("t.branch_old")) == [1]
+
+
+def test_a_columns_properties_follow_it(spark, lake):
+    prefix = "write.metadata.metrics.column."
+    properties = f"'{prefix}a' = 'none', '{prefix}b' = 'full'"
+    spark.sql(f"CREATE TABLE t (a INT, b INT) TBLPROPERTIES ({properties})")
+    spark.sql("ALTER TABLE t RENAME COLUMN a TO c")
+    spark.sql("ALTER TABLE t DROP COLUMN b")
+    shown = spark.sql("SHOW TBLPROPERTIES t").collect()
+    assert [row for row in shown if row.key.startswith(prefix)] == [(f"{prefix}c", "none")]
+
+
 def test_other_formats_are_refused_by_name(spark, lake):
     table = Table(lake / "t", column(1, "k", "int"))
     (path := table.new_path("lance")).touch()

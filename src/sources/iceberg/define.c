@@ -183,14 +183,16 @@ Status iceberg_define(Ctx *ctx, const Type *schema, IcebergTermList terms, Icebe
     return OK;
 }
 
-// A field of the same name and type keeps its id, so a table that is replaced by its like each day
-// does not gather schemas.
-static void keep_ids(const IcebergField *old, IcebergField *new) {
+// A field of the same name keeps its id if the old files can be read as its type. So other branches
+// keep their values, and a table that is replaced by its like each day does not gather schemas.
+static void keep_ids(Arena *arena, const IcebergField *old, IcebergField *new) {
     new->id = old->id;
     FOR_EACH (field, new->children)
         FOR_EACH (earlier, old->children)
-            if (strcmp(field->name, earlier->name) == 0 && iceberg_field_is(field, earlier->kind))
-                keep_ids(earlier, field);
+            if (strcmp(field->name, earlier->name) == 0 &&
+                (iceberg_field_is(field, earlier->kind) ||
+                 iceberg_kind_widens(arena, earlier->kind, field->kind)))
+                keep_ids(arena, earlier, field);
 }
 
 static int32_t highest_id(const IcebergField *parent) {
@@ -206,7 +208,7 @@ Status change_redefine(IcebergChange *change, const Type *type, IcebergTermList 
     const IcebergMetadata *base = change->base;
     IcebergSchema schema;
     TRY(define_schema(change->ctx, type, &(int32_t){base->last_column_id}, &schema));
-    keep_ids(&base->schema->root, &schema.root);
+    keep_ids(change->ctx->arena, &base->schema->root, &schema.root);
     SpecDraft draft = draft_of_base(change, &schema);
     for (size_t i = draft.fields.count; i-- > 0;)
         drop_field(&draft, i);

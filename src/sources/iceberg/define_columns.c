@@ -58,13 +58,64 @@ static Status check_uses(const SchemaDraft *draft) {
     return OK;
 }
 
+// Such as `a.b`, where a name may have dots of its own; NULL if there is none.
+static const IcebergField *field_spelled(const IcebergField *parent, const char *path) {
+    FOR_EACH (field, parent->children) {
+        if (!name_starts_with(path, field->name))
+            continue;
+        const char *rest = path + strlen(field->name);
+        const IcebergField *found = !*rest         ? field
+                                    : *rest == '.' ? field_spelled(field, rest + 1)
+                                                   : NULL;
+        if (found)
+            return found;
+    }
+    return NULL;
+}
+
+// NULL if there is none.
+static const char *spelling_of_id(Arena *arena, const IcebergField *parent, int32_t id) {
+    FOR_EACH (field, parent->children) {
+        if (field->id == id)
+            return field->name;
+        const char *rest = spelling_of_id(arena, field, id);
+        if (rest)
+            return arena_printf(arena, "%s.%s", field->name, rest);
+    }
+    return NULL;
+}
+
+// The properties that name a column are renamed and dropped with it.
+static Status move_properties(const SchemaDraft *draft, const char *prefix) {
+    Arena *arena = draft->change->ctx->arena;
+    const IcebergMetadata *base = draft->change->base;
+    SettingList moved = {0};
+    NameList removed = {0};
+    FOR_EACH (property, base->properties) {
+        if (!name_starts_with(property->key, prefix))
+            continue;
+        const char *before = property->key + strlen(prefix);
+        const IcebergField *field = field_spelled(&base->schema->root, before);
+        const char *after = field ? spelling_of_id(arena, &draft->schema.root, field->id) : before;
+        if (after && strcmp(after, before) == 0)
+            continue;
+        list_push(arena, &removed, property->key);
+        if (after)
+            list_push(arena, &moved,
+                      (Setting){arena_printf(arena, "%s%s", prefix, after), property->value});
+    }
+    return change_set_properties(draft->change, moved, removed);
+}
+
 Status draft_finish(SchemaDraft *draft) {
     Arena *arena = draft->change->ctx->arena;
     TRY(check_uses(draft));
     if (strcmp(iceberg_schema_json(arena, &draft->schema),
                iceberg_schema_json(arena, draft->change->base->schema)) != 0)
         change_set_schema(draft->change, &draft->schema, draft->last_id);
-    return OK;
+    TRY(move_properties(draft, "write.parquet.bloom-filter-enabled.column."));
+    TRY(move_properties(draft, "write.parquet.stats-enabled.column."));
+    return move_properties(draft, "write.metadata.metrics.column.");
 }
 
 Status draft_find(SchemaDraft *draft, NameList path, IcebergField **out) {
@@ -182,11 +233,7 @@ Status draft_widen(SchemaDraft *draft, IcebergField *field, const Type *type) {
     const Type *to = iceberg_primitive_type(ctx->arena, wanted.kind);
     if (from && to && type_equal(from, to))
         return OK;
-    if (!from || !to ||
-        !((from->kind == TYPE_INT && to->kind == TYPE_BIGINT) ||
-          (from->kind == TYPE_FLOAT && to->kind == TYPE_DOUBLE) ||
-          (from->kind == TYPE_DECIMAL && to->kind == TYPE_DECIMAL && from->scale == to->scale &&
-           from->precision < to->precision)))
+    if (!iceberg_kind_widens(ctx->arena, field->kind, wanted.kind))
         return raise_unsupported_change(ctx, "`%s` is %s, and cannot become %s.", field->name,
                                         field->kind, wanted.kind);
     field->kind = wanted.kind;

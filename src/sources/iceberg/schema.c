@@ -203,6 +203,16 @@ const Type *iceberg_primitive_type(Arena *arena, const char *kind) {
     return name_starts_with(kind, "fixed[") ? &type_binary : NULL;
 }
 
+bool iceberg_kind_widens(Arena *arena, const char *narrow, const char *wide) {
+    const Type *from = iceberg_primitive_type(arena, narrow);
+    const Type *to = iceberg_primitive_type(arena, wide);
+    return from && to &&
+           ((from->kind == TYPE_INT && to->kind == TYPE_BIGINT) ||
+            (from->kind == TYPE_FLOAT && to->kind == TYPE_DOUBLE) ||
+            (from->kind == TYPE_DECIMAL && to->kind == TYPE_DECIMAL && from->scale == to->scale &&
+             from->precision <= to->precision));
+}
+
 static Status describe_field(Ctx *ctx, const IcebergField *field, Field *out) {
     SettingList facts = {0};
     *out = (Field){field->name, .nullable = !field->required};

@@ -42,6 +42,8 @@ const IcebergField *iceberg_field_of_id(const IcebergField *root, int32_t id);
 
 // The type that Spark gives a primitive; NULL if it has none.
 const Type *iceberg_primitive_type(Arena *arena, const char *kind);
+// Whether files with a field of the one kind can be read as the other, by the format's promotions.
+bool iceberg_kind_widens(Arena *arena, const char *narrow, const char *wide);
 // As queries see it, with comments and defaults in the metadata.
 Status iceberg_field_type(Ctx *ctx, const IcebergField *field, const Type **out);
 // The other way. New ids follow `*last_id`, level by level. The field's own id is left alone.
