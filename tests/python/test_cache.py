@@ -118,6 +118,15 @@ def test_writing_to_a_path_refreshes_its_readers(spark, files):
     assert is_cached(frame) and frame.count() == 7
 
 
+def test_writing_to_a_path_refreshes_a_cached_view(spark, tmp_path):
+    spark.range(1).write.parquet(f"{tmp_path}/t")
+    spark.read.parquet(f"{tmp_path}/t").cache().createOrReplaceTempView("kept")
+    assert spark.table("kept").count() == 1
+    spark.range(2).write.parquet(f"{tmp_path}/t", "append")
+    assert spark.table("kept").count() == 3
+    spark.catalog.dropTempView("kept")
+
+
 def test_a_frame_that_is_not_cached_keeps_its_list_of_files(spark, files):
     frame = spark.read.parquet(files)
     assert frame.count() == 5

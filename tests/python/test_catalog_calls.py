@@ -50,6 +50,24 @@ def test_a_view_of_files_sees_new_ones_once_it_is_refreshed(spark, tmp_path):
     spark.catalog.dropTempView("listed")
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "uuid()",
+        "rand()",
+        "randn()",
+        "randstr(20)",
+        "uniform(0, 1000000000000000)",
+        "shuffle(sequence(1, 30))",
+    ],
+)
+def test_a_view_of_a_frame_keeps_its_random_values(spark, call):
+    spark.sql(f"SELECT {call} AS x FROM range(3000)").createOrReplaceTempView("drawn")
+    assert spark.sql("SELECT * FROM drawn a JOIN drawn b USING (x)").count() == 3000
+    assert spark.table("drawn").collect() == spark.table("drawn").collect()
+    spark.catalog.dropTempView("drawn")
+
+
 def test_options_beside_those_of_a_table(spark, frame):
     frame.write.saveAsTable("t", "csv", sep=";")
     frame.write.saveAsTable("t", "csv", "append", sep="|")

@@ -2,6 +2,7 @@
 #include "catalog/columns.h"
 #include "session/commands/cache.h"
 #include "session/commands/definitions.h"
+#include "session/tables/view_plan.h"
 
 static const char *schema_mode_name(const Ctx *ctx, ViewSchemaMode mode) {
     static const char *const names[] = {[VIEW_SCHEMA_BINDING] = "BINDING",
@@ -109,10 +110,12 @@ static Status define_temporary(Command *command, TemporarySet *views, Table defi
     view->temporaries_read = reads->temporaries;
     view->tables_read = reads->tables;
     const Spec *input = spec_input(command->spec);
-    if (input->kind == SPEC_READ && input->origin.text)
+    if (input->kind == SPEC_READ && input->origin.text) {
         view->files = input;
-    else if (!view->definition.query.text)
+    } else if (!view->definition.query.text) {
+        TRY(plan_fix_seeds(ctx, &plan));
         view->plan = plan;
+    }
     // Rows without a digest of their own, as ingested ones are, would all pass for the same.
     view->digest = view->plan && input->digest ? command->query->lineage.finished : column_new_id();
 

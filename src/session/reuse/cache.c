@@ -1,6 +1,7 @@
 #include "session/reuse/cache.h"
 
 #include "plan/rewrite.h"
+#include "session/tables/view_plan.h"
 #include "sources/files/input_files.h"
 #include "sources/lake/lake.h"
 
@@ -188,6 +189,9 @@ Status cache_rows(Query *query, uint64_t id, Plan *plan, KeptRows **out) {
     *out = entry.rows;
     if (entry.rows || !plan || !(entry.level.in_memory || entry.level.on_disk))
         return OK;
+    if (entry.refresh_count >
+        0) // the plan may be a view's, whose files were listed when it was made
+        TRY(plan_with_paths_relisted(&query->ctx, plan, &plan));
     NameList reads = {0};
     TRY(find_reads(&query->ctx, plan, &reads));
     TRY(query_keep_rows(query, plan, !entry.level.in_memory, out));

@@ -1,5 +1,8 @@
 #include "session/tables/view_plan.h"
 
+#include "eval/bind.h"
+#include "functions/math/generators.h"
+#include "functions/registry.h"
 #include "plan/rewrite.h"
 #include "session/tables/lake.h"
 #include "session/tables/tables.h"
@@ -133,4 +136,33 @@ static Status relist_paths(Rewriter *rewriter, Plan **slot) {
 Status plan_with_paths_relisted(Ctx *ctx, const Plan *plan, Plan **out) {
     TRY(plan_copy(ctx, plan, out));
     return rewrite_plan(&(Rewriter){ctx, BIT(PLAN_SCAN), .on_plan = relist_paths}, out);
+}
+
+// ---- Seeds
+
+static bool lacks_seed(const Ctx *ctx, const Expr *expr) {
+    if (expr->kind != EXPR_CALL ||
+        (expr->call.function->flags & (NONDETERMINISTIC | READS_POSITION)) != NONDETERMINISTIC)
+        return false;
+    FunctionList overloads = registry_find(ctx->functions, expr->call.name);
+    FOR_EACH (overload, overloads)
+        if ((*overload)->flags & READS_POSITION)
+            return overloads.items[0] == expr->call.function;
+    return false;
+}
+
+static Status add_seed(Rewriter *rewriter, Expr **slot) {
+    Ctx *ctx = rewriter->ctx;
+    const Expr *call = *slot;
+    if (!lacks_seed(ctx, call))
+        return OK;
+    ExprList arguments = list_clone(ctx->arena, call->inputs);
+    list_push(ctx->arena, &arguments, expr_integer(ctx, &type_bigint, random_seed()));
+    TRY(bind_call(ctx, call->call.name, arguments, slot));
+    *slot = bind_implicit_cast(ctx, *slot, call->type); // `uniform` has widened its arguments
+    return OK;
+}
+
+Status plan_fix_seeds(Ctx *ctx, Plan **plan) {
+    return rewrite_plan(&(Rewriter){ctx, .on_expr = add_seed}, plan);
 }
