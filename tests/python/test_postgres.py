@@ -256,6 +256,35 @@ def test_a_failed_write_changes_nothing(spark, postgres, mode):
     assert postgres.run("SELECT relname FROM pg_class WHERE relname LIKE 'firesteel%'") == []
 
 
+def test_a_custom_schema_converts_the_stored_value(spark, postgres):
+    small = "0.000000000123456789012345678901234"
+    cases = [
+        ("numeric", small, "STRING", small),
+        ("numeric", small, "DOUBLE", "1.2345678901234568E-10"),
+        ("numeric", small, "DECIMAL(38,25)", "0.0000000001234567890123457"),
+        ("real", "1234567.9", "DOUBLE", "1234567.9"),
+        ("real", "1234567.9", "DECIMAL(8,1)", "1234567.9"),
+        ("float8", "0.12345678901234568", "DECIMAL(18,17)", "0.12345678901234568"),
+        ("money", "12.5", "DOUBLE", "12.5"),
+        ("boolean", "true", "STRING", "t"),
+        ("time", "01:02:03.456789", "STRING", "01:02:03.456789"),
+        ("bit(3)", "101", "STRING", "101"),
+        ("text", r"a\\b", "BINARY", r"a\\b"),
+    ]
+    query = "SELECT " + ", ".join(f"'{c[1]}'::{c[0]} AS c{i}" for i, c in enumerate(cases))
+    schema = ", ".join(f"c{i} {case[2]}" for i, case in enumerate(cases))
+    frame = read(spark, postgres, None, query=query, customSchema=schema)
+    row = frame.select([frame[name].cast("string") for name in frame.columns]).first()
+    assert list(row) == [case[3] for case in cases]
+
+
+def test_the_databases_date_style_changes_no_text(spark, postgres):
+    postgres.run("CREATE DATABASE german; ALTER DATABASE german SET DateStyle = German")
+    url = postgres.url.removesuffix("postgres") + "german"
+    frame = read(spark, postgres, None, url=url, query="SELECT daterange('2024-01-02', NULL)")
+    assert frame.first()[0] == "[2024-01-02,)"
+
+
 @pytest.mark.parametrize("page", pages_needing("postgres"))
 def test_the_manuals_examples_run(page, postgres, tmp_path):
     postgres.run("CREATE USER ann PASSWORD 'her secret'; CREATE DATABASE shop OWNER ann")

@@ -97,6 +97,7 @@ static Status add_settings(Ctx *ctx, SettingList properties, Server *server) {
     const Setting settings[] = {
         // Spark reads a timestamp without a zone in that of the machine, and not of the session.
         {"TimeZone", ctx->settings->machine_time_zone},
+        {"DateStyle", "ISO"}, // as the driver sets it, for dates within what is read as text
         {"search_path", options_get(properties, "currentSchema")},
         {"statement_timeout", seconds ? arena_printf(ctx->arena, "%" PRId64 "s", seconds) : NULL},
     };

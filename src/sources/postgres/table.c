@@ -2,7 +2,6 @@
 #include "sources/postgres/table.h"
 
 #include "formats/options.h"
-#include "functions/cast.h"
 #include "sources/files/table.h"
 #include "sources/postgres/postgres.h"
 #include "types/number_text.h"
@@ -107,18 +106,6 @@ static Status inspect_database(Ctx *ctx, Client *client, PostgresTable *table) {
     return OK;
 }
 
-// A JDBC driver drops a fraction where PostgreSQL's cast would round it.
-static void change_type(Ctx *ctx, RemoteColumn *column, const Type *type) {
-    const Type *own = column->field.type;
-    type = type_as_nullable(ctx->arena, type_without_lengths(ctx->arena, type));
-    if (type_equal(own, type))
-        return;
-    bool truncates = type_is_integral(type) && type_is_numeric(own) && !type_is_integral(own);
-    column->sql = arena_printf(ctx->arena, "%s(%s)::%s", truncates ? "trunc" : "", column->sql,
-                               remote_type_name(ctx, type));
-    column->field = (Field){column->field.name, type, true};
-}
-
 static Status settle_schema(Ctx *ctx, const SourceOptions *options, PostgresTable *table) {
     FieldList fields = {0}, custom;
     FOR_EACH (column, table->columns)
@@ -127,7 +114,7 @@ static Status settle_schema(Ctx *ctx, const SourceOptions *options, PostgresTabl
     TRY(fields_of_option(ctx, options->options, "customSchema", fields, &custom));
     FOR_EACH (field, custom) {
         ptrdiff_t index = fields_find(ctx, fields, field->name);
-        change_type(ctx, &table->columns.items[index], field->type);
+        remote_column_retype(ctx, &table->columns.items[index], field->type);
         fields.items[index] = table->columns.items[index].field;
     }
     table->source.schema = type_struct(ctx->arena, fields);

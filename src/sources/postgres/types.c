@@ -1,6 +1,7 @@
 #include "sources/postgres/types.h"
 
 #include "formats/options.h"
+#include "functions/cast.h"
 #include "sources/files/table.h"
 #include "sql/parser.h"
 #include "types/datetime/time_zone.h"
@@ -17,6 +18,7 @@ typedef enum {
     OID_OID = 26,
     OID_FLOAT4 = 700,
     OID_FLOAT8 = 701,
+    OID_MONEY = 790,
     OID_INET = 869,
     OID_BPCHAR = 1042,
     OID_VARCHAR = 1043,
@@ -139,15 +141,16 @@ static RemoteColumn map_column(const Mapper *mapper, const ResultColumn *column,
                     integer_parse(str_of(array[1]), &dimensions) && element != 0;
     Mapping mapping = is_array ? map_array(mapper, (uint32_t)element, column->modifier, dimensions)
                                : map_scalar(mapper, column->type, column->modifier);
-    Text sql = {arena};
-    text_add(&sql, mapping.before);
-    sql_add_name(&sql, column->name);
-    text_add(&sql, mapping.after);
+    Text name = {arena};
+    sql_add_name(&name, column->name);
+    const char *stored = text_finish(&name);
     Field field = {column->name, mapping.type, true};
     if (column->type == OID_BPCHAR && column->modifier > MODIFIER_BIAS) // so comparisons pad
         field.metadata = arena_printf(arena, "{\"__CHAR_VARCHAR_TYPE_STRING\":\"char(%d)\"}",
                                       column->modifier - MODIFIER_BIAS);
-    return (RemoteColumn){field, text_finish(&sql)};
+    return (RemoteColumn){field,
+                          arena_printf(arena, "%s%s%s", mapping.before, stored, mapping.after),
+                          stored, is_array ? (uint32_t)element : column->type};
 }
 
 Status remote_columns(Ctx *ctx, Client *client, const char *prelude, const char *from,
@@ -172,6 +175,38 @@ Status remote_columns(Ctx *ctx, Client *client, const char *prelude, const char 
         list_push(ctx->arena, out,
                   map_column(&mapper, &shape.columns.items[i], arrays.values.items + 2 * i));
     return OK;
+}
+
+// The JDBC driver converts the text of the stored value. This gives SQL from which a cast does the
+// same, so nothing is lost to the column's usual type on the way.
+static const char *value_to_convert(Arena *arena, const RemoteColumn *column, const Type *type) {
+    const Type *own = column->field.type;
+    if (type->kind == TYPE_STRING)
+        return column->oid == OID_BOOL && own->kind == TYPE_BOOLEAN
+                   ? arena_printf(arena, "left(%s::text, 1)", column->stored)
+                   : column->stored;
+    if (own->kind == TYPE_STRING && type->kind == TYPE_BINARY) // a cast would read escapes
+        return arena_printf(arena, "convert_to(%s, 'UTF8')", column->sql);
+    if (type_is_floating(own) && (type->kind == TYPE_DECIMAL || type->kind == TYPE_DOUBLE))
+        return arena_printf(arena, "%s::text", column->stored); // a cast keeps 6 or 15 digits
+    if (column->oid == OID_MONEY && type_is_numeric(type))
+        return arena_printf(arena, "%s::numeric", column->stored);
+    return column->oid == OID_NUMERIC || column->oid == OID_TIMESTAMP ? column->stored
+                                                                      : column->sql;
+}
+
+void remote_column_retype(Ctx *ctx, RemoteColumn *column, const Type *type) {
+    const Type *own = column->field.type;
+    type = type_as_nullable(ctx->arena, type_without_lengths(ctx->arena, type));
+    if (type_equal(own, type))
+        return;
+    // The driver drops a fraction where PostgreSQL's cast would round it.
+    bool has_fraction =
+        column->oid == OID_MONEY || (type_is_numeric(own) && !type_is_integral(own));
+    column->sql = arena_printf(
+        ctx->arena, "%s(%s)::%s", has_fraction && type_is_integral(type) ? "trunc" : "",
+        value_to_convert(ctx->arena, column, type), remote_type_name(ctx, type));
+    column->field = (Field){column->field.name, type, true};
 }
 
 const char *remote_type_name(Ctx *ctx, const Type *type) {

@@ -9,6 +9,8 @@ typedef struct {
     // SQL for exactly the value that a query sees. Whatever is pushed down works on this, and so
     // agrees with the engine even about a type that is read as text, or is rounded.
     const char *sql;
+    const char *stored; // the quoted name, which is SQL for the value as PostgreSQL holds it
+    uint32_t oid;       // of its type there, or of an array's elements
 } RemoteColumn;
 
 typedef LIST(RemoteColumn) RemoteColumnList;
@@ -16,6 +18,8 @@ typedef LIST(RemoteColumn) RemoteColumnList;
 // The columns of `SELECT * FROM from`, after an optional WITH clause.
 Status remote_columns(Ctx *ctx, Client *client, const char *prelude, const char *from,
                       SettingList options, RemoteColumnList *out);
+// Reads the column as the type that `customSchema` gives it.
+void remote_column_retype(Ctx *ctx, RemoteColumn *column, const Type *type);
 // As in CREATE TABLE or a cast; NULL if PostgreSQL has no such type.
 const char *remote_type_name(Ctx *ctx, const Type *type);
 // The fields in an option such as customSchema, each of which must be one of `known`.
