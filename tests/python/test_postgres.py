@@ -285,6 +285,25 @@ def test_the_databases_date_style_changes_no_text(spark, postgres):
     assert frame.first()[0] == "[2024-01-02,)"
 
 
+def test_a_sort_key_may_have_the_name_of_a_function(spark, postgres):
+    games = read(spark, postgres, "(VALUES (2, 1.5), (1, 2.5), (3, 0.5)) AS t(round, score)")
+    assert games.orderBy("round").limit(1).collect() == [(1, 2.5)]
+    assert games.orderBy("round").select("score").limit(1).collect() == [(2.5,)]
+
+
+@pytest.mark.parametrize("kind", ["date", "timestamp", "timestamptz"])
+def test_an_infinity_equals_the_value_that_it_is_read_as(spark, postgres, kind):
+    pairs = "('infinity', '9999-12-31 23:59:59.999+00'), ('-infinity', '0001-01-03 00:00+00')"
+    postgres.run(
+        f"CREATE TABLE ends_{kind} (a {kind}, b {kind}); INSERT INTO ends_{kind} VALUES {pairs};"
+        f"INSERT INTO ends_{kind} SELECT b, a FROM ends_{kind}"
+    )
+    ends = read(spark, postgres, f"ends_{kind}", preferTimestampNTZ=True)
+    assert ends.groupBy("a").count().select("count").collect() == [(2,), (2,)]
+    assert ends.selectExpr("count(DISTINCT a)").first()[0] == 2
+    assert ends.where("a = b").count() == 4
+
+
 @pytest.mark.parametrize("page", pages_needing("postgres"))
 def test_the_manuals_examples_run(page, postgres, tmp_path):
     postgres.run("CREATE USER ann PASSWORD 'her secret'; CREATE DATABASE shop OWNER ann")

@@ -102,6 +102,16 @@ static bool write_operand(Writer *writer, const Expr *value, Purpose purpose) {
     return add(writer, "(") && write_expr(writer, value) && add(writer, " COLLATE \"C\")");
 }
 
+// An infinity is read as a date that a row may also hold, and is then equal to it.
+static bool write_as_read(Writer *writer, const Expr *value) {
+    if (value->type->kind != TYPE_DATE && !type_is_timestamp(value->type))
+        return write_operand(writer, value, FOR_ORDER);
+    return add(writer, "(CASE ") && write_expr(writer, value) &&
+           add(writer, " WHEN 'infinity' THEN '9999-12-31 23:59:59.999+00'"
+                       " WHEN '-infinity' THEN '0001-01-03 00:00:00+00' ELSE ") &&
+           write_expr(writer, value) && add(writer, " END)");
+}
+
 static bool write_list(Writer *writer, ExprList exprs, size_t first, const char *separator) {
     for (size_t i = first; i < exprs.count; i++)
         if (!add(writer, i > first ? separator : "") || !write_expr(writer, exprs.items[i]))
@@ -119,8 +129,19 @@ static Purpose purpose_of_equality(const Expr *test) {
 
 static bool write_comparison(Writer *writer, const Expr *test, const char *symbol,
                              Purpose purpose) {
-    return add(writer, "(") && write_operand(writer, expr_input(test, 0), purpose) &&
-           add(writer, symbol) && write_list(writer, test->inputs, 1, ", ") && add(writer, ")");
+    size_t variables = 0;
+    FOR_EACH (input, test->inputs)
+        variables += (*input)->kind != EXPR_LITERAL;
+    if (variables <= 1)
+        return add(writer, "(") && write_operand(writer, expr_input(test, 0), purpose) &&
+               add(writer, symbol) && write_list(writer, test->inputs, 1, ", ") && add(writer, ")");
+    for (size_t i = 0; i < test->inputs.count; i++)
+        if (!add(writer, i == 0   ? "("
+                         : i == 1 ? symbol
+                                  : ", ") ||
+            !write_as_read(writer, expr_input(test, i)))
+            return false;
+    return add(writer, ")");
 }
 
 static bool literal_text(const Expr *expr, Str *out) {
@@ -224,9 +245,11 @@ static bool write_case(Writer *writer, ExprList inputs) {
 // `as` is a cast for the argument, or nothing.
 static bool write_application(Writer *writer, const char *name, const Expr *call, const char *as) {
     text_printf(&writer->sql, "%s(%s", name, call->call.distinct ? "DISTINCT " : "");
+    add(writer, *as ? "(" : "");
     if (expr_argument_count(call) == 0)
         add(writer, "*");
-    else if (!add(writer, *as ? "(" : "") || !write_operand(writer, expr_input(call, 0), FOR_ORDER))
+    else if (call->call.distinct ? !write_as_read(writer, expr_input(call, 0))
+                                 : !write_operand(writer, expr_input(call, 0), FOR_ORDER))
         return false;
     text_printf(&writer->sql, "%s%s)", *as ? ")" : "", as);
     return !call->call.has_filter ||
@@ -331,7 +354,10 @@ static void write_groups(Writer *writer, const char *partition) {
     for (size_t i = 0; i < results.count; i++) {
         const Expr *result = results.items[i];
         add(writer, i > 0 ? ", (" : "(");
-        write_operand(writer, result, FOR_ORDER);
+        if (i < builder->group_by.count)
+            write_as_read(writer, result);
+        else
+            write_operand(writer, result, FOR_ORDER);
         if (i < builder->group_by.count && type_is_floating(result->type))
             add(writer, " + 0"); // Spark's group of both zeros has the key 0.0
         add(writer, ")");
@@ -344,6 +370,15 @@ static void write_groups(Writer *writer, const char *partition) {
     add(writer, ") AS groups");
 }
 
+// ORDER BY looks among the results first, where `round(x, 18)` would hide a column named `round`.
+static void write_result(Writer *writer, ColumnId id) {
+    RemoteColumnList stored = postgres_table(writer->scan)->columns;
+    size_t index = (size_t)column_find(writer->scan->scan.columns, id);
+    write_column(writer, id);
+    if (index < stored.count && strcmp(stored.items[index].sql, stored.items[index].stored) != 0)
+        text_printf(&writer->sql, " AS %s", stored.items[index].stored);
+}
+
 const char *postgres_query(Ctx *ctx, const ScanRequest *request, const char *partition) {
     const Plan *scan = request->plan;
     const ScanBuilder *builder = scan->scan.builder;
@@ -351,7 +386,7 @@ const char *postgres_query(Ctx *ctx, const ScanRequest *request, const char *par
     text_printf(&writer.sql, "%sSELECT ", postgres_table(scan)->prelude);
     FOR_EACH (column, request->output) {
         add(&writer, column > request->output.items ? ", " : "");
-        write_column(&writer, column->id);
+        write_result(&writer, column->id);
     }
     if (builder->group_by.count + builder->aggregates.count > 0)
         write_groups(&writer, partition);
