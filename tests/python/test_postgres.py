@@ -304,6 +304,27 @@ def test_an_infinity_equals_the_value_that_it_is_read_as(spark, postgres, kind):
     assert ends.where("a = b").count() == 4
 
 
+def test_chosen_column_types_convert_as_an_insert_does(spark, postgres):
+    frame = spark.sql("SELECT 1.6D a, 0.1F b, 2.50 c, 1e10D d")
+    types = "a INT, b DOUBLE, c BIGINT, d STRING"
+    for mode in ("error", "overwrite"):
+        write(frame, postgres, "chosen", mode, createTableColumnTypes=types)
+        assert postgres.run("TABLE chosen") == ["2|0.10000000149011612|3|10000000000"]
+
+
+def test_an_append_obeys_rules_views_and_identities(spark, postgres):
+    postgres.run("""
+        CREATE TABLE front (id bigint); CREATE TABLE back (id bigint);
+        CREATE RULE onward AS ON INSERT TO front DO INSTEAD INSERT INTO back VALUES (new.id);
+        CREATE VIEW pane AS TABLE back;
+        CREATE TABLE counted (id bigint GENERATED ALWAYS AS IDENTITY)""")
+    write(spark.range(1), postgres, "front", "append")
+    write(spark.range(1, 2), postgres, "pane", "append")
+    assert postgres.run("TABLE front") == [] and postgres.run("TABLE back") == ["0", "1"]
+    with pytest.raises(PySparkException, match="GENERATED ALWAYS"):
+        write(spark.range(1), postgres, "counted", "append")
+
+
 @pytest.mark.parametrize("page", pages_needing("postgres"))
 def test_the_manuals_examples_run(page, postgres, tmp_path):
     postgres.run("CREATE USER ann PASSWORD 'her secret'; CREATE DATABASE shop OWNER ann")

@@ -27,7 +27,7 @@ typedef struct {
     SettingList options;
     FieldList fields;
     bool exists;
-    const char *schema, *name, *table, *spare; // quoted; `schema` ends in a dot or is empty
+    const char *schema, *name, *table; // quoted; `schema` ends in a dot or is empty
 } Planner;
 
 #define ADD_STATEMENT(planner, when, ...)                                                          \
@@ -38,6 +38,10 @@ static const char *quoted(Ctx *ctx, const char *name) {
     Text text = {ctx->arena};
     sql_add_name(&text, name);
     return text_finish(&text);
+}
+
+static const char *spare_name(Ctx *ctx) {
+    return quoted(ctx, arena_printf(ctx->arena, "firesteel-%s", uuid_new(ctx->arena)));
 }
 
 // The server parses the name, so that whatever it holds stays a name.
@@ -57,57 +61,35 @@ static Status find_table(Planner *planner, const char *written) {
     planner->name = found.values.items[1];
     planner->exists = found.values.items[2] != NULL;
     planner->table = arena_printf(ctx->arena, "%s%s", planner->schema, planner->name);
-    planner->spare = quoted(ctx, arena_printf(ctx->arena, "firesteel-%s", uuid_new(ctx->arena)));
     return OK;
 }
 
-static Status plan_create(Planner *planner, const char *table) {
-    Ctx *ctx = planner->ctx;
-    FieldList chosen;
-    TRY(fields_of_option(ctx, planner->options, "createTableColumnTypes", planner->fields,
-                         &chosen));
-    Text columns = {ctx->arena};
-    FOR_EACH (field, planner->fields) {
-        ptrdiff_t index = fields_find(ctx, chosen, field->name);
-        text_printf(&columns, "%s%s %s%s", columns.length > 0 ? ", " : "", quoted(ctx, field->name),
-                    remote_type_name(ctx, index < 0 ? field->type : chosen.items[index].type),
-                    field->nullable ? "" : " NOT NULL");
-    }
-    const char *suffix = options_get(planner->options, "createTableOptions");
-    ADD_STATEMENT(planner, before, "CREATE TABLE %s (%s) %s", table, text_finish(&columns),
-                  suffix ? suffix : "");
-    ADD_STATEMENT(planner, before, "COPY %s FROM STDIN", table);
-    Text comment = {ctx->arena};
-    sql_add_string(&comment, options_get_text(planner->options, "tableComment", ""));
-    if (options_get(planner->options, "tableComment"))
-        ADD_STATEMENT(planner, after, "COMMENT ON TABLE %s IS %s", table, text_finish(&comment));
-    return OK;
-}
+typedef struct {
+    const char *table;
+    FieldList columns;
+    NameList guarded; // the columns that COPY would not treat as INSERT does
+    bool truncates;
+} Target;
 
-static Status plan_replace(Planner *planner) {
-    const char *spare = arena_printf(planner->ctx->arena, "%s%s", planner->schema, planner->spare);
-    TRY(plan_create(planner, spare));
-    ADD_STATEMENT(planner, after, "DROP TABLE %s", planner->table);
-    ADD_STATEMENT(planner, after, "ALTER TABLE %s RENAME TO %s", spare, planner->name);
-    return OK;
+static bool is_guarded(const Target *target, const char *name) {
+    FOR_EACH (guarded, target->guarded)
+        if (*guarded && strcmp(*guarded, name) == 0)
+            return true;
+    return false;
 }
 
 // Values of another type than their column's wait in a temporary table, from which INSERT converts
 // them. A string needs no such step: it is parsed as whatever the column holds.
-static Status plan_insert(Planner *planner, bool truncates) {
+static Status plan_fill(Planner *planner, const Target *target) {
     Ctx *ctx = planner->ctx;
-    RemoteColumnList remote;
-    FieldList stored = {0};
-    TRY(remote_columns(ctx, planner->client, "", planner->table, planner->options, &remote));
-    FOR_EACH (column, remote)
-        list_push(ctx->arena, &stored, column->field);
+    FieldList stored = target->columns;
     Text names = {ctx->arena}, shapes = {ctx->arena};
-    bool converts = false, cascades = false;
+    bool inserts = target->truncates, cascades = false;
     FOR_EACH (field, planner->fields) {
         ptrdiff_t index = fields_find(ctx, stored, field->name);
         if (index < 0)
             return raise_error(ctx, E_COLUMN_NOT_DEFINED_IN_TABLE,
-                               "The table %s has no column `%s`.", planner->table, field->name);
+                               "The table %s has no column `%s`.", target->table, field->name);
         const char *name = quoted(ctx, stored.items[index].name),
                    *comma = names.length > 0 ? ", " : "";
         bool fits = type_contains(field->type, TYPE_STRING) ||
@@ -117,23 +99,75 @@ static Status plan_insert(Planner *planner, bool truncates) {
         if (!fits)
             text_printf(&shapes, "NULL::%s AS ", remote_type_name(ctx, field->type));
         text_add(&shapes, name);
-        converts |= !fits;
+        inserts |= !fits || is_guarded(target, stored.items[index].name);
     }
-    if (!truncates && !converts) {
-        ADD_STATEMENT(planner, before, "COPY %s (%s) FROM STDIN", planner->table,
+    if (!inserts) {
+        ADD_STATEMENT(planner, before, "COPY %s (%s) FROM STDIN", target->table,
                       text_finish(&names));
         return OK;
     }
     TRY(options_get_flag(ctx, planner->options, "cascadeTruncate", &cascades));
+    const char *waiting = spare_name(ctx);
     ADD_STATEMENT(planner, before, "CREATE TEMPORARY TABLE %s AS SELECT %s FROM %s WITH NO DATA",
-                  planner->spare, text_finish(&shapes), planner->table);
-    ADD_STATEMENT(planner, before, "COPY %s FROM STDIN", planner->spare);
-    if (truncates)
-        ADD_STATEMENT(planner, after, "TRUNCATE TABLE ONLY %s%s", planner->table,
+                  waiting, text_finish(&shapes), target->table);
+    ADD_STATEMENT(planner, before, "COPY %s FROM STDIN", waiting);
+    if (target->truncates)
+        ADD_STATEMENT(planner, after, "TRUNCATE TABLE ONLY %s%s", target->table,
                       cascades ? " CASCADE" : "");
-    ADD_STATEMENT(planner, after, "INSERT INTO %s (%s) SELECT * FROM %s", planner->table,
-                  text_finish(&names), planner->spare);
+    ADD_STATEMENT(planner, after, "INSERT INTO %s (%s) SELECT * FROM %s", target->table,
+                  text_finish(&names), waiting);
     return OK;
+}
+
+static Status plan_create(Planner *planner, const char *table) {
+    Ctx *ctx = planner->ctx;
+    FieldList chosen;
+    TRY(fields_of_option(ctx, planner->options, "createTableColumnTypes", planner->fields,
+                         &chosen));
+    Text columns = {ctx->arena};
+    Target target = {table};
+    FOR_EACH (field, planner->fields) {
+        ptrdiff_t index = fields_find(ctx, chosen, field->name);
+        const Type *type = index < 0 ? field->type : chosen.items[index].type;
+        list_push(ctx->arena, &target.columns, (Field){field->name, type, true});
+        text_printf(&columns, "%s%s %s%s", columns.length > 0 ? ", " : "", quoted(ctx, field->name),
+                    remote_type_name(ctx, type), field->nullable ? "" : " NOT NULL");
+    }
+    const char *suffix = options_get(planner->options, "createTableOptions");
+    ADD_STATEMENT(planner, before, "CREATE TABLE %s (%s) %s", table, text_finish(&columns),
+                  suffix ? suffix : "");
+    TRY(plan_fill(planner, &target));
+    Text comment = {ctx->arena};
+    sql_add_string(&comment, options_get_text(planner->options, "tableComment", ""));
+    if (options_get(planner->options, "tableComment"))
+        ADD_STATEMENT(planner, after, "COMMENT ON TABLE %s IS %s", table, text_finish(&comment));
+    return OK;
+}
+
+static Status plan_replace(Planner *planner) {
+    const char *spare =
+        arena_printf(planner->ctx->arena, "%s%s", planner->schema, spare_name(planner->ctx));
+    TRY(plan_create(planner, spare));
+    ADD_STATEMENT(planner, after, "DROP TABLE %s", planner->table);
+    ADD_STATEMENT(planner, after, "ALTER TABLE %s RENAME TO %s", spare, planner->name);
+    return OK;
+}
+
+// COPY passes by rules and GENERATED ALWAYS, and refuses views and row security.
+static Status plan_insert(Planner *planner, bool truncates) {
+    static const char sql[] =
+        "SELECT attname FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_class ON oid = attrelid "
+        "WHERE oid = to_regclass($1) AND (relhasrules OR relrowsecurity OR attidentity = 'a')";
+    Ctx *ctx = planner->ctx;
+    RemoteColumnList remote;
+    Result guarded;
+    TRY(remote_columns(ctx, planner->client, "", planner->table, planner->options, &remote));
+    TRY(client_query(ctx, planner->client, sql, LIST_OF(ctx->arena, NameList, planner->table),
+                     &guarded));
+    Target target = {planner->table, .guarded = guarded.values, .truncates = truncates};
+    FOR_EACH (column, remote)
+        list_push(ctx->arena, &target.columns, column->field);
+    return plan_fill(planner, &target);
 }
 
 static Status plan_statements(Planner *planner, WriteMode mode) {
