@@ -325,6 +325,14 @@ def test_an_append_obeys_rules_views_and_identities(spark, postgres):
         write(spark.range(1), postgres, "counted", "append")
 
 
+def test_far_years_are_written(spark, postgres):
+    days = spark.sql("SELECT make_date(y, 3, 15) d FROM VALUES (-43), (0), (10000) t(y)")
+    write(days.selectExpr("d", "d::timestamp_ntz n", "array(d::timestamp) a"), postgres, "far")
+    assert postgres.run("SELECT d, n = d, a[1]::date - d IN (-1, 0) FROM far ORDER BY d") == [
+        f"{day}|t|t" for day in ("0044-03-15 BC", "0001-03-15 BC", "10000-03-15")
+    ]
+
+
 @pytest.mark.parametrize("page", pages_needing("postgres"))
 def test_the_manuals_examples_run(page, postgres, tmp_path):
     postgres.run("CREATE USER ann PASSWORD 'her secret'; CREATE DATABASE shop OWNER ann")

@@ -32,11 +32,37 @@ static void spell_bytes(UNUSED const Speller *speller, Text *out, const Vector *
     text_add_hex(out, vector_string(values, row), false);
 }
 
+// PostgreSQL takes no sign before a year, and has no year 0. `out` holds one date or timestamp.
+static void respell_year(Text *out, int64_t days) {
+    int32_t year = civil_from_days(days).year;
+    if (likely(year >= 1 && year <= 9999))
+        return;
+    const char *spelled = str_copy(out->arena, text_str(out));
+    out->length = 0;
+    text_printf(out, "%04d%s%s", year < 1 ? 1 - year : year, strchr(spelled + 1, '-'),
+                year < 1 ? " BC" : "");
+}
+
+static void spell_date(UNUSED const Speller *speller, Text *out, const Vector *values, size_t row) {
+    int32_t days = ((const int32_t *)values->data)[row];
+    text_add_date(out, days);
+    respell_year(out, days);
+}
+
+static void spell_local(UNUSED const Speller *speller, Text *out, const Vector *values,
+                        size_t row) {
+    LocalTime local = local_from_micros(((const int64_t *)values->data)[row]);
+    text_add_timestamp(out, local);
+    respell_year(out, local.days);
+}
+
 static void spell_instant(const Speller *speller, Text *out, const Vector *values, size_t row) {
     int64_t micros = ((const int64_t *)values->data)[row];
     int32_t offset = time_zone_offset(speller->zone, micros);
-    text_add_timestamp(out, local_at_offset(micros, offset));
+    LocalTime local = local_at_offset(micros, offset);
+    text_add_timestamp(out, local);
     text_add_zone_offset(out, offset);
+    respell_year(out, local.days);
 }
 
 static void spell_array(const Speller *speller, Text *out, const Vector *values, size_t row) {
@@ -62,10 +88,12 @@ static void spell_array(const Speller *speller, Text *out, const Vector *values,
 static Status spell_column(Speller speller, const Vector *values, const Vector **out) {
     Arena *arena = speller.arena;
     TypeKind kind = values->type->kind;
-    SpellFunction *spell = kind == TYPE_BINARY      ? spell_bytes
-                           : kind == TYPE_TIMESTAMP ? spell_instant
-                           : kind == TYPE_ARRAY     ? spell_array
-                                                    : NULL;
+    SpellFunction *spell = kind == TYPE_BINARY          ? spell_bytes
+                           : kind == TYPE_DATE          ? spell_date
+                           : kind == TYPE_TIMESTAMP_NTZ ? spell_local
+                           : kind == TYPE_TIMESTAMP     ? spell_instant
+                           : kind == TYPE_ARRAY         ? spell_array
+                                                        : NULL;
     if (!spell && kind != TYPE_STRING)
         TRY(cast_vector(speller.ctx, arena, values, &type_string, MODE_ANSI, &values));
     *out = values = vector_flatten(arena, values);
