@@ -44,7 +44,7 @@ def check_settings(sources: Sources) -> Iterator[str]:
         yield "base/settings.def: the keys are not sorted, or one is repeated"
     uses = dict(entries)
     code = "\n".join(sources.values())
-    mentioned = set(re.findall(r'"((?:spark|firesteel)\.[\w.]+)"', code))
+    mentioned = set(re.findall(r'"((?:spark|firesteel)\.[\w.-]+)"', code))
     read = re.findall(r'\bsetting_(?:text|flag|integer)\([^"();]*"([^"]+)"', code)
     for key in sorted(set(read) - uses.keys()):
         yield f"base/settings.def: lacks {key}, which the engine reads"

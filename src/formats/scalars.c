@@ -15,6 +15,11 @@ Status spelling_open(Ctx *ctx, SettingList options, PatternUse use, Spelling *ou
     return zone ? time_zone_resolve(ctx, str_of(zone), &out->zones.session) : OK;
 }
 
+void spelling_default_fallback(Spelling *spelling, bool falls_back) {
+    if (!options_get(spelling->options, "enableDateTimeParsingFallback"))
+        spelling->falls_back = falls_back;
+}
+
 static Status compile_pattern(Spelling *spelling, const char *key, const char *written_as,
                               PatternUse use, const TimeZone *zone, const DatetimePattern **out) {
     const char *text = options_get(spelling->options, key);

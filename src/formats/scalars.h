@@ -19,6 +19,7 @@ typedef struct {
 
 // `use` is FOR_PARSING or FOR_FORMATTING.
 Status spelling_open(Ctx *ctx, SettingList options, PatternUse use, Spelling *out);
+void spelling_default_fallback(Spelling *spelling, bool falls_back); // if no option says
 // Compiles the pattern for this kind of value. As in Spark, a bad one matters only if it is needed.
 Status spelling_prepare(Spelling *spelling, TypeKind kind);
 

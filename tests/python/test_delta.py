@@ -446,3 +446,10 @@ def test_version_is_given_once(spark, tmp_path):
     spark.range(3).write.save(str(tmp_path), "delta")
     with pytest.raises(PySparkException, match="TIME_TRAVEL"):
         spark.read.load(f"{tmp_path}@v0", "delta", versionAsOf=0).count()
+
+
+def test_replace_where_without_its_check(spark, tmp_path):
+    spark.range(3).write.save(str(tmp_path), "delta")
+    spark.conf.set("spark.databricks.delta.replaceWhere.constraintCheck.enabled", "false")
+    spark.range(7, 8).write.save(str(tmp_path), "delta", "overwrite", replaceWhere="id = 1")
+    assert sorted(row.id for row in spark.read.load(str(tmp_path), "delta").collect()) == [0, 2, 7]

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from pyiceberg.table import StaticTable
 from pyspark.errors import PySparkException
@@ -167,6 +168,31 @@ def test_an_overwrite_refuses_guards_that_it_lacks(spark, lake, option):
     spark.sql("CREATE TABLE t AS SELECT 1 AS k")
     with pytest.raises(PySparkException, match=f"{option}.* is not supported"):
         spark.sql("SELECT 2 AS k").writeTo("t").option(option, "x").overwritePartitions()
+
+
+def test_only_icebergs_own_setting_grows_a_table(spark, lake):
+    spark.sql("CREATE TABLE t AS SELECT 1 AS k")
+    wider = spark.sql("SELECT 2 AS k, 3 AS more")
+    spark.conf.set("spark.databricks.delta.schema.autoMerge.enabled", "true")
+    spark.conf.set("spark.sql.iceberg.merge-schema", "true")
+    spark.sql(
+        "MERGE INTO t USING (SELECT 2 AS k, 3 AS more) s ON t.k = s.k "
+        "WHEN NOT MATCHED THEN INSERT *"
+    )
+    assert spark.table("t").columns == ["k"]
+    with pytest.raises(PySparkException, match="TOO_MANY_DATA_COLUMNS"):
+        wider.writeTo("t").append()
+    spark.sql("ALTER TABLE t SET TBLPROPERTIES ('write.spark.accept-any-schema' = 'true')")
+    wider.writeTo("t").append()
+    assert values(spark.table("t"), "more") == [3, None, None]
+
+
+def test_the_sessions_codec_comes_before_the_tables(spark, lake):
+    spark.sql("CREATE TABLE t (k INT) TBLPROPERTIES ('write.parquet.compression-codec' = 'zstd')")
+    spark.conf.set("spark.sql.iceberg.compression-codec", "snappy")
+    spark.sql("INSERT INTO t VALUES (1)")
+    [file] = lake.rglob("*.parquet")
+    assert pq.read_metadata(file).row_group(0).column(0).compression == "SNAPPY"
 
 
 def test_a_session_reads_the_branch_that_it_audits(spark, lake):

@@ -405,3 +405,15 @@ def test_the_schema_follows_the_order_of_paths_and_not_of_naming(spark, tmp_path
     paths = [f"{tmp_path}/b", f"{tmp_path}/a"]
     assert spark.read.parquet(*paths).columns == ["a"]
     assert spark.read.parquet(*paths, mergeSchema=True).columns == ["a", "b"]
+
+
+def test_the_old_name_of_the_rebase_mode(spark, tmp_path):
+    pq.write_table(pa.table({"d": pa.array([-354285], pa.date32())}), tmp_path / "a.parquet")
+
+    def day():
+        return spark.read.parquet(str(tmp_path)).selectExpr("string(d)").first()[0]
+
+    spark.conf.set("spark.sql.legacy.parquet.datetimeRebaseModeInRead", "LEGACY")
+    assert day() == "0999-12-27"
+    spark.conf.set("spark.sql.parquet.datetimeRebaseModeInRead", "CORRECTED")
+    assert day() == "1000-01-01"

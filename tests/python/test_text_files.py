@@ -152,3 +152,43 @@ def test_the_older_names_of_formats(spark, tmp_path, older, name):
     spark.sql(f"CREATE OR REPLACE TEMP VIEW older USING {older} OPTIONS (path '{tmp_path}/t')")
     frames = [spark.read.load(f"{tmp_path}/t", format) for format in (name, older)]
     assert [frame.collect() for frame in [*frames, spark.table("older")]] == [[("flint",)]] * 3
+
+
+COMPRESS = "mapreduce.output.fileoutputformat.compress"
+GZIP = "org.apache.hadoop.io.compress.GzipCodec"
+
+
+@pytest.mark.parametrize(
+    ("settings", "options", "suffix"),
+    [
+        ({COMPRESS: "true"}, {}, ".deflate"),
+        ({COMPRESS: "true", f"{COMPRESS}.codec": GZIP}, {}, ".gz"),
+        ({COMPRESS: "true", f"{COMPRESS}.codec": GZIP}, {"compression": "none"}, ".csv"),
+        ({"mapred.output.compress": "true", "mapred.output.compression.codec": GZIP}, {}, ".gz"),
+    ],
+)
+def test_hadoops_settings_pick_the_codec(spark, tmp_path, settings, options, suffix):
+    for key, value in settings.items():
+        spark.conf.set(key, value)
+    spark.sql("SELECT 'a'").write.csv(str(tmp_path / "out"), **options)
+    assert [file.suffix for file in tmp_path.glob("out/part-*")] == [suffix]
+    assert spark.read.csv(str(tmp_path / "out")).collect() == [("a",)]
+
+
+def test_hadoops_settings_that_are_not_built_are_refused(spark, tmp_path):
+    (tmp_path / "a.txt").write_text("a long line")
+    spark.conf.set("mapreduce.input.linerecordreader.line.maxlength", "3")
+    spark.conf.set("mapreduce.output.basename", "mine")
+    with pytest.raises(PySparkException, match="maxlength"):
+        spark.read.text(str(tmp_path)).collect()
+    with pytest.raises(PySparkException, match="basename"):
+        spark.range(1).write.csv(str(tmp_path / "out"))
+
+
+def test_a_streams_log_can_be_ignored(spark, tmp_path):
+    (tmp_path / "_spark_metadata").mkdir()
+    (tmp_path / "_spark_metadata/0").write_text("v1")
+    (tmp_path / "unlisted.txt").write_text("a")
+    assert spark.read.text(str(tmp_path)).collect() == []
+    spark.conf.set("spark.sql.streaming.fileStreamSink.ignoreMetadata", "true")
+    assert spark.read.text(str(tmp_path)).collect() == [("a",)]

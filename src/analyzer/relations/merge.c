@@ -336,7 +336,7 @@ Status analyze_merge(const Analyzer *analyzer, const Spec *spec, Resolved **out)
     if (spec->inputs.count > 1) {
         TRY(analyze(analyzer, spec->inputs.items[1], &merge.source));
         merge.evolves = spec->merge->evolves_schema ||
-                        setting_flag(ctx, "spark.databricks.delta.schema.autoMerge.enabled");
+                        merge.table->format->grows_unasked(ctx, merge.table, true);
     }
     FOR_EACH (clause, spec->merge->clauses)
         if (merge.evolves)

@@ -77,6 +77,8 @@ Status analyze_hint(const Analyzer *analyzer, const Spec *spec, Resolved **out) 
     bool rebalances = strcmp(hint, "REBALANCE") == 0;
     *out = resolved_over(ctx, input, input->plan);
     (*out)->aggregation = input->aggregation;
+    if (setting_flag(ctx, "spark.sql.optimizer.disableHints"))
+        return OK;
     if (!request.coalesce && !rebalances && strcmp(hint, "REPARTITION") != 0 &&
         strcmp(hint, "REPARTITION_BY_RANGE") != 0)
         return OK;

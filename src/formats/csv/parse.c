@@ -163,11 +163,27 @@ static CsvConverter *converter_for(const CsvParser *parser, const Type *type) {
 
 // ---- The parser
 
+// With `preferDate`, dates have a pattern by default. It shows only if the fallback is turned off.
+static Status open_spelling(Ctx *ctx, SettingList options, Spelling *out) {
+    static const char key[] = "spark.sql.legacy.csv.enableDateTimeParsingFallback";
+    bool prefers_date = true;
+    TRY(options_get_flag(ctx, options, "preferDate", &prefers_date));
+    TRY(spelling_open(ctx, options, FOR_PARSING, out));
+    spelling_default_fallback(out, setting_flag(ctx, key));
+    bool is_chosen =
+        setting_text(ctx, key) || options_get(options, "enableDateTimeParsingFallback");
+    if (is_chosen && !out->falls_back && prefers_date && !options_get(options, "dateFormat")) {
+        out->options = list_clone(ctx->arena, options);
+        list_push(ctx->arena, &out->options, (Setting){"dateFormat", "yyyy-MM-dd"});
+    }
+    return OK;
+}
+
 Status csv_parser_new(Ctx *ctx, const Type *schema, SettingList options, CsvParser **out) {
     CsvParser *parser = *out =
         NEW(ctx->arena, CsvParser, .ctx = ctx, .schema = schema, .checks_width = true);
     TRY(csv_dialect_read(ctx, options, false, &parser->dialect));
-    TRY(spelling_open(ctx, options, FOR_PARSING, &parser->spelling));
+    TRY(open_spelling(ctx, options, &parser->spelling));
     TRY(record_policy_read(ctx, options, schema, &parser->policy));
     parser->width = schema->fields.count - (parser->policy.corrupt_field >= 0);
     if (type_contains(schema, TYPE_VARIANT))

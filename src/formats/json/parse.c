@@ -197,6 +197,9 @@ Status json_parser_new(Ctx *ctx, const Type *type, SettingList options, JsonSour
     parser->allows_duplicate_keys = setting_flag(ctx, "spark.sql.variant.allowDuplicateKeys");
     TRY(json_leniency_read(ctx, options, &parser->reader.leniency));
     TRY(spelling_open(ctx, options, FOR_PARSING, &parser->spelling));
+    spelling_default_fallback(
+        &parser->spelling,
+        setting_flag(ctx, "spark.sql.legacy.json.enableDateTimeParsingFallback"));
     TRY(record_policy_read(ctx, options, type, &parser->policy));
     TRY(record_variant_field(ctx, options, type, &parser->policy, &parser->variant_field));
     return prepare_node(parser, type, &parser->root);

@@ -255,6 +255,14 @@ static Status open_existing(Ctx *ctx, SourceCache *cache, const char *location, 
                              found.path);
 }
 
+static bool checks_replacements(const Ctx *ctx) {
+    return setting_flag(ctx, "spark.databricks.delta.replaceWhere.constraintCheck.enabled");
+}
+
+static bool grows_unasked(const Ctx *ctx, const LakeTable *table UNUSED, bool is_merge UNUSED) {
+    return setting_flag(ctx, "spark.databricks.delta.schema.autoMerge.enabled");
+}
+
 const LakeFormat delta_format = {
     .name = "delta",
     .extra_columns = E_DELTA_METADATA_MISMATCH,
@@ -262,6 +270,8 @@ const LakeFormat delta_format = {
     .many_matches = E_DELTA_MULTIPLE_SOURCE_ROW_MATCHING_TARGET_ROW_IN_MERGE,
     .counts_rows = true,
     .casts_freely = true,
+    .checks_replacements = checks_replacements,
+    .grows_unasked = grows_unasked,
     .open = open_existing,
     .view = delta_view_changes,
     .describe_file = delta_describe_file,

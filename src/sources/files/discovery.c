@@ -36,7 +36,8 @@ typedef struct {
 
 static Status list_root(Ctx *ctx, FileInfo root, bool is_only_root, FileInfoList *out) {
     bool has_log = false;
-    if (root.kind == ENTRY_FOLDER && is_only_root)
+    if (root.kind == ENTRY_FOLDER && is_only_root &&
+        !setting_flag(ctx, "spark.sql.streaming.fileStreamSink.ignoreMetadata"))
         TRY(file_log_exists(ctx, root.path, &has_log));
     if (has_log)
         return file_log_read(ctx, root.path, out);

@@ -94,10 +94,11 @@ Status iceberg_prepare_write(Ctx *ctx, const LakeTable *lake, UNUSED bool is_cha
     TRY(options_refuse(ctx, options, "output-spec-id", ""));
     TRY(path_resolve(ctx, iceberg_folder(ctx, metadata, "data"), &write->folder));
     TRY(iceberg_stored_field(ctx, NULL, &metadata->schema->root, &stored));
+    const char *codec = setting_text(ctx, "spark.sql.iceberg.compression-codec");
+    codec = codec ? codec : iceberg_property(metadata, "write.parquet.compression-codec", "gzip");
     write->options = list_clone(arena, options);
     list_push(arena, &write->options,
-              (Setting){"compression", choice(options, "compression-codec", metadata,
-                                              "write.parquet.compression-codec", "gzip")});
+              (Setting){"compression", options_get_text(options, "compression-codec", codec).data});
     write->stored = stored.type;
     write->stored_inputs = write->key_inputs = (IndexList){0};
     write->key_names = (NameList){0};

@@ -271,12 +271,19 @@ static Status prune(Ctx *ctx, const LakeTable *lake, const LakeFilter *asked, bo
     return OK;
 }
 
+static bool grows_unasked(const Ctx *ctx, const LakeTable *table, bool is_merge) {
+    const char *accepts =
+        iceberg_property(iceberg_view(table)->metadata, "write.spark.accept-any-schema", "false");
+    return !is_merge && name_equal_ignoring_case(accepts, "true") &&
+           setting_flag(ctx, "spark.sql.iceberg.merge-schema");
+}
+
 const LakeFormat iceberg_format = {
     .name = "iceberg",
     .null_violation = E_NOT_NULL_ASSERT_VIOLATION,
     .many_matches = E_MERGE_CARDINALITY_VIOLATION,
     .extra_columns = E_INSERT_COLUMN_ARITY_MISMATCH__TOO_MANY_DATA_COLUMNS,
-    .replaces_freely = true,
+    .grows_unasked = grows_unasked,
     .open = open_path,
     .view = iceberg_metadata_table,
     .describe_file = describe_file,

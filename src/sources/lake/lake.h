@@ -94,10 +94,13 @@ struct LakeFormat {
     // Its errors for a NULL in a required field, for a row that MERGE matches twice, and for
     // columns that the table lacks.
     Condition null_violation, many_matches, extra_columns;
-    bool counts_rows;     // DELETE, UPDATE and MERGE give a row of counts
-    bool casts_freely;    // a value that is stored gets any cast that it needs
-    bool replaces_freely; // new rows need not meet the condition of those that they replace
+    bool counts_rows;  // DELETE, UPDATE and MERGE give a row of counts
+    bool casts_freely; // a value that is stored gets any cast that it needs
 
+    // Whether new rows must meet the condition of those that they replace. NULL if they never must.
+    bool (*checks_replacements)(const Ctx *ctx);
+    // Whether the session's settings let a write, or a MERGE, add columns without being asked to.
+    bool (*grows_unasked)(const Ctx *ctx, const LakeTable *table, bool is_merge);
     // `location` is as the user wrote it. Fails if there is no table.
     Status (*open)(Ctx *ctx, SourceCache *cache, const char *location, SettingList options,
                    LakeTable **out);

@@ -9,8 +9,11 @@ Status read_options_parse(Ctx *ctx, SettingList options, ReadOptions *out) {
     *out = (ReadOptions){
         .uses_page_index = true, .uses_bloom_filters = true, .verifies_own_files = true};
     const char *zone = ctx->settings->machine_time_zone;
-    TRY(calendar_choose(ctx, options_get(options, "datetimeRebaseMode"),
-                        "spark.sql.parquet.datetimeRebaseModeInRead", zone, &out->calendars.plain));
+    const char *mode_key = "spark.sql.parquet.datetimeRebaseModeInRead";
+    if (!settings_explicit(ctx->settings, mode_key))
+        mode_key = "spark.sql.legacy.parquet.datetimeRebaseModeInRead";
+    TRY(calendar_choose(ctx, options_get(options, "datetimeRebaseMode"), mode_key, zone,
+                        &out->calendars.plain));
     TRY(calendar_choose(ctx, options_get(options, "int96RebaseMode"),
                         "spark.sql.parquet.int96RebaseModeInRead", zone, &out->calendars.int96));
     TRY(options_get_flag(ctx, options, "parquet.filter.columnindex.enabled",

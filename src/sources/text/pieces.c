@@ -28,6 +28,9 @@ Status text_options_read(Ctx *ctx, const FileTable *table, TextOptions *out) {
         return raise_bad_option(ctx, "The option `lineSep` cannot be empty.");
     TRY(charset_resolve(ctx, charset, &out->charset));
     TRY(options_get_flag(ctx, options, "multiLine", &out->is_one_piece));
+    if (!out->is_one_piece) // Spark drops the lines that are longer
+        TRY(options_refuse(ctx, options_with_settings(ctx, options, "mapreduce."),
+                           "mapreduce.input.linerecordreader.line.maxlength", "2147483647"));
     TRY(options_get_flag(ctx, options, "autoDetect", &detects));
     out->detects_unicode = out->detects_western = detects && !charset;
     return out->detects_unicode ? has_wide_files(ctx, table, &out->is_one_piece) : OK;

@@ -29,10 +29,23 @@ static const char *first_option(SettingList options, const char *key, const char
     return value ? value : options_get(options, other_key);
 }
 
+// The codec that Hadoop's keys ask for, by their present names or their old ones; or NULL.
+static const char *hadoop_codec(Ctx *ctx, SettingList options) {
+    options = options_with_settings(ctx, options, "mapred");
+    const char *compresses = first_option(options, "mapreduce.output.fileoutputformat.compress",
+                                          "mapred.output.compress");
+    const char *codec = first_option(options, "mapreduce.output.fileoutputformat.compress.codec",
+                                     "mapred.output.compression.codec");
+    if (!compresses || !name_equal_ignoring_case(compresses, "true"))
+        return NULL;
+    return codec ? codec : "deflate";
+}
+
 Status text_prepare_layout(Ctx *ctx, SettingList options, TextPrinting printing,
                            FileLayout *layout) {
     TextOutput *output = NEW(ctx->arena, TextOutput, printing);
     const char *codec = first_option(options, "compression", "codec");
+    codec = codec ? codec : hadoop_codec(ctx, options);
     output->line_end = str_of(str_copy(ctx->arena, options_get_text(options, "lineSep", "\n")));
     if (output->line_end.length == 0)
         return raise_bad_option(ctx, "The option `lineSep` cannot be empty.");

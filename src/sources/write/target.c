@@ -27,11 +27,10 @@ static Status read_options(Ctx *ctx, SettingList options, WriteTarget *target) {
         !name_equal_ignoring_case(mode, "dynamic"))
         return raise_bad_option(
             ctx, "The option `partitionOverwriteMode` must be static or dynamic, not '%s'.", mode);
+    SettingList hadoop = options_with_settings(ctx, options, "mapreduce.");
     bool marks = true;
-    TRY(options_get_flag(ctx, ctx->settings->entries,
-                         arena_printf(ctx->arena, "spark.hadoop.%s", key), &marks));
-    TRY(options_get_flag(ctx, ctx->settings->entries, key, &marks));
-    TRY(options_get_flag(ctx, options, key, &marks));
+    TRY(options_refuse(ctx, hadoop, "mapreduce.output.basename", "part"));
+    TRY(options_get_flag(ctx, hadoop, key, &marks));
     target->marks_success =
         marks && (target->mode != WRITE_OVERWRITE_DYNAMIC || target->partition_columns.count == 0);
     return refuse_storage_options(ctx, target->path, options);

@@ -18,7 +18,7 @@ typedef struct {
 
 // Matches the columns by name, writes the rows and commits.
 Status lake_write(Command *command, const LakeTable *table, Plan *rows, const LakeWrite *write);
-Status lake_merges_schema(Ctx *ctx, SettingList options, bool *out);
+Status lake_merges_schema(Ctx *ctx, const LakeTable *table, SettingList options, bool *out);
 // The end of an INSERT. `static_partition` is as in WriteOptions.
 Status lake_insert(Command *command, const Table *table, Plan *rows, SettingList static_partition);
 // By the writer's mode and options, or else the session's.

@@ -114,7 +114,8 @@ static Status add_checks(Command *command, const LakeTable *table, SpecExpr *mus
                       arena_printf(ctx->arena, "CHECK constraint %s %s violated by a row.",
                                    rule->key, holds->label)));
     }
-    if (must_match && !table->format->replaces_freely) {
+    if (must_match && table->format->checks_replacements &&
+        table->format->checks_replacements(ctx)) {
         TRY(analyze_expression(ctx, &command->query->environment, must_match, columns, &holds));
         TRY(add_check(&checks, holds, E_DELTA_REPLACE_WHERE_MISMATCH,
                       arena_printf(ctx->arena,
@@ -165,8 +166,8 @@ Status lake_write_files(Command *command, const LakeTable *table, Plan *rows, Fi
 
 // ---- Writes
 
-Status lake_merges_schema(Ctx *ctx, SettingList options, bool *out) {
-    *out = setting_flag(ctx, "spark.databricks.delta.schema.autoMerge.enabled");
+Status lake_merges_schema(Ctx *ctx, const LakeTable *table, SettingList options, bool *out) {
+    *out = table->format->grows_unasked(ctx, table, false);
     return options_get_flag(ctx, options, "mergeSchema", out);
 }
 
@@ -176,7 +177,7 @@ static Status fit_schema(Ctx *ctx, const Plan *rows, const LakeWrite *write,
     LakeTable *evolved;
     bool merges;
     TRY(check_distinct_columns(ctx, field_names(ctx, given->fields)));
-    TRY(lake_merges_schema(ctx, write->options, &merges));
+    TRY(lake_merges_schema(ctx, *table, write->options, &merges));
     TRY(schema_merged(ctx, (*table)->schema, given, !write->refuses_casts, &merged));
     if (merged == (*table)->schema)
         return OK;

@@ -342,7 +342,7 @@ static Status target_extra_columns(Ctx *ctx, const SpecInsert *insert, const Pla
     FieldList given = plan_schema(ctx, rows)->fields,
               fields = list_clone(ctx->arena, table->schema->fields);
     bool grows;
-    TRY(lake_merges_schema(ctx, insert->options, &grows));
+    TRY(lake_merges_schema(ctx, table->lake, insert->options, &grows));
     if (insert->by_name || insert->columns.count > 0)
         return OK;
     for (size_t last = fields.count;
