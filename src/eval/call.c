@@ -125,6 +125,17 @@ static void prepare_batch(Node *node) {
     }
 }
 
+// A partition may come back, as when an outer join ends with the rows that had no match.
+static void enter_partition(Node *node, uint32_t partition) {
+    Call *call = &node->call;
+    if (call->function->flags & READS_POSITION) {
+        node->rows_seen.arena = call->ctx->arena;
+        *map_slot_id(&node->rows_seen, call->partition) = (void *)(uintptr_t)call->first_row;
+    }
+    call->partition = partition;
+    call->first_row = (uintptr_t)map_get_id(&node->rows_seen, partition);
+}
+
 Status evaluate_call(Node *node, const Frame *frame, const Vector **out) {
     Call *call = &node->call;
     unsigned flags = call->function->flags;
@@ -140,8 +151,7 @@ Status evaluate_call(Node *node, const Frame *frame, const Vector **out) {
     if (!(flags & TAKES_ENCODED))
         prepare_batch(node);
     if (call->partition != frame->batch->partition)
-        call->first_row = 0;
-    call->partition = frame->batch->partition;
+        enter_partition(node, frame->batch->partition);
     node->frame = frame;
     TRY(run_in_zone(call, node->expr, call->function->kernel));
     call->first_row += call->count;

@@ -45,6 +45,7 @@ struct Node {
     const Frame *frame;      // while its kernel runs
     const Vector *spread[2]; // a literal, repeated: flat, and narrow
     Node *same_hash;
+    Map rows_seen; // for a function that reads positions: in each partition that it has left
 };
 
 struct Evaluator {

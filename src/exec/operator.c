@@ -27,8 +27,16 @@ Status operator_run(Job *job, Operator *self, Stage *into) {
     return stage_sink(into)->satisfied ? OK : self->kind->run(job, self, into);
 }
 
+// A union above it renumbers partitions at their source. Its samples, ids and seeded numbers must
+// be those that it gives alone.
+Stage operator_stage(Job *job, Operator *self, Transform transform, Stage *into) {
+    Stage stage = stage_of_transform(job, transform, into, &self->metrics);
+    stage.partition_base = self->needs_order ? stage_sink(into)->first_partition : 0;
+    return stage;
+}
+
 Status operator_run_transform(Job *job, Operator *self, Transform transform, Stage *into) {
-    AUTO(Stage) stage = stage_of_transform(job, transform, into, &self->metrics);
+    AUTO(Stage) stage = operator_stage(job, self, transform, into);
     return operator_run(job, operator_input(self), &stage);
 }
 

@@ -71,6 +71,8 @@ void derive_single_partition(Operator *self);
 Status operator_run(Job *job, Operator *self, Stage *into);
 // Runs the first input through a transform.
 Status operator_run_transform(Job *job, Operator *self, Transform transform, Stage *into);
+// The stage that it uses, for an operator that has more to do.
+Stage operator_stage(Job *job, Operator *self, Transform transform, Stage *into);
 // Runs `input` into a sink, and finishes that. The time is charged to `self`.
 Status operator_run_sink(Job *job, Operator *self, Operator *input, Sink sink);
 

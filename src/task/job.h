@@ -37,9 +37,10 @@ typedef struct Stage {
     const SinkOps *sink;
     void *shared;
     struct Stage *next;
-    Metrics *metrics; // may be NULL
-    bool in_order;    // its pipelines run on one worker
-    Task *tasks;      // one for each worker; `ctx` is NULL until it is opened
+    Metrics *metrics;        // may be NULL
+    bool in_order;           // its pipelines run on one worker
+    uint32_t partition_base; // a transform is shown partitions as if they were numbered from this
+    Task *tasks;             // one for each worker; `ctx` is NULL until it is opened
     // For a sink: where the next pipeline's numbering starts, and whether it wants more at all.
     uint64_t first_morsel;
     uint32_t first_partition;

@@ -150,13 +150,16 @@ static Status join_pipeline(Pipeline *pipeline, Lane *lane, Worker *worker) {
 
 static Status push_to_transform(Lane *lane, Level *level, Batch *batch) {
     Task *task = level->task;
-    if (level->has_more)
+    if (level->has_more) {
         arena_rewind(task->scratch, level->mark);
-    else
+    } else {
         level->input = *batch;
+        level->input.partition -= level->stage->partition_base;
+    }
     task->flow = FLOW_MORE;
     *batch = (Batch){0};
     TRY(level->stage->transform->push(task, &level->input, batch));
+    batch->partition += level->stage->partition_base;
     tally_step(lane, level, batch);
     if (!level->has_more)
         level->mark = arena_mark(task->scratch);

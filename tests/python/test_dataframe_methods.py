@@ -233,3 +233,19 @@ def test_a_negative_tolerance(spark):
     left, right = spark.range(1), spark.range(1).toDF("u")
     with pytest.raises(errors.AnalysisException, match="TOLERANCE_IS_NON_NEGATIVE"):
         left._joinAsOf(right, "id", "u", tolerance=F.lit(-1)).collect()
+
+
+def test_a_union_leaves_the_samples_and_ids_of_its_inputs_alone(spark):
+    numbers = spark.range(0, 3000, 1, 3)
+    train, test = numbers.randomSplit([0.5, 0.5], 2)
+    assert sorted(train.union(test).collect()) == numbers.collect()
+    drawn = numbers.select(F.rand(1), F.monotonically_increasing_id())
+    assert drawn.union(drawn.union(drawn)).collect() == 3 * drawn.collect()
+    ids = drawn.union(drawn).select(F.monotonically_increasing_id())
+    assert ids.union(ids).distinct().count() == 6000
+
+
+def test_ids_after_an_outer_join_are_unique(spark):
+    joined = spark.range(0, 3000, 1, 3).join(spark.range(2990, 3010), "id", "full")
+    for value in (F.monotonically_increasing_id(), F.rand(1)):
+        assert joined.select(value).distinct().count() == 3010

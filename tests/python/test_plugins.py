@@ -187,7 +187,7 @@ def test_the_order_of_rules(adjusted):
     rules = "d,, b,a, a,decorrelate, c,,b e,,merge_projects f,simplify,"
     traced = re.findall(r"-- (\w+)", adjusted("EXPLAIN VERBOSE SELECT 1", RULES=rules).stdout)
     order = " ".join(traced)
-    assert "inline_correlated e merge_projects" in order
+    assert "chain_python e merge_projects" in order
     assert "decorrelate a c b inline_shared" in order
     assert "filter_shared simplify f unwrap_casts" in order
     assert order.endswith(" d build_scans")

@@ -142,7 +142,7 @@ Status join_piece(Job *job, const Join *whole, MemoryPool *pool, Store *build, c
     Operator *self = join.self;
     TRY(join_build(job, &join, pool, build));
     AUTO(Stage)
-    stage = stage_of_transform(job, (Transform){&join_probe_ops, &join}, into, &self->metrics);
+    stage = operator_stage(job, self, (Transform){&join_probe_ops, &join}, into);
     stage.in_order = probe && self->properties.serial;
     TRY(probe ? store_run(job, probe, NULL, &stage)
               : operator_run(job, join_probe_side(&join), &stage));
