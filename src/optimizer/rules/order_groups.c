@@ -1,6 +1,7 @@
 // An aggregate gives its groups in whatever order the threads met them. Where the position of a row
-// decides its id, its seeded random number or whether it is sampled, this sorts the groups, so that
+// decides its id, its random or row number, or whether it is kept, this sorts the groups, so that
 // every use of `distinct().withColumn("id", monotonically_increasing_id())` has the same ids.
+#include "functions/window.h"
 #include "optimizer/build.h"
 #include "optimizer/properties.h"
 #include "optimizer/rule.h"
@@ -9,6 +10,11 @@ typedef struct {
     Ctx *ctx;
     Map seen_definitions; // those with a reference whose order is seen
 } Walk;
+
+typedef struct {
+    bool is_seen;   // the order of the rows decides something above
+    bool is_result; // they only go to the client
+} Place;
 
 // The engine's own calls only tell partitions apart.
 static bool read_positions(ExprList exprs) {
@@ -20,13 +26,50 @@ static bool read_positions(ExprList exprs) {
     return false;
 }
 
-static bool sees_input_order(const Plan *plan, size_t input, bool is_seen) {
-    if (plan->kind == PLAN_SAMPLE || read_positions(plan->exprs))
+// Ranks and RANGE frames give the same to rows that tie.
+static bool tells_ties_apart(const Expr *call) {
+    if (call->kind != EXPR_WINDOW)
+        return false;
+    const Function *function = call->call.function;
+    WindowFrame frame = call->call.frame;
+    if (function->window)
+        return !function->window->needs_peers;
+    bool is_whole = frame.start.kind == BOUND_UNBOUNDED && frame.end.kind == BOUND_UNBOUNDED;
+    return function->flags & ORDER_SENSITIVE || (!frame.is_range && !is_whole);
+}
+
+static bool is_sorted(const Plan *plan) {
+    while (plan->kind == PLAN_PROJECT || plan->kind == PLAN_FILTER)
+        plan = plan_input(plan);
+    return plan->kind == PLAN_SORT;
+}
+
+// A LIMIT that only cuts the result short, as show() does, is not worth a sort.
+static bool picks_by_position(const Plan *plan, bool is_result) {
+    if (plan->kind == PLAN_WINDOW)
+        FOR_EACH (call, plan->exprs)
+            if (tells_ties_apart(*call))
+                return true;
+    if (plan->kind == PLAN_LIMIT)
+        return !is_result && !is_sorted(plan_input(plan));
+    return plan->kind == PLAN_SAMPLE || read_positions(plan->exprs);
+}
+
+static bool sees_input_order(const Plan *plan, size_t input, Place place) {
+    if (picks_by_position(plan, place.is_result))
         return true;
     if (plan->kind == PLAN_AGGREGATE)
-        return is_seen && exprs_have_flag(plan->exprs, ORDER_SENSITIVE);
-    return is_seen &&
+        return exprs_have_flag(plan->exprs, ORDER_SENSITIVE);
+    return place.is_seen &&
            (plan->kind != PLAN_JOIN || input == 0 || join_outputs_right(plan->join.kind));
+}
+
+static Place place_of_input(const Walk *walk, const Plan *plan, size_t input, Place place) {
+    if (plan->kind == PLAN_WITH && input == 0)
+        return (Place){map_get_id(&walk->seen_definitions, plan->shared.id) != NULL};
+    bool passes_on =
+        plan->kind == PLAN_PROJECT || plan->kind == PLAN_LIMIT || plan->kind == PLAN_WITH;
+    return (Place){sees_input_order(plan, input, place), place.is_result && passes_on};
 }
 
 static void sort_groups(Ctx *ctx, Plan **slot) {
@@ -43,23 +86,20 @@ static void sort_groups(Ctx *ctx, Plan **slot) {
 }
 
 // Inputs are visited last first, so that a definition comes after its references.
-static Status visit(Walk *walk, Plan **slot, bool is_seen) {
+static Status visit(Walk *walk, Plan **slot, Place place) {
     Plan *plan = *slot;
     TRY(check_limits(walk->ctx));
     for (size_t i = plan->inputs.count; i-- > 0;)
-        TRY(visit(walk, &plan->inputs.items[i],
-                  plan->kind == PLAN_WITH && i == 0
-                      ? map_get_id(&walk->seen_definitions, plan->shared.id) != NULL
-                      : sees_input_order(plan, i, is_seen)));
-    if (is_seen && plan->kind == PLAN_REFERENCE)
+        TRY(visit(walk, &plan->inputs.items[i], place_of_input(walk, plan, i, place)));
+    if (place.is_seen && plan->kind == PLAN_REFERENCE)
         *map_slot_id(&walk->seen_definitions, plan->shared.id) = plan;
-    if (is_seen && plan->kind == PLAN_AGGREGATE)
+    if (place.is_seen && plan->kind == PLAN_AGGREGATE)
         sort_groups(walk->ctx, slot);
     return OK;
 }
 
 static Status order_groups(Ctx *ctx, UNUSED Estimator *estimator, Plan **root) {
-    return visit(&(Walk){ctx, {ctx->arena}}, root, false);
+    return visit(&(Walk){ctx, {ctx->arena}}, root, (Place){.is_result = true});
 }
 
 const Rule rule_order_groups = {"order_groups", .run = order_groups};
