@@ -166,7 +166,7 @@ bool plan_has_at_most(const Plan *plan, int64_t rows) {
 }
 
 // Whether no two rows agree on all these columns.
-static bool plan_is_unique_on(Ctx *ctx, const Plan *plan, ColumnList columns) {
+bool plan_is_unique_on(Ctx *ctx, const Plan *plan, ColumnList columns) {
     if (plan_has_at_most(plan, 1))
         return true;
     for (; keeps_row_count(plan) || only_drops_rows(plan); plan = plan_input(plan)) {

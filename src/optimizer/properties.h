@@ -13,6 +13,7 @@ bool expr_is_never_null(Ctx *ctx, const Plan *input, const Expr *expr);
 bool plan_is_empty(const Plan *plan);
 bool plan_has_one_row(const Plan *plan);
 bool plan_has_at_most(const Plan *plan, int64_t rows);
+bool plan_is_unique_on(Ctx *ctx, const Plan *plan, ColumnList columns);
 // Whether its rows come in an order that the query asked for.
 bool plan_is_ordered(const Plan *plan);
 

@@ -38,6 +38,20 @@ static bool tells_ties_apart(const Expr *call) {
     return function->flags & ORDER_SENSITIVE || (!frame.is_range && !is_whole);
 }
 
+// Then its own sort settles the order.
+static bool is_window_without_ties(Ctx *ctx, const Plan *plan) {
+    if (plan->kind != PLAN_WINDOW)
+        return false;
+    ColumnList keys = {0};
+    for (size_t i = 0; i < plan->window.partition_count + plan->window.order_count; i++) {
+        const Expr *key = plan->exprs.items[i];
+        key = key->kind == EXPR_SORT_KEY ? expr_input(key, 0) : key;
+        if (key->kind == EXPR_COLUMN)
+            list_push(ctx->arena, &keys, (Column){key->column, .type = key->type});
+    }
+    return plan_is_unique_on(ctx, plan_input(plan), keys);
+}
+
 static bool is_sorted(const Plan *plan) {
     while (plan->kind == PLAN_PROJECT || plan->kind == PLAN_FILTER)
         plan = plan_input(plan);
@@ -67,6 +81,8 @@ static bool sees_input_order(const Plan *plan, size_t input, Place place) {
 static Place place_of_input(const Walk *walk, const Plan *plan, size_t input, Place place) {
     if (plan->kind == PLAN_WITH && input == 0)
         return (Place){map_get_id(&walk->seen_definitions, plan->shared.id) != NULL};
+    if (is_window_without_ties(walk->ctx, plan) && !read_positions(plan->exprs))
+        return (Place){0};
     bool passes_on =
         plan->kind == PLAN_PROJECT || plan->kind == PLAN_LIMIT || plan->kind == PLAN_WITH;
     return (Place){sees_input_order(plan, input, place), place.is_result && passes_on};
