@@ -1,5 +1,7 @@
 #include "plan/plan.h"
 
+#include "base/thread.h"
+
 // ---- Making
 
 Plan *plan_unary(Ctx *ctx, PlanKind kind, Plan *input) {
@@ -222,6 +224,23 @@ size_t values_row_count(const Plan *values) {
     FOR_EACH (batch, values->values)
         rows += batch->count;
     return rows;
+}
+
+static bool subqueries_may_have(ExprList exprs, PlanTest *test) {
+    FOR_EACH (expr, exprs)
+        if (((*expr)->kind == EXPR_SUBQUERY && plan_may_have((*expr)->subquery.plan, test)) ||
+            subqueries_may_have((*expr)->inputs, test))
+            return true;
+    return false;
+}
+
+bool plan_may_have(const Plan *plan, PlanTest *test) {
+    if (test(plan) || stack_is_low())
+        return true;
+    FOR_EACH (input, plan->inputs)
+        if (plan_may_have(*input, test))
+            return true;
+    return subqueries_may_have(plan->exprs, test);
 }
 
 bool subqueries_have_flag(ExprList exprs, FunctionFlag flag) {

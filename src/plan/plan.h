@@ -266,4 +266,8 @@ void plan_collect_outer_columns(Arena *arena, const Plan *plan, ColumnList *colu
 bool plan_reads_any(const Plan *plan, ColumnList outer);
 // Whether some function in it, or in one of its subqueries, has the flag.
 bool plan_has_flag(const Plan *plan, FunctionFlag flag);
+// Whether a node passes the test, in a subquery too. It only reads, so threads may share the plan.
+// One that is too deep gets a yes, which leads to a walk that can report that.
+typedef bool PlanTest(const Plan *plan);
+bool plan_may_have(const Plan *plan, PlanTest *test);
 bool subqueries_have_flag(ExprList exprs, FunctionFlag flag); // those among the expressions

@@ -17,27 +17,7 @@ typedef struct {
     const Definition *definitions;
 } Untagger;
 
-static bool plan_has_tag(const Plan *plan);
-
-static bool expr_has_tag(const Expr *expr) {
-    FOR_EACH (input, expr->inputs)
-        if (expr_has_tag(*input))
-            return true;
-    return expr->kind == EXPR_SUBQUERY && plan_has_tag(expr->subquery.plan);
-}
-
-// It errs on the side of yes, which leads to a walk that can report how deep the plan is.
-static bool plan_has_tag(const Plan *plan) {
-    if (plan->kind == PLAN_TAG || stack_is_low())
-        return true;
-    FOR_EACH (input, plan->inputs)
-        if (plan_has_tag(*input))
-            return true;
-    FOR_EACH (expr, plan->exprs)
-        if (expr_has_tag(*expr))
-            return true;
-    return false;
-}
+static bool is_tag(const Plan *plan) { return plan->kind == PLAN_TAG; }
 
 // ---- One tag
 
@@ -178,7 +158,7 @@ static Status untag_plan(Untagger *untagger, Plan **slot) {
 
 Status query_resolve_tags(Query *query, bool runs, Plan **plan) {
     Ctx *ctx = &query->ctx;
-    if (!plan_has_tag(*plan))
+    if (!plan_may_have(*plan, is_tag))
         return OK;
     TRY(plan_copy(ctx, *plan, plan));
     return untag_whole(&(Untagger){query, ctx, runs, {ctx->arena}}, plan);

@@ -80,25 +80,7 @@ static Status scan_current(Rewriter *rewriter, Plan **slot) {
     return OK;
 }
 
-static bool reads_lake(const Plan *plan);
-
-static bool expr_reads_lake(const Expr *expr) {
-    FOR_EACH (input, expr->inputs)
-        if (expr_reads_lake(*input))
-            return true;
-    return expr->kind == EXPR_SUBQUERY && reads_lake(expr->subquery.plan);
-}
-
-// The walker would change the plan, which other threads may be reading.
-static bool reads_lake(const Plan *plan) {
-    if (stack_is_low())
-        return true; // and copying it will fail
-    FOR_EACH (input, plan->inputs)
-        if (reads_lake(*input))
-            return true;
-    FOR_EACH (expr, plan->exprs)
-        if (expr_reads_lake(*expr))
-            return true;
+static bool scans_lake(const Plan *plan) {
     return plan->kind == PLAN_SCAN && source_lake(plan->scan.source);
 }
 
@@ -106,7 +88,7 @@ Status view_current_plan(Query *query, const TempView *view, const Plan **out) {
     Ctx *ctx = &query->ctx;
     Plan *copy;
     *out = view->plan;
-    if (view->tables_read.count == 0 && !reads_lake(view->plan))
+    if (view->tables_read.count == 0 && !plan_may_have(view->plan, scans_lake))
         return OK;
     TRY(plan_copy(ctx, view->plan, &copy));
     TRY(rewrite_plan(
